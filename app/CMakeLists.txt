@@ -1,0 +1,12 @@
+add_executable(tracta
+  arguments.cpp
+  console.cpp
+  main.cpp
+  parser.cpp
+  session.cpp
+  commands/commands.cpp)
+# Apart, since CLI11 is slow to compile and seldom changes.
+set_source_files_properties(parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_include_directories(tracta PRIVATE "${PROJECT_SOURCE_DIR}")
+target_compile_definitions(tracta PRIVATE TRACTA_VERSION="${PROJECT_VERSION}")
+target_link_libraries(tracta PRIVATE Tracta::tracta CLI11::CLI11 nlohmann_json::nlohmann_json)

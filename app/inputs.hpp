@@ -1,0 +1,37 @@
+// Loads what the command line names, and keeps every file that it reads from being replaced.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "app/session.hpp"
+#include "io/image_header.hpp"
+#include "tracta/diffusion.hpp"
+#include "tracta/fibres.hpp"
+#include "tracta/region.hpp"
+
+namespace tracta::app {
+
+ImageHeader load_header(Session& session, const Path& path);
+Image load_image(Session& session, const ImageHeader& header);
+Image load_image(Session& session, const Path& path);
+
+/// --bval, --bvec and --grad.
+Parameters gradient_parameters();
+/// Whether the user, the header or the files beside it offer a gradient table.
+bool has_gradients(const Session& session, const ImageHeader& header);
+/// Refuses a table that does not fit the scan or cannot determine a tensor.
+Dwi load_dwi(Session& session, const ImageHeader& header);
+
+/// The text that help gives for a REGION.
+inline constexpr std::string_view kRegionForms =
+    "a mask file, FILE:LABEL, a sphere X,Y,Z,R, box:X0,Y0,Z0,X1,Y1,Z1 or plane:x=0";
+Region load_region(Session& session, std::string_view text);
+/// Every value of an option that repeats.
+std::vector<Region> load_regions(Session& session, std::string_view option);
+
+std::vector<Point> load_points(Session& session, const Path& path);
+
+}  // namespace tracta::app

@@ -1,0 +1,75 @@
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+#include <new>
+
+#include "app/commands/commands.hpp"
+#include "app/parser.hpp"
+#include "app/session.hpp"
+#include "tracta/error.hpp"
+
+namespace {
+
+constexpr int kExitUnusable = 1;
+constexpr int kExitWrongUsage = 2;
+
+std::atomic<bool> interrupted = false;
+std::atomic<int> caught_signal = 0;
+
+void on_signal(int number) {
+  caught_signal = number;
+  interrupted = true;
+}
+
+/// The first signal lets the job unwind and remove its partial files. A second one kills it.
+void catch_signals() {
+  struct sigaction action{};
+  action.sa_handler = on_signal;
+  action.sa_flags = SA_RESETHAND;
+  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
+    struct sigaction inherited{};
+    sigaction(number, nullptr, &inherited);
+    // Under nohup a hang-up must stay ignored.
+    if (number != SIGHUP || inherited.sa_handler != SIG_IGN) sigaction(number, &action, nullptr);
+  }
+  // So that a limit on file size fails a write, like a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+void run(std::span<char*> argv) {
+  using namespace tracta::app;
+  const std::vector<Command> commands = all_commands();
+  std::optional<Invocation> invocation =
+      parse_command_line(command_groups(), commands, common_parameters(), argv);
+  if (!invocation) return;
+  const auto body = invocation->command->run;
+  Session session(std::move(*invocation), interrupted);
+  body(session);
+  session.finish();
+}
+
+int fail(const char* message, int status) {
+  if (caught_signal != 0) {
+    if (caught_signal != SIGPIPE) std::fputs("tracta: interrupted; no output was changed.\n", stderr);
+    // Dying of the signal tells a calling shell loop to stop too.
+    std::raise(caught_signal);
+  }
+  std::fprintf(stderr, "tracta: error: %s\n", message);
+  return status;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  catch_signals();
+  try {
+    run({argv, static_cast<std::size_t>(argc)});
+    return 0;
+  } catch (const tracta::UsageError& error) {
+    return fail(error.what(), kExitWrongUsage);
+  } catch (const std::bad_alloc&) {
+    return fail("out of memory. Raise the limit on memory, or use a larger machine.", kExitUnusable);
+  } catch (const std::exception& error) {
+    return fail(error.what(), kExitUnusable);
+  }
+}

@@ -1,0 +1,101 @@
+#include "app/session.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+
+#include "core/threads.hpp"
+
+namespace tracta::app {
+namespace {
+
+constexpr std::uint64_t kMaxThreads = 1024;
+
+}  // namespace
+
+Parameters common_parameters() {
+  return {
+      {"--device", "D", "auto, cpu or reference", "auto"},
+      {"--threads", "N", "Threads to use; results never depend on it (default: every core allowed)"},
+      {"--force", "", "Replace outputs that exist"},
+      {"--quiet", "", "Print no progress and no summary"},
+      {"--json", "", "Print the summary as JSON on standard output"},
+  };
+}
+
+Session::Session(Invocation invocation, const std::atomic<bool>& interrupted)
+    : invocation_(std::move(invocation)),
+      console_(!arguments().given("--quiet")),
+      outputs_(arguments().given("--force")),
+      summary_{{"command", invocation_.command->name}, {"version", TRACTA_VERSION}} {
+  execution_.device = arguments().text("--device");
+  if (arguments().given("--threads")) {
+    execution_.threads = static_cast<unsigned>(arguments().integer("--threads", 1, kMaxThreads));
+  }
+  execution_.cancel = &interrupted;
+  execution_.on_progress = [this](std::string_view stage, std::uint64_t done, std::uint64_t total) {
+    console_.progress(stage, done, total);
+  };
+  execution_.on_warning = [this](std::string_view message) {
+    const std::scoped_lock lock(warnings_mutex_);
+    if (std::ranges::count(warnings_, message) > 0) return;
+    warnings_.emplace_back(message);
+    console_.print_line(fmt::format("tracta: warning: {}", message));
+  };
+}
+
+std::string Session::command_line() const {
+  std::string line = "tracta";
+  for (const std::string& word : invocation_.words) line += " " + shell_word(word);
+  return line;
+}
+
+void Session::claim_standard_output() const {
+  if (arguments().given("--json")) {
+    throw UsageError(
+        "--json and the table would both go to standard output. Send the table to a file with -o.");
+  }
+}
+
+Session::StageTimer::StageTimer(Session& session, std::string_view stage) : session_(session) {
+  auto& stages = session.stage_seconds_;
+  index_ = static_cast<std::size_t>(std::ranges::find(stages, stage, &std::pair<std::string, double>::first) -
+                                    stages.begin());
+  if (index_ == stages.size()) stages.emplace_back(stage, 0.0);
+}
+
+void Session::finish() {
+  throw_if_cancelled(execution_);
+  outputs_.commit();
+  if (arguments().given("--json")) {
+    summary_["threads"] = thread_count(execution_);
+    summary_["outputs"] = Json::array();
+    for (const Path& path : outputs_.destinations()) summary_["outputs"].push_back(path.string());
+    summary_["warnings"] = warnings_;
+    for (const auto& [stage, seconds] : stage_seconds_) summary_["seconds"][stage] = seconds;
+    summary_["seconds"]["total"] = stopwatch_.seconds();
+    print(summary_.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+  } else if (!arguments().given("--quiet") && !lines_.empty()) {
+    for (const std::string& line : lines_) console_.print_line(line);
+    console_.print_line(fmt::format("Done in {:.2f} s.", stopwatch_.seconds()));
+  }
+}
+
+void print(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw system_error("standard output", "write it", errno);
+  }
+}
+
+std::string shell_word(std::string_view word) {
+  constexpr std::string_view kPlain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./:=@_";
+  if (!word.empty() && word.find_first_not_of(kPlain) == std::string_view::npos) return std::string(word);
+  std::string quoted = "'";
+  for (const char letter : word) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+  return quoted + "'";
+}
+
+}  // namespace tracta::app

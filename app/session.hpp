@@ -1,0 +1,83 @@
+#pragma once
+
+#include <mutex>
+#include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "app/console.hpp"
+#include "app/parser.hpp"
+#include "core/outputs.hpp"
+#include "tracta/execution.hpp"
+
+namespace tracta::app {
+
+using Json = nlohmann::ordered_json;
+
+/// The options of every command.
+Parameters common_parameters();
+
+/// One run of one command: its arguments, its outputs and what it has to tell.
+class Session {
+ public:
+  Session(Invocation invocation, const std::atomic<bool>& interrupted);
+
+  const Arguments& arguments() const { return invocation_.arguments; }
+  const Execution& execution() const { return execution_; }
+  /// Committed by `finish`, once the command has returned.
+  Outputs& outputs() { return outputs_; }
+  /// As it could be pasted into a shell.
+  std::string command_line() const;
+
+  /// What `--json` prints.
+  Json& summary() { return summary_; }
+  /// Adds a line to the plain summary.
+  void say(std::string line) { lines_.push_back(std::move(line)); }
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+  /// For a command whose result goes to standard output. Throws UsageError beside `--json`.
+  void claim_standard_output() const;
+
+  /// Runs `work`, adds its time to the stage of this name, and returns its result.
+  template <class Work>
+  decltype(auto) timed(std::string_view stage, Work&& work) {
+    const StageTimer timer(*this, stage);
+    return work();
+  }
+  /// Each stage's seconds so far, in the order in which they began.
+  const std::vector<std::pair<std::string, double>>& stage_seconds() const { return stage_seconds_; }
+
+  void finish();
+
+ private:
+  class StageTimer {
+   public:
+    StageTimer(Session& session, std::string_view stage);
+    ~StageTimer() { session_.stage_seconds_[index_].second += stopwatch_.seconds(); }
+
+   private:
+    Session& session_;
+    std::size_t index_;
+    Stopwatch stopwatch_;
+  };
+
+  Invocation invocation_;
+  Console console_;
+  Outputs outputs_;
+  Execution execution_;
+  Json summary_;
+  std::vector<std::string> lines_;
+  std::mutex warnings_mutex_;
+  std::vector<std::string> warnings_;
+  std::vector<std::pair<std::string, double>> stage_seconds_;
+  Stopwatch stopwatch_;
+};
+
+/// Writes and flushes, and throws where standard output cannot take it.
+void print(std::string_view text);
+
+/// One word for a POSIX shell, quoted where it needs to be.
+std::string shell_word(std::string_view word);
+
+}  // namespace tracta::app

@@ -1,0 +1,19 @@
+# Every library is a Debian 12 package; scripts/lib/packages.sh lists them.
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(BZip2 REQUIRED)
+pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
+
+# Debian's CMake file for libnifti2 names files that the package lacks.
+find_library(NIFTI_LIBRARY nifti2 REQUIRED)
+find_path(NIFTI_INCLUDE_DIR nifti2_io.h PATH_SUFFIXES nifti REQUIRED)
+add_library(nifti::nifti2 UNKNOWN IMPORTED)
+set_target_properties(nifti::nifti2 PROPERTIES
+  IMPORTED_LOCATION "${NIFTI_LIBRARY}" INTERFACE_INCLUDE_DIRECTORIES "${NIFTI_INCLUDE_DIR}")

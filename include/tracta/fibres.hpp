@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <span>
+#include <vector>
+
+namespace tracta {
+
+/// World RAS millimetres.
+struct Point {
+  float x, y, z;
+
+  bool operator==(const Point&) const = default;
+};
+
+/// A bounded run of fibres, end to end.
+struct FibreBatch {
+  std::vector<Point> points;
+  /// Fibre i is the points from `offsets[i]` up to `offsets[i + 1]`.
+  std::vector<std::size_t> offsets{0};
+
+  std::size_t size() const { return offsets.size() - 1; }
+  std::span<const Point> fibre(std::size_t index) const {
+    return {points.data() + offsets[index], offsets[index + 1] - offsets[index]};
+  }
+  /// Makes a fibre of the points added since the last one.
+  void end_fibre() { offsets.push_back(points.size()); }
+  void clear() {
+    points.clear();
+    offsets.assign(1, 0);
+  }
+};
+
+/// Called with one batch at a time, in order, from any of the job's threads.
+using FibreSink = std::function<void(const FibreBatch&)>;
+
+}  // namespace tracta

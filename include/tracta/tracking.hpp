@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tracta/execution.hpp"
+#include "tracta/fibres.hpp"
+#include "tracta/image.hpp"
+#include "tracta/region.hpp"
+
+namespace tracta {
+
+enum class Integrator { euler, rk2, rk4 };
+
+struct TrackOptions {
+  /// Seeds fall uniformly in this region. Without it and without `seed_points`, in the tracker's mask.
+  std::optional<Region> seed_region;
+  /// Each is tried once, in order.
+  std::vector<Point> seed_points;
+  /// Seeds to try. 0 means every seed point, or 1,000 for each of `select`, or else 200,000.
+  std::uint64_t seeds = 0;
+  /// Stop once this many fibres are kept. 0 means no such limit.
+  std::uint64_t select = 0;
+  std::uint64_t rng_seed = 0;
+  /// A fibre is kept if it touches all of `include` and none of `exclude`.
+  std::vector<Region> include;
+  std::vector<Region> exclude;
+  Integrator integrator = Integrator::rk4;
+  /// 0 means half the smallest voxel side.
+  double step_mm = 0;
+  /// Between successive steps.
+  double max_angle_deg = 45;
+  double fa_stop = 0.15;
+  /// A shorter fibre is dropped.
+  double min_length_mm = 10;
+  /// A fibre grows both ways at once, and stops at this length.
+  double max_length_mm = 300;
+};
+
+struct TrackSummary {
+  std::uint64_t seeds = 0;
+  std::uint64_t fibres = 0;
+  std::uint64_t points = 0;
+  /// The step that was taken: millimetres for a tracker, time for a flow.
+  double step = 0;
+  /// The device that did the work.
+  std::string device;
+};
+
+/// Follows the principal direction of a tensor field, which stays on its device between calls.
+class Tracker {
+ public:
+  /// `tensor` has six volumes, xx yy zz xy xz yz, in world axes. Fibres stay inside `mask`, which may be
+  /// on any grid; null means the whole of the tensor's grid. `execution` picks the device.
+  Tracker(const Image& tensor, std::shared_ptr<const Mask> mask, const Execution& execution = {});
+
+  /// Feeds `sink` with the fibres in the order of their seeds. `execution.device` is not used.
+  TrackSummary track(const TrackOptions& options, const FibreSink& sink,
+                     const Execution& execution = {}) const;
+
+ private:
+  struct State;
+  std::shared_ptr<const State> state_;
+};
+
+struct FlowOptions {
+  Integrator integrator = Integrator::rk4;
+  /// A time step: a point moves by about `step` times the field's vector.
+  double step = 1;
+  std::uint32_t steps = 100;
+  /// Puts as many backward steps before the seed.
+  bool both_ways = false;
+};
+
+/// Solves dx/dt = v(x) in a vector field, which stays on its device between calls.
+class Flow {
+ public:
+  /// `field` has three volumes, in world axes. `execution` picks the device.
+  explicit Flow(const Image& field, const Execution& execution = {});
+
+  /// Feeds `sink` with one line a seed, in order. A line ends early where it leaves the grid or meets a
+  /// zero vector, so it may hold its seed alone. `execution.device` is not used.
+  TrackSummary trace(std::span<const Point> seeds, const FlowOptions& options, const FibreSink& sink,
+                     const Execution& execution = {}) const;
+
+ private:
+  struct State;
+  std::shared_ptr<const State> state_;
+};
+
+}  // namespace tracta

@@ -1,0 +1,21 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian 12 packages that each script needs.
+
+build_packages=(
+  g++ cmake ninja-build pkg-config
+  libhwy-dev libeigen3-dev libfmt-dev libcli11-dev nlohmann-json3-dev
+  libnifti2-dev libisal-dev zlib1g-dev libbz2-dev
+)
+
+test_packages=(
+  libgtest-dev libgmock-dev librapidcheck-dev
+  mrtrix3 teem-apps
+)
+
+lint_packages=(
+  git clang-format-19 clang-tidy-19 shellcheck
+)
+
+bench_packages=(
+  mrtrix3 time
+)

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+
+#include "tracta/image.hpp"
+
+namespace tracta {
+
+/// The voxels in which some volume is neither zero nor NaN.
+Mask nonzero_mask(const Image& image);
+
+/// The voxels of the first volume that hold this value.
+Mask label_mask(const Image& image, double label);
+
+/// The voxels of `grid` whose centres lie in `mask`, matched in world space.
+Mask resampled(const Mask& mask, const Grid& grid);
+
+std::size_t count_inside(const Mask& mask);
+
+/// The mask as a uint8 image.
+Image to_image(Mask mask);
+
+}  // namespace tracta

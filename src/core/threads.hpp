@@ -1,0 +1,37 @@
+// The only way to threads. Each function returns once all its work is done, with the caller's thread
+// as worker 0, and throws the first exception that any worker threw.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+#include "tracta/execution.hpp"
+
+namespace tracta {
+
+/// `execution.threads`, or the cores that the process may use.
+unsigned thread_count(const Execution& execution);
+
+/// Runs `work` on that many threads at once.
+void run_workers(unsigned workers, const std::function<void(unsigned worker)>& work);
+
+/// Runs `work` for every item below `items`. Each worker takes the next item when it is free.
+void parallel_for(unsigned workers, std::size_t items,
+                  const std::function<void(std::size_t item, unsigned worker)>& work);
+
+/// A stream of batches that overlaps reading, computing and writing, and keeps their order.
+/// The caller owns `pipeline_slots(workers)` batches, and each stage is told which one to use.
+struct Pipeline {
+  /// One at a time, in order. Returns false once there is nothing more.
+  std::function<bool(std::size_t slot)> read;
+  /// Many at a time.
+  std::function<void(std::size_t slot, unsigned worker)> compute;
+  /// One at a time, in the order of `read`. Returns false to end the stream early.
+  std::function<bool(std::size_t slot)> write;
+};
+
+inline std::size_t pipeline_slots(unsigned workers) { return workers <= 1 ? 1 : std::size_t{2} * workers; }
+
+void run_pipeline(unsigned workers, const Pipeline& pipeline);
+
+}  // namespace tracta

@@ -1,0 +1,5 @@
+tracta_module(io
+  SOURCES byte_source.cpp
+          compression.cpp
+          text_table.cpp
+  LINKS tracta_core PkgConfig::ISAL ZLIB::ZLIB BZip2::BZip2 nifti::nifti2)

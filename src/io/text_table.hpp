@@ -1,0 +1,20 @@
+// Tables of numbers as people save or type them.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <span>
+
+#include "core/failure.hpp"
+
+namespace tracta {
+
+/// Calls `on_row` for each row of numbers, with its line number from 1.
+///
+/// Cells may be parted by blanks, tabs, commas or semicolons, and wrapped in quotes or brackets. Where
+/// something else parts them, a comma is a decimal mark. Empty rows and `#` comments are passed over, and
+/// so are titles and headers above the first row. Any other text is an error that names its line.
+void read_number_rows(const Path& path,
+                      const std::function<void(std::span<const double> row, std::size_t line)>& on_row);
+
+}  // namespace tracta

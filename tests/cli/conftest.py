@@ -1,0 +1,62 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+SANITIZER_EXIT = 99
+
+
+class Tracta:
+    """Runs the executable as a user would, in the test's own folder."""
+
+    path = Path(os.environ.get("TRACTA", ROOT / "build/bin/tracta")).resolve()
+    sanitized = os.environ.get("TRACTA_PRESET") in ("asan", "tsan")
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def command(self, *words):
+        return [str(word) for word in (self.path, *words)]
+
+    def __call__(self, *words, status=0, **options):
+        result = subprocess.run(
+            self.command(*words), cwd=self.folder, capture_output=True, text=True, timeout=600, **options
+        )
+        assert result.returncode == status, result.stderr
+        return result
+
+    def json(self, *words, **options):
+        return json.loads(self(*words, "--json", **options).stdout)
+
+    def error(self, *words, status=1, **options):
+        """The message of a command that must fail."""
+        return self(*words, status=status, **options).stderr
+
+
+def pytest_configure(config):
+    # A sanitizer's finding must not pass for the exit status of bad input.
+    for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"):
+        os.environ.setdefault(name, f"exitcode={SANITIZER_EXIT}")
+    config.addinivalue_line("markers", "release_only: slow, or about memory, so not run under a sanitizer")
+
+
+def pytest_runtest_setup(item):
+    if Tracta.sanitized and item.get_closest_marker("release_only"):
+        pytest.skip("runs on the release build only")
+
+
+@pytest.fixture
+def tracta(tmp_path):
+    return Tracta(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real diffusion data."""
+    folder = Path(os.environ.get("TRACTA_TEST_DATA", ROOT.parent / "shared/data")).resolve() / "diffusion"
+    if not folder.is_dir():
+        pytest.skip(f"{folder} is missing: point TRACTA_TEST_DATA at the test data")
+    return folder
