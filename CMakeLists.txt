@@ -14,6 +14,7 @@ add_subdirectory(src/device)
 add_subdirectory(src/io)
 add_subdirectory(src/dti)
 add_subdirectory(src/tracking)
+add_subdirectory(src/report)
 add_subdirectory(app)
 
 if(TRACTA_BUILD_TESTS)

@@ -17,3 +17,9 @@ find_path(NIFTI_INCLUDE_DIR nifti2_io.h PATH_SUFFIXES nifti REQUIRED)
 add_library(nifti::nifti2 UNKNOWN IMPORTED)
 set_target_properties(nifti::nifti2 PROPERTIES
   IMPORTED_LOCATION "${NIFTI_LIBRARY}" INTERFACE_INCLUDE_DIRECTORIES "${NIFTI_INCLUDE_DIR}")
+
+find_package(PNG REQUIRED)
+find_package(Freetype REQUIRED)
+# The build puts this font into the program, so pictures need none at run time.
+find_file(TRACTA_FONT DejaVuSans.ttf REQUIRED PATHS /usr/share/fonts
+  PATH_SUFFIXES truetype/dejavu dejavu dejavu-sans-fonts TTF)
