@@ -7,6 +7,7 @@ set(TRACTA_SANITIZE "" CACHE STRING "A list for -fsanitize=")
 
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Kernels.cmake)
 
 # In order of dependence: a folder may use only those above it.
 add_subdirectory(src/core)
@@ -19,4 +20,7 @@ add_subdirectory(app)
 
 if(TRACTA_BUILD_TESTS)
   add_subdirectory(tests/unit)
+  if(TRACTA_HAS_CUDA)
+    add_subdirectory(tests/mock_cuda)
+  endif()
 endif()

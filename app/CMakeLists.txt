@@ -4,6 +4,10 @@ add_executable(tracta
   main.cpp
   parser.cpp
   session.cpp
+  trials.cpp
+  commands/bench.cpp
+  commands/devices.cpp
+  commands/selftest.cpp
   commands/commands.cpp)
 # Apart, since CLI11 is slow to compile and seldom changes.
 set_source_files_properties(parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

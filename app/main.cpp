@@ -6,6 +6,7 @@
 #include "app/commands/commands.hpp"
 #include "app/parser.hpp"
 #include "app/session.hpp"
+#include "device/registry.hpp"
 #include "tracta/error.hpp"
 
 namespace {
@@ -43,6 +44,7 @@ void run(std::span<char*> argv) {
       parse_command_line(command_groups(), commands, common_parameters(), argv);
   if (!invocation) return;
   const auto body = invocation->command->run;
+  const tracta::DeviceScope devices;
   Session session(std::move(*invocation), interrupted);
   body(session);
   session.finish();

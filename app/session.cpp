@@ -7,17 +7,28 @@
 #include <cstdio>
 
 #include "core/threads.hpp"
+#include "device/placement.hpp"
+#include "device/registry.hpp"
 
 namespace tracta::app {
 namespace {
 
 constexpr std::uint64_t kMaxThreads = 1024;
 
+/// So that a command with no kernels does not seem to have run on the GPU that the user named.
+void warn_of_idle_devices(const Execution& execution) {
+  const auto devices = opened_devices();
+  if (is_automatic(execution) || devices.empty() || std::ranges::any_of(devices, &Device::has_run_a_kernel))
+    return;
+  warn(execution,
+       fmt::format("this job had no work for {}, and ran on the CPU.", devices.front()->info().name));
+}
+
 }  // namespace
 
 Parameters common_parameters() {
   return {
-      {"--device", "D", "auto, cpu or reference", "auto"},
+      {"--device", "D", "auto, cpu, reference, opencl[:N], cuda[:N], all, or a list with commas", "auto"},
       {"--threads", "N", "Threads to use; results never depend on it (default: every core allowed)"},
       {"--force", "", "Replace outputs that exist"},
       {"--quiet", "", "Print no progress and no summary"},
@@ -44,6 +55,8 @@ Session::Session(Invocation invocation, const std::atomic<bool>& interrupted)
     warnings_.emplace_back(message);
     console_.print_line(fmt::format("tracta: warning: {}", message));
   };
+  // Refuses a wrong word or an unusable device before any input is read.
+  place_job(execution_);
 }
 
 std::string Session::command_line() const {
@@ -69,6 +82,7 @@ Session::StageTimer::StageTimer(Session& session, std::string_view stage) : sess
 void Session::finish() {
   throw_if_cancelled(execution_);
   outputs_.commit();
+  warn_of_idle_devices(execution_);
   if (arguments().given("--json")) {
     summary_["threads"] = thread_count(execution_);
     summary_["outputs"] = Json::array();

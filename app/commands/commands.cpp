@@ -8,6 +8,6 @@ std::vector<CommandGroup> command_groups() {
   };
 }
 
-std::vector<Command> all_commands() { return {}; }
+std::vector<Command> all_commands() { return {devices_command()}; }
 
 }  // namespace tracta::app

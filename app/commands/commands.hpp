@@ -10,4 +10,8 @@ namespace tracta::app {
 std::vector<CommandGroup> command_groups();
 std::vector<Command> all_commands();
 
+Command bench_command();
+Command devices_command();
+Command selftest_command();
+
 }  // namespace tracta::app

@@ -6,11 +6,13 @@ build_packages=(
   libhwy-dev libeigen3-dev libfmt-dev libcli11-dev nlohmann-json3-dev
   libnifti2-dev libisal-dev zlib1g-dev libbz2-dev
   libpng-dev libfreetype-dev fonts-dejavu-core
+  opencl-c-headers
 )
 
 test_packages=(
   libgtest-dev libgmock-dev librapidcheck-dev
   mrtrix3 teem-apps
+  ocl-icd-libopencl1 pocl-opencl-icd oclgrind patchelf
 )
 
 lint_packages=(

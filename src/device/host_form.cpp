@@ -1,16 +1,11 @@
 #include "device/host_form.hpp"
 
-#include "core/text.hpp"
-#include "tracta/error.hpp"
-
 namespace tracta {
 
 HostForm choose_host_form(const Execution& execution) {
-  if (execution.device == "auto" || execution.device == "cpu") return HostForm::simd;
-  if (execution.device == "reference") return HostForm::reference;
-  throw UsageError("--device takes auto, cpu or reference, not " + excerpt(execution.device) + ".");
+  const Placement placement = place_job(execution);
+  if (!placement.devices.empty()) throw Error("this computation runs on the CPU only. Give --device cpu.");
+  return *placement.host;
 }
-
-std::string_view device_name(HostForm form) { return form == HostForm::simd ? "cpu" : "reference"; }
 
 }  // namespace tracta

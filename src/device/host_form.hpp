@@ -1,17 +1,10 @@
 #pragma once
 
-#include <string_view>
-
-#include "tracta/execution.hpp"
+#include "device/placement.hpp"
 
 namespace tracta {
 
-/// The two ways in which the host runs a computation.
-enum class HostForm { simd, reference };
-
+/// For a computation that has no kernel.
 HostForm choose_host_form(const Execution& execution);
-
-/// As `--device` spells it.
-std::string_view device_name(HostForm form);
 
 }  // namespace tracta

@@ -15,3 +15,5 @@ foreach(suite IN LISTS suites)
   add_test(NAME ${suite} COMMAND ${suite}_tests --gtest_brief=1)
   set_tests_properties(${suite} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
 endforeach()
+
+include(../devices.cmake)

@@ -1,0 +1,28 @@
+# cmake -DTEXT=FILE -DROOT=FOLDER -DSTEM=PATH -P FlattenKernel.cmake
+# Writes STEM.cl: the kernel text with each #include "..." replaced by its file, once, since an OpenCL
+# driver has no files to read. STEM.d lists those files for the build.
+file(READ "${TEXT}" flat)
+set(seen "")
+while(flat MATCHES "\n#include \"([^\"]+)\"")
+  set(line "${CMAKE_MATCH_0}")
+  set(file "${ROOT}/${CMAKE_MATCH_1}")
+  set(included "")
+  list(FIND seen "${file}" place)
+  if(place EQUAL -1)
+    list(APPEND seen "${file}")
+    file(READ "${file}" included)
+  endif()
+  string(FIND "${flat}" "${line}" start)
+  string(LENGTH "${line}" length)
+  math(EXPR end "${start} + ${length}")
+  string(SUBSTRING "${flat}" 0 ${start} before)
+  string(SUBSTRING "${flat}" ${end} -1 after)
+  set(flat "${before}\n${included}${after}")
+endwhile()
+string(REPLACE "#pragma once\n" "" flat "${flat}")
+file(WRITE "${STEM}.cl" "${flat}")
+
+set(rule "${STEM}.cl:" ${seen})
+list(TRANSFORM rule REPLACE " " "\\\\ ")
+list(JOIN rule " " rule)
+file(WRITE "${STEM}.d" "${rule}\n")

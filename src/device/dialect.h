@@ -1,0 +1,108 @@
+// The words in which a kernel is written once and read three ways: by nvcc, by an OpenCL 1.2 compiler, and
+// by the host's compiler, which takes from it only the records and the kernels' signatures.
+//
+// A kernel text is C that is also C++. Its constants end in f, since it may use no double. It keeps bool
+// and float3 out of buffers and arguments, since their sizes differ between the three.
+#pragma once
+
+/// The threads of one group, in every launch.
+#define GROUP_SIZE 128
+
+#if defined(__OPENCL_VERSION__)
+
+#define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void
+#define FUNCTION static inline __attribute__((always_inline))
+#define GLOBAL __global
+#define RESTRICT restrict
+#define GROUP_SHARED __local
+#define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
+#define RECORD(name)        \
+  typedef struct name name; \
+  struct name
+
+typedef uchar u8;
+typedef ushort u16;
+typedef uint u32;
+typedef ulong u64;
+
+#define thread_index() ((u32)get_global_id(0))
+#define thread_in_group() ((u32)get_local_id(0))
+#define group_barrier() barrier(CLK_LOCAL_MEM_FENCE)
+#define fetch_and_add(counter, amount) atomic_add(counter, amount)
+#define float_from_bits(bits) as_float(bits)
+#define high_product(a, b) mul_hi(a, b)
+#define make_float4(x, y, z, w) ((float4)(x, y, z, w))
+// OpenCL promises no accuracy for native_log and native_exp.
+#define quick_log(x) log(x)
+#define quick_exp(x) exp(x)
+
+#elif defined(__CUDACC__)
+
+#define KERNEL extern "C" __global__ __launch_bounds__(GROUP_SIZE) void
+#define FUNCTION [[maybe_unused]] static __device__ __forceinline__
+#define GLOBAL
+#define RESTRICT __restrict__
+#define GROUP_SHARED __shared__
+#define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
+#define RECORD(name) struct name
+
+using u8 = unsigned char;
+using u16 = unsigned short;
+using u32 = unsigned int;
+using u64 = unsigned long long;
+
+#define thread_index() (blockIdx.x * GROUP_SIZE + threadIdx.x)
+#define thread_in_group() threadIdx.x
+#define group_barrier() __syncthreads()
+#define fetch_and_add(counter, amount) atomicAdd(counter, amount)
+#define float_from_bits(bits) __uint_as_float(bits)
+#define high_product(a, b) __umulhi(a, b)
+#define quick_log(x) __logf(x)
+#define quick_exp(x) __expf(x)
+
+#else
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+
+#define KERNEL inline void
+#define FUNCTION inline
+#define GLOBAL
+#define RESTRICT
+#define GROUP_SHARED static
+#define UNROLL
+#define NO_UNROLL
+#define RECORD(name) struct name
+
+/// The host includes kernel texts inside this namespace. It never calls them, so nothing here has a body.
+namespace tracta::kernels {
+
+using u8 = std::uint8_t;
+using u16 = std::uint16_t;
+using u32 = std::uint32_t;
+using u64 = std::uint64_t;
+
+struct alignas(16) float4 {  // NOLINT(readability-identifier-naming): both APIs spell it so.
+  float x, y, z, w;
+};
+
+using std::copysign, std::fabs, std::floor, std::fma, std::fmax, std::fmin, std::isfinite, std::max, std::min,
+    std::sqrt;
+
+u32 thread_index();
+u32 thread_in_group();
+void group_barrier();
+u32 fetch_and_add(u32* counter, u32 amount);
+float float_from_bits(u32 bits);
+u32 high_product(u32 a, u32 b);
+float4 make_float4(float x, float y, float z, float w);
+float quick_log(float x);
+float quick_exp(float x);
+float rsqrt(float x);
+
+}  // namespace tracta::kernels
+
+#endif
