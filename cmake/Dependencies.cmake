@@ -10,6 +10,8 @@ find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(BZip2 REQUIRED)
 pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
+pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
+find_package(EXPAT REQUIRED)
 
 # Only the header: the loader is opened at run time.
 find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)

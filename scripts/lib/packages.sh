@@ -4,14 +4,14 @@
 build_packages=(
   g++ cmake ninja-build pkg-config
   libhwy-dev libeigen3-dev libfmt-dev libcli11-dev nlohmann-json3-dev
-  libnifti2-dev libisal-dev zlib1g-dev libbz2-dev
+  libnifti2-dev libisal-dev zlib1g-dev libbz2-dev libzip-dev libexpat1-dev
   libpng-dev libfreetype-dev fonts-dejavu-core
   opencl-c-headers
 )
 
 test_packages=(
   libgtest-dev libgmock-dev librapidcheck-dev
-  mrtrix3 teem-apps
+  mrtrix3 teem-apps gnuplot-nox time
   ocl-icd-libopencl1 pocl-opencl-icd oclgrind patchelf
 )
 

@@ -4,6 +4,7 @@
 
 #include "core/algebra.hpp"
 #include "core/masks.hpp"
+#include "core/voxel_lookup.hpp"
 #include "tracta/error.hpp"
 
 namespace tracta {
@@ -88,10 +89,15 @@ bool RegionTest::touches(std::span<const Point> fibre) const {
     return any_point(fibre, [&](const Vec3& world) { return holds(*box, world); });
   }
   const Mask& mask = *std::get<MaskPointer>(region_);
-  return any_point(fibre, [&](const Vec3& world) {
-    const auto index = nearest_voxel(mask.grid, world_to_voxel_ * world);
-    return index && mask.inside[*index] != 0;
-  });
+  const auto is_inside = [&](std::int32_t voxel) { return voxel != kNoVoxel && mask.inside[voxel] != 0; };
+  std::array<std::int32_t, 64> voxels;
+  while (!fibre.empty()) {
+    const std::size_t count = std::min(fibre.size(), voxels.size());
+    nearest_voxels(mask.grid, world_to_voxel_, fibre.first(count), voxels.data());
+    if (std::ranges::any_of(std::span(voxels).first(count), is_inside)) return true;
+    fibre = fibre.subspan(count);
+  }
+  return false;
 }
 
 RegionFilter::RegionFilter(std::span<const Region> include, std::span<const Region> exclude)

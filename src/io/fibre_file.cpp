@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <array>
 
-#include "core/limits.hpp"
-#include "core/progress.hpp"
 #include "core/text.hpp"
 #include "io/fibre_formats.hpp"
 
@@ -20,12 +18,16 @@ struct FibreFormat {
 };
 
 constexpr std::array kFibreFormats{
-    FibreFormat{".tck", open_tck, make_tck_writer},
+    FibreFormat{".tck", open_tck, make_tck_writer}, FibreFormat{".trk", open_trk, make_trk_writer},
+    FibreFormat{".trx", open_trx, make_trx_writer}, FibreFormat{".vtk", open_vtk, make_vtk_writer},
+    FibreFormat{".vtp", open_vtp, make_vtp_writer}, FibreFormat{".dat", open_dat, make_dat_writer},
 };
 
 const FibreFormat* fibre_format_of(const Path& path) {
+  // A shell ends the name of a .trx folder with a slash.
+  const Path name = path.has_filename() ? path : path.parent_path();
   const auto* format =
-      std::ranges::find(kFibreFormats, lower_case(path.extension().string()), &FibreFormat::extension);
+      std::ranges::find(kFibreFormats, lower_case(name.extension().string()), &FibreFormat::extension);
   return format == kFibreFormats.end() ? nullptr : format;
 }
 
@@ -72,23 +74,6 @@ std::unique_ptr<FibreWriter> make_fibre_writer(OutputFile& file, const FibreHead
                                                const Execution& execution) {
   check_fibre_extension(file.destination());
   return fibre_format_of(file.destination())->make_writer(file, header, execution);
-}
-
-void check_fibre_points(const Path& path, std::uint64_t points) {
-  if (points <= kMaxFibrePoints) return;
-  throw file_error(path, fmt::format("a fibre has more than the limit of {} points", kMaxFibrePoints),
-                   "Check that the file is whole, or resample its fibres");
-}
-
-Error non_finite_point_error(const Path& path) {
-  return damaged_file_error(path, "a point has a coordinate that is not a finite number");
-}
-
-void warn_of_lost_field(const Execution& execution, const Path& output, const FibreField& field,
-                        std::string_view why) {
-  warn(execution,
-       fmt::format("{}: the data {} on {} are left out, since {}. A .trx or .vtp file keeps them.",
-                   output.string(), excerpt(field.name), field.on_points ? "points" : "fibres", why));
 }
 
 }  // namespace tracta

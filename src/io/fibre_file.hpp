@@ -48,6 +48,8 @@ struct FibreHeader {
   std::vector<std::string> unread;
   /// As people know it, such as "TrackVis .trk".
   std::string format;
+  /// Asks a .vtk writer for version 5.1, which MRtrix3 and VTK before 9 cannot read.
+  bool vtk_5_1 = false;
 };
 
 class FibreReader {
@@ -56,7 +58,7 @@ class FibreReader {
 
   const FibreHeader& header() const { return header_; }
 
-  /// Replaces `batch` with the next few tens of thousands of points, in whole fibres. Every point is
+  /// Replaces `batch` with the next 16,000 points or so, in whole fibres. Every point is
   /// finite; a fibre may have none. Returns false, with an empty batch, at the end of the file.
   /// Give `values` on every call or on none.
   bool read(FibreBatch& batch, FieldValues* values = nullptr);

@@ -16,10 +16,6 @@ namespace {
 
 constexpr std::string_view kTckMagic = "mrtrix tracks";
 
-bool is_finite_point(const Point& p) {
-  return std::isfinite(p.x) && std::isfinite(p.y) && std::isfinite(p.z);
-}
-
 class TckReader final : public FibreReader {
  public:
   TckReader(const Path& path, const Execution& execution) : execution_(execution), input_(open_file(path)) {
@@ -29,9 +25,7 @@ class TckReader final : public FibreReader {
 
  private:
   void read_header() {
-    if (!input_.peek(kTckMagic.size()).starts_with(kTckMagic)) {
-      throw file_error(input_.path(), "it does not begin as a .tck file does", "Check its extension");
-    }
+    if (!input_.peek(kTckMagic.size()).starts_with(kTckMagic)) throw wrong_format_error(input_.path());
     input_.line();
     std::string datatype;
     std::optional<std::int64_t> offset;
@@ -52,7 +46,8 @@ class TckReader final : public FibreReader {
         offset = value.starts_with('.') ? parse_integer(trimmed(value.substr(1))) : std::nullopt;
       } else if (name == "count") {
         if (const auto count = parse_integer(value); count && *count >= 0) header_.count = *count;
-      } else {
+      } else if (name != "total_count" && name != "timestamp") {
+        // Those two tie a file to its weights and scalars, which a changed copy no longer matches.
         header_.properties.emplace_back(key, value);
       }
     }
@@ -82,8 +77,13 @@ class TckReader final : public FibreReader {
 
   bool read_more() {
     const std::string_view bytes = input_.peek(3 * sizeof(double));
-    input_.consume(is_double_ ? decode<double>(bytes) : decode<float>(bytes));
-    waiting_ = stored_;
+    if (!is_double_ && !big_endian_ && reinterpret_cast<std::uintptr_t>(bytes.data()) % alignof(Point) == 0) {
+      waiting_ = {reinterpret_cast<const Point*>(bytes.data()), bytes.size() / sizeof(Point)};
+      input_.consume(waiting_.size_bytes());
+    } else {
+      input_.consume(is_double_ ? decode<double>(bytes) : decode<float>(bytes));
+      waiting_ = stored_;
+    }
     return !waiting_.empty();
   }
 
@@ -96,7 +96,7 @@ class TckReader final : public FibreReader {
         ended_ = true;
         return;
       }
-      const auto mark = std::ranges::find_if_not(waiting_, is_finite_point);
+      const auto mark = waiting_.begin() + static_cast<std::ptrdiff_t>(count_finite(waiting_));
       batch.points.insert(batch.points.end(), waiting_.begin(), mark);
       check_fibre_points(input_.path(), batch.points.size() - batch.offsets.back());
       waiting_ = {mark, waiting_.end()};
