@@ -4,7 +4,6 @@ find_package(PkgConfig REQUIRED)
 
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
-find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)

@@ -13,6 +13,8 @@ struct Gradient {
   Vec3 direction{};
   /// s/mm².
   double b = 0;
+  /// What a full B-matrix holds beyond `b · direction · directionᵀ`. Most tables have nothing here.
+  Mat3 cross_terms{};
 };
 
 /// A volume with b up to this counts as unweighted; the fit still uses its own b.

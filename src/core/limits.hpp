@@ -11,7 +11,7 @@ inline constexpr std::size_t kMaxVolumeVoxels = (std::size_t{1} << 31) - 1;
 inline constexpr std::size_t kMaxVolumes = 32'767;
 inline constexpr std::size_t kMaxImageBytes = std::size_t{1} << 38;
 inline constexpr std::size_t kMaxHeaderBytes = std::size_t{16} << 20;
-inline constexpr std::size_t kMaxTextFileBytes = std::size_t{2} << 30;
+inline constexpr std::size_t kMaxTextFileBytes = std::size_t{1} << 30;
 inline constexpr std::size_t kMaxFibrePoints = 10'000'000;
 /// Named quantities and groups in one fibre file.
 inline constexpr std::size_t kMaxFibreFields = 10'000;

@@ -1,9 +1,14 @@
 #include "core/samples.hpp"
 
+#include <fmt/core.h>
+
 #include <array>
 #include <stdexcept>
 
+#include "core/algebra.hpp"
+#include "core/limits.hpp"
 #include "core/memory.hpp"
+#include "tracta/error.hpp"
 
 namespace tracta {
 namespace {
@@ -40,6 +45,17 @@ std::string_view sample_type_name(SampleType type) {
   constexpr std::array kNames{"uint8", "int8",   "uint16", "int16",   "uint32",
                               "int32", "uint64", "int64",  "float32", "float64"};
   return kNames.at(static_cast<std::size_t>(type));
+}
+
+void validate_image(const Image& image, std::size_t volumes, std::string_view role) {
+  if (image.volumes != volumes)
+    throw UsageError(fmt::format("{} needs {} volumes, not {}.", role, volumes, image.volumes));
+  const std::size_t voxels = image.grid.voxel_count();
+  if (!image.samples || voxels == 0 || voxels > kMaxVolumeVoxels ||
+      !is_invertible(image.grid.voxel_to_world)) {
+    throw UsageError(
+        fmt::format("{} needs samples on an invertible grid of 1 to {} voxels.", role, kMaxVolumeVoxels));
+  }
 }
 
 void read_samples(const Image& image, std::size_t first, std::span<float> values) {

@@ -43,6 +43,10 @@ std::string_view sample_type_name(SampleType type);
 
 inline std::size_t sample_count(const Image& image) { return image.grid.voxel_count() * image.volumes; }
 
+/// Throws UsageError unless the image has samples, that many volumes and a sound grid within the limits.
+/// `role` names it, as in "a tensor image".
+void validate_image(const Image& image, std::size_t volumes, std::string_view role);
+
 /// The scaled values of the samples from index `first`, which counts on through the volumes.
 void read_samples(const Image& image, std::size_t first, std::span<float> values);
 void read_samples(const Image& image, std::size_t first, std::span<double> values);

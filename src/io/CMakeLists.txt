@@ -8,9 +8,21 @@ tracta_module(io
           fibre_arrays.cpp
           fibre_file.cpp
           fibre_formats.cpp
+          gradient_files.cpp
+          image_file.cpp
+          image_header.cpp
+          image_writer.cpp
           label_table.cpp
+          nifti.cpp
+          nrrd.cpp
+          nrrd_gradients.cpp
+          nrrd_text.cpp
+          points_file.cpp
+          region_text.cpp
           stored_numbers.cpp
+          stored_samples.cpp
           tck.cpp
+          tensor_file.cpp
           text_table.cpp
           trk.cpp
           trx.cpp

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -53,5 +54,10 @@ struct ImageHeader {
   /// Of a NRRD scan, in world axes.
   std::optional<std::vector<Gradient>> gradients;
 };
+
+/// Sets the grid's size and the number of volumes, which is the product of `other_axes`.
+/// Refuses sizes that are not positive or are past the limits.
+void set_sizes(ImageHeader& header, std::span<const std::int64_t, 3> space_axes,
+               std::span<const std::int64_t> other_axes);
 
 }  // namespace tracta

@@ -1,1 +1,187 @@
 #include "io/text_table.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/limits.hpp"
+#include "core/text.hpp"
+#include "io/byte_source.hpp"
+
+namespace tracta {
+namespace {
+
+constexpr std::string_view kCellGaps = " \t\v\f;";
+
+void replace_all(std::string& text, std::string_view old_text, std::string_view new_text) {
+  std::string replaced;
+  std::size_t done = 0;
+  for (std::size_t at = text.find(old_text); at != std::string::npos; at = text.find(old_text, done)) {
+    replaced.append(text, done, at - done).append(new_text);
+    done = at + old_text.size();
+  }
+  if (done > 0) text = replaced.append(text, done);
+}
+
+/// Rewrites a line so that only blanks part its cells. A comma that is left lies inside a cell.
+std::string with_plain_gaps(std::string_view raw) {
+  std::string line(raw.substr(0, raw.find('#')));
+  replace_all(line, "\uFEFF", "");
+  replace_all(line, "\u00A0", " ");
+  replace_all(line, "\u2212", "-");
+  const std::vector<std::string_view> pieces = words(line, kCellGaps);
+  const bool commas_part_cells =
+      pieces.size() == 1 || std::ranges::any_of(pieces, [](std::string_view piece) {
+        return piece.starts_with(',') || piece.ends_with(',') || std::ranges::count(piece, ',') > 1;
+      });
+  bool quoted = false;
+  for (char& letter : line) {
+    quoted ^= letter == '"';
+    if (letter == '"' || (letter == ',' && commas_part_cells && !quoted)) letter = ' ';
+  }
+  return line;
+}
+
+std::optional<double> cell_value(std::string_view cell) {
+  if (const auto value = parse_number(cell)) return value;
+  std::string plain(trimmed(cell, "[](){}'"));
+  std::ranges::replace(plain, ',', '.');
+  return parse_number(plain);
+}
+
+/// Such as 1,250, which is a thousand times more in England than in France.
+bool could_group_thousands(std::string_view cell) {
+  cell = trimmed(cell, "+-[](){}'");
+  const std::size_t comma = cell.find(',');
+  return comma >= 1 && comma <= 3 && cell.size() == comma + 4 && cell.front() != '0';
+}
+
+class NumberRows {
+ public:
+  NumberRows(const Path& path, std::span<const std::string_view> column_names)
+      : path_(path), column_names_(column_names) {}
+
+  /// The line's numbers, or none for a line that holds no row.
+  std::span<const double> parse(std::string_view raw, std::size_t line_number) {
+    const std::string line = with_plain_gaps(raw);
+    std::vector<std::string_view> cells = words(line, kCellGaps);
+    std::erase_if(cells, [](std::string_view cell) { return trimmed(cell, "[](){}").empty(); });
+    row_.clear();
+    if (cells.empty() || (!seen_row_ && take_as_header(cells))) return row_;
+    pick_named_columns(cells, line_number);
+    if (!seen_row_ && is_title(cells)) return row_;
+    for (const std::string_view cell : cells) {
+      const std::optional<double> value = cell_value(cell);
+      if (!value) {
+        throw file_error(path_, fmt::format("line {}: {} is not a number", line_number, excerpt(cell)),
+                         "Correct it, or start the line with # if it is a comment");
+      }
+      note_comma(cell, line_number);
+      row_.push_back(*value);
+    }
+    seen_row_ = true;
+    return row_;
+  }
+
+  void finish() const {
+    if (!seen_row_) throw file_error(path_, "it holds no rows of numbers", "Check that it is the right file");
+    if (!doubtful_comma_.empty() && !commas_are_decimal_) {
+      throw file_error(path_, doubtful_comma_ + " may hold a decimal comma or a thousands separator",
+                       "Write numbers with a decimal point and no grouping");
+    }
+  }
+
+ private:
+  bool take_as_header(const std::vector<std::string_view>& cells) {
+    std::vector<std::size_t> columns;
+    for (const std::string_view name : column_names_) {
+      const auto found = std::ranges::find(cells, name, lower_case);
+      if (found == cells.end()) return false;
+      columns.push_back(static_cast<std::size_t>(found - cells.begin()));
+    }
+    if (columns.empty()) return false;
+    named_columns_ = columns;
+    header_width_ = cells.size();
+    return true;
+  }
+
+  void pick_named_columns(std::vector<std::string_view>& cells, std::size_t line_number) const {
+    if (named_columns_.empty()) return;
+    // Words such as "(mm)" may widen a header; where the names are in the usual order they do no harm.
+    if (cells.size() == named_columns_.size() && std::ranges::is_sorted(named_columns_)) return;
+    if (cells.size() != header_width_) {
+      throw file_error(
+          path_,
+          fmt::format("line {} has {} cells under a header of {}", line_number, cells.size(), header_width_),
+          "Give every column a name of one word, and fill every cell");
+    }
+    std::vector<std::string_view> picked;
+    picked.reserve(named_columns_.size());
+    for (const std::size_t column : named_columns_) picked.push_back(cells[column]);
+    cells = picked;
+  }
+
+  /// A row of numbers with one mistyped is no title.
+  static bool is_title(const std::vector<std::string_view>& cells) {
+    const auto numbers = std::ranges::count_if(cells, [](auto cell) { return cell_value(cell).has_value(); });
+    const auto others = std::ssize(cells) - numbers;
+    return others > 0 && numbers <= others;
+  }
+
+  void note_comma(std::string_view cell, std::size_t line_number) {
+    if (cell.find(',') == std::string_view::npos) return;
+    if (!could_group_thousands(cell)) {
+      commas_are_decimal_ = true;
+    } else if (doubtful_comma_.empty()) {
+      doubtful_comma_ = fmt::format("line {}: {}", line_number, excerpt(cell));
+    }
+  }
+
+  const Path& path_;
+  std::span<const std::string_view> column_names_;
+  std::vector<std::size_t> named_columns_;
+  std::size_t header_width_ = 0;
+  std::vector<double> row_;
+  bool seen_row_ = false;
+  bool commas_are_decimal_ = false;
+  std::string doubtful_comma_;
+};
+
+std::string read_table_text(const Path& path) {
+  const auto source = open_file(path);
+  std::string text = source->read_text(4096);
+  if (text.find('\0') != std::string::npos) {
+    throw file_error(path, "it is not plain UTF-8 text", "Save it as UTF-8, not as UTF-16 or a workbook");
+  }
+  const bool too_large = is_regular_file(path) && file_bytes(path) > kMaxTextFileBytes;
+  if (!too_large) text += source->read_text(kMaxTextFileBytes);
+  if (too_large || text.size() > kMaxTextFileBytes) {
+    throw file_error(path, fmt::format("it is over the limit of {} MiB for a table", kMaxTextFileBytes >> 20),
+                     "Split it");
+  }
+  return text;
+}
+
+}  // namespace
+
+void read_number_rows(const Path& path,
+                      const std::function<void(std::span<const double>, std::size_t)>& on_row,
+                      std::span<const std::string_view> column_names) {
+  const std::string text = read_table_text(path);
+  NumberRows rows(path, column_names);
+  std::size_t line_number = 0;
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::size_t end = std::min(rest.find_first_of("\r\n"), rest.size());
+    const std::span<const double> row = rows.parse(rest.substr(0, end), ++line_number);
+    if (!row.empty()) on_row(row, line_number);
+    rest.remove_prefix(end);
+    rest.remove_prefix(rest.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, rest.size()));
+  }
+  rows.finish();
+}
+
+}  // namespace tracta

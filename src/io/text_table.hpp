@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <span>
+#include <string_view>
 
 #include "core/failure.hpp"
 
@@ -14,7 +15,9 @@ namespace tracta {
 /// Cells may be parted by blanks, tabs, commas or semicolons, and wrapped in quotes or brackets. Where
 /// something else parts them, a comma is a decimal mark. Empty rows and `#` comments are passed over, and
 /// so are titles and headers above the first row. Any other text is an error that names its line.
+/// Where a header holds all of `column_names` (in lower case), a row is those columns, in that order.
 void read_number_rows(const Path& path,
-                      const std::function<void(std::span<const double> row, std::size_t line)>& on_row);
+                      const std::function<void(std::span<const double> row, std::size_t line)>& on_row,
+                      std::span<const std::string_view> column_names = {});
 
 }  // namespace tracta

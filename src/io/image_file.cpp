@@ -1,0 +1,106 @@
+#include "io/image_file.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <new>
+
+#include "core/memory.hpp"
+#include "core/progress.hpp"
+#include "core/samples.hpp"
+#include "io/nifti.hpp"
+#include "io/nrrd.hpp"
+#include "io/stored_samples.hpp"
+
+namespace tracta {
+namespace {
+
+/// Samples are swapped and reordered a piece at a time, while the piece is in the cache.
+constexpr std::size_t kSamplePieceBytes = std::size_t{256} << 10;
+
+template <class Word>
+Word byte_swapped(Word word) {
+  return static_cast<Word>(__builtin_bswap64(word) >> (64 - 8 * sizeof(Word)));
+}
+
+/// `Word` is the unsigned type of a sample's size.
+template <class Word>
+void read_words(const ImageHeader& header, Word* samples, const Execution& execution) {
+  const std::size_t voxels = header.image.grid.voxel_count();
+  const std::size_t volumes = header.image.volumes;
+  const auto source = open_stored_samples(header);
+  Progress progress(execution, "Reading", voxels * volumes);
+  const auto read_piece = [&](std::span<Word> piece) {
+    source->read(std::as_writable_bytes(piece));
+    if (header.storage.swap_bytes) std::ranges::transform(piece, piece.begin(), byte_swapped<Word>);
+    progress.advance(piece.size());
+  };
+
+  // The file holds `run` voxels of each volume in turn, then the next `run`.
+  std::size_t run = 1;
+  for (std::size_t axis = 0; axis < header.storage.volume_axis; ++axis) run *= header.image.grid.size[axis];
+  const std::size_t piece_words = kSamplePieceBytes / sizeof(Word);
+  if (run == voxels || volumes == 1) {
+    for (std::size_t first = 0; first < voxels * volumes; first += piece_words) {
+      read_piece({samples + first, std::min(piece_words, voxels * volumes - first)});
+    }
+    return;
+  }
+  const std::size_t piece_voxels = std::max<std::size_t>(1, piece_words / (run * volumes)) * run;
+  const auto piece = allocate_zeroed<Word>(piece_voxels * volumes);
+  for (std::size_t first = 0; first < voxels; first += piece_voxels) {
+    const std::size_t count = std::min(piece_voxels, voxels - first);
+    read_piece({piece.get(), count * volumes});
+    for (std::size_t volume = 0; volume < volumes; ++volume) {
+      Word* const target = samples + volume * voxels + first;
+      const Word* const stored = piece.get() + volume * run;
+      if (run == 1) {
+        for (std::size_t voxel = 0; voxel < count; ++voxel) target[voxel] = stored[voxel * volumes];
+      } else {
+        for (std::size_t voxel = 0; voxel < count; voxel += run)
+          std::copy_n(stored + voxel * volumes, run, target + voxel);
+      }
+    }
+  }
+}
+
+std::shared_ptr<const void> unpack_samples(const ImageHeader& header, const Execution& execution) {
+  const std::size_t size = sample_bytes(header.image.type);
+  std::shared_ptr<void> samples = allocate_pages(sample_count(header.image) * size);
+  if (size == 1) read_words(header, static_cast<std::uint8_t*>(samples.get()), execution);
+  if (size == 2) read_words(header, static_cast<std::uint16_t*>(samples.get()), execution);
+  if (size == 4) read_words(header, static_cast<std::uint32_t*>(samples.get()), execution);
+  if (size == 8) read_words(header, static_cast<std::uint64_t*>(samples.get()), execution);
+  return samples;
+}
+
+}  // namespace
+
+ImageHeader read_image_header(const Path& path, const Execution& execution) {
+  const std::string start = open_file(path)->read_text(std::min<std::uint64_t>(file_bytes(path), 8));
+  const bool is_nrrd = start.starts_with("NRRD") || start.starts_with("\uFEFFNRRD");
+  ImageHeader header = is_nrrd ? read_nrrd_header(path, execution)
+                               : read_nifti_header(path, start.starts_with("\x1f\x8b"), execution);
+  if (!is_invertible(header.image.grid.voxel_to_world)) {
+    throw file_error(path, "its voxel axes are zero, parallel or not finite",
+                     "Correct the geometry in its header");
+  }
+  check_stored_size(header);
+  return header;
+}
+
+Image read_image(const ImageHeader& header, const Execution& execution) {
+  Image image = header.image;
+  image.samples = map_stored_samples(header);
+  try {
+    if (!image.samples) image.samples = unpack_samples(header, execution);
+  } catch (const std::bad_alloc&) {
+    throw file_error(header.path,
+                     fmt::format("its {} MiB of samples do not fit in memory",
+                                 sample_count(image) * sample_bytes(image.type) >> 20),
+                     "Raise the limit on memory, or crop the image");
+  }
+  return image;
+}
+
+}  // namespace tracta

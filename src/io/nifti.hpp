@@ -1,0 +1,16 @@
+// NIfTI-1 and NIfTI-2 headers, after nifti1.h and nifti2.h.
+#pragma once
+
+#include <string>
+
+#include "io/image_header.hpp"
+#include "tracta/execution.hpp"
+
+namespace tracta {
+
+ImageHeader read_nifti_header(const Path& path, bool gzipped, const Execution& execution);
+
+/// Everything that goes before the samples in a NIfTI-1 file.
+std::string format_nifti_header(const Image& image, VolumeKind kind);
+
+}  // namespace tracta

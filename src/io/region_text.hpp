@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <variant>
+
+#include "core/failure.hpp"
+#include "tracta/region.hpp"
+
+namespace tracta {
+
+/// The voxels of an image that hold `label`, or without one, those that are not zero.
+struct ImageRegion {
+  Path path;
+  std::optional<double> label;
+};
+
+/// Reads `X,Y,Z,R`, `box:X0,Y0,Z0,X1,Y1,Z1`, `plane:x=0`, `FILE:LABEL` or `FILE`. The name of a file that
+/// exists is always that file. Throws UsageError for a shape that is mistyped.
+std::variant<Region, ImageRegion> parse_region(std::string_view text);
+
+}  // namespace tracta
