@@ -1,1 +1,12 @@
-
+tracta_module(dti
+  SOURCES brain_mask.cpp
+          design.cpp
+          fit.cpp
+          fit_reference.cpp
+          least_squares.cpp
+          measures.cpp
+          morphology.cpp
+          phantom.cpp
+  SIMD fit_simd.cpp
+       measures_simd.cpp
+  LINKS tracta_core tracta_device)
