@@ -1,12 +1,25 @@
 add_executable(tracta
   arguments.cpp
   console.cpp
+  fitting.cpp
+  gradient_verdict.cpp
+  inputs.cpp
   main.cpp
   parser.cpp
   session.cpp
+  study.cpp
+  tensor_input.cpp
+  tracking.cpp
   trials.cpp
   commands/bench.cpp
+  commands/demo.cpp
   commands/devices.cpp
+  commands/dti_check.cpp
+  commands/dti_fit.cpp
+  commands/dti_run.cpp
+  commands/dti_track.cpp
+  commands/flow.cpp
+  commands/info.cpp
   commands/selftest.cpp
   commands/commands.cpp)
 # Apart, since CLI11 is slow to compile and seldom changes.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "app/session.hpp"
+#include "io/gradient_files.hpp"
 #include "io/image_header.hpp"
 #include "tracta/diffusion.hpp"
 #include "tracta/fibres.hpp"
@@ -22,7 +23,10 @@ Image load_image(Session& session, const Path& path);
 Parameters gradient_parameters();
 /// Whether the user, the header or the files beside it offer a gradient table.
 bool has_gradients(const Session& session, const ImageHeader& header);
-/// Refuses a table that does not fit the scan or cannot determine a tensor.
+/// Refuses a table that does not fit the scan.
+GradientTable load_gradients(Session& session, const ImageHeader& header);
+/// Also refuses a table that cannot determine a tensor, within any --bmax.
+Dwi load_dwi(Session& session, const ImageHeader& header, const GradientTable& table);
 Dwi load_dwi(Session& session, const ImageHeader& header);
 
 /// The text that help gives for a REGION.

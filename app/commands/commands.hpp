@@ -11,7 +11,14 @@ std::vector<CommandGroup> command_groups();
 std::vector<Command> all_commands();
 
 Command bench_command();
+Command demo_command();
 Command devices_command();
+Command dti_check_command();
+Command dti_fit_command();
+Command dti_run_command();
+Command dti_track_command();
+Command flow_command();
+Command info_command();
 Command selftest_command();
 
 }  // namespace tracta::app

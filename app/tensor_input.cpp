@@ -1,0 +1,41 @@
+#include "app/tensor_input.hpp"
+
+#include <fmt/core.h>
+
+#include "app/fitting.hpp"
+#include "app/inputs.hpp"
+#include "core/masks.hpp"
+
+namespace tracta::app {
+
+Parameters tensor_input_parameters() {
+  return Parameters{mask_parameter(),
+                    tensor_layout_parameter("The order and axes of a tensor image that does not name them")} +
+         gradient_parameters();
+}
+
+TensorInput load_tensor_input(Session& session, const ImageHeader& header) {
+  if (!could_hold_tensors(header)) {
+    if (header.image.volumes < 6) {
+      throw file_error(header.path,
+                       fmt::format("it has {} volumes, too few for a tensor image or a diffusion scan",
+                                   header.image.volumes),
+                       "Give one of those; 'tracta flow' follows a field of vectors");
+    }
+    const Dwi dwi = load_dwi(session, header);
+    const FitOptions options{.mask = mask_for_scan(session, dwi, header.path)};
+    const FitResult fit = fit_scan(session, dwi, options);
+    summarise_fit(session, options, fit);
+    return {fit.maps.at(Map::tensor), options.mask};
+  }
+  const Image tensor = session.timed(
+      "read", [&] { return read_tensors(header, given_tensor_layout(session), session.execution()); });
+  if (auto given = load_given_mask(session, tensor.grid)) return {tensor, *given};
+  auto filled = std::make_shared<const Mask>(session.timed("mask", [&] { return nonzero_mask(tensor); }));
+  if (count_inside(*filled) == 0)
+    throw file_error(header.path, "all its tensors are zero, so there is nowhere to seed",
+                     "Fit the scan again");
+  return {tensor, filled};
+}
+
+}  // namespace tracta::app

@@ -1,0 +1,119 @@
+#include "app/tracking.hpp"
+
+#include <fmt/core.h>
+
+#include "app/inputs.hpp"
+#include "core/masks.hpp"
+#include "io/fibre_file.hpp"
+#include "tracking/seeding.hpp"
+
+namespace tracta::app {
+namespace {
+
+Region load_seed_region(Session& session) {
+  const std::string& text = session.arguments().text("--seed-mask");
+  Region region = load_region(session, text);
+  const auto* mask = std::get_if<std::shared_ptr<const Mask>>(&region);
+  if (mask != nullptr && count_inside(**mask) == 0) {
+    throw file_error(text, "the seed region is empty",
+                     "Give a mask that has a voxel set, or a label that occurs in it");
+  }
+  return region;
+}
+
+void refuse_seeds_that_miss(const Session& session, const TensorInput& input, const TrackOptions& options) {
+  if (!options.seed_region && options.seed_points.empty()) return;
+  if (seeds_reach_field(options, input.tensor.grid, input.mask.get())) return;
+  throw file_error(
+      session.arguments().text(options.seed_region ? "--seed-mask" : "--seed-points"),
+      fmt::format("the seed region is empty within the {}", input.mask ? "tracking mask" : "image"),
+      "Give seeds in world RAS millimetres; 'tracta info' shows where an image lies");
+}
+
+}  // namespace
+
+Parameter integrator_parameter() {
+  return {"--integrator", "I", "The order of each step: 1, 2 or 4", "rk4", {"euler", "rk2", "rk4"}};
+}
+
+Parameters tracking_parameters() {
+  return {
+      {"--seed-mask", "REGION",
+       fmt::format("Where seeds fall (default: the mask). A REGION is {}", kRegionForms)},
+      {"--seed-points", "FILE", "Seeds instead from a file, one 'x y z' a line, in world RAS mm"},
+      {"--seeds", "N", "Seeds to try (default: 200000, or 1000 for each of --select)"},
+      {"--select", "N", "Stop once this many fibres are kept"},
+      {"--rng-seed", "N", "Picks the random seeds", "0"},
+      {.name = "--include", .value = "REGION", .help = "Keep only fibres that touch this", .repeats = true},
+      {.name = "--exclude", .value = "REGION", .help = "Drop fibres that touch this", .repeats = true},
+      integrator_parameter(),
+      {"--step", "MM", "The length of a step (default: half the smallest voxel side)"},
+      {"--angle", "DEG", "Stop at a sharper turn between steps", "45"},
+      {"--fa-stop", "X", "Stop at a lower FA", "0.15"},
+      {"--min-length", "MM", "Drop shorter fibres", "10"},
+      {"--max-length", "MM", "Stop at this length", "300"},
+  };
+}
+
+TrackOptions load_track_options(Session& session) {
+  const Arguments& arguments = session.arguments();
+  if (arguments.given("--seed-mask") && arguments.given("--seed-points"))
+    throw UsageError("give either --seed-mask or --seed-points, not both.");
+  TrackOptions options{
+      .seeds = arguments.given("--seeds") ? arguments.integer("--seeds", 1) : 0,
+      .select = arguments.given("--select") ? arguments.integer("--select", 1) : 0,
+      .rng_seed = arguments.integer("--rng-seed"),
+      .integrator = arguments.choice<Integrator>("--integrator"),
+      .step_mm = arguments.given("--step") ? arguments.number("--step", kPositive) : 0,
+      .max_angle_deg = arguments.number("--angle", {0, 180, true}),
+      .fa_stop = arguments.number("--fa-stop", {0, 1}),
+      .min_length_mm = arguments.number("--min-length"),
+      .max_length_mm = arguments.number("--max-length", kPositive),
+  };
+  if (options.min_length_mm > options.max_length_mm) {
+    throw UsageError(fmt::format("--min-length {:g} is above --max-length {:g}.", options.min_length_mm,
+                                 options.max_length_mm));
+  }
+  if (arguments.given("--seed-mask")) options.seed_region = load_seed_region(session);
+  if (arguments.given("--seed-points"))
+    options.seed_points = load_points(session, arguments.text("--seed-points"));
+  options.include = load_regions(session, "--include");
+  options.exclude = load_regions(session, "--exclude");
+  return options;
+}
+
+TrackSummary track_into(Session& session, const TensorInput& input, const TrackOptions& options,
+                        OutputFile& file, const FibreSink& observer) {
+  refuse_seeds_that_miss(session, input, options);
+  const auto writer = make_fibre_writer(file, input.tensor.grid);
+  const Tracker tracker =
+      session.timed("field", [&] { return Tracker(input.tensor, input.mask, session.execution()); });
+  const auto sink = [&](const FibreBatch& fibres) {
+    writer->write(fibres);
+    if (observer) observer(fibres);
+  };
+  TrackSummary summary =
+      session.timed("track", [&] { return tracker.track(options, sink, session.execution()); });
+  session.timed("write", [&] { writer->finish(); });
+
+  if (summary.fibres == 0) {
+    warn(session.execution(), "no fibre was kept. Check the regions, --fa-stop and --min-length.");
+  } else if (summary.fibres < options.select) {
+    warn(session.execution(), fmt::format("only {} of the {} fibres were found. Raise --seeds.",
+                                          with_commas(summary.fibres), with_commas(options.select)));
+  }
+  const double mean_length = summary.fibres == 0
+                                 ? 0
+                                 : summary.step * static_cast<double>(summary.points - summary.fibres) /
+                                       static_cast<double>(summary.fibres);
+  session.summary()["device"] = summary.device;
+  session.summary()["tracking"] = {{"device", summary.device}, {"seeds", summary.seeds},
+                                   {"fibres", summary.fibres}, {"points", summary.points},
+                                   {"step_mm", summary.step},  {"mean_length_mm", mean_length}};
+  session.say(fmt::format("Tracked {} fibres of mean length {:.1f} mm from {} seeds, on {}, into {}.",
+                          with_commas(summary.fibres), mean_length, with_commas(summary.seeds),
+                          summary.device, file.destination().string()));
+  return summary;
+}
+
+}  // namespace tracta::app
