@@ -1,0 +1,1 @@
+"""Benchmarks beside the peers. Each area is a module with a `run(bench)`."""
