@@ -71,7 +71,11 @@ class NumberRows {
     std::vector<std::string_view> cells = words(line, kCellGaps);
     std::erase_if(cells, [](std::string_view cell) { return trimmed(cell, "[](){}").empty(); });
     row_.clear();
-    if (cells.empty() || (!seen_row_ && take_as_header(cells))) return row_;
+    if (cells.empty()) return row_;
+    if (!seen_row_ && take_as_header(cells)) {
+      header_starts_empty_ = line.find_first_of(kCellGaps) == 0;
+      return row_;
+    }
     pick_named_columns(cells, line_number);
     if (!seen_row_ && is_title(cells)) return row_;
     for (const std::string_view cell : cells) {
@@ -113,6 +117,9 @@ class NumberRows {
     if (named_columns_.empty()) return;
     // Words such as "(mm)" may widen a header; where the names are in the usual order they do no harm.
     if (cells.size() == named_columns_.size() && std::ranges::is_sorted(named_columns_)) return;
+    // pandas and R put a column of row numbers first, and give it no name.
+    const bool numbered = cells.size() == header_width_ + 1 && header_starts_empty_;
+    if (numbered) cells.erase(cells.begin());
     if (cells.size() != header_width_) {
       throw file_error(
           path_,
@@ -145,6 +152,7 @@ class NumberRows {
   std::span<const std::string_view> column_names_;
   std::vector<std::size_t> named_columns_;
   std::size_t header_width_ = 0;
+  bool header_starts_empty_ = false;
   std::vector<double> row_;
   bool seen_row_ = false;
   bool commas_are_decimal_ = false;
