@@ -15,6 +15,7 @@ add_subdirectory(src/device)
 add_subdirectory(src/io)
 add_subdirectory(src/dti)
 add_subdirectory(src/tracking)
+add_subdirectory(src/tracts)
 add_subdirectory(src/report)
 add_subdirectory(app)
 

@@ -1,6 +1,7 @@
 add_executable(tracta
   arguments.cpp
   console.cpp
+  fibre_commands.cpp
   fitting.cpp
   gradient_verdict.cpp
   inputs.cpp
@@ -8,6 +9,7 @@ add_executable(tracta
   parser.cpp
   session.cpp
   study.cpp
+  tables.cpp
   tensor_input.cpp
   tracking.cpp
   trials.cpp
@@ -17,10 +19,17 @@ add_executable(tracta
   commands/dti_check.cpp
   commands/dti_fit.cpp
   commands/dti_run.cpp
+  commands/dti_stats.cpp
   commands/dti_track.cpp
   commands/flow.cpp
   commands/info.cpp
   commands/selftest.cpp
+  commands/tracts_convert.cpp
+  commands/tracts_density.cpp
+  commands/tracts_filter.cpp
+  commands/tracts_merge.cpp
+  commands/tracts_profile.cpp
+  commands/tracts_stats.cpp
   commands/commands.cpp)
 # Apart, since CLI11 is slow to compile and seldom changes.
 set_source_files_properties(parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -5,6 +5,7 @@ namespace tracta::app {
 std::vector<CommandGroup> command_groups() {
   return {
       {"dti", "Tensor maps and fibres from a diffusion scan"},
+      {"tracts", "Convert, select, measure and draw fibres"},
   };
 }
 
@@ -18,7 +19,14 @@ std::vector<Command> all_commands() {
       dti_fit_command(),
       dti_track_command(),
       dti_check_command(),
+      dti_stats_command(),
       flow_command(),
+      tracts_convert_command(),
+      tracts_filter_command(),
+      tracts_merge_command(),
+      tracts_density_command(),
+      tracts_stats_command(),
+      tracts_profile_command(),
       devices_command(),
   };
   // clang-format on

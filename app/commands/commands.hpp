@@ -16,9 +16,16 @@ Command devices_command();
 Command dti_check_command();
 Command dti_fit_command();
 Command dti_run_command();
+Command dti_stats_command();
 Command dti_track_command();
 Command flow_command();
 Command info_command();
 Command selftest_command();
+Command tracts_convert_command();
+Command tracts_density_command();
+Command tracts_filter_command();
+Command tracts_merge_command();
+Command tracts_profile_command();
+Command tracts_stats_command();
 
 }  // namespace tracta::app

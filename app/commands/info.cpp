@@ -4,12 +4,14 @@
 #include <numeric>
 
 #include "app/commands/commands.hpp"
+#include "app/fibre_commands.hpp"
 #include "app/inputs.hpp"
 #include "core/samples.hpp"
 #include "core/text.hpp"
 #include "dti/design.hpp"
 #include "io/image_file.hpp"
 #include "io/text_table.hpp"
+#include "tracts/measures.hpp"
 
 namespace tracta::app {
 namespace {
@@ -81,6 +83,12 @@ void add_value_range(Facts& facts, const Image& image, const Execution& executio
   facts.add("range", {low, high}, "Values", low <= high ? fmt::format("{:g} to {:g}", low, high) : "all NaN");
 }
 
+void add_extent(Facts& facts, const std::array<Vec3, 2>& bounds) {
+  const auto& [low, high] = bounds;
+  facts.add("bounds_mm", {low, high}, "Extent",
+            fmt::format("({:.1f}) to ({:.1f}) mm, RAS", fmt::join(low, ", "), fmt::join(high, ", ")));
+}
+
 void describe_image(Session& session, Facts& facts, const Path& path) {
   const ImageHeader header = load_header(session, path);
   const Image image = load_image(session, header);
@@ -98,9 +106,7 @@ void describe_image(Session& session, Facts& facts, const Path& path) {
   }
   add_value_range(facts, image, session.execution());
   facts.add("axes", axis_codes(grid), "Axes", axis_codes(grid));
-  const auto [low, high] = world_bounds(grid);
-  facts.add("bounds_mm", {low, high}, "Extent",
-            fmt::format("({:.1f}) to ({:.1f}) mm, RAS", fmt::join(low, ", "), fmt::join(high, ", ")));
+  add_extent(facts, world_bounds(grid));
   Json affine;
   std::vector<std::string> rows;
   for (std::size_t row = 0; row < 3; ++row) {
@@ -111,6 +117,61 @@ void describe_image(Session& session, Facts& facts, const Path& path) {
   affine.push_back({0, 0, 0, 1});
   facts.add("affine", affine, "To world", fmt::format("{}", fmt::join(rows, "\n              ")));
   if (has_gradients(session, header)) add_gradients(facts, load_gradients(session, header));
+}
+
+void add_fibre_header(Facts& facts, const FibreHeader& header) {
+  facts.add("format", header.format, "Format", header.format);
+  if (const std::optional<Grid>& grid = header.grid) {
+    facts.add("grid",
+              {{"size", grid->size}, {"voxel_size_mm", voxel_size(*grid)}, {"axes", axis_codes(*grid)}},
+              "Grid",
+              fmt::format("{} voxels of {:.4g} mm, {}", fmt::join(grid->size, " x "),
+                          fmt::join(voxel_size(*grid), " x "), axis_codes(*grid)));
+  }
+  const auto add_names = [&](const std::string& key, std::string_view label, bool on_points, bool is_group) {
+    std::vector<std::string> names;
+    std::vector<std::string> shown;
+    for (const FibreField& field : header.fields) {
+      if (field.on_points != on_points || field.is_group != is_group) continue;
+      names.push_back(field.name);
+      shown.push_back(excerpt(field.name) + (field.width > 1 ? fmt::format(" x {}", field.width) : ""));
+    }
+    if (!names.empty()) facts.add(key, names, label, fmt::format("{}", fmt::join(shown, ", ")));
+  };
+  add_names("data_on_points", "On points", true, false);
+  add_names("data_on_fibres", "On fibres", false, false);
+  add_names("groups", "Groups", false, true);
+}
+
+void describe_fibres(Session& session, Facts& facts, const Path& path) {
+  const std::unique_ptr<FibreReader> reader = open_fibre_input(session, path);
+  add_fibre_header(facts, reader->header());
+  Progress progress(session.execution(), "Reading", reader->header().count.value_or(0));
+  Moments lengths;
+  double shortest = INFINITY;
+  double longest = 0;
+  std::uint64_t points = 0;
+  Point low{INFINITY, INFINITY, INFINITY};
+  Point high{-INFINITY, -INFINITY, -INFINITY};
+  for (FibreBatch batch; reader->read(batch); progress.advance(batch.size())) {
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      const double length = fibre_length(batch.fibre(i), HostForm::simd);
+      lengths.add(length);
+      shortest = std::min(shortest, length);
+      longest = std::max(longest, length);
+    }
+    for (const Point& p : batch.points) {
+      low = {std::min(low.x, p.x), std::min(low.y, p.y), std::min(low.z, p.z)};
+      high = {std::max(high.x, p.x), std::max(high.y, p.y), std::max(high.z, p.z)};
+    }
+    points += batch.points.size();
+  }
+  facts.add("fibres", lengths.count, "Fibres", with_commas(lengths.count));
+  facts.add("points", points, "Points", with_commas(points));
+  if (points == 0) return;
+  facts.add("length_mm", {{"min", shortest}, {"mean", lengths.mean()}, {"max", longest}}, "Lengths",
+            fmt::format("{:.1f} to {:.1f} mm, mean {:.1f}", shortest, longest, lengths.mean()));
+  add_extent(facts, {to_vec3(low), to_vec3(high)});
 }
 
 bool is_number_table(const Path& path) {
@@ -143,6 +204,8 @@ void run_info(Session& session) {
   facts.add("file", path.string(), "File", path.string());
   if (is_number_table(path)) {
     describe_number_table(facts, path);
+  } else if (has_fibre_extension(path)) {
+    describe_fibres(session, facts, path);
   } else {
     describe_image(session, facts, path);
   }

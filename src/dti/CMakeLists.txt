@@ -7,6 +7,7 @@ tracta_module(dti
           measures.cpp
           morphology.cpp
           phantom.cpp
+          region_statistics.cpp
   SIMD fit_simd.cpp
        measures_simd.cpp
   LINKS tracta_core tracta_device)

@@ -1,0 +1,62 @@
+// What the commands that print a table share.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "app/session.hpp"
+#include "tracts/measures.hpp"
+
+namespace tracta::app {
+
+/// The option -o.
+Parameter table_parameter();
+
+/// A CSV table for the file that -o names, or else for standard output.
+class Table {
+ public:
+  /// Make it before the long work, so that an output that cannot be written is refused at once.
+  explicit Table(Session& session);
+
+  /// Cells that io/csv.hpp has made.
+  void add_row(const std::vector<std::string>& cells);
+  /// A cell for a name that the user chose. Warns, once, of one that readers would take for a number.
+  std::string name_cell(std::string_view name);
+  /// Writes it all, so a job that fails prints no part of a table.
+  void finish();
+
+ private:
+  Session& session_;
+  OutputFile* file_ = nullptr;
+  std::string text_;
+  bool warned_ = false;
+};
+
+struct NamedValue {
+  std::string name;
+  std::string value;
+};
+
+/// Every NAME=VALUE of an option. Throws UsageError for one without a name, or a name given twice.
+std::vector<NamedValue> named_values(const Session& session, std::string_view option,
+                                     std::string_view example);
+
+/// The option --map.
+Parameter map_parameter(bool required);
+
+struct NamedMaps {
+  std::vector<std::string> names;
+  std::vector<MapSampler> samplers;
+};
+
+NamedMaps load_maps(Session& session);
+
+/// Refuses an image of several volumes.
+Image load_scalar_image(Session& session, const Path& path);
+
+/// Where `sampled` is less than `wanted`.
+void warn_of_missing_samples(const Session& session, const Path& fibres, std::string_view map,
+                             std::uint64_t sampled, std::uint64_t wanted);
+
+}  // namespace tracta::app
