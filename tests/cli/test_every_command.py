@@ -1,0 +1,80 @@
+"""What all commands share: help, exit statuses, summaries and progress."""
+
+import os
+import pty
+import re
+import subprocess
+
+import pytest
+from phantoms import save_scan
+
+
+def command_names(tracta, *group):
+    listed = tracta(*group, "--help").stdout.partition("Subcommands:\n")[2].partition("\n\n")[0]
+    names = re.findall(r"^  (\w+)", listed, re.MULTILINE)
+    return [found for name in names for found in command_names(tracta, *group, name)] or [group]
+
+
+def test_every_command_has_help_with_an_example(tracta):
+    commands = command_names(tracta)
+    assert {("dti", "fit"), ("flow",), ("info",)} < set(commands)
+    for command in commands:
+        text = tracta(*command, "--help").stdout
+        assert f"Example:\n  tracta {' '.join(command)}" in text
+        assert all(option in text for option in ("--device", "--threads", "--force", "--quiet", "--json"))
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("", "subcommand"),
+        ("dti", "subcommand"),
+        ("dti fitt dwi.nii", "'fitt'"),
+        ("dti fit dwi.nii", "--output is required"),
+        ("dti fit dwi.nii -o out --metod ols", "'--metod'"),
+        ("dti fit dwi.nii -o out --method nlls", "ols, wls, iwls"),
+        ("dti fit dwi.nii -o out --maps fa,adc", "'adc'"),
+        ("dti fit dwi.nii -o out --threads 0", "--threads"),
+        ("dti fit dwi.nii -o out --device tpu", "'tpu'"),
+        ("dti fit dwi.nii -o out --grad a --bvec b", "not both"),
+        ("dti track dwi.nii -o out.xyz", ".tck"),
+        ("dti track dwi.nii -o out.tck --step 0", "--step"),
+        ("dti track dwi.nii -o out.tck --step nan", "--step"),
+        ("dti track dwi.nii -o out.tck --seeds -5", "--seeds"),
+        ("dti track dwi.nii -o out.tck --angle 200", "--angle"),
+        ("dti track dwi.nii -o out.tck --min-length 50 --max-length 20", "--min-length"),
+        ("dti track dwi.nii -o out.tck --include 1,2,3", "X,Y,Z,R"),
+        ("dti track dwi.nii -o out.tck --seed-mask a --seed-points b", "not both"),
+    ],
+)
+def test_wrong_usage_exits_2_and_writes_nothing(tracta, tmp_path, words, cause):
+    save_scan(tmp_path)
+    result = tracta(*words.split(), status=2)
+    assert cause in result.stderr and result.stdout == ""
+    assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_summaries_go_where_they_should(tracta, tmp_path):
+    fit = ["dti", "fit", save_scan(tmp_path), "-o", "out", "--maps", "fa", "--force"]
+    plain = tracta(*fit)
+    assert plain.stdout == "" and "Fitted 24 voxels" in plain.stderr and "\r" not in plain.stderr
+    quiet = tracta(*fit, "--quiet")
+    assert quiet.stdout == quiet.stderr == ""
+    summary = tracta.json(*fit, "--device", "reference", "--threads", 3)
+    assert (summary["device"], summary["threads"], summary["outputs"]) == ("reference", 3, ["out/fa.nii.gz"])
+    assert {"read", "fit", "write", "total"} <= set(summary["seconds"])
+    one_core = {min(os.sched_getaffinity(0))}
+    assert tracta.json(*fit, preexec_fn=lambda: os.sched_setaffinity(0, one_core))["threads"] == 1
+
+
+def test_a_terminal_gets_a_progress_bar_with_the_time_left(tracta, tmp_path):
+    words = ["dti", "track", save_scan(tmp_path), "-o", "t.tck", "--seeds", 10**12]
+    terminal, its_end = pty.openpty()
+    with subprocess.Popen(tracta.command(*words), cwd=tmp_path, stderr=its_end) as process:
+        os.close(its_end)
+        shown = b""
+        while b"left" not in shown:
+            shown += os.read(terminal, 1000)
+        process.terminate()
+    os.close(terminal)
+    assert re.search(rb"\rTracking \[[= ]+\] +\d+%, \d+ \w+ left", shown)
