@@ -47,7 +47,8 @@ std::optional<Invocation> parse_command_line(std::span<const CommandGroup> group
   root.set_version_flag("--version", "tracta " TRACTA_VERSION);
   root.require_subcommand(1)->footer("Example:\n  tracta dti run dwi.nii.gz -o results");
   root.get_formatter()->column_width(34);
-  for (const CommandGroup& group : groups) root.add_subcommand(group.name, group.summary)->require_subcommand(1)->footer("");
+  for (const CommandGroup& group : groups)
+    root.add_subcommand(group.name, group.summary)->require_subcommand(1)->footer("");
 
   std::map<const CLI::App*, const Command*> command_of;
   for (const Command& command : commands) {

@@ -33,12 +33,17 @@ HWY_INLINE Floats load(const float* from) { return hn::LoadU(kFloats, from); }
 HWY_INLINE void store(Floats values, float* to) { hn::StoreU(values, kFloats, to); }
 HWY_INLINE bool any(Flags flags) { return !hn::AllFalse(kFloats, flags); }
 
+/// Lane i's flag as bit i.
+HWY_INLINE unsigned flag_bits(Flags flags) {
+  std::uint8_t bytes[8] = {};
+  hn::StoreMaskBits(kFloats, flags, bytes);
+  return bytes[0] | unsigned{bytes[1]} << 8;
+}
+
 /// Calls `visit` with each lane whose flag is set.
 template <class Visit>
 HWY_INLINE void for_each_flag(Flags flags, Visit visit) {
-  std::uint8_t bytes[8] = {};
-  hn::StoreMaskBits(kFloats, flags, bytes);
-  for (unsigned bits = bytes[0] | unsigned{bytes[1]} << 8; bits != 0; bits &= bits - 1) {
+  for (unsigned bits = flag_bits(flags); bits != 0; bits &= bits - 1) {
     visit(static_cast<std::size_t>(__builtin_ctz(bits)));
   }
 }

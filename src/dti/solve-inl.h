@@ -7,6 +7,7 @@
 #endif
 
 #include <cmath>
+#include <span>
 #include <vector>
 
 #include "core/lanes-inl.h"
@@ -106,13 +107,19 @@ class NormalEquations {
  public:
   /// `scratch` holds two vectors a row. `squared_weight` is given a sample and its prediction.
   template <class Weight>
-  HWY_INLINE NormalEquations(const std::vector<Row>& rows, const LogSamples& samples,
+  HWY_INLINE NormalEquations(const std::span<const Row> rows, const LogSamples samples,
                              const Solutions& current, float* HWY_RESTRICT scratch, Weight squared_weight) {
     float* const weights = scratch;
     float* const weighted_errors = scratch + rows.size() * kLanes;
-    for (std::size_t k = 0; k < rows.size(); ++k) {
+    // Two short loops overlap better than one long chain.
+    const std::size_t count = rows.size();
+    const Solutions solution{current.x[0], current.x[1], current.x[2], current.x[3],
+                             current.x[4], current.x[5], current.x[6]};
+    for (std::size_t k = 0; k < count; ++k) store(predicted(rows[k], solution), weights + k * kLanes);
+#pragma GCC unroll 2
+    for (std::size_t k = 0; k < count; ++k) {
       const Floats y = samples[k];
-      const Floats prediction = predicted(rows[k], current);
+      const Floats prediction = load(weights + k * kLanes);
       const Floats weight = squared_weight(y, prediction);
       store(IfThenElseZero(is_usable(y), weight), weights + k * kLanes);
       store(IfThenElseZero(is_usable(y), weight * (y - prediction)), weighted_errors + k * kLanes);
@@ -162,7 +169,7 @@ class NormalEquations {
 
  private:
   template <std::size_t kFirst, std::size_t kCount>
-  static HWY_INLINE void sum_products(const std::vector<Row>& rows, const float* factors, Floats* totals) {
+  static HWY_INLINE void sum_products(std::span<const Row> rows, const float* factors, Floats* totals) {
     Floats sums[kCount];
 #pragma GCC unroll 14
     for (Floats& sum : sums) sum = zeros();

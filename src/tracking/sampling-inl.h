@@ -97,6 +97,22 @@ class LaneGrid {
   std::int32_t height_;
 };
 
+struct PoolTensors {
+  PoolFloats xx, yy, zz, xy, xz, yz;
+
+  HWY_INLINE Tensors get(std::size_t at) const {
+    return {xx.get(at), yy.get(at), zz.get(at), xy.get(at), xz.get(at), yz.get(at)};
+  }
+  HWY_INLINE void set(std::size_t at, const Tensors& values) {
+    xx.set(at, values.xx);
+    yy.set(at, values.yy);
+    zz.set(at, values.zz);
+    xy.set(at, values.xy);
+    xz.set(at, values.xz);
+    yz.set(at, values.yz);
+  }
+};
+
 template <std::size_t kCellFloats>
 class PoolSampler {
  public:
@@ -116,32 +132,42 @@ class PoolSampler {
     const Vectors voxel = grid_.to_voxel(world);
     const Flags inside = grid_.holds(voxel);
     const Vectors within = grid_.clamped(voxel, inside);
-    const Vectors corner{Min(Floor(within.x), splat(last_corner_[0])),
-                         Min(Floor(within.y), splat(last_corner_[1])),
-                         Min(Floor(within.z), splat(last_corner_[2]))};
+    const Vectors corner = cube_corner(within);
     fractions_.set(at, minus(within, corner));
-    hn::Store(grid_.index(corner), kInts, corners_ + at);
+    moved_ |= replace(corners_, at, grid_.index(corner));
     return inside;
+  }
+
+  /// Asks for the cubes that the lanes will soon reach, since no hardware can foresee them.
+  HWY_INLINE void prefetch(const PoolVectors& position, const PoolVectors& heading, float distance,
+                           std::size_t lanes) {
+    std::uint64_t changed = 0;
+    for (std::size_t at = 0; at < lanes; at += kLanes) {
+      const Vectors voxel = grid_.to_voxel(scale_add(splat(distance), heading.get(at), position.get(at)));
+      changed |=
+          replace(coming_corners_, at, grid_.index(cube_corner(grid_.clamped(voxel, grid_.holds(voxel)))));
+    }
+    for (; changed != 0; changed &= changed - 1) {
+      const float* const first = cell(coming_corners_[__builtin_ctzll(changed)]);
+#pragma GCC unroll 8
+      for (std::size_t corner = 0; corner < 8; ++corner)
+        __builtin_prefetch(first + corner_offset(corner), 0, 2);
+    }
   }
 
   /// Samples the first `lanes` lanes where they were located. A cell is a vector here, rather than a lane.
   HWY_INLINE void interpolate(std::size_t lanes) {
-    const hn::CappedTag<float, kCellFloats> tag;
-    constexpr std::size_t kWidth = hn::MaxLanes(tag);
-    const std::size_t dx = strides_[0];
-    const std::size_t dy = strides_[1];
-    const std::size_t dz = strides_[2];
+    for (; moved_ != 0; moved_ &= moved_ - 1) load_cube(static_cast<std::size_t>(__builtin_ctzll(moved_)));
+#pragma GCC unroll 2
     for (std::size_t lane = 0; lane < lanes; ++lane) {
-      const auto fx = Set(tag, fractions_.x.lanes[lane]);
-      const auto fy = Set(tag, fractions_.y.lanes[lane]);
-      const auto fz = Set(tag, fractions_.z.lanes[lane]);
-      for (std::size_t part = 0; part < kCellFloats; part += kWidth) {
-        const float* const cell = cells_ + static_cast<std::size_t>(corners_[lane]) * kCellFloats + part;
-        const auto near = blend(fy, blend(fx, Load(tag, cell), Load(tag, cell + dx)),
-                                blend(fx, Load(tag, cell + dy), Load(tag, cell + dy + dx)));
-        const auto far = blend(fy, blend(fx, Load(tag, cell + dz), Load(tag, cell + dz + dx)),
-                               blend(fx, Load(tag, cell + dz + dy), Load(tag, cell + dz + dy + dx)));
-        store_quads(tag, blend(fz, near, far), lane, part);
+      const auto x = Set(kCellTag, fractions_.x.lanes[lane]);
+      const auto y = Set(kCellTag, fractions_.y.lanes[lane]);
+      const auto z = Set(kCellTag, fractions_.z.lanes[lane]);
+      for (std::size_t part = 0; part < kCellFloats; part += kCellWidth) {
+        const auto& cube = cubes_[lane];
+        const auto near = MulAdd(y, along_x(x, cube[2] + part), along_x(x, cube[0] + part));
+        const auto rise = MulAdd(y, along_x(x, cube[6] + part), along_x(x, cube[4] + part));
+        store_quads(kCellTag, MulAdd(z, rise, near), lane, part);
       }
     }
   }
@@ -152,9 +178,48 @@ class PoolSampler {
   }
 
  private:
-  template <class V>
-  static HWY_INLINE V blend(V fraction, V from, V to) {
-    return MulAdd(fraction, to - from, from);
+  using CellTag = hn::CappedTag<float, kCellFloats>;
+  using CellPart = hn::Vec<CellTag>;
+  static constexpr CellTag kCellTag{};
+  static constexpr std::size_t kCellWidth = hn::MaxLanes(kCellTag);
+
+  static HWY_INLINE CellPart along_x(CellPart x, const float* terms) {
+    return MulAdd(x, Load(kCellTag, terms + kCellFloats), Load(kCellTag, terms));
+  }
+
+  /// Returns a bit for each lane of the pool whose index changed.
+  static HWY_INLINE std::uint64_t replace(std::int32_t* indices, std::size_t at, Ints index) {
+    const auto changed = Ne(index, hn::Load(kInts, indices + at));
+    hn::Store(index, kInts, indices + at);
+    return std::uint64_t{flag_bits(RebindMask(kFloats, changed))} << at;
+  }
+
+  HWY_INLINE Vectors cube_corner(const Vectors& within) const {
+    return {Min(Floor(within.x), splat(last_corner_[0])), Min(Floor(within.y), splat(last_corner_[1])),
+            Min(Floor(within.z), splat(last_corner_[2]))};
+  }
+  HWY_INLINE const float* cell(std::int32_t index) const {
+    return cells_ + static_cast<std::size_t>(index) * kCellFloats;
+  }
+  HWY_INLINE std::size_t corner_offset(std::size_t corner) const {
+    return (corner & 1) * strides_[0] + (corner >> 1 & 1) * strides_[1] + (corner >> 2) * strides_[2];
+  }
+
+  HWY_INLINE void load_cube(std::size_t lane) {
+    for (std::size_t part = 0; part < kCellFloats; part += kCellWidth) {
+      CellPart terms[8];
+#pragma GCC unroll 8
+      for (std::size_t i = 0; i < 8; ++i)
+        terms[i] = Load(kCellTag, cell(corners_[lane]) + corner_offset(i) + part);
+#pragma GCC unroll 3
+      for (std::size_t axis = 1; axis < 8; axis *= 2) {
+#pragma GCC unroll 8
+        for (std::size_t i = 0; i < 8; ++i)
+          terms[i] = (i & axis) != 0 ? terms[i] - terms[i - axis] : terms[i];
+      }
+#pragma GCC unroll 8
+      for (std::size_t i = 0; i < 8; ++i) Store(terms[i], kCellTag, cubes_[lane][i] + part);
+    }
   }
 
   template <class Tag>
@@ -176,6 +241,12 @@ class PoolSampler {
   float last_corner_[3];
   PoolVectors fractions_{};
   alignas(64) std::int32_t corners_[kPoolLanes] = {};
+  alignas(64) std::int32_t coming_corners_[kPoolLanes] = {};
+  /// Each lane's cube of eight cells, as the terms in 1, x, y, xy, z, xz, yz and xyz. A fibre takes many
+  /// samples in one cube, and in the field itself the corners often compete for one set of the cache.
+  alignas(64) float cubes_[kPoolLanes][8][kCellFloats] = {};
+  /// A bit for each lane whose cube is out of date.
+  std::uint64_t moved_ = ~std::uint64_t{0} >> (64 - kPoolLanes);
   alignas(64) float quads_[kCellFloats / 4][4 * kPoolLanes] = {};
 };
 

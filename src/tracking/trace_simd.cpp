@@ -61,8 +61,9 @@ class TensorStepper {
     const auto step = static_cast<float>(rules_.step_mm);
     for (std::size_t at = 0; at < lanes; at += kLanes)
       state.alive.set(at, sampler_.locate(at, state.position.get(at)));
-    if (rules_.mask != nullptr) test_mask(state, lanes);
+    if (rules_.mask != nullptr) locate_in_mask(state, lanes);
     find_directions(state, lanes);
+    if (rules_.mask != nullptr) test_mask(state, lanes);
     for (std::size_t at = 0; at < lanes; at += kLanes) {
       const Vectors axis = axes_.get(at);
       const Flags at_seed = Eq(state.points.get(at), zeros());
@@ -74,6 +75,7 @@ class TensorStepper {
       last_.set(at, k1);
       sum_.set(at, k1);
     }
+    sampler_.prefetch(state.position, first_, 2.5F * step, lanes);
     for (const Stage& stage : later_stages(rules_.integrator)) {
       for (std::size_t at = 0; at < lanes; at += kLanes) {
         const Vectors ahead = scale_add(splat(stage.reach * step), last_.get(at), state.position.get(at));
@@ -107,28 +109,32 @@ class TensorStepper {
     return scaled(IfThenElse(Lt(agreement, zeros()), splat(-1), splat(1)) / Sqrt(dot(axis, axis)), axis);
   }
 
-  void test_mask(LaneStates& state, std::size_t lanes) {
-    alignas(64) std::int32_t voxels[kPoolLanes];
+  void locate_in_mask(LaneStates& state, std::size_t lanes) {
     for (std::size_t at = 0; at < lanes; at += kLanes) {
       const Vectors voxel = mask_grid_.to_voxel(state.position.get(at));
       const Flags inside = mask_grid_.holds(voxel);
       const Vectors within = mask_grid_.clamped(voxel, inside);
       const Floats half = splat(0.5F);
       hn::Store(mask_grid_.index({Floor(within.x + half), Floor(within.y + half), Floor(within.z + half)}),
-                kInts, voxels + at);
+                kInts, mask_voxels_ + at);
       state.alive.set(at, And(state.alive.get(at), inside));
     }
+    for (std::size_t lane = 0; lane < lanes; ++lane)
+      __builtin_prefetch(rules_.mask->inside.data() + mask_voxels_[lane]);
+  }
+
+  void test_mask(LaneStates& state, std::size_t lanes) const {
     const std::uint8_t* const inside = rules_.mask->inside.data();
     for (std::size_t lane = 0; lane < lanes; ++lane) {
-      if (inside[voxels[lane]] == 0) state.alive.bits.lanes[lane] = 0;
+      if (inside[mask_voxels_[lane]] == 0) state.alive.bits.lanes[lane] = 0;
     }
   }
 
   /// Leaves in `axes_` the principal eigenvector where each lane was located, and ends the lanes without one.
   HWY_NOINLINE void find_directions(LaneStates& state, std::size_t lanes) {
     sampler_.interpolate(lanes);
-    Tensors shapes[kPoolLanes / kLanes];
-    Floats roots[kPoolLanes / kLanes];
+    PoolTensors shapes;
+    PoolFloats roots;
     for (std::size_t at = 0; at < lanes; at += kLanes) {
       Tensors tensors;
       Floats padding[2];
@@ -138,18 +144,19 @@ class TensorStepper {
       const Flags anisotropic =
           And(Gt(split.mean, zeros()), Ge(split.spread, splat(min_spread_) * split.mean));
       state.alive.set(at, And(state.alive.get(at), anisotropic));
-      shapes[at / kLanes] = split.shape;
+      shapes.set(at, split.shape);
     }
-    for (std::size_t group = 0; group < lanes / kLanes; ++group)
-      roots[group] = largest_root(determinant(shapes[group]));
     for (std::size_t at = 0; at < lanes; at += kLanes)
-      axes_.set(at, outer_eigenvector(shapes[at / kLanes], roots[at / kLanes]));
+      roots.set(at, largest_root(determinant(shapes.get(at))));
+    for (std::size_t at = 0; at < lanes; at += kLanes)
+      axes_.set(at, outer_eigenvector(shapes.get(at), roots.get(at)));
   }
 
   const TrackRules& rules_;
   PoolSampler<kTensorCellFloats> sampler_;
   LaneGrid mask_grid_;
   float min_spread_;
+  alignas(64) std::int32_t mask_voxels_[kPoolLanes] = {};
   PoolVectors axes_{};
   /// The slope of the first stage and of the latest, and the weighted sum of all.
   PoolVectors first_{};
