@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -27,9 +28,18 @@ void replace_all(std::string& text, std::string_view old_text, std::string_view 
   if (done > 0) text = replaced.append(text, done);
 }
 
+/// What a spreadsheet writes for a failed formula starts with # too, but must not hide its row.
+std::string_view without_comment(std::string_view line) {
+  constexpr std::array kFailures{"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};
+  const std::size_t mark = std::min(line.find('#'), line.size());
+  const bool failure =
+      std::ranges::any_of(kFailures, [&](const char* text) { return line.substr(mark).starts_with(text); });
+  return line.starts_with("```") ? "" : failure ? line : line.substr(0, mark);
+}
+
 /// Rewrites a line so that only blanks part its cells. A comma that is left lies inside a cell.
 std::string with_plain_gaps(std::string_view raw) {
-  std::string line(raw.substr(0, raw.find('#')));
+  std::string line(without_comment(raw));
   replace_all(line, "\uFEFF", "");
   replace_all(line, "\u00A0", " ");
   replace_all(line, "\u2212", "-");
@@ -48,6 +58,8 @@ std::string with_plain_gaps(std::string_view raw) {
 
 std::optional<double> cell_value(std::string_view cell) {
   if (const auto value = parse_number(cell)) return value;
+  // Accountants write a negative number so.
+  if (cell.starts_with('(') && cell.ends_with(')')) return std::nullopt;
   std::string plain(trimmed(cell, "[](){}'"));
   std::ranges::replace(plain, ',', '.');
   return parse_number(plain);

@@ -22,6 +22,7 @@ TEST(PointsFiles, ReadAlikeHoweverTheyAreSaved) {
            "1,5;-2;3\n40;5,25;-6\n",
            "1,5 \u22122\u00A03\n40 5,25 -6\n",
            "\"1,5\",\"-2\",\"3\"\n\"40\",\"5,25\",\"-6\"\n",
+           "```\n(1.5, -2, 3)\n(40, 5.25, -6)\n```\n",
            "[[1.5, -2, 3],\n [40, 5.25, -6]]\n",
            "Seeds of subject 12\n\nX (mm)\tY (mm)\tZ (mm)\n1.5\t-2\t3\n40\t5.25\t-6\n",
            "sep=;\nZ;name;X;Y\n3;left;1.5;-2\n-6;right;40;5.25\n",
@@ -40,6 +41,8 @@ TEST(PointsFiles, NameTheCauseWhereTheyAreUnclear) {
            {"1 2.O 3\n4 5 6\n", "line 1: '2.O' is not a number"},
            {"1 2 3\nend of list\n", "line 2: 'end' is not a number"},
            {"1 nan 3\n", "not finite"},
+           {"1 (2) 3\n", "'(2)' is not a number"},
+           {"#DIV/0!,2,3\n4,5,6\n", "'#DIV/0!' is not a number"},
            {"1,250\t2\t3\n", "thousands separator"},
            {"x y z\n", "no rows of numbers"},
            {"\xff\xfe"
