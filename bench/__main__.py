@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bench.harness import Bench
 
-AREAS = ["dti"]
+AREAS = ["dti", "tracts"]
 
 
 def main() -> None:

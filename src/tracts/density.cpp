@@ -21,13 +21,13 @@ struct Tally {
   std::uint32_t last_fibre;
 };
 
-/// The voxels that each fibre of a batch enters, in order.
+/// How far ahead a tally is fetched into the cache. A fibre wanders where no hardware can foresee.
+constexpr std::size_t kTallyLookAhead = 32;
+
+/// The voxels that each fibre of a batch visits, in order, and then kTallyLookAhead spare ones.
 struct Visits {
-  /// Longer than `ends` says, so that it is seldom resized.
   std::vector<std::int32_t> voxels;
   std::vector<std::size_t> ends;
-  std::vector<Point> finer;
-  std::uint64_t points = 0;
   std::uint64_t points_outside = 0;
 };
 
@@ -37,59 +37,44 @@ class VisitFinder {
       : grid_(grid), world_to_voxel_(inverse(grid.voxel_to_world)), upsample_(upsample), form_(form) {}
 
   void operator()(const FibreBatch& batch, Visits& visits) const {
-    visits.ends.clear();
-    visits.points = visits.points_outside = 0;
-    std::size_t end = 0;
-    for (std::size_t i = 0; i < batch.size(); ++i) {
-      const std::span<const Point> fibre = batch.fibre(i);
-      if (upsample_ == 1 || fibre.empty()) {
-        end = add(fibre, end, visits);
-      } else {
-        end = add(fibre.first(1), end, visits);
-        for (std::size_t step = 1; step < fibre.size(); ++step)
-          end = add(cut(fibre[step - 1], fibre[step], visits.finer), end, visits);
-      }
-      visits.ends.push_back(end);
-    }
+    visits.voxels.resize(batch.points.size());
+    look_up(batch.points, visits.voxels.data());
+    visits.ends.assign(batch.offsets.begin() + 1, batch.offsets.end());
+    const std::int32_t* const voxels = visits.voxels.data();
+    std::uint32_t outside = 0;
+#pragma omp simd reduction(+ : outside)
+    for (std::size_t i = 0; i < batch.points.size(); ++i) outside += voxels[i] == kNoVoxel ? 1 : 0;
+    visits.points_outside = outside;
+    if (upsample_ > 1) visit_between_points(batch, visits);
+    visits.voxels.resize(visits.voxels.size() + kTallyLookAhead);
   }
 
  private:
-  std::span<const Point> cut(const Point& from, const Point& to, std::vector<Point>& parts) const {
-    parts.clear();
-    for (unsigned part = 1; part < upsample_; ++part) {
-      parts.push_back(
-          to_point(to_vec3(from) + static_cast<double>(part) / upsample_ * (to_vec3(to) - to_vec3(from))));
+  void look_up(std::span<const Point> points, std::int32_t* voxels) const {
+    if (form_ == HostForm::simd) return nearest_voxels(grid_, world_to_voxel_, points, voxels);
+    for (const Point& point : points) {
+      const auto index = nearest_voxel(grid_, world_to_voxel_ * to_vec3(point));
+      *voxels++ = index ? static_cast<std::int32_t>(*index) : kNoVoxel;
     }
-    parts.push_back(to);
-    return parts;
   }
 
-  /// Returns the new end of the voxels.
-  std::size_t add(std::span<const Point> points, std::size_t end, Visits& visits) const {
-    if (visits.voxels.size() < end + points.size()) visits.voxels.resize(2 * (end + points.size()));
-    std::int32_t* const voxels = visits.voxels.data() + end;
-    if (form_ == HostForm::simd) {
-      nearest_voxels(grid_, world_to_voxel_, points, voxels);
-    } else {
-      std::ranges::transform(points, voxels, [&](const Point& point) {
-        const auto index = nearest_voxel(grid_, world_to_voxel_ * to_vec3(point));
-        return index ? static_cast<std::int32_t>(*index) : kNoVoxel;
-      });
+  void visit_between_points(const FibreBatch& batch, Visits& visits) const {
+    std::vector<std::int32_t> all;
+    std::vector<Point> between(upsample_ - 1);
+    std::vector<std::int32_t> voxels(between.size());
+    for (std::size_t fibre = 0; fibre < batch.size(); ++fibre) {
+      for (std::size_t i = batch.offsets[fibre]; i < batch.offsets[fibre + 1]; ++i) {
+        all.push_back(visits.voxels[i]);
+        if (i == batch.offsets[fibre]) continue;
+        const Vec3 from = to_vec3(batch.points[i - 1]);
+        const Vec3 part = 1.0 / upsample_ * (to_vec3(batch.points[i]) - from);
+        for (unsigned k = 1; k < upsample_; ++k) between[k - 1] = to_point(from + k * part);
+        look_up(between, voxels.data());
+        std::ranges::unique_copy(voxels, std::back_inserter(all));
+      }
+      visits.ends[fibre] = all.size();
     }
-    // Drops repeats without a branch, which would be guessed wrongly at every other point.
-    std::size_t kept = 0;
-    std::size_t outside = 0;
-    std::int32_t previous = kNoVoxel;
-    for (std::size_t i = 0; i < points.size(); ++i) {
-      const std::int32_t voxel = voxels[i];
-      voxels[kept] = voxel;
-      kept += static_cast<std::size_t>(voxel != previous);
-      outside += static_cast<std::size_t>(voxel == kNoVoxel);
-      previous = voxel;
-    }
-    visits.points += points.size();
-    visits.points_outside += outside;
-    return end + kept;
+    visits.voxels = std::move(all);
   }
 
   Grid grid_;
@@ -128,15 +113,17 @@ Density map_density(const FibreSource& source, const Grid& grid, unsigned upsamp
     if (density.fibres + batch.size() > std::numeric_limits<std::uint32_t>::max()) {
       throw Error("a density map counts at most 4,294,967,295 fibres. Split the file.");
     }
+    const std::int32_t* const voxels = visits.voxels.data();
     std::size_t next = 0;
     for (const std::size_t end : visits.ends) {
       const auto fibre = static_cast<std::uint32_t>(++density.fibres);
       for (; next < end; ++next) {
-        Tally& tally = tallies[visits.voxels[next]];
+        __builtin_prefetch(&tallies[voxels[next + kTallyLookAhead]]);
+        Tally& tally = tallies[voxels[next]];
         tally = {tally.fibres + static_cast<std::uint32_t>(tally.last_fibre != fibre), fibre};
       }
     }
-    density.points += visits.points;
+    density.points += batch.points.size();
     density.points_outside += visits.points_outside;
   };
   reduce_batches<Visits>(source, execution, VisitFinder(grid, upsample, choose_host_form(execution)), count);

@@ -28,7 +28,8 @@ MapSampler::MapSampler(const Image& image)
     : image_(as_float32(image)), world_to_voxel_(inverse(image.grid.voxel_to_world)) {}
 
 void MapSampler::sample(std::span<const Point> points, float* values, HostForm form) const {
-  if (form == HostForm::simd) return simd::sample_map(image_, world_to_voxel_, points, values);
+  if (form == HostForm::simd && image_.grid.size[0] > 1)
+    return simd::sample_map(image_, world_to_voxel_, points, values);
   for (const Point& point : points) *values++ = static_cast<float>(reference_sample(point));
 }
 

@@ -92,10 +92,71 @@ struct MapAxis {
   std::int32_t stride;
 };
 
-void interpolate_map(const Image& image, const Affine& world_to_voxel, std::span<const Point> points,
-                     float* values) {
+constexpr std::size_t kCells = 64;
+
+/// For each of some points, the eight voxels around it.
+struct Cells {
+  /// Of the lowest corner.
+  std::array<std::int32_t, kCells> index;
+  /// How far the point lies across its cell on each axis. NaN outside the map.
+  std::array<std::array<float, kCells>, 3> fraction;
+  /// For each of the four edges along the first axis, the values at its two ends.
+  std::array<std::array<float, 2 * kCells>, 4> edges;
+};
+
+HWY_INLINE void locate_cells(const std::array<MapAxis, 3>& axes, const Point* points, Cells& cells) {
   const Floats d;
   const hn::RebindToSigned<Floats> integers;
+  for (std::size_t i = 0; i < kCells; i += kLanes) {
+    const Coordinates world = load_points(points + i);
+    auto index = hn::Zero(integers);
+    for (std::size_t along = 0; along < 3; ++along) {
+      const MapAxis& axis = axes[along];
+      const auto& [x, y, z, offset] = axis.from_world;
+      const auto voxel = hn::MulAdd(
+          hn::Set(d, x), world.x,
+          hn::MulAdd(hn::Set(d, y), world.y, hn::MulAdd(hn::Set(d, z), world.z, hn::Set(d, offset))));
+      const auto within = hn::And(voxel >= hn::Set(d, -0.5F), voxel < hn::Set(d, axis.last + 0.5F));
+      const auto position = hn::Clamp(hn::IfThenElseZero(within, voxel), hn::Zero(d), hn::Set(d, axis.last));
+      const auto low = hn::Min(hn::Floor(position), hn::Set(d, axis.last_low));
+      index += hn::NearestInt(low) * hn::Set(integers, axis.stride);
+      hn::StoreU(hn::IfThenElse(within, position - low, hn::NaN(d)), d, &cells.fraction[along][i]);
+    }
+    hn::StoreU(index, integers, &cells.index[i]);
+  }
+}
+
+/// Plain loads of two neighbours at a time are several times faster than gathers.
+HWY_INLINE void fetch_corners(const std::array<MapAxis, 3>& axes, const float* samples, Cells& cells) {
+  const std::int32_t row = axes[1].stride;
+  const std::int32_t slice = axes[2].stride;
+  for (std::size_t i = 0; i < kCells; ++i) {
+    const float* const corner = samples + cells.index[i];
+    hwy::CopyBytes<2 * sizeof(float)>(corner, &cells.edges[0][2 * i]);
+    hwy::CopyBytes<2 * sizeof(float)>(corner + row, &cells.edges[1][2 * i]);
+    hwy::CopyBytes<2 * sizeof(float)>(corner + slice, &cells.edges[2][2 * i]);
+    hwy::CopyBytes<2 * sizeof(float)>(corner + slice + row, &cells.edges[3][2 * i]);
+  }
+}
+
+HWY_INLINE void mix_corners(const Cells& cells, float* values) {
+  const Floats d;
+  for (std::size_t i = 0; i < kCells; i += kLanes) {
+    const auto mix = [&](FloatVector low, FloatVector high, std::size_t axis) HWY_ATTR {
+      return hn::MulAdd(high - low, hn::LoadU(d, &cells.fraction[axis][i]), low);
+    };
+    const auto on_edge = [&](std::size_t edge) HWY_ATTR {
+      FloatVector low;
+      FloatVector high;
+      hn::LoadInterleaved2(d, &cells.edges[edge][2 * i], low, high);
+      return mix(low, high, 0);
+    };
+    hn::StoreU(mix(mix(on_edge(0), on_edge(1), 1), mix(on_edge(2), on_edge(3), 1), 2), d, values + i);
+  }
+}
+
+void interpolate_map(const Image& image, const Affine& world_to_voxel, std::span<const Point> points,
+                     float* values) {
   const float* const samples = float_samples(image).data();
   std::array<MapAxis, 3> axes{};
   for (std::size_t axis = 0, stride = 1; axis < 3; stride *= image.grid.size[axis++]) {
@@ -108,47 +169,20 @@ void interpolate_map(const Image& image, const Affine& world_to_voxel, std::span
                   last > 0 ? static_cast<std::int32_t>(stride) : 0};
   }
 
-  const auto interpolate = [&](const Point* first, float* results) HWY_ATTR {
-    const Coordinates world = load_points(first);
-    auto inside = hn::FirstN(d, kLanes);
-    auto index = hn::Zero(integers);
-    const auto fraction_along = [&](const MapAxis& axis) HWY_ATTR {
-      const auto& [x, y, z, offset] = axis.from_world;
-      const auto voxel = hn::MulAdd(
-          hn::Set(d, x), world.x,
-          hn::MulAdd(hn::Set(d, y), world.y, hn::MulAdd(hn::Set(d, z), world.z, hn::Set(d, offset))));
-      const auto within = hn::And(voxel >= hn::Set(d, -0.5F), voxel < hn::Set(d, axis.last + 0.5F));
-      inside = hn::And(inside, within);
-      const auto position = hn::Clamp(hn::IfThenElseZero(within, voxel), hn::Zero(d), hn::Set(d, axis.last));
-      const auto low = hn::Min(hn::Floor(position), hn::Set(d, axis.last_low));
-      index += hn::NearestInt(low) * hn::Set(integers, axis.stride);
-      return position - low;
-    };
-    const auto fx = fraction_along(axes[0]);
-    const auto fy = fraction_along(axes[1]);
-    const auto fz = fraction_along(axes[2]);
-    const auto mix = [](FloatVector a, FloatVector b, FloatVector share)
-                         HWY_ATTR { return hn::MulAdd(b - a, share, a); };
-    const auto in_row = [&](const float* row) HWY_ATTR {
-      return mix(hn::GatherIndex(d, row, index), hn::GatherIndex(d, row + axes[0].stride, index), fx);
-    };
-    const auto in_slice = [&](const float* slice)
-                              HWY_ATTR { return mix(in_row(slice), in_row(slice + axes[1].stride), fy); };
-    hn::StoreU(
-        hn::IfThenElse(inside, mix(in_slice(samples), in_slice(samples + axes[2].stride), fz), hn::NaN(d)), d,
-        results);
-  };
-
-  for (std::size_t done = 0; done < points.size(); done += kLanes) {
-    const std::size_t left = points.size() - done;
-    std::array<Point, kLanes> padded;
-    std::array<float, kLanes> results;
-    if (left < kLanes) {
-      for (std::size_t i = 0; i < kLanes; ++i) padded[i] = points[done + std::min(i, left - 1)];
+  Cells cells;
+  std::array<Point, kCells> padded;
+  std::array<float, kCells> results;
+  for (std::size_t done = 0; done < points.size(); done += kCells) {
+    const std::size_t count = std::min(kCells, points.size() - done);
+    const Point* first = &points[done];
+    if (count < kCells) {
+      std::fill(std::copy_n(first, count, padded.begin()), padded.end(), *first);
+      first = padded.data();
     }
-    interpolate(left < kLanes ? padded.data() : &points[done],
-                left < kLanes ? results.data() : values + done);
-    if (left < kLanes) std::copy_n(results.begin(), left, values + done);
+    locate_cells(axes, first, cells);
+    fetch_corners(axes, samples, cells);
+    mix_corners(cells, count < kCells ? results.data() : values + done);
+    if (count < kCells) std::copy_n(results.begin(), count, values + done);
   }
 }
 
