@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "app/inputs.hpp"
@@ -41,8 +42,8 @@ void merge_header(FibreHeader& merged, const FibreHeader& next, const Execution&
     merged = {.grid = merged.grid, .fields = next.fields, .properties = next.properties};
     return;
   }
-  std::erase_if(merged.properties,
-                [&](const auto& property) { return std::ranges::count(next.properties, property) == 0; });
+  const std::set shared(next.properties.begin(), next.properties.end());
+  std::erase_if(merged.properties, [&](const auto& property) { return !shared.contains(property); });
   std::vector<FibreField> kept;
   const auto keep_if_group = [&](const FibreField& field) {
     if (field.is_group) return kept.push_back(field);

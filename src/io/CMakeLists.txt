@@ -25,7 +25,9 @@ tracta_module(io
           tensor_file.cpp
           text_table.cpp
           trk.cpp
+          trk_axes.cpp
           trx.cpp
+          utf8.cpp
           vtk.cpp
           vtp.cpp
           vtp_encoding.cpp

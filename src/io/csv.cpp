@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "core/text.hpp"
+#include "io/utf8.hpp"
 
 namespace tracta {
 
@@ -23,7 +24,7 @@ std::string csv_text(std::string_view text) {
   }
   const bool is_formula = trimmed(text).find_first_of("=+-@") == 0 || text.find_first_of("\t\r") == 0;
   std::string quoted = is_formula ? "\"'" : "\"";
-  for (const char byte : text) quoted.append(byte == '"' ? 2 : 1, byte);
+  for (const char byte : valid_utf8(text, BadBytes::mark)) quoted.append(byte == '"' ? 2 : 1, byte);
   return quoted + '"';
 }
 

@@ -18,6 +18,7 @@ class DatReader final : public FibreReader {
  public:
   DatReader(const Path& path, const Execution& execution) : execution_(execution), input_(open_file(path)) {
     header_.format = "gnuplot text";
+    if (input_.peek(1).empty()) throw damaged_file_error(path, "it is empty");
     if (input_.peek(4096).find('\0') != std::string_view::npos) {
       throw file_error(path, "it is not plain UTF-8 text", "Save it as UTF-8, with x y z on each line");
     }

@@ -3,20 +3,19 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "core/limits.hpp"
 #include "core/progress.hpp"
 #include "core/text.hpp"
+#include "io/utf8.hpp"
 
 namespace tracta {
 namespace {
 
 /// At most that many bytes of valid UTF-8.
 std::string whole_characters(const std::string& text, std::size_t max_bytes) {
-  using Json = nlohmann::json;
-  return Json::parse(Json(text.substr(0, max_bytes)).dump(-1, ' ', false, Json::error_handler_t::ignore));
+  return valid_utf8(text.substr(0, max_bytes), BadBytes::drop);
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "core/limits.hpp"
 #include "core/text.hpp"
 #include "io/byte_source.hpp"
+#include "io/utf8.hpp"
 
 namespace tracta {
 namespace {
@@ -228,6 +229,9 @@ std::map<std::int64_t, std::string> read_label_table(const Path& path) {
     const auto label = whole_number(row.cells[number_column]);
     const std::string& name = row.cells[name_column];
     if (!label || name.empty()) throw line_error(row);
+    if (valid_utf8(name, BadBytes::drop) != name) {
+      throw file_error(path, fmt::format("line {} is not UTF-8 text", row.line), "Save it as UTF-8");
+    }
     if (names.emplace(*label, name).first->second != name) {
       throw file_error(path, fmt::format("line {} gives label {} a second name", row.line, *label),
                        "Keep one of them");

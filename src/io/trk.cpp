@@ -14,6 +14,7 @@
 #include "io/byte_reader.hpp"
 #include "io/fibre_formats.hpp"
 #include "io/stored_numbers.hpp"
+#include "io/trk_axes.hpp"
 
 namespace tracta {
 namespace {
@@ -34,28 +35,6 @@ constexpr std::int32_t kHeaderBytes = 1000;
 constexpr std::size_t kNames = 10;
 constexpr std::size_t kNameBytes = 20;
 }  // namespace trk
-
-/// Takes stored millimetres to voxel coordinates.
-Affine corner_millimetres_to_voxel(const Vec3& sides) {
-  return {{{{1 / sides[0], 0, 0}, {0, 1 / sides[1], 0}, {0, 0, 1 / sides[2]}}}, {-0.5, -0.5, -0.5}};
-}
-
-std::size_t world_axis_of(char code) { return std::string_view("rlapsi").find(code) / 2; }
-
-/// Takes voxel coordinates along the axes `from`, such as "lps", to those along the axes `to`. `size`
-/// is along the former. Where the axes are also permuted, this undoes what nibabel does in writing.
-Affine reorientation(std::string_view from, std::string_view to, const std::array<std::size_t, 3>& size) {
-  Affine result{.linear = {}};
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    for (std::size_t other = 0; other < 3; ++other) {
-      if (world_axis_of(from[axis]) != world_axis_of(to[other])) continue;
-      const bool flipped = from[axis] != to[other];
-      result.linear[axis][other] = flipped ? -1 : 1;
-      result.offset[axis] = flipped ? static_cast<double>(size[axis]) - 1 : 0;
-    }
-  }
-  return result;
-}
 
 class TrkReader final : public FibreReader {
  public:
@@ -123,9 +102,16 @@ class TrkReader final : public FibreReader {
           "it records no vox_to_ras matrix, so its fibres keep their size but may not lie on the scan. "
           "Save it again with the scan's geometry.");
     }
-    to_world_ = grid.voxel_to_world *
-                reorientation(read_voxel_order(), lower_case(axis_codes(grid)), grid.size) *
-                corner_millimetres_to_voxel(sides);
+    const Mat3& linear = grid.voxel_to_world.linear;
+    const std::string stored = read_voxel_order();
+    const std::string order = voxel_order_of(linear);
+    if (stored != order && voxel_order_fit(linear, stored) > voxel_order_fit(linear, order) - 0.2) {
+      warn_that(
+          "its grid is so tilted that tools disagree on its voxel order. It is read as nibabel reads it; "
+          "check that its fibres lie on the scan.");
+    }
+    to_world_ =
+        grid.voxel_to_world * reorientation(stored, order, grid.size) * corner_millimetres_to_voxel(sides);
     if (has_matrix && grid.voxel_count() > 0) header_.grid = grid;
   }
 
@@ -250,6 +236,8 @@ class TrkWriter final : public FibreWriter {
       store_number(&bytes[offset], static_cast<float>(value));
       value = load_number<float>(&bytes[offset]);
     };
+    const std::string order = voxel_order_of(grid.voxel_to_world.linear);
+    grid.voxel_to_world.linear = with_clear_voxel_order(grid.voxel_to_world.linear, order);
     Vec3 sides = voxel_size(grid);
     for (std::size_t axis = 0; axis < 3; ++axis) {
       store_number(&bytes[trk::kDimensions + 2 * axis],
@@ -261,7 +249,8 @@ class TrkWriter final : public FibreWriter {
       store(row + 12, grid.voxel_to_world.offset[axis]);
     }
     store_number(&bytes[trk::kVoxelToWorld + 60], 1.0F);
-    bytes.replace(trk::kVoxelOrder, 3, axis_codes(grid));
+    std::ranges::transform(order, &bytes[trk::kVoxelOrder],
+                           [](char code) { return static_cast<char>(code - 'a' + 'A'); });
     to_stored_ = inverse(grid.voxel_to_world * corner_millimetres_to_voxel(sides));
   }
 

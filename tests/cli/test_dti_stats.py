@@ -151,6 +151,7 @@ def test_label_tables_as_people_save_them(with_table, form):
         (b"1 Left\n1 Right\n", "line 2 gives label 1 a second name"),
         (b"1,Left\nl7,Right\n3,Top\n", "line 2"),
         ("1 Left\n".encode("utf-16"), "UTF-8"),
+        ("1 Balkenknie, größer\n".encode("cp1252"), "line 1 is not UTF-8"),
         (b"", "no labels"),
     ],
 )

@@ -10,6 +10,7 @@ import nibabel as nib
 import numpy as np
 import pytest
 from fibre_peers import AFFINES, FORMATS, SHAPE, Fibres, assert_same, assert_same_lines, load
+from scipy.spatial.transform import Rotation
 from trx import trx_file_memmap
 from vtkmodules.vtkCommonCore import vtkStringArray
 from vtkmodules.vtkCommonDataModel import vtkCellArray
@@ -92,6 +93,19 @@ def test_every_real_fibre_file_opens_as_in_nibabel(convert, data):
 @pytest.mark.parametrize("order", ["LPS", "RAI", "ASL", "PRS", "SRA"])
 def test_trk_in_another_voxel_order(convert, tmp_path, fibres, order):
     assert_same(load(convert(peers.save_trk(tmp_path / "in.trk", fibres, OBLIQUE, order))), fibres)
+
+
+def test_trk_on_steeply_tilted_grids(convert, tmp_path):
+    """There the voxel order is a matter of convention, or at 45 degrees of rounding."""
+    ties = Rotation.from_euler(
+        "xyz", [[0, 0, 45], [45, 0, 0], [0, -45, 0], [0, 0, 135], [45, 45, 0]], degrees=True
+    )
+    steep = [turn for turn in Rotation.random(300, 0).as_matrix() if np.abs(turn).max() < 0.78]
+    assert len(steep) >= 10
+    for turn in [*ties.as_matrix(), *steep]:
+        affine = peers.affine_of(turn * [-1.5, 2, 3])
+        source = peers.save_trk(tmp_path / "in.trk", Fibres(TWO_LINES), affine)
+        assert_same_lines(load(convert(source, "out.trk")).lines, TWO_LINES, 1e-3)
 
 
 def test_trk_counts_from_the_corner_of_the_first_voxel(convert, tmp_path):
@@ -310,6 +324,7 @@ BAD_FILES = [
     ("surface.vtk", VTK_START + b"POINTS 1 float\n1 2 3\nPOLYGONS 1 4\n3 0 0 0\n", "no LINES"),
     ("lz4.vtp", b'<VTKFile type="PolyData" compressor="vtkLZ4DataCompressor"/>', "Save it with zlib"),
     ("commas.dat", b"1,5 2,5 3,5\n", "line 1 has '1,5'"),
+    ("failed.dat", b"", "empty"),
     ("flat.dat", b"1 2 3\n4 5\n", "line 2 has fewer"),
     ("fibres.txt", b"1 2 3\n", ".tck, .trk"),
 ]

@@ -187,7 +187,7 @@ def test_stats_leave_out_points_without_a_value(tracta, tmp_path, device):
 
 
 @pytest.mark.parametrize(
-    ("axis", "direction"), enumerate(["left to right", "back to front", "bottom to top"])
+    ("axis", "direction"), [(0, "left to right"), (1, "back to front"), (2, "bottom to top")]
 )
 def test_profile_starts_at_the_left_back_or_lower_end(tracta, tmp_path, axis, direction):
     uneven = np.linspace(0, 1, 30) ** 2 * 40 - 20
