@@ -17,6 +17,7 @@ add_subdirectory(src/dti)
 add_subdirectory(src/tracking)
 add_subdirectory(src/tracts)
 add_subdirectory(src/report)
+add_subdirectory(viewer)
 add_subdirectory(app)
 
 if(TRACTA_BUILD_TESTS)

@@ -21,6 +21,7 @@ add_executable(tracta
   commands/dti_run.cpp
   commands/dti_stats.cpp
   commands/dti_track.cpp
+  commands/dti_view.cpp
   commands/flow.cpp
   commands/info.cpp
   commands/selftest.cpp
@@ -35,4 +36,4 @@ add_executable(tracta
 set_source_files_properties(parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(tracta PRIVATE "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(tracta PRIVATE TRACTA_VERSION="${PROJECT_VERSION}")
-target_link_libraries(tracta PRIVATE Tracta::tracta CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(tracta PRIVATE Tracta::tracta tracta_viewer CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <utility>
 
 #include "core/threads.hpp"
 #include "device/placement.hpp"
@@ -80,6 +81,7 @@ Session::StageTimer::StageTimer(Session& session, std::string_view stage) : sess
 }
 
 void Session::finish() {
+  if (std::exchange(finished_, true)) return;
   throw_if_cancelled(execution_);
   outputs_.commit();
   warn_of_idle_devices(execution_);

@@ -48,6 +48,7 @@ class Session {
   /// Each stage's seconds so far, in the order in which they began.
   const std::vector<std::pair<std::string, double>>& stage_seconds() const { return stage_seconds_; }
 
+  /// Only the first call counts, so a command that goes on to serve until Ctrl-C can make it early.
   void finish();
 
  private:
@@ -72,6 +73,7 @@ class Session {
   std::vector<std::string> warnings_;
   std::vector<std::pair<std::string, double>> stage_seconds_;
   Stopwatch stopwatch_;
+  bool finished_ = false;
 };
 
 /// Writes and flushes, and throws where standard output cannot take it.

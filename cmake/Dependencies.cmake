@@ -11,6 +11,7 @@ find_package(BZip2 REQUIRED)
 pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
 find_package(EXPAT REQUIRED)
+pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
 
 # Only the header: the loader is opened at run time.
 find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)

@@ -20,6 +20,7 @@ std::vector<Command> all_commands() {
       dti_track_command(),
       dti_check_command(),
       dti_stats_command(),
+      dti_view_command(),
       flow_command(),
       tracts_convert_command(),
       tracts_filter_command(),

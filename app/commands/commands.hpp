@@ -18,6 +18,7 @@ Command dti_fit_command();
 Command dti_run_command();
 Command dti_stats_command();
 Command dti_track_command();
+Command dti_view_command();
 Command flow_command();
 Command info_command();
 Command selftest_command();

@@ -7,16 +7,18 @@ build_packages=(
   libnifti2-dev libisal-dev zlib1g-dev libbz2-dev libzip-dev libexpat1-dev
   libpng-dev libfreetype-dev fonts-dejavu-core
   opencl-c-headers
+  libcpp-httplib-dev
 )
 
 test_packages=(
   libgtest-dev libgmock-dev librapidcheck-dev
   mrtrix3 teem-apps gnuplot-nox time
   ocl-icd-libopencl1 pocl-opencl-icd oclgrind patchelf
+  chromium
 )
 
 lint_packages=(
-  git clang-format-19 clang-tidy-19 shellcheck
+  git clang-format-19 clang-tidy-19 shellcheck node-typescript
 )
 
 bench_packages=(

@@ -1,0 +1,123 @@
+"""What the tests of `dti view` share: two small images with known fibres, and a running server."""
+
+import http.client
+import json
+import os
+import shlex
+import signal
+import subprocess
+from urllib.parse import urlsplit
+
+import nibabel as nib
+import numpy as np
+
+# Stored as a sagittal scan is: the voxel axes run back, up and left.
+SHAPE = (36, 28, 32)
+AFFINE = np.array([[0, 0, -2, 31], [-2, 0, 0, 35], [0, 2, 0, -27], [0, 0, 0, 1]], float)
+MARK_FA = 0.799
+POST_FA = 0.408
+
+
+def world_coordinates():
+    return np.moveaxis(nib.affines.apply_affine(AFFINE, np.stack(np.indices(SHAPE), -1)), -1, 0)
+
+
+def write_tensor(path):
+    """A block of no direction. In it a mark runs from back to front on the subject's left, and a shorter,
+    fainter post stands on the right."""
+    x, y, z = world_coordinates()
+    tensor = np.zeros((*SHAPE, 6), np.float32)
+    tensor[..., :3] = 0.8e-3
+    tensor[(abs(x + 16) < 6) & (abs(y) < 28) & (abs(z) < 6), :3] = (0.3e-3, 1.7e-3, 0.3e-3)
+    tensor[(abs(x - 16) < 6) & (abs(y) < 6) & (abs(z) < 14), :3] = (0.6e-3, 0.6e-3, 1.2e-3)
+    nib.save(nib.Nifti1Image(tensor, AFFINE), path)
+    return path
+
+
+def write_vortex(path):
+    """Circles about the z axis."""
+    x, y, z = world_coordinates()
+    nib.save(nib.Nifti1Image(np.stack([-y, x, 0 * z], -1).astype(np.float32), AFFINE), path)
+    return path
+
+
+def read_fibres(path):
+    return list(nib.streamlines.load(path).streamlines)
+
+
+def run_copied(tracta, command):
+    """Runs a command that the viewer gave, and returns its output file."""
+    program, *words = shlex.split(command)
+    assert program == "tracta"
+    tracta(*words, "--force")
+    return tracta.folder / words[-1]
+
+
+def decode_message(message):
+    """The summary and the fibres, by the description in viewer/dti/fibre_message.hpp."""
+    at = 4 + int.from_bytes(message[:4], "little")
+    summary, fibres = json.loads(message[4:at]), []
+    while at < len(message):
+        count, points = map(int, np.frombuffer(message, "<u4", 2, at))
+        *origin, unit = np.frombuffer(message, "<f4", 4, at + 8)
+        lengths = np.frombuffer(message, "<u4", count, at + 24)
+        steps = np.frombuffer(message, "<u2", 3 * points, at + 24 + 4 * count).reshape(-1, 3)
+        fibres += np.split(np.array(origin) + unit * steps, np.cumsum(lengths)[:-1])
+        at += 24 + 4 * count + (6 * points + 3) // 4 * 4
+    return summary, fibres
+
+
+class Viewer:
+    """`tracta dti view`, which must end cleanly on Ctrl-C and leave no file behind."""
+
+    def __init__(self, tracta, *words, browser=False, env=None):
+        self.scratch = tracta.folder / "scratch"
+        self.scratch.mkdir(exist_ok=True)
+        self.process = subprocess.Popen(
+            tracta.command("dti", "view", *words, *([] if browser else ["--no-browser"])),
+            cwd=tracta.folder,
+            env={**os.environ, "TMPDIR": str(self.scratch), **(env or {})},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        self.address = self.process.stdout.readline().strip()
+        assert self.address.startswith("http://127.0.0.1:"), self.process.communicate(timeout=60)
+        self.port, self.root = urlsplit(self.address).port, urlsplit(self.address).path
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *failure):
+        self.stop()
+
+    def stop(self):
+        if self.process.returncode is not None:
+            return
+        self.process.send_signal(signal.SIGINT)
+        try:
+            _, errors = self.process.communicate(timeout=30)
+        finally:
+            self.process.kill()
+        assert self.process.returncode == 0, errors
+        assert not list(self.scratch.iterdir())
+
+    def connect(self):
+        return http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)
+
+    def send(self, connection, route, body=None, headers=None):
+        content = json.dumps(body) if isinstance(body, dict) else body
+        path = route if route.startswith("/") else self.root + route
+        connection.request("GET" if body is None else "POST", path, content, headers or {})
+
+    def ask(self, route, body=None, headers=None, status=200):
+        connection = self.connect()
+        self.send(connection, route, body, headers)
+        response = connection.getresponse()
+        content = response.read()
+        connection.close()
+        assert response.status == status, content[:500]
+        return content
+
+    def recipe(self, **changes):
+        return {**json.loads(self.ask("scene"))["settings"], "regions": [], **changes}

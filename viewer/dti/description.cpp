@@ -1,0 +1,160 @@
+#include "viewer/dti/description.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <utility>
+
+#include "core/algebra.hpp"
+#include "core/samples.hpp"
+#include "core/text.hpp"
+#include "tracts/measures.hpp"
+
+namespace tracta::viewer {
+namespace {
+
+constexpr std::uint64_t kTrialSeeds = 4'000;
+constexpr std::uint64_t kOpeningTensorSeeds = 2'000;
+constexpr std::uint64_t kOpeningFieldSeeds = 200;
+/// Of the longest side of what is shown: 6 mm in a human brain.
+constexpr double kSeedRadiusShare = 1.0 / 28;
+/// Fibres from left to right weigh up to 1 more, which in a brain favours the corpus callosum.
+constexpr double kWeightOfAnyDirection = 0.1;
+
+double to_figures(double value, int figures) { return *parse_number(fmt::format("{:.{}g}", value, figures)); }
+
+/// The top of a map's grey scale, which leaves out the few wild values that noise gives.
+double display_high(const ScalarMap& map) {
+  std::vector<float> values;
+  std::ranges::copy_if(float_samples(map.image), std::back_inserter(values),
+                       [](float value) { return value > 0; });
+  if (values.empty()) return 1;
+  const auto near_top = values.begin() + std::ssize(values) * 995 / 1000;
+  std::ranges::nth_element(values, near_top);
+  return to_figures(*near_top, 2);
+}
+
+/// For each world axis, the side of the voxel that lies most nearly along it.
+Vec3 world_spacing(const Grid& grid) {
+  const Mat3 axes = with_unit_columns(grid.voxel_to_world.linear);
+  Vec3 spacing{};
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const auto* const nearest =
+        std::ranges::max_element(axes[axis], {}, [](double part) { return std::abs(part); });
+    spacing[axis] = voxel_size(grid)[static_cast<std::size_t>(nearest - axes[axis].begin())];
+  }
+  return spacing;
+}
+
+/// Of the voxels that hold anything, or of the whole grid if none does.
+std::array<Vec3, 2> filled_bounds(const Scene& scene) {
+  const Grid& grid = scene.grid();
+  const auto [outer_low, outer_high] = world_bounds(grid);
+  const auto [corner, opposite] = world_bounds({{1, 1, 1}, {grid.voxel_to_world.linear}});
+  Vec3 low = outer_high;
+  Vec3 high = outer_low;
+  const std::span<const float> values = float_samples(scene.maps().back().image);
+  for (std::size_t voxel = 0; voxel < values.size(); ++voxel) {
+    if (values[voxel] == 0) continue;
+    const Vec3 centre = grid.voxel_to_world * voxel_coordinates(grid, voxel);
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      low[axis] = std::min(low[axis], centre[axis] + corner[axis]);
+      high[axis] = std::max(high[axis], centre[axis] + opposite[axis]);
+    }
+  }
+  return low[0] < high[0] ? std::array{low, high} : std::array{outer_low, outer_high};
+}
+
+Recipe opening_recipe(const Scene& scene) {
+  Recipe recipe;
+  const double half_voxel = std::ranges::min(voxel_size(scene.grid())) / 2;
+  if (scene.kind() == SceneKind::tensor) {
+    recipe.track.seeds = kOpeningTensorSeeds;
+    recipe.track.step_mm = to_figures(half_voxel, 3);
+  } else {
+    recipe.track.seeds = kOpeningFieldSeeds;
+    recipe.flow = {.step = to_figures(half_voxel / display_high(scene.maps().front()), 2),
+                   .steps = 200,
+                   .both_ways = true};
+  }
+  return recipe;
+}
+
+/// The middle of the points in the cell of space that the most, and the longest, fibres pass through.
+Vec3 busiest_place(const Scene& scene, Recipe trial, double cell_mm, const Vec3& otherwise,
+                   const Execution& execution) {
+  struct Cell {
+    double weight = 0;
+    Vec3 weighted_sum{};
+  };
+  std::map<Vec3, Cell> cells;
+  const FibreSink count = [&](const FibreBatch& batch) {
+    for (std::size_t index = 0; index < batch.size(); ++index) {
+      const std::span<const Point> fibre = batch.fibre(index);
+      const double length_mm = fibre_length(fibre, HostForm::simd);
+      Vec3 last_key{NAN, NAN, NAN};
+      for (std::size_t at = 1; at < fibre.size(); ++at) {
+        const Vec3 point = to_vec3(fibre[at]);
+        Vec3 key = (1 / cell_mm) * point;
+        for (double& part : key) part = std::floor(part);
+        // Once a cell, or a line that comes to rest would outweigh all others.
+        if (std::exchange(last_key, key) == key) continue;
+        const double sideways = normalised(point - to_vec3(fibre[at - 1]))[0];
+        const double weight = length_mm * (kWeightOfAnyDirection + sideways * sideways);
+        Cell& cell = cells[key];
+        cell.weight += weight;
+        cell.weighted_sum = cell.weighted_sum + weight * point;
+      }
+    }
+  };
+  trial.track.seeds = scene.kind() == SceneKind::tensor ? kTrialSeeds : trial.track.seeds;
+  scene.track(trial, count, execution);
+  const auto busiest =
+      std::ranges::max_element(cells, {}, [](const auto& entry) { return entry.second.weight; });
+  if (busiest == cells.end() || busiest->second.weight == 0) return otherwise;
+  return (1 / busiest->second.weight) * busiest->second.weighted_sum;
+}
+
+}  // namespace
+
+nlohmann::json describe_scene(const Scene& scene, const Execution& execution) {
+  const Grid& grid = scene.grid();
+  const auto [low, high] = filled_bounds(scene);
+  const double radius = to_figures(kSeedRadiusShare * std::ranges::max(high - low), 1);
+  const Recipe recipe = opening_recipe(scene);
+  const Vec3 centre = busiest_place(scene, recipe, radius, 0.5 * (low + high), execution);
+  nlohmann::json about{{"kind", scene.kind() == SceneKind::tensor ? "tensor" : "field"},
+                       {"size", grid.size},
+                       {"origin", grid.voxel_to_world.offset},
+                       {"spacing", world_spacing(grid)},
+                       {"bounds", {low, high}},
+                       {"seed", {{"centre", centre}, {"radius", radius}}},
+                       {"settings", recipe_settings(recipe)}};
+  const auto [rows, offset] = inverse(grid.voxel_to_world);
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    about["world_to_voxel"].push_back({rows[axis][0], rows[axis][1], rows[axis][2], offset[axis]});
+  }
+  for (const ScalarMap& map : scene.maps()) {
+    about["maps"].push_back({{"name", map.name}, {"unit", map.unit}, {"high", display_high(map)}});
+  }
+  return about;
+}
+
+Reply scene_volumes(const Scene& scene) {
+  const std::size_t voxels = scene.grid().voxel_count();
+  const std::span<const float> directions = float_samples(scene.directions());
+  const auto packed = std::make_shared<std::string>(3 * voxels, '\0');
+  for (std::size_t at = 0; at < packed->size(); ++at) {
+    (*packed)[at] = static_cast<char>(std::lrint(127 * directions[at % 3 * voxels + at / 3]));
+  }
+  Reply reply{kBinary, {}, packed};
+  for (const ScalarMap& map : scene.maps()) {
+    reply.pieces.emplace_back(static_cast<const char*>(map.image.samples.get()), voxels * sizeof(float));
+  }
+  reply.pieces.emplace_back(*packed);
+  return reply;
+}
+
+}  // namespace tracta::viewer

@@ -1,0 +1,111 @@
+#include "viewer/dti/fibre_message.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <limits>
+#include <nlohmann/json.hpp>
+
+namespace tracta::viewer {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+using FibreList = std::vector<std::span<const Point>>;
+
+struct BlockHeader {
+  std::uint32_t fibres;
+  std::uint32_t points;
+  Point origin;
+  float unit;
+};
+
+constexpr float kMostUnits = std::numeric_limits<std::uint16_t>::max();
+
+std::size_t padded(std::size_t bytes) { return (bytes + 3) / 4 * 4; }
+
+template <class Value>
+char* put(char* at, const Value& value) {
+  std::memcpy(at, &value, sizeof value);
+  return at + sizeof value;
+}
+
+BlockHeader header_of(const FibreList& fibres) {
+  Point low = fibres.front().front();
+  Point high = low;
+  std::size_t points = 0;
+  for (const std::span<const Point> fibre : fibres) {
+    points += fibre.size();
+    for (const auto [x, y, z] : fibre) {
+      low = {std::min(low.x, x), std::min(low.y, y), std::min(low.z, z)};
+      high = {std::max(high.x, x), std::max(high.y, y), std::max(high.z, z)};
+    }
+  }
+  const double side =
+      std::max({double{high.x} - low.x, double{high.y} - low.y, double{high.z} - low.z, 1e-20});
+  return {static_cast<std::uint32_t>(fibres.size()), static_cast<std::uint32_t>(points), low,
+          static_cast<float>(side / kMostUnits)};
+}
+
+std::string encode_block(const FibreList& fibres) {
+  const BlockHeader header = header_of(fibres);
+  std::string block(padded(sizeof header + 4 * fibres.size() + std::size_t{6} * header.points), '\0');
+  char* at = put(block.data(), header);
+  for (const std::span<const Point> fibre : fibres) at = put(at, static_cast<std::uint32_t>(fibre.size()));
+  const Point origin = header.origin;
+  const auto units = [per_mm = 1 / header.unit](float mm) {
+    return static_cast<std::uint16_t>(std::min(mm * per_mm + 0.5F, kMostUnits));
+  };
+  for (const std::span<const Point> fibre : fibres) {
+    for (const auto [x, y, z] : fibre) {
+      at = put(put(put(at, units(x - origin.x)), units(y - origin.y)), units(z - origin.z));
+    }
+  }
+  return block;
+}
+
+}  // namespace
+
+FibreMessage::FibreMessage(const Image& map, std::uint64_t stride) : map_(map), stride_(stride) {}
+
+void FibreMessage::add(const FibreBatch& batch) {
+  FibreList shown;
+  for (std::size_t index = 0; index < batch.size() && !is_full_; ++index) {
+    const std::span<const Point> fibre = batch.fibre(index);
+    if ((fibres_ + index) % stride_ != 0) continue;
+    is_full_ = shown_points_ + fibre.size() > kMaxShownPoints;
+    if (is_full_) break;
+    ++shown_fibres_;
+    shown_points_ += fibre.size();
+    if (!fibre.empty()) shown.push_back(fibre);
+  }
+  if (!shown.empty()) pieces_.push_back(encode_block(shown));
+  fibres_ += batch.size();
+  measure(batch);
+}
+
+void FibreMessage::measure(const FibreBatch& batch) {
+  for (std::size_t index = 0; index < batch.size(); ++index) {
+    lengths_mm_.add(fibre_length(batch.fibre(index), HostForm::simd));
+  }
+  samples_.resize(batch.points.size());
+  map_.sample(batch.points, samples_.data(), HostForm::simd);
+  values_.add(finite_moments(samples_, HostForm::simd));
+}
+
+Reply FibreMessage::finish(nlohmann::json summary) {
+  summary["fibres"] = fibres_;
+  summary["shown"] = shown_fibres_;
+  summary["shown_points"] = shown_points_;
+  // A mean of nothing is NaN, which is written as null.
+  summary["mean_length_mm"] = lengths_mm_.mean();
+  summary["mean_value"] = values_.mean();
+  std::string& first = pieces_.front();
+  first = "size" + summary.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  first.resize(padded(first.size()), ' ');
+  put(first.data(), static_cast<std::uint32_t>(first.size() - sizeof(std::uint32_t)));
+  return reply_with(kBinary, std::move(pieces_));
+}
+
+}  // namespace tracta::viewer

@@ -1,0 +1,52 @@
+// Fibres on their way to the page, at six bytes a point. They are only to be drawn: a saved file holds
+// the tracker's own numbers. viewer/page/dti/fibres.js reads the message, which is little-endian:
+//
+//   uint32 n, then n bytes of JSON: the summary
+//   any number of blocks:
+//     uint32 fibres, uint32 points, float32 x y z of the origin, float32 unit
+//     uint32 a fibre: its number of points
+//     three uint16 a point, which lies at the origin plus so many units
+//
+// The summary and each block are padded to a multiple of four bytes.
+#pragma once
+
+#include <cstdint>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <vector>
+
+#include "tracts/measures.hpp"
+#include "viewer/server/server.hpp"
+
+namespace tracta::viewer {
+
+/// As many as the smallest texture that WebGL2 allows can hold.
+inline constexpr std::uint64_t kMaxShownPoints = std::uint64_t{2048} * 2048;
+
+class FibreMessage {
+ public:
+  /// Shows every `stride`th fibre until `kMaxShownPoints` is reached. The summary counts all fibres, and
+  /// gives the mean of `map` over their points, as `tracts stats` does.
+  explicit FibreMessage(const Image& map, std::uint64_t stride = 1);
+
+  void add(const FibreBatch& batch);
+  /// Adds its own figures to `summary`.
+  Reply finish(nlohmann::json summary);
+
+ private:
+  void measure(const FibreBatch& batch);
+
+  MapSampler map_;
+  std::vector<float> samples_;
+  std::uint64_t stride_;
+  /// The first is the summary's.
+  std::vector<std::string> pieces_{1};
+  std::uint64_t fibres_ = 0;
+  std::uint64_t shown_fibres_ = 0;
+  std::uint64_t shown_points_ = 0;
+  bool is_full_ = false;
+  Moments lengths_mm_;
+  Moments values_;
+};
+
+}  // namespace tracta::viewer

@@ -1,0 +1,221 @@
+#include "viewer/dti/routes.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "core/outputs.hpp"
+#include "core/progress.hpp"
+#include "core/text.hpp"
+#include "io/byte_source.hpp"
+#include "io/fibre_file.hpp"
+#include "viewer/dti/description.hpp"
+#include "viewer/dti/fibre_message.hpp"
+#include "viewer/server/page.hpp"
+#include "viewer/server/scratch_folder.hpp"
+
+namespace tracta::viewer {
+namespace {
+
+constexpr std::uint64_t kMaxRecipeBytes = std::uint64_t{1} << 20;
+/// Of a file that goes through the browser, either way.
+constexpr std::uint64_t kMaxTransferBytes = std::uint64_t{2} << 30;
+constexpr std::array<std::string_view, 6> kFibreFormats{"tck", "trk", "trx", "vtk", "vtp", "dat"};
+
+/// Our own spelling of it, so that no text of a request is ever part of a path.
+std::string_view known_format(std::string_view name) {
+  const auto* const found = std::ranges::find(kFibreFormats, lower_case(name));
+  if (found != kFibreFormats.end()) return *found;
+  throw UsageError(fmt::format("{} is not a fibre format. Use {}.", excerpt(name), kFibreExtensions));
+}
+
+std::string query_value(const Request& request, std::string_view name) {
+  const auto found = request.query.find(name);
+  if (found == request.query.end()) throw UsageError(fmt::format("the address lacks '{}'.", name));
+  return found->second;
+}
+
+nlohmann::json read_json(const Request& request) {
+  std::string text;
+  request.read_body([&](std::string_view piece) { text += piece; });
+  nlohmann::json parsed = nlohmann::json::parse(text, nullptr, false);
+  if (!parsed.is_object()) throw UsageError("the body is not a JSON object.");
+  return parsed;
+}
+
+/// The name that a command gives its output. It needs no quoting, and cannot pass for an option.
+const std::string& output_stem(const nlohmann::json& asked) {
+  const std::string& stem = text_member(asked, "stem");
+  const auto is_plain = [](unsigned char byte) {
+    return byte >= 0x80 || byte == '_' || std::isalnum(byte) != 0;
+  };
+  if (stem.empty() || !std::ranges::all_of(stem, is_plain))
+    throw UsageError("stem takes letters, digits and _.");
+  return stem;
+}
+
+/// A fibre file as a download. `fill` is given its writer's sink.
+Reply fibre_download(
+    std::string_view format, const FibreHeader& header, const Execution& execution,
+    const std::function<void(const std::function<void(const FibreBatch&, const FieldValues&)>&)>& fill) {
+  const ScratchFolder folder;
+  Outputs outputs(false);
+  OutputFile& file = outputs.create(folder.path() / fmt::format("bundle.{}", format));
+  const auto writer = make_fibre_writer(file, header, execution);
+  fill([&](const FibreBatch& batch, const FieldValues& values) {
+    writer->write(batch, values);
+    if (writer->points() * sizeof(Point) > kMaxTransferBytes) {
+      throw Error("these fibres are too many for a download. Write them with a command instead.");
+    }
+  });
+  writer->finish();
+  outputs.commit();
+  // The mapping outlives the file's name.
+  const std::shared_ptr<const std::byte> bytes = map_file(file.destination());
+  return {kBinary, {{reinterpret_cast<const char*>(bytes.get()), file_bytes(file.destination())}}, bytes};
+}
+
+class DtiService {
+ public:
+  DtiService(const Scene& scene, SceneSource source, const Execution& execution)
+      : scene_(scene), source_(std::move(source)), threads_(execution.threads) {
+    nlohmann::json about = describe_scene(scene, execution);
+    about["name"] = source_.name;
+    if (source_.seeds > 0) about["settings"]["seeds"] = source_.seeds;
+    about["formats"] = kFibreFormats;
+    about["files"] = nlohmann::json::array();
+    for (const Path& file : source_.fibre_files) about["files"].push_back(file.filename().string());
+    description_ = about.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  }
+
+  Reply description(const Request& /*request*/) const { return {"application/json", {description_}}; }
+
+  Reply volumes(const Request& /*request*/) const { return scene_volumes(scene_); }
+
+  Reply track(const Request& request) const {
+    const Recipe recipe = parse_recipe(read_json(request), scene_.kind());
+    FibreMessage message(scene_.maps().front().image);
+    const Stopwatch stopwatch;
+    const TrackSummary done =
+        scene_.track(recipe, [&](const FibreBatch& batch) { message.add(batch); }, job(request));
+    return message.finish({{"seeds", done.seeds}, {"seconds", stopwatch.seconds()}, {"device", done.device}});
+  }
+
+  /// Tracks again: a recipe always gives the same fibres, so the server keeps none.
+  Reply save(const Request& request) const {
+    const nlohmann::json asked = read_json(request);
+    const Recipe recipe = parse_recipe(asked, scene_.kind());
+    const Execution execution = job(request);
+    return fibre_download(known_format(text_member(asked, "format")), {.grid = scene_.grid()}, execution,
+                          [&](const auto& write) {
+                            scene_.track(
+                                recipe, [&](const FibreBatch& batch) { write(batch, {}); }, execution);
+                          });
+  }
+
+  Reply command(const Request& request) const {
+    const nlohmann::json asked = read_json(request);
+    const std::string options = recipe_options(parse_recipe(asked, scene_.kind()), scene_.kind());
+    const std::string& stem = output_stem(asked);
+    const std::string seeds =
+        scene_.kind() == SceneKind::field ? " --seed-points " + stem + "_seeds.txt" : "";
+    return reply_with(kPlainText, {fmt::format("{} {}{} -o {}.{}", source_.command, options, seeds, stem,
+                                               known_format(text_member(asked, "format")))});
+  }
+
+  Reply seed_points(const Request& request) const {
+    std::string text;
+    for (const auto [x, y, z] : scene_.seed_points(parse_recipe(read_json(request), scene_.kind()))) {
+      // Nine figures tell any two floats apart.
+      text += fmt::format("{:.9g} {:.9g} {:.9g}\n", x, y, z);
+    }
+    return reply_with(kPlainText, {text});
+  }
+
+  Reply open(const Request& request) const {
+    return with_fibre_file(request, [&](const Path& path, const Execution& execution) {
+      // A file may be sorted, so one that is too large to draw is thinned evenly and not cut short.
+      FibreBatch batch;
+      std::uint64_t points = 0;
+      for (const auto reader = open_fibres(path, execution); reader->read(batch);) {
+        throw_if_cancelled(execution);
+        points += batch.points.size();
+      }
+      FibreMessage message(scene_.maps().front().image, 1 + points / (kMaxShownPoints + 1));
+      for (const auto reader = open_fibres(path, execution); reader->read(batch);) {
+        throw_if_cancelled(execution);
+        message.add(batch);
+      }
+      return message.finish({});
+    });
+  }
+
+  Reply convert(const Request& request) const {
+    const std::string_view format = known_format(query_value(request, "format"));
+    return with_fibre_file(request, [&](const Path& path, const Execution& execution) {
+      const auto reader = open_fibres(path, execution);
+      FibreHeader header = reader->header();
+      header.grid = header.grid.value_or(scene_.grid());
+      return fibre_download(format, header, execution, [&](const auto& write) {
+        FibreBatch batch;
+        for (FieldValues values; reader->read(batch, &values); throw_if_cancelled(execution))
+          write(batch, values);
+      });
+    });
+  }
+
+ private:
+  Execution job(const Request& request) const { return {.threads = threads_, .cancel = request.abandoned}; }
+
+  /// The file is one of the command line's, by its number, or else the request's body.
+  Reply with_fibre_file(const Request& request,
+                        const std::function<Reply(const Path&, const Execution&)>& use) const {
+    if (request.query.contains("given")) {
+      const auto number = static_cast<std::size_t>(parse_integer(query_value(request, "given")).value_or(-1));
+      if (number >= source_.fibre_files.size())
+        throw UsageError("given is not the number of a --tracts file.");
+      return use(source_.fibre_files[number], job(request));
+    }
+    const ScratchFolder folder;
+    const Path path = folder.path() / fmt::format("upload.{}", known_format(query_value(request, "from")));
+    try {
+      Outputs outputs(false);
+      OutputFile& file = outputs.create(path);
+      request.read_body([&](std::string_view piece) { file.write(piece); });
+      outputs.commit();
+      return use(path, job(request));
+    } catch (const Error& error) {
+      // The user knows the file by another name.
+      const std::string_view message = error.what();
+      if (!message.starts_with(path.native())) throw;
+      throw Error(fmt::format("This file{}", message.substr(path.native().size())));
+    }
+  }
+
+  const Scene& scene_;
+  SceneSource source_;
+  unsigned threads_;
+  std::string description_;
+};
+
+}  // namespace
+
+Routes dti_routes(const Scene& scene, const SceneSource& source, const Execution& execution) {
+  const auto service = std::make_shared<const DtiService>(scene, source, execution);
+  Routes routes = page_routes("dti");
+  routes["scene"] = {std::bind_front(&DtiService::description, service)};
+  routes["volumes"] = {std::bind_front(&DtiService::volumes, service)};
+  routes["track"] = {std::bind_front(&DtiService::track, service), kMaxRecipeBytes};
+  routes["save"] = {std::bind_front(&DtiService::save, service), kMaxRecipeBytes};
+  routes["command"] = {std::bind_front(&DtiService::command, service), kMaxRecipeBytes};
+  routes["open"] = {std::bind_front(&DtiService::open, service), kMaxTransferBytes};
+  routes["convert"] = {std::bind_front(&DtiService::convert, service), kMaxTransferBytes};
+  if (scene.kind() == SceneKind::field) {
+    routes["seed-points"] = {std::bind_front(&DtiService::seed_points, service), kMaxRecipeBytes};
+  }
+  return routes;
+}
+
+}  // namespace tracta::viewer

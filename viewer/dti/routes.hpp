@@ -1,0 +1,28 @@
+// What the page of `dti view` may ask. The routes are private to the page, and change with it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/failure.hpp"
+#include "viewer/dti/scene.hpp"
+#include "viewer/server/server.hpp"
+
+namespace tracta::viewer {
+
+/// What the command line said, beside the scene itself.
+struct SceneSource {
+  /// For the page's heading.
+  std::string name;
+  /// The words that would make `dti track` or `flow` load the same scene on the same device.
+  std::string command;
+  /// Fibre files to show from the start.
+  std::vector<Path> fibre_files;
+  /// Of a new bundle. 0 leaves the choice to the viewer.
+  std::uint64_t seeds = 0;
+};
+
+/// The page and all that it asks for. The scene must outlive the routes.
+Routes dti_routes(const Scene& scene, const SceneSource& source, const Execution& execution);
+
+}  // namespace tracta::viewer

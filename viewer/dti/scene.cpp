@@ -1,0 +1,85 @@
+#include "viewer/dti/scene.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "core/algebra.hpp"
+#include "core/progress.hpp"
+#include "core/random.hpp"
+#include "core/samples.hpp"
+#include "dti/measures.hpp"
+
+namespace tracta::viewer {
+namespace {
+
+Vec3 in_unit_cube(std::uint64_t seed, std::uint32_t draw) {
+  const auto words = random_words(0, seed, draw);
+  return {unit_interval(words[0]), unit_interval(words[1]), unit_interval(words[2])};
+}
+
+Vec3 in_box(const Box& box, std::uint64_t seed) {
+  Vec3 point = in_unit_cube(seed, 0);
+  for (std::size_t axis = 0; axis < 3; ++axis)
+    point[axis] = std::lerp(box.low[axis], box.high[axis], point[axis]);
+  return point;
+}
+
+Vec3 in_sphere(const Sphere& sphere, std::uint64_t seed) {
+  for (std::uint32_t draw = 0;; ++draw) {
+    const Vec3 offset = 2 * in_unit_cube(seed, draw) - Vec3{1, 1, 1};
+    if (norm(offset) <= 1) return sphere.centre + sphere.radius * offset;
+  }
+}
+
+}  // namespace
+
+Scene::Scene(const Image& tensor, std::shared_ptr<const Mask> mask, const Execution& execution)
+    : engine_(Tracker(tensor, std::move(mask), execution)) {
+  const std::map<Map, Image> maps = tensor_maps(tensor, std::array{Map::fa, Map::md, Map::v1}, execution);
+  maps_ = {{"FA", "", maps.at(Map::fa)}, {"MD", "mm²/s", maps.at(Map::md)}};
+  directions_ = maps.at(Map::v1);
+}
+
+Scene::Scene(const Image& field, const Execution& execution) : engine_(Flow(field, execution)) {
+  const Image vectors = as_float32(field);
+  const std::span<const float> values = float_samples(vectors);
+  const std::size_t voxels = field.grid.voxel_count();
+  const FloatImage speeds(field.grid, 1);
+  const FloatImage directions(field.grid, 3);
+  for (std::size_t voxel = 0; voxel < voxels; ++voxel) {
+    const Vec3 vector{values[voxel], values[voxels + voxel], values[2 * voxels + voxel]};
+    const double speed = norm(vector);
+    if (!(speed > 0 && speed < std::numeric_limits<float>::max())) continue;
+    speeds.values[voxel] = static_cast<float>(speed);
+    for (std::size_t axis = 0; axis < 3; ++axis)
+      directions.volume(axis)[voxel] = static_cast<float>(vector[axis] / speed);
+  }
+  maps_ = {{"Speed", "", speeds.image}};
+  directions_ = directions.image;
+}
+
+TrackSummary Scene::track(const Recipe& recipe, const FibreSink& sink, const Execution& execution) const {
+  const std::scoped_lock lock(job_mutex_);
+  throw_if_cancelled(execution);
+  if (const auto* tracker = std::get_if<Tracker>(&engine_))
+    return tracker->track(recipe.track, sink, execution);
+  return std::get<Flow>(engine_).trace(seed_points(recipe), recipe.flow, sink, execution);
+}
+
+std::vector<Point> Scene::seed_points(const Recipe& recipe) const {
+  const std::optional<Region>& region = recipe.track.seed_region;
+  const Box voxel_centres{{}, voxel_coordinates(grid(), grid().voxel_count() - 1)};
+  std::vector<Point> points(recipe.track.seeds);
+  for (std::size_t seed = 0; seed < points.size(); ++seed) {
+    if (!region) {
+      points[seed] = to_point(grid().voxel_to_world * in_box(voxel_centres, seed));
+    } else if (const auto* sphere = std::get_if<Sphere>(&*region)) {
+      points[seed] = to_point(in_sphere(*sphere, seed));
+    } else {
+      points[seed] = to_point(in_box(std::get<Box>(*region), seed));
+    }
+  }
+  return points;
+}
+
+}  // namespace tracta::viewer

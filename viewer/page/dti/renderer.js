@@ -1,0 +1,195 @@
+// One WebGL context draws every view and picture in turn, so they all share its textures.
+import { showBanner } from "../common/server.js";
+import { FibrePainter } from "./fibre_painter.js";
+import { toRgb } from "./gl.js";
+import { sliceGlyphs } from "./glyphs.js";
+import { DIRECTION } from "./scene.js";
+import { SlicePainter } from "./slice_painter.js";
+import { clamp, moved, times } from "./vectors.js";
+
+/** @typedef {import("./camera.js").View} View */
+/** @typedef {import("./fibres.js").Fibres} Fibres */
+
+export const COMPARED_COLOURS = { RK4: "#35b6ff", RK2: "#ff9a1f" };
+
+/** The most points that a view draws of all bundles together while the hand moves. */
+const MOVING_POINTS = { space: 400_000, slice: 100_000 };
+/** The 3D view draws what lies within this many of the scene's extents from its centre. */
+const DEPTH_EXTENTS = 4;
+
+export class Renderer {
+  #canvas = document.createElement("canvas");
+  /** @type {{position: number, fibres: Fibres}[]} By axis. */
+  #glyphs = [];
+
+  /** @param {import("./workspace.js").Workspace} workspace */
+  constructor(workspace) {
+    const gl = this.#canvas.getContext("webgl2", { alpha: false, powerPreference: "high-performance" });
+    if (!gl) {
+      throw new Error(
+        "This browser has no WebGL2, which the viewer draws with. Turn on hardware acceleration in its " +
+          "settings, or use a recent Firefox, Chrome or Safari. 'tracta tracts render' draws without a browser.",
+      );
+    }
+    this.#canvas.addEventListener("webglcontextlost", () => {
+      showBanner("The browser took WebGL2 away, perhaps for lack of graphics memory. Reload the page.");
+    });
+    this.gl = gl;
+    this.workspace = workspace;
+    this.slices = new SlicePainter(gl, workspace.scene);
+    this.fibres = new FibrePainter(gl);
+  }
+
+  /**
+   * Fills the canvas of `target` with the slices and the fibres of a view.
+   * @param {CanvasRenderingContext2D} target
+   * @param {View} view
+   */
+  draw(target, view) {
+    const { gl, workspace } = this;
+    const { width, height } = target.canvas;
+    if (this.#canvas.width < width) this.#canvas.width = width;
+    if (this.#canvas.height < height) this.#canvas.height = height;
+    gl.viewport(0, 0, width, height);
+    const shade = workspace.look.white ? 1 : 0;
+    gl.clearColor(shade, shade, shade, 1);
+    gl.clear(gl.COLOR_BUFFER_BIT | gl.DEPTH_BUFFER_BIT);
+    gl.depthFunc(gl.LEQUAL);
+    const pixelMm = view.width / width / view.pixelsPerMm;
+    if (view.axis === null) this.#drawSpace(view, pixelMm);
+    else this.#drawSlice(view, view.axis, pixelMm);
+    target.drawImage(this.#canvas, 0, this.#canvas.height - height, width, height, 0, 0, width, height);
+    const drawable = workspace.bundles.flatMap((bundle) => bundle.fibres);
+    this.fibres.releaseAllBut([...drawable, ...this.#glyphs.map((glyphs) => glyphs.fibres)]);
+  }
+
+  /** Gives back the room that a large picture or window took. */
+  shrink() {
+    this.#canvas.width = this.#canvas.height = 1;
+  }
+
+  /**
+   * @param {View} view
+   * @param {number} pixelMm
+   */
+  #drawSpace(view, pixelMm) {
+    const { gl } = this;
+    const { scene, look, cursor } = this.workspace;
+    const worldToClip = view.matrix(scene.centre, DEPTH_EXTENTS * scene.extent);
+    const axes = [0, 1, 2].filter((axis) => look.slices[axis]);
+    /** @param {number} opacity */
+    const drawSlices = (opacity) => {
+      this.slices.bind(look.layer, look.smooth);
+      for (const axis of axes) {
+        // Each is a little darker as it turns away, which shows where they meet.
+        const gain = look.brightness * (0.65 + 0.35 * Math.abs(view.toward[axis]));
+        this.slices.draw(axis, cursor[axis], { worldToClip, gain, opacity });
+      }
+    };
+
+    // The slices are first a backdrop to all fibres, and then a veil over those that lie behind them.
+    gl.enable(gl.DEPTH_TEST);
+    drawSlices(1);
+    gl.clear(gl.DEPTH_BUFFER_BIT);
+    this.#light(view, worldToClip, 0.9 * DEPTH_EXTENTS);
+    this.#drawBundles(look.width, pixelMm, MOVING_POINTS.space);
+    if (look.glyphs) for (const axis of axes) this.#drawGlyphs(axis, pixelMm);
+    gl.enable(gl.BLEND);
+    gl.blendFunc(gl.SRC_ALPHA, gl.ONE_MINUS_SRC_ALPHA);
+    // A clear pass finds the nearest slice, so that no fibre gets two veils.
+    if (look.opacity > 0) [0, look.opacity].forEach(drawSlices);
+    gl.disable(gl.BLEND);
+  }
+
+  /**
+   * @param {View} view
+   * @param {number} axis
+   * @param {number} pixelMm
+   */
+  #drawSlice(view, axis, pixelMm) {
+    const { gl } = this;
+    const { scene, look, cursor } = this.workspace;
+    const worldToClip = view.matrix(cursor, scene.about.spacing[axis]);
+    gl.disable(gl.DEPTH_TEST);
+    this.slices.bind(look.layer, look.smooth);
+    this.slices.draw(axis, cursor[axis], {
+      worldToClip,
+      gain: look.brightness * (look.glyphs ? 0.6 : 1),
+      opacity: 1,
+    });
+    gl.enable(gl.DEPTH_TEST);
+    this.#light(view, worldToClip, 0);
+    if (look.fibresOnSlices) this.#drawBundles(look.width, pixelMm, MOVING_POINTS.slice);
+    if (!look.glyphs) return;
+    this.#light(view, view.matrix(cursor, scene.extent), 0);
+    this.#drawGlyphs(axis, pixelMm);
+  }
+
+  /**
+   * @param {View} view
+   * @param {number[]} worldToClip
+   * @param {number} fog How much darker a fibre is for each unit of depth in clip space.
+   */
+  #light({ toward, up, right }, worldToClip, fog) {
+    const lamp = moved(moved(toward, up, 0.45), right, -0.3);
+    const light = times(lamp, 1 / Math.hypot(...lamp));
+    this.fibres.program.use({ worldToClip, worldToTexture: this.slices.worldToTexture, toward, light, fog });
+  }
+
+  /**
+   * @param {number} widthMm
+   * @param {number} pixelMm
+   * @param {number} movingPoints
+   */
+  #drawBundles(widthMm, pixelMm, movingPoints) {
+    const { scene, look, bundles, moving } = this.workspace;
+    const shown = bundles.filter((bundle) => bundle.visible);
+    const byMap = scene.maps.some((map) => map.name === look.colouring);
+    this.slices.bind(byMap ? look.colouring : look.layer, true);
+    const mostPoints = moving ? movingPoints / shown.length : Infinity;
+    const tube = tubeOf(widthMm, pixelMm);
+    for (const { fibres, colour } of shown) {
+      if (fibres.length === 1) {
+        const colouring = { byMap: Number(byMap), byDirection: Number(look.colouring === DIRECTION) };
+        this.fibres.draw(fibres[0], mostPoints, { ...tube, ...colouring, plainColour: toRgb(colour) });
+      } else if (fibres.length === 2) {
+        // Where the two agree, RK2 runs as a stripe along a wider RK4 and does not hide it.
+        const [rk4, rk2] = Object.values(COMPARED_COLOURS).map((hex) => ({
+          ...tube,
+          plainColour: toRgb(hex),
+        }));
+        this.fibres.draw(fibres[0], mostPoints, { ...rk4, radius: 1.6 * tube.radius });
+        this.fibres.draw(fibres[1], mostPoints, {
+          ...rk2,
+          radius: 0.7 * tube.radius,
+          lift: 0.2 * tube.radius,
+        });
+      }
+    }
+  }
+
+  /**
+   * @param {number} axis
+   * @param {number} pixelMm
+   */
+  #drawGlyphs(axis, pixelMm) {
+    const { scene, cursor } = this.workspace;
+    const position = cursor[axis];
+    if (this.#glyphs[axis]?.position !== position) {
+      this.#glyphs[axis] = { position, fibres: sliceGlyphs(scene, axis, position) };
+    }
+    const tube = tubeOf(0.18 * scene.voxelMm, pixelMm);
+    const uniforms = { ...tube, lift: 2 * tube.radius, byDirection: 1, plainColour: [1, 1, 1] };
+    this.fibres.draw(this.#glyphs[axis].fibres, Infinity, uniforms);
+  }
+}
+
+/**
+ * A tube is at least a pixel wide, and has no relief where it is too thin to show any.
+ * @param {number} widthMm
+ * @param {number} pixelMm
+ */
+function tubeOf(widthMm, pixelMm) {
+  const relief = clamp(widthMm / pixelMm - 0.8, 0, 1);
+  return { radius: Math.max(widthMm, pixelMm) / 2, relief, lift: 0, byMap: 0, byDirection: 0 };
+}

@@ -1,0 +1,27 @@
+// The line under the views.
+import { formatCount, formatValue } from "./format.js";
+
+/** @typedef {import("./workspace.js").Workspace} Workspace */
+
+/**
+ * The place under the pointer, or else where the slices meet, with the values of its voxel.
+ * @param {Workspace} workspace
+ */
+export function readout({ scene, hovered, cursor }) {
+  const point = hovered ?? cursor;
+  const place = point.map((mm, axis) => `${"xyz"[axis]} ${mm.toFixed(scene.decimals)}`).join("  ");
+  const voxel = scene.voxelAt(point);
+  if (voxel < 0) return `${place} mm      outside the image`;
+  const values = scene.maps.map((map) => `${map.name} ${formatValue(map.values[voxel])} ${map.unit}`.trim());
+  return [`${place} mm`, ...values].join("      ");
+}
+
+/** @param {Workspace} workspace */
+export function timing({ lastTracked }) {
+  if (!lastTracked?.summary) return "";
+  const { seeds = 0, seconds = 0, device } = lastTracked.summary;
+  /** @param {number} ms */
+  const time = (ms) => `${ms.toFixed(ms < 10 ? 1 : 0)} ms`;
+  const here = time(lastTracked.waitedMs);
+  return `Tracked ${formatCount(seeds)} seeds in ${time(1000 * seconds)} on ${device}; here in ${here}`;
+}
