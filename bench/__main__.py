@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bench.harness import Bench
 
-AREAS = ["dti", "tracts"]
+AREAS = ["dti", "tracts", "viewer"]
 
 
 def main() -> None:

@@ -1,0 +1,123 @@
+"""`dti view` on the Siemens scan: from a request to its last byte, beside tckgen."""
+
+import http.client
+import json
+import re
+import signal
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from bench.dti import stopping_rules
+from bench.harness import Bench, Timing, format_seconds, print_table
+
+THREADS = 2
+FRAME_SECONDS = 1 / 60
+MEMORY_REQUESTS = 10_000
+
+
+class Server:
+    def __init__(self, address: str, process_id: int) -> None:
+        self.address = address
+        self.process_id = process_id
+        self.connection = http.client.HTTPConnection(urlsplit(address).netloc)
+
+    def ask(self, route: str, recipe: dict[str, Any] | None = None) -> bytes:
+        body = None if recipe is None else json.dumps(recipe).encode()
+        self.connection.request("POST" if body else "GET", urlsplit(self.address).path + route, body)
+        response = self.connection.getresponse()
+        if response.status != 200:
+            raise RuntimeError(response.read().decode())
+        return response.read()
+
+    def resident_mebibytes(self) -> float:
+        status = Path(f"/proc/{self.process_id}/status").read_text()
+        return int(re.findall(r"VmRSS:\s+(\d+) kB", status)[0]) / 1024
+
+
+@contextmanager
+def serving(executable: Path, *words: object) -> Iterator[Server]:
+    command = [str(word) for word in (executable, "dti", "view", *words, "--no-browser", "--quiet")]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stdout is not None
+            yield Server(process.stdout.readline().strip(), process.pid)
+        finally:
+            process.send_signal(signal.SIGINT)
+
+
+def time_requests(server: Server, recipe: dict[str, Any], runs: int) -> tuple[Timing, str]:
+    """Also says what came."""
+    timing = Timing()
+    for _ in range(runs):
+        start = time.perf_counter()
+        message = server.ask("track", recipe)
+        timing.seconds.append(time.perf_counter() - start)
+    summary = json.loads(message[4 : 4 + int.from_bytes(message[:4], "little")])
+    return timing, f"{summary['shown']:,} of {summary['fibres']:,} fibres, {len(message) / 1e6:.2f} MB"
+
+
+def run(bench: Bench) -> None:
+    folder = bench.real_data("diffusion/siemens-sagittal")
+    if folder is None:
+        return
+    scan, mask = folder / "dwi.nii.gz", bench.folder / "mask.nii"
+    bench.call(bench.executable, "dti", "fit", scan, "-o", bench.folder, "--maps", "mask", "--format", "nii")
+
+    with serving(bench.executable, scan, "--threads", THREADS, "--device", "cpu") as server:
+        scene = json.loads(server.ask("scene"))
+        sphere = [round(mm, 1) for mm in (*scene["seed"]["centre"], scene["seed"]["radius"])]
+        region = {**scene["settings"], "seeds": 2000, "regions": [{"role": "seed", "sphere": sphere}]}
+        brain = {**scene["settings"], "seeds": 100_000, "regions": []}
+        ours = [
+            time_requests(server, region, 5 if bench.quick else 101),
+            time_requests(server, brain, 1 if bench.quick else 9),
+        ]
+
+        requests = MEMORY_REQUESTS // (10 if bench.quick else 1)
+        resident = {}
+        for count in range(1, requests + 1):
+            server.ask("track", {**region, "seeds": 500})
+            if count in (requests // 10, requests // 2, requests):
+                resident[count] = server.resident_mebibytes()
+
+    tckgen = [
+        "tckgen",
+        scan,
+        "t.tck",
+        "-algorithm",
+        "Tensor_Det",
+        "-rk4",
+        "-mask",
+        mask,
+        "-select",
+        0,
+        "-quiet",
+    ]
+    tckgen += ["-fslgrad", folder / "dwi.bvec", folder / "dwi.bval", "-nthreads", THREADS]
+    tckgen += stopping_rules(region["step"])
+    cases = [
+        (
+            "2,000 in the opening sphere",
+            ["-seeds", region["seeds"], "-seed_sphere", ",".join(map(str, sphere))],
+            1,
+        ),
+        ("100,000 in the brain", ["-seeds", brain["seeds"], "-seed_image", mask], 30),
+    ]
+    rows = []
+    for (name, seeding, frames), (timing, sent) in zip(cases, ours, strict=True):
+        peer = bench.measure([*tckgen, *seeding])
+        limit = frames * FRAME_SECONDS
+        target = format_seconds(limit) + ("" if timing.median <= limit else ": MISSED")
+        rows.append([name, sent, timing, target, peer, f"{peer.median / timing.median:.0f} times"])
+    header = ["Seeds", "Sent", "Request to last byte", "Target", "tckgen, whole process", "Ratio"]
+    print_table("The viewer on the Siemens scan, RK4, two threads", header, rows)
+    print_table(
+        "The viewer's memory, over requests of 500 seeds",
+        ["Requests", "Resident"],
+        [[f"{count:,}", f"{mebibytes:.1f} MiB"] for count, mebibytes in resident.items()],
+    )
