@@ -10,6 +10,7 @@ add_executable(tracta
   session.cpp
   study.cpp
   tables.cpp
+  study_report.cpp
   tensor_input.cpp
   tracking.cpp
   trials.cpp
@@ -31,6 +32,7 @@ add_executable(tracta
   commands/tracts_merge.cpp
   commands/tracts_profile.cpp
   commands/tracts_stats.cpp
+  commands/tracts_render.cpp
   commands/commands.cpp)
 # Apart, since CLI11 is slow to compile and seldom changes.
 set_source_files_properties(parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

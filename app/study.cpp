@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "app/gradient_verdict.hpp"
+#include "app/study_report.hpp"
 #include "app/tracking.hpp"
 
 namespace tracta::app {
@@ -17,9 +18,10 @@ Study::Study(Session& session, const Path& folder)
       fit_options_(fit_options(session)),
       track_options_(load_track_options(session)),
       map_files_(session, folder),
-      tracks_(session.outputs().create(folder / "tracks.tck")) {
+      tracks_(session.outputs().create(folder / "tracks.tck")),
+      report_(session.outputs().create(folder / "report.html")) {
   fit_options_.maps = map_files_.maps();
-  fit_options_.maps.insert(fit_options_.maps.end(), {Map::fa, Map::v1, Map::tensor});
+  fit_options_.maps.insert(fit_options_.maps.end(), {Map::fa, Map::md, Map::rgb, Map::v1, Map::tensor});
 }
 
 FitResult Study::run(Dwi dwi, GradientTable table, const Path& scan, const FibreSink& observer) {
@@ -47,7 +49,13 @@ FitResult Study::run(Dwi dwi, GradientTable table, const Path& scan, const Fibre
 
   summarise_fit(session_, fit_options_, fit);
   map_files_.write(fit, fit_options_.mask, dwi.image.grid);
-  track_into(session_, {fit.maps.at(Map::tensor), fit_options_.mask}, track_options_, tracks_, observer);
+  report::FibreSample sample;
+  const TrackSummary tracking = track_into(session_, {fit.maps.at(Map::tensor), fit_options_.mask},
+                                           track_options_, tracks_, [&](const FibreBatch& fibres) {
+                                             sample.add(fibres);
+                                             if (observer) observer(fibres);
+                                           });
+  write_report(session_, report_, scan, {dwi, fit_options_, fit, check, fix, tracking, sample});
   return fit;
 }
 

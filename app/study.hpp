@@ -1,4 +1,4 @@
-// From a scan to its mask, gradient check, maps and fibres: the body of `dti run` and `demo`.
+// From a scan to its mask, gradient check, maps, fibres and report: the body of `dti run` and `demo`.
 #pragma once
 
 #include "app/fitting.hpp"
@@ -28,6 +28,7 @@ class Study {
   TrackOptions track_options_;
   MapFiles map_files_;
   OutputFile& tracks_;
+  OutputFile& report_;
 };
 
 }  // namespace tracta::app

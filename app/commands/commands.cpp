@@ -28,6 +28,7 @@ std::vector<Command> all_commands() {
       tracts_density_command(),
       tracts_stats_command(),
       tracts_profile_command(),
+      tracts_render_command(),
       devices_command(),
   };
   // clang-format on

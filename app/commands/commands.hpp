@@ -28,5 +28,6 @@ Command tracts_filter_command();
 Command tracts_merge_command();
 Command tracts_profile_command();
 Command tracts_stats_command();
+Command tracts_render_command();
 
 }  // namespace tracta::app

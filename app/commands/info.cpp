@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "app/commands/commands.hpp"
 #include "app/fibre_commands.hpp"
@@ -9,6 +8,7 @@
 #include "core/samples.hpp"
 #include "core/text.hpp"
 #include "dti/design.hpp"
+#include "dti/shells.hpp"
 #include "io/image_file.hpp"
 #include "io/text_table.hpp"
 #include "tracts/measures.hpp"
@@ -32,22 +32,14 @@ class Facts {
   std::string text_;
 };
 
-void add_shells(Facts& facts, std::vector<double> b_values) {
-  // Scanners scatter a shell's b-values by a few percent.
-  constexpr double kShellGap = 80;
-  std::ranges::sort(b_values);
+void add_shells(Facts& facts, const std::vector<double>& b_values) {
+  std::vector<Gradient> gradients(b_values.size(), {.direction = {1, 0, 0}});
+  for (std::size_t volume = 0; volume < b_values.size(); ++volume) gradients[volume].b = b_values[volume];
   Json shells = Json::array();
   std::vector<std::string> shown;
-  for (auto first = b_values.begin(); first != b_values.end();) {
-    auto end = first + 1;
-    const bool unweighted = *first <= kMaxUnweightedB;
-    while (end != b_values.end() && (unweighted ? *end <= kMaxUnweightedB : *end - end[-1] < kShellGap))
-      ++end;
-    const double b =
-        unweighted ? 0 : std::round(std::accumulate(first, end, 0.0) / static_cast<double>(end - first));
-    shells.push_back({{"b", b}, {"volumes", end - first}});
-    shown.push_back(fmt::format("{} at b={}", end - first, b));
-    first = end;
+  for (const auto& [b, volumes] : shells_of(gradients)) {
+    shells.push_back({{"b", b}, {"volumes", volumes.size()}});
+    shown.push_back(fmt::format("{} at b={}", volumes.size(), b));
   }
   facts.add("shells", shells, "Shells", fmt::format("{}", fmt::join(shown, ", ")));
 }

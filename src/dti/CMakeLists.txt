@@ -8,6 +8,8 @@ tracta_module(dti
           morphology.cpp
           phantom.cpp
           region_statistics.cpp
+          shells.cpp
+          volume_residuals.cpp
   SIMD fit_simd.cpp
        measures_simd.cpp
   LINKS tracta_core tracta_device)

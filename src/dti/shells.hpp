@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "tracta/diffusion.hpp"
+
+namespace tracta {
+
+/// Volumes of nearly one b.
+struct Shell {
+  /// Their mean, rounded; 0 for the unweighted ones.
+  double b = 0;
+  std::vector<std::size_t> volumes;
+};
+
+/// By rising b. A weighted volume without a direction is in none.
+std::vector<Shell> shells_of(std::span<const Gradient> gradients);
+
+}  // namespace tracta
