@@ -11,7 +11,7 @@ bool is_blank_byte(char byte) { return byte == ' ' || (byte >= '\t' && byte <= '
 
 }  // namespace
 
-Error cut_short_error(const Path& path) { return damaged_file_error(path, "it is cut short"); }
+Error early_end_error(const Path& path) { return damaged_file_error(path, "it is cut short"); }
 
 void ByteReader::refill(std::size_t count) {
   if (begin_ > 0) std::copy(buffer_.data() + begin_, buffer_.data() + end_, buffer_.data());
@@ -29,7 +29,7 @@ void ByteReader::refill(std::size_t count) {
 
 std::string_view ByteReader::take(std::size_t count) {
   const std::string_view bytes = peek(count);
-  if (bytes.size() < count) throw cut_short_error(path());
+  if (bytes.size() < count) throw early_end_error(path());
   consume(count);
   return bytes.substr(0, count);
 }

@@ -48,6 +48,6 @@ class ByteReader {
   std::uint64_t dropped_ = 0;
 };
 
-Error cut_short_error(const Path& path);
+Error early_end_error(const Path& path);
 
 }  // namespace tracta

@@ -42,7 +42,7 @@ void decode_numbers(const char* bytes, const NumberFormat& format, std::span<Rea
 
 double read_text_number(ByteReader& input) {
   const std::string_view word = input.word();
-  if (word.empty()) throw cut_short_error(input.path());
+  if (word.empty()) throw early_end_error(input.path());
   if (const auto value = parse_number(word)) return *value;
   throw damaged_file_error(input.path(), fmt::format("{} stands where a number should", excerpt(word)));
 }
@@ -80,12 +80,12 @@ template void read_numbers(ByteReader&, const NumberFormat&, std::span<double>);
 void skip_numbers(ByteReader& input, const NumberFormat& format, std::uint64_t count) {
   if (!format.is_text()) {
     if (count > std::numeric_limits<std::uint64_t>::max() / format.bytes())
-      throw cut_short_error(input.path());
+      throw early_end_error(input.path());
     input.skip(count * format.bytes());
     return;
   }
   for (std::uint64_t i = 0; i < count; ++i) {
-    if (input.word().empty()) throw cut_short_error(input.path());
+    if (input.word().empty()) throw early_end_error(input.path());
   }
 }
 

@@ -91,7 +91,7 @@ class TckReader final : public FibreReader {
     while (!ended_) {
       if (waiting_.empty() && !read_more()) {
         if (batch.points.size() > batch.offsets.back() || header_.count != fibres_) {
-          throw cut_short_error(input_.path());
+          throw early_end_error(input_.path());
         }
         ended_ = true;
         return;

@@ -145,7 +145,7 @@ class TrkReader final : public FibreReader {
     }
     if (count_finite(batch.points) < batch.points.size()) throw non_finite_point_error(input_.path());
     if (batch.size() > 0 || !header_.count) return;
-    if (fibres_ < *header_.count) throw cut_short_error(input_.path());
+    if (fibres_ < *header_.count) throw early_end_error(input_.path());
     if (fibres_ > *header_.count) {
       warn_that(fmt::format("its header counts {} fibres, but it holds {}.", *header_.count, fibres_));
     }
@@ -157,7 +157,7 @@ class TrkReader final : public FibreReader {
     const std::size_t stride = 3 + scalars_;
     const std::size_t count = points * stride + properties_;
     if (input_.peek(count * sizeof(float)).size() < count * sizeof(float))
-      throw cut_short_error(input_.path());
+      throw early_end_error(input_.path());
     record_.resize(count);
     read_numbers<float>(input_, format_, record_);
     batch.points.resize(batch.points.size() + points);

@@ -120,7 +120,7 @@ class VtkScan {
   }
 
   Error unexpected_statement() const {
-    if (statement_.empty()) return cut_short_error(path_);
+    if (statement_.empty()) return early_end_error(path_);
     return damaged_file_error(
         path_, fmt::format("its line that begins {} is not valid there", excerpt(statement_[0])));
   }
@@ -139,7 +139,7 @@ class VtkScan {
 
   void skip_bytes(std::uint64_t bytes) {
     const std::uint64_t position = start_ + input_.position();
-    if (position > file_bytes_ || bytes > file_bytes_ - position) throw cut_short_error(path_);
+    if (position > file_bytes_ || bytes > file_bytes_ - position) throw early_end_error(path_);
     start_ = position + bytes;
     input_ = ByteReader(open_file(path_, start_), 4096);
   }
@@ -152,7 +152,7 @@ class VtkScan {
                        "Save it without that array");
     }
     if (width == 0 || width > kMaxHeaderBytes) throw unexpected_statement();
-    if (rows > file_bytes_ / width) throw cut_short_error(path_);
+    if (rows > file_bytes_ / width) throw early_end_error(path_);
     check_field_count(path_, ++arrays_passed_);
     const auto open = [path = path_, offset = start_ + input_.position()] { return open_file(path, offset); };
     const NumberFormat format{type->type, is_text_ ? NumberFormat::Form::text : NumberFormat::Form::binary,
@@ -174,7 +174,7 @@ class VtkScan {
   std::string read_string() {
     if (is_text_) {
       const auto line = input_.line();
-      if (!line) throw cut_short_error(path_);
+      if (!line) throw early_end_error(path_);
       return std::string(*line);
     }
     const auto first = static_cast<std::uint8_t>(input_.take(1)[0]);
@@ -190,7 +190,7 @@ class VtkScan {
     const std::string name = percent_decoded(coded_name);
     const std::string kind = lower_case(type);
     if (kind == "string" || kind == "utf8_string" || kind == "bit") {
-      if (width == 0 || rows > 8 * file_bytes_ / width) throw cut_short_error(path_);
+      if (width == 0 || rows > 8 * file_bytes_ / width) throw early_end_error(path_);
       last_width_ = width;
       if (kind != "bit") {
         for (std::uint64_t i = 0; i < rows * width; ++i) {
@@ -247,7 +247,7 @@ class VtkScan {
       data_rows_ = count(1);
     } else if (key == "field") {
       for (std::uint64_t left = count(2); left > 0; --left) {
-        if (!next_statement()) throw cut_short_error(path_);
+        if (!next_statement()) throw early_end_error(path_);
         if (word(0) != "NULL_ARRAY") read_data(word(0), word(3), count(2), count(1));
       }
     } else {

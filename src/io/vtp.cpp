@@ -143,7 +143,7 @@ class VtpScan {
     const XmlElement& last = outline_.elements.back();
     if (last.name != "AppendedData") return;
     const std::size_t mark = open_file(path_, last.content)->read_text(4096).find('_');
-    if (mark == std::string::npos) throw cut_short_error(path_);
+    if (mark == std::string::npos) throw early_end_error(path_);
     appended_ = last.content + mark + 1;
     appended_base64_ = last["encoding"] == "base64";
   }
@@ -182,7 +182,7 @@ class VtpScan {
     if (element["format"] != "binary") {
       if (element["format"] != "appended")
         throw damaged_file_error(path_, "an array of it has no known format");
-      if (!appended_ || count(element, "offset") > file_bytes_) throw cut_short_error(path_);
+      if (!appended_ || count(element, "offset") > file_bytes_) throw early_end_error(path_);
       offset = *appended_ + count(element, "offset");
     }
     array.open = [path = path_, offset, encoding] { return open_vtp_array(path, offset, encoding); };
