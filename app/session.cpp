@@ -1,6 +1,6 @@
 #include "app/session.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -16,13 +16,10 @@ namespace {
 
 constexpr std::uint64_t kMaxThreads = 1024;
 
-/// So that a command with no kernels does not seem to have run on the GPU that the user named.
-void warn_of_idle_devices(const Execution& execution) {
-  const auto devices = opened_devices();
-  if (is_automatic(execution) || devices.empty() || std::ranges::any_of(devices, &Device::has_run_a_kernel))
-    return;
-  warn(execution,
-       fmt::format("this job had no work for {}, and ran on the CPU.", devices.front()->info().name));
+std::uint64_t kernel_launches() {
+  std::uint64_t launches = 0;
+  for (const std::shared_ptr<Device>& device : opened_devices()) launches += device->launches();
+  return launches;
 }
 
 }  // namespace
@@ -73,18 +70,41 @@ void Session::claim_standard_output() const {
   }
 }
 
-Session::StageTimer::StageTimer(Session& session, std::string_view stage) : session_(session) {
+Session::StageTimer::StageTimer(Session& session, std::string_view stage)
+    : session_(session), launches_before_(kernel_launches()) {
   auto& stages = session.stage_seconds_;
   index_ = static_cast<std::size_t>(std::ranges::find(stages, stage, &std::pair<std::string, double>::first) -
                                     stages.begin());
   if (index_ == stages.size()) stages.emplace_back(stage, 0.0);
 }
 
+Session::StageTimer::~StageTimer() {
+  auto& [stage, seconds] = session_.stage_seconds_[index_];
+  seconds += stopwatch_.seconds();
+  if (kernel_launches() > launches_before_) session_.device_stages_.push_back(stage);
+}
+
+void Session::tell_what_the_cpu_did() {
+  if (kernel_launches() == 0) {
+    const auto devices = opened_devices();
+    if (devices.empty() || is_automatic(execution_)) return;
+    return warn(execution_, fmt::format("this job had no work for {}, and ran on the CPU.",
+                                        devices.front()->info().name));
+  }
+  std::vector<std::string> stages;
+  for (const auto& [stage, seconds] : stage_seconds_) {
+    if (std::ranges::count(device_stages_, stage) == 0) stages.push_back(stage);
+  }
+  if (stages.empty()) return;
+  summary_["cpu_stages"] = stages;
+  say(fmt::format("These stages ran on the CPU: {}.", fmt::join(stages, ", ")));
+}
+
 void Session::finish() {
   if (std::exchange(finished_, true)) return;
   throw_if_cancelled(execution_);
   outputs_.commit();
-  warn_of_idle_devices(execution_);
+  tell_what_the_cpu_did();
   if (arguments().given("--json")) {
     summary_["threads"] = thread_count(execution_);
     summary_["outputs"] = Json::array();

@@ -55,13 +55,17 @@ class Session {
   class StageTimer {
    public:
     StageTimer(Session& session, std::string_view stage);
-    ~StageTimer() { session_.stage_seconds_[index_].second += stopwatch_.seconds(); }
+    ~StageTimer();
 
    private:
     Session& session_;
+    std::uint64_t launches_before_;
     std::size_t index_;
     Stopwatch stopwatch_;
   };
+
+  /// So that no step on the host hides behind the name of a GPU.
+  void tell_what_the_cpu_did();
 
   Invocation invocation_;
   Console console_;
@@ -72,6 +76,8 @@ class Session {
   std::mutex warnings_mutex_;
   std::vector<std::string> warnings_;
   std::vector<std::pair<std::string, double>> stage_seconds_;
+  /// Those in which a kernel ran.
+  std::vector<std::string> device_stages_;
   Stopwatch stopwatch_;
   bool finished_ = false;
 };

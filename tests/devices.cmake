@@ -2,7 +2,7 @@
 tracta_program(device_tests kProbeProgram device/probe.cl)
 
 # The suites that run on every device of TRACTA_TEST_DEVICES. scripts/bundle reads the list.
-set(parity_suites device)
+set(parity_suites device dti tracking)
 list(JOIN parity_suites "\n" lines)
 file(WRITE "${PROJECT_BINARY_DIR}/parity-suites.txt" "${lines}\n")
 
@@ -13,5 +13,14 @@ if(TRACTA_SANITIZE MATCHES thread)
   return()
 endif()
 
-add_test(NAME device_on_oclgrind COMMAND "${CMAKE_CURRENT_LIST_DIR}/oclgrind.sh" $<TARGET_FILE:device_tests>
-         --gtest_brief=1 --gtest_filter=Each/*)
+foreach(suite IN LISTS parity_suites)
+  add_test(NAME ${suite}_on_two_small_devices COMMAND ${suite}_tests --gtest_brief=1 --gtest_filter=*/device_*)
+  # After the plain run, which leaves the compiled kernels in the cache.
+  set_tests_properties(${suite}_on_two_small_devices PROPERTIES DEPENDS ${suite} ENVIRONMENT
+    "POCL_DEVICES=pthread pthread;POCL_MEMORY_LIMIT=1;OCL_ICD_VENDORS=pocl.icd;TRACTA_TEST_DEVICES=opencl:1,opencl:0")
+  add_test(NAME ${suite}_on_oclgrind COMMAND "${CMAKE_CURRENT_LIST_DIR}/oclgrind.sh" $<TARGET_FILE:${suite}_tests>
+           --gtest_brief=1 --gtest_filter=*/Tiny*/device_*)
+  set_property(TEST ${suite} ${suite}_on_two_small_devices ${suite}_on_oclgrind APPEND PROPERTY ENVIRONMENT
+               "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_LIST_DIR}/driver_leaks.txt:print_suppressions=0")
+  set_tests_properties(${suite}_on_two_small_devices PROPERTIES FAIL_REGULAR_EXPRESSION "PASSED  . 0 tests")
+endforeach()

@@ -30,6 +30,8 @@ std::vector<Command> all_commands() {
       tracts_profile_command(),
       tracts_render_command(),
       devices_command(),
+      selftest_command(),
+      bench_command(),
   };
   // clang-format on
 }

@@ -13,12 +13,16 @@ build_packages=(
 test_packages=(
   libgtest-dev libgmock-dev librapidcheck-dev
   mrtrix3 teem-apps gnuplot-nox time
-  ocl-icd-libopencl1 pocl-opencl-icd oclgrind patchelf
+  ocl-icd-libopencl1 pocl-opencl-icd oclgrind
   chromium
 )
 
 lint_packages=(
   git clang-format-19 clang-tidy-19 shellcheck node-typescript
+)
+
+bundle_packages=(
+  libgtest-dev libgmock-dev librapidcheck-dev patchelf
 )
 
 bench_packages=(

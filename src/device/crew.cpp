@@ -10,8 +10,11 @@
 namespace tracta {
 namespace {
 
-/// So that a kernel can count a chunk's bytes in 32 bits.
-constexpr std::uint64_t kMaxChunkBytes = (std::uint64_t{1} << 31) - 1;
+/// What comes back from a chunk waits in host memory, so this bounds that too.
+constexpr std::uint64_t kMaxChunkBytes = std::uint64_t{1} << 30;
+constexpr std::uint64_t kMaxMeasuredChunkBytes = std::uint64_t{16} << 30;
+/// A device that is only the CPU takes chunks this many times smaller, so that Ctrl-C is soon heard.
+constexpr std::uint64_t kCpuChunkDivisor = 32;
 
 std::uint64_t divided_upwards(std::uint64_t amount, std::uint64_t parts) {
   return amount / parts + (amount % parts != 0 ? 1 : 0);
@@ -26,11 +29,12 @@ unsigned lanes_on(const Device& device, const ChunkPlan& plan) {
 std::uint64_t chunk_items_on(const Device& device, const ChunkPlan& plan) {
   const DeviceInfo& info = device.info();
   const std::uint64_t bytes =
-      std::min({info.memory_bytes / 4 / lanes_on(device, plan), info.largest_buffer_bytes, kMaxChunkBytes});
-  const std::uint64_t fitting = bytes / plan.bytes_per_item;
+      std::min(info.memory_bytes / 4 / lanes_on(device, plan), info.largest_buffer_bytes);
+  const std::uint64_t fitting =
+      std::min(bytes, device.is_measured() ? kMaxMeasuredChunkBytes : kMaxChunkBytes) / plan.bytes_per_item /
+      plan.item_multiple * plan.item_multiple;
   if (device.is_measured()) return fitting;
-  return std::min(fitting,
-                  static_cast<std::uint64_t>(plan.items_per_thread * static_cast<double>(info.threads)));
+  return std::min(fitting, plan.items_per_chunk / (info.is_gpu ? 1 : kCpuChunkDivisor));
 }
 
 std::optional<std::uint64_t> chunk_items_from_environment() {

@@ -11,8 +11,10 @@ namespace tracta {
 /// How a job would be cut, before the devices' memory has its say.
 struct ChunkPlan {
   std::uint64_t items = 0;
-  /// A chunk holds at most this many items for each thread that a device holds at once.
-  double items_per_thread = 1;
+  /// Enough to keep a large GPU busy.
+  std::uint64_t items_per_chunk = 1 << 16;
+  /// A lane's buffers are rounded up to a multiple of this many items.
+  std::size_t item_multiple = 1;
   /// Of device memory, over all of a lane's buffers.
   std::size_t bytes_per_item = 1;
   /// For each device. Three keep an upload, a kernel and a download going at once.

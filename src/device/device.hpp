@@ -28,7 +28,7 @@ class Device : public std::enable_shared_from_this<Device> {
   const DeviceInfo& info() const { return info_; }
   /// How long it took to open, with the loading of its driver.
   double start_seconds() const { return start_seconds_; }
-  bool has_run_a_kernel() const { return has_run_a_kernel_; }
+  std::uint64_t launches() const { return launches_; }
 
   /// Holds no known values. Drivers are slow to pin and to free, so a block that is let go is kept for the
   /// next request of its size.
@@ -51,7 +51,7 @@ class Device : public std::enable_shared_from_this<Device> {
   std::mutex spares_mutex_;
   /// Oldest first.
   std::list<std::unique_ptr<Block>> spares_;
-  std::atomic<bool> has_run_a_kernel_ = false;
+  std::atomic<std::uint64_t> launches_ = 0;
   DeviceTimes* times_ = nullptr;
 };
 

@@ -11,11 +11,17 @@
 #if defined(__OPENCL_VERSION__)
 
 #define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void
+#ifdef ON_OCLGRIND
+// Inlining leaves notes on aliasing that Oclgrind cannot run.
+#define FUNCTION static
+#else
 #define FUNCTION static inline __attribute__((always_inline))
+#endif
 #define GLOBAL __global
 #define RESTRICT restrict
 #define GROUP_SHARED __local
 #define UNROLL _Pragma("unroll")
+#define UNROLL_BY_8 _Pragma("unroll 8")
 #define NO_UNROLL _Pragma("unroll 1")
 #define RECORD(name)        \
   typedef struct name name; \
@@ -29,6 +35,8 @@ typedef ulong u64;
 #define thread_index() ((u32)get_global_id(0))
 #define thread_in_group() ((u32)get_local_id(0))
 #define group_barrier() barrier(CLK_LOCAL_MEM_FENCE)
+// OpenCL 1.2 has no warps, so each thread is its own.
+#define any_in_warp(condition) (condition)
 #define fetch_and_add(counter, amount) atomic_add(counter, amount)
 #define float_from_bits(bits) as_float(bits)
 #define high_product(a, b) mul_hi(a, b)
@@ -39,12 +47,14 @@ typedef ulong u64;
 
 #elif defined(__CUDACC__)
 
-#define KERNEL extern "C" __global__ __launch_bounds__(GROUP_SIZE) void
+// Without a number of groups to aim for, ptxas spills a few registers to fit one more.
+#define KERNEL extern "C" __global__ __launch_bounds__(GROUP_SIZE, 4) void
 #define FUNCTION [[maybe_unused]] static __device__ __forceinline__
 #define GLOBAL
 #define RESTRICT __restrict__
 #define GROUP_SHARED __shared__
 #define UNROLL _Pragma("unroll")
+#define UNROLL_BY_8 _Pragma("unroll 8")
 #define NO_UNROLL _Pragma("unroll 1")
 #define RECORD(name) struct name
 
@@ -56,6 +66,7 @@ using u64 = unsigned long long;
 #define thread_index() (blockIdx.x * GROUP_SIZE + threadIdx.x)
 #define thread_in_group() threadIdx.x
 #define group_barrier() __syncthreads()
+#define any_in_warp(condition) __any_sync(0xFFFFFFFF, condition)
 #define fetch_and_add(counter, amount) atomicAdd(counter, amount)
 #define float_from_bits(bits) __uint_as_float(bits)
 #define high_product(a, b) __umulhi(a, b)
@@ -74,6 +85,7 @@ using u64 = unsigned long long;
 #define RESTRICT
 #define GROUP_SHARED static
 #define UNROLL
+#define UNROLL_BY_8
 #define NO_UNROLL
 #define RECORD(name) struct name
 
@@ -95,6 +107,8 @@ using std::copysign, std::fabs, std::floor, std::fma, std::fmax, std::fmin, std:
 u32 thread_index();
 u32 thread_in_group();
 void group_barrier();
+/// Every thread of the warp must call it, and they go on from it together.
+bool any_in_warp(bool condition);
 u32 fetch_and_add(u32* counter, u32 amount);
 float float_from_bits(u32 bits);
 u32 high_product(u32 a, u32 b);

@@ -2,10 +2,6 @@
 
 namespace tracta {
 
-HostForm choose_host_form(const Execution& execution) {
-  const Placement placement = place_job(execution);
-  if (!placement.devices.empty()) throw Error("this computation runs on the CPU only. Give --device cpu.");
-  return *placement.host;
-}
+HostForm choose_host_form(const Execution& execution) { return place_job(execution).host.value_or(HostForm::simd); }
 
 }  // namespace tracta

@@ -4,7 +4,7 @@
 
 namespace tracta {
 
-/// For a computation that has no kernel.
+/// For a computation that has no kernel, and so runs on the host whatever device is named.
 HostForm choose_host_form(const Execution& execution);
 
 }  // namespace tracta

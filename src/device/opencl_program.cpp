@@ -37,7 +37,8 @@ std::string binary_of(cl_program program) {
 
 ClOwned<cl_program> build_opencl_program(const ClTarget& target, cl_context context, const Program& program) {
   // Some drivers print a count of their compiler's warnings on the user's terminal.
-  const std::string options = target.is_oclgrind ? "-cl-std=CL1.2 -cl-opt-disable" : "-cl-std=CL1.2 -w";
+  const std::string options =
+      target.is_oclgrind ? "-cl-std=CL1.2 -cl-opt-disable -DON_OCLGRIND" : "-cl-std=CL1.2 -w";
   const ProgramCache cache(program.name, fmt::format("{}\n{}\n{}\n{}", target.info.model, target.info.driver,
                                                      options, program.opencl_text));
   if (const std::string binary = cache.load(); !binary.empty()) {

@@ -63,7 +63,7 @@ void Queue::launch_untyped(const Program& program, const char* kernel, std::size
   }
   const std::size_t groups = (threads + GROUP_SIZE - 1) / GROUP_SIZE;
   submit(&DeviceTimes::kernel, 0, [&] { backend_->launch(program, kernel, groups, arguments); });
-  device_->has_run_a_kernel_ = true;
+  ++device_->launches_;
 }
 
 void Queue::finish() {

@@ -2,7 +2,9 @@ tracta_module(dti
   SOURCES brain_mask.cpp
           design.cpp
           fit.cpp
+          fit_device.cpp
           fit_reference.cpp
+          fit_trials.cpp
           least_squares.cpp
           measures.cpp
           morphology.cpp
@@ -13,3 +15,4 @@ tracta_module(dti
   SIMD fit_simd.cpp
        measures_simd.cpp
   LINKS tracta_core tracta_device)
+tracta_program(tracta_dti kFitProgram fit.cl)

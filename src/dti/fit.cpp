@@ -5,44 +5,73 @@
 #include "core/progress.hpp"
 #include "core/regions.hpp"
 #include "core/threads.hpp"
-#include "device/host_form.hpp"
+#include "device/placement.hpp"
+#include "dti/fit_device.hpp"
 #include "dti/fit_forms.hpp"
 
 namespace tracta {
 namespace {
 
-std::size_t fit_on_host(const FitJob& job, HostForm form, const Execution& execution) {
-  constexpr std::size_t kChunkVoxels = 16384;
+constexpr std::size_t kHostChunkVoxels = 16384;
+
+/// `done` hears of each part's size.
+std::size_t fit_on_host(const FitJob& job, HostForm form, std::size_t first, std::size_t count,
+                        unsigned threads, const std::function<void(std::size_t)>& done) {
+  std::atomic<std::size_t> fitted = 0;
+  parallel_for(threads, (count + kHostChunkVoxels - 1) / kHostChunkVoxels, [&](std::size_t chunk, unsigned) {
+    const std::size_t start = chunk * kHostChunkVoxels;
+    const std::size_t size = std::min(kHostChunkVoxels, count - start);
+    fitted += (form == HostForm::simd ? fit_simd : fit_reference)(job, first + start, size);
+    done(size);
+  });
+  return fitted;
+}
+
+FitOutcome fit_placed(const FitJob& job, const Placement& placement, const Execution& execution) {
+  const unsigned threads = thread_count(execution);
+  if (!placement.devices.empty()) {
+    const auto on_host = [&](std::size_t first, std::size_t count) {
+      return fit_on_host(job, HostForm::simd, first, count, threads, [](std::size_t) {});
+    };
+    return fit_on_devices(job, placement, on_host, execution);
+  }
   const std::size_t voxels = job.scan.grid.voxel_count();
   Progress progress(execution, "Fitting", voxels);
-  std::atomic<std::size_t> fitted = 0;
-  parallel_for(thread_count(execution), (voxels + kChunkVoxels - 1) / kChunkVoxels,
-               [&](std::size_t chunk, unsigned) {
-                 const std::size_t first = chunk * kChunkVoxels;
-                 const std::size_t count = std::min(kChunkVoxels, voxels - first);
-                 fitted += (form == HostForm::simd ? fit_simd : fit_reference)(job, first, count);
-                 progress.advance(count);
-               });
-  return fitted;
+  return {fit_on_host(job, *placement.host, 0, voxels, threads,
+                      [&](std::size_t size) { progress.advance(size); }),
+          placement.names().front()};
+}
+
+/// What `auto` expects of one core.
+double fit_core_seconds(FitMethod method, std::size_t samples) {
+  return static_cast<double>(samples) * (method == FitMethod::ols   ? 1.5e-9
+                                         : method == FitMethod::wls ? 4e-9
+                                                                    : 8e-9);
 }
 
 }  // namespace
 
 FitResult fit_tensors(const Dwi& dwi, const FitOptions& options, const Execution& execution) {
-  const HostForm form = choose_host_form(execution);
   validate_dwi(dwi);
   const Grid& grid = dwi.image.grid;
   const Design design = make_design(dwi.gradients, options.max_b);
   const Mask mask = options.mask ? rasterised(options.mask, grid) : Mask{};
-  const MapPlanes planes(grid, options.maps);
-  const FitJob job{dwi.image, design, options.method, options.mask ? mask.inside.data() : nullptr, planes};
+  const std::size_t wanted = options.mask ? count_inside(mask) : grid.voxel_count();
 
-  const std::size_t fitted = fit_on_host(job, form, execution);
-  return {.maps = planes.images(),
-          .volumes_used = design.volumes.size(),
-          .voxels_fitted = fitted,
-          .voxels_unfit = (options.mask ? count_inside(mask) : grid.voxel_count()) - fitted,
-          .device = std::string(device_name(form))};
+  FitResult result;
+  run_placed(execution, fit_core_seconds(options.method, wanted * design.rows.size()),
+             [&](const Placement& placement) {
+               const MapPlanes planes(grid, options.maps);
+               const FitJob job{dwi.image, design, options.method,
+                                options.mask ? mask.inside.data() : nullptr, planes};
+               const FitOutcome outcome = fit_placed(job, placement, execution);
+               result = {.maps = planes.images(),
+                         .volumes_used = design.volumes.size(),
+                         .voxels_fitted = outcome.voxels_fitted,
+                         .voxels_unfit = wanted - outcome.voxels_fitted,
+                         .device = outcome.device};
+             });
+  return result;
 }
 
 }  // namespace tracta

@@ -1,6 +1,8 @@
 // What the forms of the tracker and of the flow share. Each form traces half fibres, away from their seeds.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <span>
 
@@ -38,6 +40,16 @@ struct FlowRules {
   std::uint32_t steps;
   bool both_ways;
 };
+
+/// How many times a step samples the field.
+inline std::uint32_t stage_count(Integrator integrator) {
+  return integrator == Integrator::rk4 ? 4 : integrator == Integrator::rk2 ? 2 : 1;
+}
+
+/// FA² = 3·spread² / (mean² + 2·spread²), solved for the ratio of a split tensor's spread to its mean.
+inline float min_spread_ratio(double fa_stop) {
+  return static_cast<float>(std::max(fa_stop / std::sqrt(3 - 2 * fa_stop * fa_stop), 1e-6));
+}
 
 void trace_reference(const TrackRules& rules, std::span<const Point> seeds, Halves& halves);
 void trace_reference(const FlowRules& rules, std::span<const Point> seeds, Halves& halves);

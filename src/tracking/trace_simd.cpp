@@ -52,9 +52,7 @@ class TensorStepper {
         sampler_(rules.field),
         mask_grid_(rules.mask != nullptr ? rules.mask->grid : rules.field.grid,
                    rules.mask != nullptr ? inverse(rules.mask->grid.voxel_to_world) : Affine{}),
-        // FA² = 3·spread² / (mean² + 2·spread²), solved for the ratio of spread to mean.
-        min_spread_(static_cast<float>(
-            std::max(rules.fa_stop / std::sqrt(3 - 2 * rules.fa_stop * rules.fa_stop), 1e-6))) {}
+        min_spread_(min_spread_ratio(rules.fa_stop)) {}
 
   /// Judges each lane's point, and moves it one step on. `memory` is the direction of the last step.
   void step(LaneStates& state, std::size_t lanes) {

@@ -7,9 +7,7 @@
 #include "core/algebra.hpp"
 #include "core/limits.hpp"
 #include "core/samples.hpp"
-#include "device/host_form.hpp"
-#include "tracking/host_tracing.hpp"
-#include "tracking/trace_forms.hpp"
+#include "tracking/placed_field.hpp"
 #include "tracta/error.hpp"
 
 namespace tracta {
@@ -46,22 +44,19 @@ double squared_chord(double angle) { return std::pow(2 * std::sin(angle / 2), 2)
 
 }  // namespace
 
-struct Tracker::State {
-  HostForm form;
-  Field field;
-  std::shared_ptr<const Mask> mask;
+struct Tracker::State : PlacedField {
+  using PlacedField::PlacedField;
 };
 
 Tracker::Tracker(const Image& tensor, std::shared_ptr<const Mask> mask, const Execution& execution) {
-  const HostForm form = choose_host_form(execution);
   validate_image(tensor, 6, "a tensor image");
   if (mask) validate_region(mask);
-  state_ = std::make_shared<State>(State{form, make_field(tensor, execution), std::move(mask)});
+  state_ = std::make_shared<State>(make_field(tensor, execution), std::move(mask), execution);
 }
 
 TrackSummary Tracker::track(const TrackOptions& options, const FibreSink& sink,
                             const Execution& execution) const {
-  const Grid& grid = state_->field.grid;
+  const Grid& grid = state_->field().grid;
   const double step = options.step_mm == 0 ? std::ranges::min(voxel_size(grid)) / 2 : options.step_mm;
   validate_options(options, step);
   const double angle = options.max_angle_deg * std::numbers::pi / 180;
@@ -70,8 +65,8 @@ TrackSummary Tracker::track(const TrackOptions& options, const FibreSink& sink,
   const auto min_steps =
       static_cast<std::uint32_t>(std::max(1.0, std::ceil(options.min_length_mm / step - kStepCountSlack)));
 
-  const TrackRules rules{state_->field,
-                         state_->mask.get(),
+  const TrackRules rules{state_->field(),
+                         state_->mask(),
                          options.integrator,
                          step,
                          options.fa_stop,
@@ -81,14 +76,10 @@ TrackSummary Tracker::track(const TrackOptions& options, const FibreSink& sink,
   const TraceJob job{make_seeder(options, grid, rules.mask),
                      seed_count(options),
                      options.select,
-                     {min_steps, max_steps, {options.include, options.exclude}}};
-  const auto trace = [&](std::span<const Point> seeds, Halves& halves) {
-    state_->form == HostForm::simd ? trace_simd(rules, seeds, halves) : trace_reference(rules, seeds, halves);
-  };
-  TrackSummary summary = trace_on_host(job, trace, sink, execution);
-  summary.step = step;
-  summary.device = device_name(state_->form);
-  return summary;
+                     {min_steps, max_steps, {options.include, options.exclude}},
+                     options.include,
+                     options.exclude};
+  return state_->trace(rules, job, sink, execution);
 }
 
 }  // namespace tracta

@@ -40,6 +40,7 @@ def pytest_configure(config):
     # A sanitizer's finding must not pass for the exit status of bad input.
     for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"):
         os.environ.setdefault(name, f"exitcode={SANITIZER_EXIT}")
+    os.environ.setdefault("LSAN_OPTIONS", f"suppressions={ROOT}/tests/driver_leaks.txt:print_suppressions=0")
     config.addinivalue_line("markers", "release_only: slow, or about memory, so not run under a sanitizer")
 
 

@@ -21,7 +21,6 @@ TEST(Crew, CoversEveryItemWithChunksThatFitTheSmallestDevice) {
   EXPECT_TRUE(rc::check([] {
     const auto memory = *rc::gen::inRange<std::uint64_t>(1 << 20, 1 << 28);
     const ChunkPlan plan{.items = *rc::gen::inRange<std::uint64_t>(0, 10'000'000),
-                         .items_per_thread = 50,
                          .bytes_per_item = *rc::gen::inRange<std::size_t>(1, 10'000),
                          .lanes = *rc::gen::inRange(1U, 9U)};
     const Crew crew({.devices = {paper_device("a"), paper_device("b", memory)}}, plan);

@@ -36,7 +36,7 @@ static_assert(!kLaunches<const float*, Buffer<float4>, ProbeLine>);
 static_assert(!kLaunches<Buffer<float>, Buffer<float4>>);
 static_assert(FitsParameter<std::uint32_t, std::uint32_t> && !FitsParameter<std::size_t, std::uint32_t>);
 
-class OnDevice : public ::testing::TestWithParam<std::string> {
+class TinyQueue : public ::testing::TestWithParam<std::string> {
  protected:
   std::shared_ptr<Device> device = place_job({.device = GetParam()}).devices.at(0);
 };
@@ -60,14 +60,14 @@ void expect_line(Device& device, float slope) {
   }
 }
 
-TEST_P(OnDevice, PassesBuffersAndRecordsToAKernel) { expect_line(*device, 3); }
+TEST_P(TinyQueue, PassesBuffersAndRecordsToAKernel) { expect_line(*device, 3); }
 
-TEST_P(OnDevice, ServesSeveralThreadsAtOnce) {
+TEST_P(TinyQueue, ServesSeveralThreadsAtOnce) {
   parallel_for(device->info().takes_many_queues ? 4 : 1, 8,
                [&](std::size_t item, unsigned) { expect_line(*device, static_cast<float>(item)); });
 }
 
-TEST_P(OnDevice, SharesMemoryWithinAGroupAndCountsAcrossGroups) {
+TEST_P(TinyQueue, SharesMemoryWithinAGroupAndCountsAcrossGroups) {
   constexpr std::uint32_t kCount = 2 * GROUP_SIZE;
   Queue queue(*device);
   const Staged<std::uint32_t> values(*device, kCount);
@@ -84,14 +84,14 @@ TEST_P(OnDevice, SharesMemoryWithinAGroupAndCountsAcrossGroups) {
   for (std::uint32_t i = 0; i < kCount; ++i) ASSERT_EQ(values.host.span()[i], i ^ (GROUP_SIZE - 1));
 }
 
-TEST_P(OnDevice, TimesTransfersApartFromKernels) {
+TEST_P(TinyQueue, TimesTransfersApartFromKernels) {
   const DeviceTimes times = device->measure([&] { expect_line(*device, 1); });
   EXPECT_EQ(times.transferred_bytes, (GROUP_SIZE + 3) * (sizeof(float) + sizeof(float4)));
   EXPECT_GT(times.kernel, 0);
   EXPECT_FALSE(device->is_measured());
 }
 
-TEST_P(OnDevice, DoesNothingForWorkOfNoSize) {
+TEST_P(TinyQueue, DoesNothingForWorkOfNoSize) {
   Queue queue(*device);
   const Staged<float4> nothing(*device, 0);
   const DeviceTimes times = device->measure([&] {
@@ -102,14 +102,14 @@ TEST_P(OnDevice, DoesNothingForWorkOfNoSize) {
   EXPECT_EQ(times.upload + times.kernel + times.download, 0);
 }
 
-TEST_P(OnDevice, RefusesToCopyPastABuffer) {
+TEST_P(TinyQueue, RefusesToCopyPastABuffer) {
   Queue queue(*device);
   const Staged<float> array(*device, 4);
   EXPECT_THROW(queue.upload(array.host, array.device, 4, 1), std::logic_error);
   EXPECT_THROW(queue.download(array, 5), std::logic_error);
 }
 
-TEST_P(OnDevice, ReusesABlockOnlyOnceItsWorkIsDone) {
+TEST_P(TinyQueue, ReusesABlockOnlyOnceItsWorkIsDone) {
   constexpr std::size_t kOddSize = 1237;
   Queue queue(*device);
   const Block* first = nullptr;
@@ -124,7 +124,7 @@ TEST_P(OnDevice, ReusesABlockOnlyOnceItsWorkIsDone) {
   EXPECT_EQ(Buffer<char>(*device, kOddSize).block().get(), first);
 }
 
-TEST_P(OnDevice, NamesItselfWhenABufferIsTooLarge) {
+TEST_P(TinyQueue, NamesItselfWhenABufferIsTooLarge) {
   try {
     const Buffer<char> buffer(*device, device->info().largest_buffer_bytes + 1);
     FAIL();
@@ -133,8 +133,8 @@ TEST_P(OnDevice, NamesItselfWhenABufferIsTooLarge) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, OnDevice, ::testing::ValuesIn(testing::tested_devices()));
-GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(OnDevice);
+INSTANTIATE_TEST_SUITE_P(On, TinyQueue, ::testing::ValuesIn(testing::tested_devices()), [](const auto& test) { return testing::test_name_of(test.param); });
+GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(TinyQueue);
 
 }  // namespace
 }  // namespace tracta

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdlib>
 #include <string>
 #include <vector>
@@ -14,6 +15,12 @@ inline std::vector<std::string> tested_devices() {
   const char* const chosen = std::getenv("TRACTA_TEST_DEVICES");
   const auto names = words(chosen != nullptr ? chosen : "opencl:0");
   return {names.begin(), names.end()};
+}
+
+/// The end of a test's name, by which tests/devices.cmake picks the tests that use a device.
+inline std::string test_name_of(std::string device) {
+  std::ranges::replace_if(device, [](char letter) { return letter == ':' || letter == ','; }, '_');
+  return "device_" + device;
 }
 
 /// While it lives, a device's chunks hold at most this many items.

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "support/devices.hpp"
 #include "tracta/execution.hpp"
 
 namespace tracta::testing {
@@ -26,6 +27,7 @@ inline std::vector<Form> every_form() {
   std::vector<Form> forms{{"reference", "reference"}};
   for (const std::int64_t target : hwy::SupportedAndGeneratedTargets())
     forms.push_back({hwy::TargetName(target), "cpu", target});
+  for (const std::string& device : tested_devices()) forms.push_back({test_name_of(device), device});
   return forms;
 }
 
