@@ -133,7 +133,8 @@ TEST_P(TinyQueue, NamesItselfWhenABufferIsTooLarge) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(On, TinyQueue, ::testing::ValuesIn(testing::tested_devices()), [](const auto& test) { return testing::test_name_of(test.param); });
+INSTANTIATE_TEST_SUITE_P(On, TinyQueue, ::testing::ValuesIn(testing::tested_devices()),
+                         [](const auto& test) { return testing::test_name_of(test.param); });
 GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(TinyQueue);
 
 }  // namespace

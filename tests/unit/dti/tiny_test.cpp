@@ -51,7 +51,8 @@ TEST_P(TinyFit, GivesEveryMapFromWords) {
 }
 
 TEST_P(TinyFit, GivesSomeMapsFromFloats) {
-  expect_the_reference(tiny_scan<float>(SampleType::float32), {.method = FitMethod::ols, .maps = {Map::v1, Map::md}});
+  expect_the_reference(tiny_scan<float>(SampleType::float32),
+                       {.method = FitMethod::ols, .maps = {Map::v1, Map::md}});
 }
 
 TRACTA_TEST_ON_EVERY_FORM(TinyFit);

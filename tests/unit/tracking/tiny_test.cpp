@@ -21,14 +21,16 @@ class TinyTracing : public testing::FormTest {
     ASSERT_GE(expected.size(), 3);
     ASSERT_EQ(found.size(), expected.size());
     const auto near = [](const Point& a, const Point& b) { return testing::distance(a, to_vec3(b)) < 1e-4; };
-    for (std::size_t i = 0; i < found.size(); ++i) EXPECT_TRUE(std::ranges::equal(found[i], expected[i], near)) << i;
+    for (std::size_t i = 0; i < found.size(); ++i)
+      EXPECT_TRUE(std::ranges::equal(found[i], expected[i], near)) << i;
   }
 
   const Grid grid = testing::centred_grid({4, 3, 2}, testing::awkward_axes());
 };
 
 TEST_P(TinyTracing, TracksFromEachKindOfSeedThroughEachKindOfRegion) {
-  const Image tensors = testing::image_of<6>(grid, [](const Vec3& p) { return testing::tensor_along({4, p[0], 1}); });
+  const Image tensors =
+      testing::image_of<6>(grid, [](const Vec3& p) { return testing::tensor_along({4, p[0], 1}); });
   const auto mask = std::make_shared<const Mask>(rasterised(Sphere{{}, 3.2}, grid));
   for (const Region& seeds : {Region(mask), Region(Sphere{{}, 3})}) {
     expect_the_reference([&](const Execution& where, const FibreSink& sink) {
