@@ -16,17 +16,24 @@ constexpr int kExitWrongUsage = 2;
 
 std::atomic<bool> interrupted = false;
 std::atomic<int> caught_signal = 0;
+std::atomic<int> signals_caught = 0;
+
+void die_of(int number) {
+  std::signal(number, SIG_DFL);
+  std::raise(number);
+}
 
 void on_signal(int number) {
+  // Not at the second, since `timeout` sends each signal twice.
+  if (++signals_caught == 3) die_of(number);
   caught_signal = number;
   interrupted = true;
 }
 
-/// The first signal lets the job unwind and remove its partial files. A second one kills it.
+/// The first signal lets the job unwind and remove its partial files. A third one kills it.
 void catch_signals() {
   struct sigaction action{};
   action.sa_handler = on_signal;
-  action.sa_flags = SA_RESETHAND;
   for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
     struct sigaction inherited{};
     sigaction(number, nullptr, &inherited);
@@ -54,7 +61,7 @@ int fail(const char* message, int status) {
   if (caught_signal != 0) {
     if (caught_signal != SIGPIPE) std::fputs("tracta: interrupted; no output was changed.\n", stderr);
     // Dying of the signal tells a calling shell loop to stop too.
-    std::raise(caught_signal);
+    die_of(caught_signal);
   }
   std::fprintf(stderr, "tracta: error: %s\n", message);
   return status;

@@ -81,6 +81,7 @@ def test_a_signal_in_mid_write(tracta, tmp_path, number):
             assert process.poll() is None
             time.sleep(0.005)
         process.send_signal(number)
+        process.send_signal(number)
     assert process.returncode == -number
     # Nothing can tidy up after SIGKILL, but what it leaves is hidden.
     assert contents(tmp_path / "out", "[!.]*" if number == signal.SIGKILL else "*") == before
