@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "io/utf8.hpp"
 #include "report/png.hpp"
 
 namespace tracta::report {
@@ -75,7 +76,7 @@ Finding overall_verdict(std::span<const Finding> findings, bool has_warnings) {
 
 std::string escaped(std::string_view text) {
   std::string safe;
-  for (const char letter : text) {
+  for (const char letter : valid_utf8(text, BadBytes::mark)) {
     if (std::string_view("&<>\"'").find(letter) == std::string_view::npos) {
       safe += letter;
     } else {

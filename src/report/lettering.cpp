@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <string>
 
-#include "core/text.hpp"
+#include "io/utf8.hpp"
 #include "tracta/error.hpp"
 
 asm(".pushsection .rodata\n"
@@ -52,12 +52,7 @@ class Font {
 };
 
 std::u32string code_points(std::string_view text) {
-  try {
-    return std::filesystem::path(text).u32string();
-  } catch (const std::filesystem::filesystem_error&) {
-    throw UsageError("the label " + excerpt(text) +
-                     " is not UTF-8. Type it in a UTF-8 terminal, or in ASCII.");
-  }
+  return std::filesystem::path(valid_utf8(text, BadBytes::mark)).u32string();
 }
 
 double advance_of(FT_Face face) { return static_cast<double>(face->glyph->linearHoriAdvance) / kFixedOne; }

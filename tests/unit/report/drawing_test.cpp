@@ -10,7 +10,6 @@
 #include "report/lettering.hpp"
 #include "report/line_plot.hpp"
 #include "report/png.hpp"
-#include "tracta/error.hpp"
 
 namespace tracta::report {
 namespace {
@@ -61,7 +60,7 @@ TEST(Lettering, IsCentredOnItsAnchorEitherWayUp) {
     EXPECT_NEAR(Ink(canvas).centre.x, 50, 1);
     EXPECT_NEAR(Ink(canvas).centre.y, 40, 1);
   }
-  EXPECT_THROW(text_width("caf\xE9!", 10), UsageError);
+  EXPECT_EQ(text_width("caf\xE9!", 10), text_width("caf\uFFFD!", 10));
 }
 
 TEST(Png, HoldsEveryPixel) {
