@@ -171,7 +171,8 @@ inline std::uint32_t FibreRaster::lit_colour(const Point& from, const Point& to,
   float gloss = 1 - to_halfway * to_halfway;
   for (int squaring = 0; squaring < 5; ++squaring) gloss *= gloss;
   const auto channel = [&](float base) {
-    return static_cast<std::uint32_t>(std::min(base * diffuse + 0.16F * gloss, 1.0F) * kChannelMax + 0.5F);
+    return static_cast<std::uint32_t>(
+        std::lrint(std::min(base * diffuse + 0.16F * gloss, 1.0F) * kChannelMax));
   };
   if (colour)
     return packed(channel(colour->red / 255.0F), channel(colour->green / 255.0F),
@@ -194,7 +195,7 @@ inline void FibreRaster::draw_step(Spot from, Spot to, bool steep, std::uint32_t
   if (first == end) return;
   const float inverse_run = 1 / (to.x - from.x);
   const float slope = (to.y - from.y) * inverse_run, climb = (to.depth - from.depth) * inverse_run;
-  const int thickness = static_cast<int>(2 * radius_ * std::sqrt(1 + slope * slope) + 0.5F);
+  const int thickness = static_cast<int>(std::lrint(2 * radius_ * std::sqrt(1 + slope * slope)));
   const std::ptrdiff_t along = steep ? width_ : 1, across = steep ? 1 : width_;
 
   // Across the tube, from the side of the lamp. Each band is 256 units wide.
@@ -250,7 +251,8 @@ void FibreRaster::shade_onto(Canvas& canvas) const {
       }
       if (covered == 0) continue;
       const auto level = [share](std::uint32_t sum) {
-        return static_cast<std::uint8_t>(static_cast<float>(sum) * share * (255.0F / kChannelMax) + 0.5F);
+        return static_cast<std::uint8_t>(
+            std::lrint(static_cast<float>(sum) * share * (255.0F / kChannelMax)));
       };
       const std::size_t pixel = static_cast<std::size_t>(y) * width + x;
       const float cover = share * static_cast<float>(covered);

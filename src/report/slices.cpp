@@ -23,7 +23,7 @@ void for_each_value(const Image& image, std::size_t volume, Visit visit) {
 
 /// NaN is black.
 std::uint8_t level_of(float share) {
-  return share > 0 ? static_cast<std::uint8_t>(std::min(share, 1.0F) * 255 + 0.5F) : 0;
+  return share > 0 ? static_cast<std::uint8_t>(std::lrint(std::min(share, 1.0F) * 255)) : 0;
 }
 
 /// Beyond the grid all is black.
