@@ -107,6 +107,7 @@ class RegionChoice {
 
   std::vector<NamedVoxels> in(const Subject& subject) {
     std::vector<NamedVoxels> regions;
+    regions.reserve(rois_.size());
     for (const auto& [name, text] : rois_) {
       regions.push_back(
           {name, region_voxels(load_region(session_, for_subject(text, subject)), subject.mask)});

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "io/byte_order.hpp"
 #include "io/byte_source.hpp"
 
 namespace tracta {
@@ -26,6 +27,10 @@ class ByteReader {
 
   /// Exactly `count` bytes. Throws where the data end first.
   std::string_view take(std::size_t count);
+  template <class Number>
+  Number take_number(bool big_endian) {
+    return load_number<Number>(&take(sizeof(Number))[0], big_endian);
+  }
   void skip(std::uint64_t count);
   /// Without its end, which is LF or CRLF.
   std::optional<std::string_view> line();

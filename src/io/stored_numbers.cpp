@@ -70,7 +70,7 @@ void read_numbers(ByteReader& input, const NumberFormat& format, std::span<Real>
       value = static_cast<Real>(format.form == NumberFormat::Form::text ? number : std::round(255 * number));
     }
   } else if (!values.empty()) {
-    decode_numbers(input.take(values.size() * format.bytes()).data(), format, values);
+    decode_numbers(&input.take(values.size() * format.bytes())[0], format, values);
   }
 }
 

@@ -152,7 +152,7 @@ class TrkReader final : public FibreReader {
   }
 
   void read_fibre(FibreBatch& batch, FieldValues* values) {
-    const std::size_t points = load_number<std::uint32_t>(input_.take(4).data(), format_.big_endian);
+    const std::size_t points = input_.take_number<std::uint32_t>(format_.big_endian);
     check_fibre_points(input_.path(), points);
     const std::size_t stride = 3 + scalars_;
     const std::size_t count = points * stride + properties_;

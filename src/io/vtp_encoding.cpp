@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "core/text.hpp"
-#include "io/byte_order.hpp"
 #include "io/byte_reader.hpp"
 #include "io/compression.hpp"
 
@@ -88,8 +87,8 @@ class Base64Source final : public PiecewiseSource {
 };
 
 std::uint64_t read_vtp_size(ByteReader& input, const VtpEncoding& encoding) {
-  if (encoding.wide_sizes) return load_number<std::uint64_t>(input.take(8).data(), encoding.big_endian);
-  return load_number<std::uint32_t>(input.take(4).data(), encoding.big_endian);
+  if (encoding.wide_sizes) return input.take_number<std::uint64_t>(encoding.big_endian);
+  return input.take_number<std::uint32_t>(encoding.big_endian);
 }
 
 class SizedSource final : public PiecewiseSource {

@@ -60,6 +60,22 @@ def test_the_owner_reads_odd_bundles(convert, tmp_path, extension, lines):
     assert_same_lines(load(convert(output, "back.tck")).lines, lines)
 
 
+@pytest.mark.parametrize("command", ["dti track", "flow"])
+def test_tracking_writes_the_same_points_in_every_format(tracta, tmp_path, command):
+    voxel = [1.7e-3, 0.3e-3, 0.3e-3, 0.2e-3, 0, 0] if command == "dti track" else [1, 0.5, 0.25]
+    peers.save_image(tmp_path / "field.nii", np.tile(np.float32(voxel), (*SHAPE, 1)), AFFINES["sagittal"])
+    np.savetxt(
+        tmp_path / "seeds.txt", nib.affines.apply_affine(AFFINES["sagittal"], [[10, 9, 8], [8, 9, 10]])
+    )
+    options = ["--seed-points", "seeds.txt", "--step", 0.5, *(["--steps", 9] if command == "flow" else [])]
+    for extension in FORMATS:
+        tracta(*command.split(), "field.nii", "-o", f"out.{extension}", *options)
+        assert_same_lines(load(tmp_path / f"out.{extension}").lines, load(tmp_path / "out.tck").lines)
+    written = nib.streamlines.load(tmp_path / "out.trk")
+    assert len(written.streamlines) == 2
+    np.testing.assert_allclose(written.affine, AFFINES["sagittal"], atol=1e-4)
+
+
 @pytest.mark.parametrize("extension", ["trk", "trx"])
 def test_dipy_finds_the_reference_grid(convert, tmp_path, fibres, extension):
     from dipy.io.streamline import load_tractogram
