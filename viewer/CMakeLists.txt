@@ -1,10 +1,13 @@
-file(GLOB_RECURSE page_files CONFIGURE_DEPENDS page/*.html page/*.css page/*.js)
-add_custom_command(
-  OUTPUT page_files.inc
-  COMMAND "${CMAKE_COMMAND}" "-DROOT=${CMAKE_CURRENT_SOURCE_DIR}/page" "-DFILES=${page_files}"
-          -DOUTPUT=page_files.inc -P "${CMAKE_CURRENT_SOURCE_DIR}/EmbedPage.cmake"
-  DEPENDS ${page_files} EmbedPage.cmake
-  VERBATIM)
+# The page's files as C++ initialisers. They are made on configuring, so that clang-tidy finds them too.
+file(GLOB_RECURSE page_files RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/page" CONFIGURE_DEPENDS
+     page/*.html page/*.css page/*.js)
+set(initialisers "")
+foreach(name IN LISTS page_files)
+  file(READ "page/${name}" text)
+  string(APPEND initialisers "{\"${name}\", R\"page_file(${text})page_file\"},\n")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "page/${name}")
+endforeach()
+file(CONFIGURE OUTPUT page_files.inc CONTENT "@initialisers@" @ONLY)
 
 # A plug-in beside the executable, since loading cpp-httplib's OpenSSL would slow every command's start.
 add_library(tracta_http MODULE http/access.cpp http/connection.cpp http/http_server.cpp)
@@ -21,8 +24,7 @@ add_library(tracta_viewer STATIC
   dti/scene.cpp
   server/page.cpp
   server/scratch_folder.cpp
-  server/server.cpp
-  page_files.inc)
+  server/server.cpp)
 target_include_directories(tracta_viewer PUBLIC "${PROJECT_SOURCE_DIR}" PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_definitions(tracta_viewer PRIVATE TRACTA_HTTP_PLUGIN="$<TARGET_FILE_NAME:tracta_http>")
 target_link_libraries(tracta_viewer PUBLIC Tracta::tracta nlohmann_json::nlohmann_json PRIVATE ${CMAKE_DL_LIBS})
