@@ -17,7 +17,7 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowD
 const pixelOf = (event) => [event.offsetX, event.offsetY];
 
 /**
- * The region under a pixel, and the handle if that is nearer than the region's centre.
+ * The region under a pixel, and the handle if that is much nearer than the region's centre.
  * @param {Pane} pane
  * @param {number[]} pixel
  */
@@ -28,7 +28,7 @@ function gripAt(pane, pixel) {
   /** @type {(point: number[]) => number} */
   const distance = (point) => Math.hypot(...view.project(point).map((value, axis) => value - pixel[axis]));
   if (chosen) {
-    const reach = Math.min(GRIP_PIXELS, distance(chosen.centre));
+    const reach = Math.min(GRIP_PIXELS, distance(chosen.centre) / 2);
     const handle = handles(chosen, view, cursor).find(({ place }) => distance(place) < reach);
     if (handle) return { region: chosen, handle };
   }

@@ -30,11 +30,11 @@ export function drawOverlay(pen, view, workspace, forPicture) {
     if (isInView(region, view, cursor)) drawRegion(pen, view, region, cursor);
     if (region === workspace.chosen && !forPicture) drawHandles(pen, view, region, cursor);
   }
-  pen.fillStyle = pen.strokeStyle = ink;
-  pen.lineWidth = 1;
+  pen.fillStyle = ink;
+  pen.strokeStyle = look.white ? "white" : "black";
+  pen.lineWidth = 2.5;
+  pen.lineJoin = "round";
   pen.textBaseline = "middle";
-  pen.shadowColor = look.white ? "white" : "black";
-  pen.shadowBlur = 3;
   drawSides(pen, view);
   pen.font = FONT;
   pen.textAlign = "left";
@@ -42,13 +42,18 @@ export function drawOverlay(pen, view, workspace, forPicture) {
     drawScale(pen, view);
     drawKey(pen, view, workspace);
   } else {
-    pen.fillText(
-      `${"xyz"[view.axis]} = ${cursor[view.axis].toFixed(scene.decimals)}`,
-      6,
-      view.height - MARGIN,
-    );
+    write(pen, `${"xyz"[view.axis]} = ${cursor[view.axis].toFixed(scene.decimals)}`, 6, view.height - MARGIN);
   }
   pen.restore();
+}
+
+/**
+ * With a rim of the background's colour, so that it can be read over an image.
+ * @type {(pen: Pen, text: string, x: number, y: number) => void}
+ */
+function write(pen, text, x, y) {
+  pen.strokeText(text, x, y);
+  pen.fillText(text, x, y);
 }
 
 /** @type {(pen: Pen, view: View, cursor: number[]) => void} */
@@ -122,7 +127,7 @@ function drawSides(pen, view) {
         (view.width / 2 - MARGIN) / Math.abs(x),
         (view.height / 2 - MARGIN) / Math.abs(y),
       );
-      pen.fillText(letters[end], view.width / 2 + reach * x, view.height / 2 + reach * y);
+      write(pen, letters[end], view.width / 2 + reach * x, view.height / 2 + reach * y);
     });
   });
 }
@@ -133,7 +138,7 @@ function drawScale(pen, view) {
   const decade = 10 ** Math.floor(Math.log10(longestMm));
   const mm = decade * ([5, 2].find((factor) => factor * decade <= longestMm) ?? 1);
   pen.fillRect(24, view.height - 26, mm * view.pixelsPerMm, 2);
-  pen.fillText(`${Number(mm.toPrecision(1))} mm`, 24, view.height - 36);
+  write(pen, `${Number(mm.toPrecision(1))} mm`, 24, view.height - 36);
 }
 
 /** @type {(pen: Pen, view: View, workspace: Workspace) => void} */
@@ -143,10 +148,10 @@ function drawKey(pen, view, { scene, look, bundles }) {
   const map = scene.maps.find(({ name }) => name === look.colouring);
   const hasBar = map && shown.some((bundle) => bundle.fibres.length === 1);
   if (hasBar) {
-    pen.fillText(`${map.name} ${map.unit}`, left, top - 9);
-    pen.fillText("0", left, top + 18);
+    write(pen, `${map.name} ${map.unit}`, left, top - 9);
+    write(pen, "0", left, top + 18);
     pen.textAlign = "right";
-    pen.fillText(formatValue(map.high), left + width, top + 18);
+    write(pen, formatValue(map.high), left + width, top + 18);
     const ramp = pen.createLinearGradient(left, 0, left + width, 0);
     MAP_COLOURS.forEach((colour, stop) => ramp.addColorStop(stop / (MAP_COLOURS.length - 1), colour));
     pen.fillStyle = ramp;
@@ -159,6 +164,6 @@ function drawKey(pen, view, { scene, look, bundles }) {
   pen.textAlign = "right";
   entries.reverse().forEach(([name, colour], row) => {
     pen.fillStyle = colour;
-    pen.fillText(name, left + width, top + (hasBar ? -30 : 14) - 16 * row, view.width / 2);
+    write(pen, name, left + width, top + (hasBar ? -30 : 14) - 16 * row);
   });
 }

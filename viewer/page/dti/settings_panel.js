@@ -62,7 +62,7 @@ export function trackingPanel(workspace) {
     choice("Integrator", INTEGRATORS, bound("integrator")),
     shownIf(
       () => workspace.active?.settings.integrator === "compare",
-      element("p", { class: "note" }, "The figures and the saved fibres are those of RK4."),
+      element("p", { class: "note" }, "Figures and saved fibres are RK4's."),
     ),
     slider("Seeds", { min: 10, max: kind === "tensor" ? 200_000 : 20_000 }, bound("seeds")),
     ...(kind === "tensor" ? ofTensor() : ofField()),

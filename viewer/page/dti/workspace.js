@@ -45,11 +45,13 @@ export class Workspace {
     this.scene = scene;
     /** Where the three slices meet. */
     this.cursor = scene.confined(scene.about.seed.centre);
+    // A field fills its whole box, and has few lines.
+    const isField = scene.about.kind === "field";
     this.look = {
       layer: scene.maps[0].name,
       colouring: DIRECTION,
-      width: Number((scene.extent / 330).toPrecision(1)),
-      brightness: 1,
+      width: Number((scene.extent / (isField ? 200 : 330)).toPrecision(1)),
+      brightness: isField ? 0.5 : 1,
       opacity: 0.4,
       slices: [true, true, true],
       smooth: true,
