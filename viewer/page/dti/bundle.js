@@ -34,8 +34,6 @@ export class Bundle {
   summary = null;
   /** Whether the fibres come from fewer seeds than the settings ask for. */
   isDraft = false;
-  /** From the last request to its last byte. */
-  waitedMs = 0;
   error = "";
 
   /** @type {{draft: boolean, control: AbortController} | null} */
@@ -122,12 +120,10 @@ export class Bundle {
     const control = new AbortController();
     this.#running = { draft, control };
     this.#draftIsStale = false;
-    const started = performance.now();
     try {
       const requests = this.#requests(draft, control.signal);
       const messages = await Promise.all(requests.map(async (request) => (await request).arrayBuffer()));
       if (control.signal.aborted) return;
-      this.waitedMs = performance.now() - started;
       const results = messages.map(decodeFibres);
       Object.assign(this, {
         fibres: results.map(({ fibres }) => fibres),

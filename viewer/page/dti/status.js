@@ -20,8 +20,6 @@ export function readout({ scene, hovered, cursor }) {
 export function timing({ lastTracked }) {
   if (!lastTracked?.summary) return "";
   const { seeds = 0, seconds = 0, device } = lastTracked.summary;
-  /** @param {number} ms */
-  const time = (ms) => `${ms.toFixed(ms < 10 ? 1 : 0)} ms`;
-  const here = time(lastTracked.waitedMs);
-  return `Tracked ${formatCount(seeds)} seeds in ${time(1000 * seconds)} on ${device}; here in ${here}`;
+  const ms = 1000 * seconds;
+  return `Tracked ${formatCount(seeds)} seeds in ${ms.toFixed(ms < 10 ? 1 : 0)} ms on ${device}`;
 }
