@@ -28,3 +28,7 @@ bundle_packages=(
 bench_packages=(
   mrtrix3 time
 )
+
+fuzz_packages=(
+  clang-19 libclang-rt-19-dev llvm-19
+)

@@ -94,6 +94,10 @@ GradientTable make_gradients(const Path& table, std::vector<Vec3> vectors, std::
     result.gradients.push_back(
         {normalised(frame * vectors[volume]),
          b_values[volume] * (lengths_scale_b && squared_length > 0 ? squared_length : 1)});
+    if (!std::isfinite(result.gradients.back().b) || std::fpclassify(squared_length) == FP_SUBNORMAL) {
+      throw file_error(table, fmt::format("volume {} has a vector too long or short to scale its b", volume),
+                       "Give vectors of unit length");
+    }
   }
   return result;
 }

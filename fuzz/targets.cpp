@@ -1,0 +1,254 @@
+#include "fuzz/targets.hpp"
+
+#include <zlib.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <optional>
+#include <stdexcept>
+
+#include "core/limits.hpp"
+#include "core/regions.hpp"
+#include "core/samples.hpp"
+#include "io/compression.hpp"
+#include "io/fibre_file.hpp"
+#include "io/gradient_files.hpp"
+#include "io/image_file.hpp"
+#include "io/label_table.hpp"
+#include "io/nrrd_text.hpp"
+#include "io/points_file.hpp"
+#include "io/region_text.hpp"
+#include "io/tensor_file.hpp"
+#include "io/text_table.hpp"
+
+namespace tracta::fuzz {
+namespace {
+
+using testing::Scratch;
+
+/// A small input may rightly unpack to much more, which only slows the search.
+constexpr std::size_t kMostUnpacked = 1 << 20;
+
+void require(bool holds, const std::string& promise) {
+  if (!holds) throw std::logic_error("broken promise: " + promise);
+}
+
+std::vector<std::string_view> files_in(std::string_view input) {
+  std::vector<std::string_view> files;
+  for (std::size_t end; (end = input.find(kNextFile)) != std::string_view::npos;
+       input.remove_prefix(end + kNextFile.size())) {
+    files.push_back(input.substr(0, end));
+  }
+  files.push_back(input);
+  return files;
+}
+
+void check_table(std::span<const Gradient> gradients, std::size_t volumes) {
+  require(gradients.size() == volumes, "one gradient a volume");
+  for (const Gradient& gradient : gradients) {
+    const double length = norm(gradient.direction);
+    require(length == 0 || std::abs(length - 1) < 1e-6, "a direction is a unit vector or zero");
+    require(gradient.b >= 0 && std::isfinite(gradient.b), "b is finite and not negative");
+  }
+}
+
+void check_grid(const Grid& grid) {
+  require(std::ranges::min(grid.size) > 0 && std::ranges::max(grid.size) <= kMaxAxisVoxels,
+          "a grid is within the limits");
+  require(is_invertible(grid.voxel_to_world), "a grid can be inverted");
+}
+
+void read_whole_image(const Path& path) {
+  const ImageHeader header = read_image_header(path, {});
+  check_grid(header.image.grid);
+  require(header.image.volumes > 0 && header.image.volumes <= kMaxVolumes,
+          "the volumes are within the limits");
+  if (header.gradients) check_table(*header.gradients, header.image.volumes);
+  if (sample_count(header.image) > kMostUnpacked) return;
+  std::vector<float> values(sample_count(header.image));
+  read_samples(read_image(header, {}), 0, values);
+  if (could_hold_tensors(header))
+    require(read_tensors(header, {}, {}).volumes == 6, "a tensor has six parts");
+  if (header.image.volumes == 3) read_vectors(header, {});
+}
+
+/// A header may name any file as its data. The search must stay in its own folder.
+void refuse_other_folders(const Path& path) {
+  const NrrdText text(path);
+  std::string names(text.field("data file").value_or(""));
+  for (const std::string& name : text.listed_files()) names += name;
+  if (names.find('/') != std::string::npos) throw Error("not tried");
+}
+
+/// The image, then its data files, which are named 1, 2 and so on.
+void fuzz_image(std::string_view input, const Scratch& folder, std::string_view name) {
+  const std::vector<std::string_view> files = files_in(input);
+  for (std::size_t index = 1; index < files.size(); ++index)
+    folder.write(std::to_string(index), files[index]);
+  const Path path = folder.write(name, files.front());
+  if (input.substr(0, 8).find("NRRD") != std::string_view::npos) refuse_other_folders(path);
+  read_whole_image(path);
+}
+
+/// Nothing unless the input is whole gzip members and no more.
+std::optional<std::string> gunzip_by_zlib(std::string_view input) {
+  std::string packed(input), plain(kMostUnpacked / 16, '\0');
+  z_stream stream{.next_in = reinterpret_cast<Bytef*>(packed.data()),
+                  .avail_in = static_cast<uInt>(packed.size()),
+                  .next_out = reinterpret_cast<Bytef*>(plain.data()),
+                  .avail_out = static_cast<uInt>(plain.size())};
+  inflateInit2(&stream, 16 + MAX_WBITS);
+  int status = inflate(&stream, Z_FINISH);
+  while (status == Z_STREAM_END && stream.avail_in > 0) {
+    inflateReset(&stream);
+    status = inflate(&stream, Z_FINISH);
+  }
+  inflateEnd(&stream);
+  plain.resize(plain.size() - stream.avail_out);
+  return status == Z_STREAM_END ? std::optional(plain) : std::nullopt;
+}
+
+void fuzz_gzip(std::string_view input, const Scratch& folder) {
+  const std::optional<std::string> expected = gunzip_by_zlib(input);
+  try {
+    const std::string plain = gunzip(open_file(folder.write("in.gz", input)))->read_text(kMostUnpacked);
+    require(!expected || plain == *expected, "the same bytes as zlib gives");
+  } catch (const Error& error) {
+    require(!expected, std::string("what zlib reads is read, but ") + error.what());
+    throw;
+  }
+}
+
+void fuzz_bzip2(std::string_view input, const Scratch& folder) {
+  bunzip2(open_file(folder.write("in.bz2", input)))->read_text(kMostUnpacked);
+}
+
+void fuzz_numbers(std::string_view input, const Scratch& folder) {
+  const Path path = folder.write("points.txt", input);
+  std::size_t previous_line = 0;
+  read_number_rows(path, [&](std::span<const double> row, std::size_t line) {
+    require(!row.empty() && line >= previous_line, "rows hold numbers, and come in order");
+    previous_line = line;
+  });
+  for (const Point& point : read_points(path)) require(is_finite(to_vec3(point)), "a point is finite");
+}
+
+/// An MRtrix table, or a bval and then a bvec, for a scan of seven volumes.
+void fuzz_gradients(std::string_view input, const Scratch& folder) {
+  const ImageHeader scan{.path = "scan.nii", .image = {.grid = {.size = {1, 1, 1}}, .volumes = 7}};
+  const std::vector<std::string_view> files = files_in(input);
+  const Path first = folder.write("first", files.front());
+  const GradientTable table = files.size() == 1
+                                  ? read_mrtrix_gradients(first, scan, {})
+                                  : read_fsl_gradients(first, folder.write("bvec", files[1]), scan, {});
+  check_table(table.gradients, scan.image.volumes);
+}
+
+void fuzz_region(std::string_view input, const Scratch& /*folder*/) {
+  // A command line holds no NUL, and the parser looks for a file of this name, which must not be elsewhere.
+  if (input.find_first_of(std::string_view("/\0", 2)) != std::string_view::npos) throw Error("not tried");
+  const auto parsed = parse_region(input);
+  if (const Region* region = std::get_if<Region>(&parsed)) {
+    RegionTest(*region).touches(std::array{Point{0, 0, 0}, Point{1, 2, 3}});
+    rasterised(*region, {.size = {3, 4, 5}});
+  }
+}
+
+void fuzz_labels(std::string_view input, const Scratch& folder) {
+  for (const auto& [label, name] : read_label_table(folder.write("labels.txt", input)))
+    require(!name.empty(), "a label has a name");
+}
+
+void check_batch(const FibreHeader& header, const FibreBatch& batch, const FieldValues& values) {
+  require(batch.offsets.front() == 0 && std::ranges::is_sorted(batch.offsets) &&
+              batch.offsets.back() == batch.points.size(),
+          "fibres lie end to end");
+  for (const Point& point : batch.points) require(is_finite(to_vec3(point)), "a point is finite");
+  for (std::size_t index = 0; index < header.fields.size(); ++index) {
+    const FibreField& field = header.fields[index];
+    require(values[index].size() == field.width * (field.on_points ? batch.points.size() : batch.size()),
+            "a field fits its batch");
+  }
+}
+
+/// Reads the fibres, writes them in the format that `choice` picks, and reads that back.
+void convert_fibres(const Path& path, const Scratch& folder, std::size_t choice) {
+  constexpr std::array kCopies{"copy.tck", "copy.trk", "copy.trx", "copy.vtk", "copy.vtp", "copy.dat"};
+  const Execution execution;
+  const std::unique_ptr<FibreReader> reader = open_fibres(path, execution);
+  if (reader->header().grid) check_grid(*reader->header().grid);
+  const Path copy = folder / kCopies[choice % kCopies.size()];
+  Outputs outputs(false);
+  const std::unique_ptr<FibreWriter> writer =
+      make_fibre_writer(outputs.create(copy), reader->header(), execution);
+  FibreBatch batch;
+  for (FieldValues values; reader->read(batch, &values); writer->write(batch, values)) {
+    check_batch(reader->header(), batch, values);
+    if (writer->points() + writer->fibres() > kMostUnpacked / 16) return;
+  }
+  writer->finish();
+  outputs.commit();
+
+  std::uint64_t points = 0;
+  try {
+    const std::unique_ptr<FibreReader> again = open_fibres(copy, execution);
+    for (FieldValues values; again->read(batch, &values);) points += batch.points.size();
+  } catch (const Error& error) {
+    require(false, std::string("what was written can be read, but ") + error.what());
+  }
+  require(points == writer->points(), "a copy holds every point");
+}
+
+void fuzz_fibres(std::string_view input, const Scratch& folder, std::string_view name) {
+  convert_fibres(folder.write(name, input), folder, input.size());
+}
+
+/// A zip's checksums would hide the arrays from the search, so here each file is its name, a line end
+/// and its bytes.
+void fuzz_trx_folder(std::string_view input, const Scratch& folder) {
+  std::filesystem::create_directory(folder / "in.trx");
+  for (const std::string_view file : files_in(input)) {
+    const std::size_t end = file.find('\n');
+    if (end == std::string_view::npos || file.substr(0, end).find("..") != std::string_view::npos)
+      throw Error("not tried");
+    const std::string name = "in.trx/" + std::string(file.substr(0, std::min<std::size_t>(end, 200)));
+    std::error_code ignored;
+    std::filesystem::create_directory((folder / name).parent_path(), ignored);
+    folder.write(name, file.substr(end + 1));
+  }
+  convert_fibres(folder / "in.trx", folder, input.size());
+}
+
+constexpr std::array<Target, 15> kTargets{{
+    {"nifti", [](std::string_view input, const Scratch& folder) { fuzz_image(input, folder, "in.nii"); }},
+    {"nrrd", [](std::string_view input, const Scratch& folder) { fuzz_image(input, folder, "in.nrrd"); }},
+    {"gzip", fuzz_gzip},
+    {"bzip2", fuzz_bzip2},
+    {"numbers", fuzz_numbers},
+    {"gradients", fuzz_gradients},
+    {"region", fuzz_region},
+    {"labels", fuzz_labels},
+    {"tck", [](std::string_view input, const Scratch& folder) { fuzz_fibres(input, folder, "in.tck"); }},
+    {"trk", [](std::string_view input, const Scratch& folder) { fuzz_fibres(input, folder, "in.trk"); }},
+    {"trx", [](std::string_view input, const Scratch& folder) { fuzz_fibres(input, folder, "in.trx"); }},
+    {"trx_folder", fuzz_trx_folder},
+    {"vtk", [](std::string_view input, const Scratch& folder) { fuzz_fibres(input, folder, "in.vtk"); }},
+    {"vtp", [](std::string_view input, const Scratch& folder) { fuzz_fibres(input, folder, "in.vtp"); }},
+    {"dat", [](std::string_view input, const Scratch& folder) { fuzz_fibres(input, folder, "in.dat"); }},
+}};
+
+}  // namespace
+
+std::span<const Target> all_targets() { return kTargets; }
+
+bool accepts(const Target& target, std::string_view input) {
+  try {
+    target.run(input, Scratch());
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace tracta::fuzz
