@@ -9,8 +9,10 @@ folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 echo /usr/lib/oclgrind/liboclgrind-rt-icd.so >"$folder/oclgrind.icd"
 
+status=0
 OCL_ICD_VENDORS=$folder XDG_CACHE_HOME=$folder OCLGRIND_LOG=$folder/log \
-  OCLGRIND_CHECK_API=1 OCLGRIND_DATA_RACES=1 OCLGRIND_UNINITIALIZED=1 OCLGRIND_UNIFORM_WRITES=1 "$@"
+  OCLGRIND_CHECK_API=1 OCLGRIND_DATA_RACES=1 OCLGRIND_UNINITIALIZED=1 OCLGRIND_UNIFORM_WRITES=1 "$@" ||
+  status=$?
 
 if [[ ! -e $folder/log ]]; then
   echo "Nothing ran on Oclgrind." >&2
@@ -20,3 +22,4 @@ if [[ -s $folder/log ]]; then
   head -n 60 "$folder/log" >&2
   exit 1
 fi
+exit "$status"

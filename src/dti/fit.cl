@@ -168,6 +168,7 @@ FUNCTION void fit_voxel(Voxel voxel, FitSettings s, GLOBAL float* maps, GLOBAL u
   put_measures(column, s.rows, tensor, s.min_spread_for_mode);
 }
 
+// NOLINTBEGIN(modernize-use-nullptr): C has none.
 KERNEL fit_words(GLOBAL const u16* RESTRICT samples, GLOBAL const float4* RESTRICT design,
                  FitSettings settings, GLOBAL float* RESTRICT maps, GLOBAL u8* RESTRICT fitted) {
   const Voxel voxel = {samples + thread_index(), 0, true, design, 0};
@@ -179,3 +180,4 @@ KERNEL fit_floats(GLOBAL const float* RESTRICT samples, GLOBAL const float4* RES
   const Voxel voxel = {0, samples + thread_index(), false, design, 0};
   fit_voxel(voxel, settings, maps, fitted);
 }
+// NOLINTEND(modernize-use-nullptr)
