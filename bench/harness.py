@@ -14,10 +14,8 @@ from typing import Any
 
 Command = Sequence[object]
 
-MOST_RUNS = 9
-LEAST_RUNS = 3
-# Past the least number of runs, none starts once the runs have taken this long.
-PATIENCE_SECONDS = 8.0
+# Runs go on until there are so many, and they have taken so many seconds in all.
+ENOUGH_RUNS = [(9, 0.0), (3, 8.0), (2, 40.0)]
 
 
 def format_seconds(seconds: float) -> str:
@@ -95,12 +93,8 @@ class Bench:
                 if "--json" in command:
                     timing.summaries.append(json.loads(printed))
             timing.seconds.append(elapsed)
-            runs = len(timing.seconds)
-            if (
-                self.quick
-                or runs == MOST_RUNS
-                or (runs >= LEAST_RUNS and sum(timing.seconds) > PATIENCE_SECONDS)
-            ):
+            runs, spent = len(timing.seconds), sum(timing.seconds)
+            if self.quick or any(runs >= count and spent >= seconds for count, seconds in ENOUGH_RUNS):
                 return timing
 
     def tracta(self, *words: object, threads: int = 1, device: str = "cpu") -> Timing:

@@ -114,7 +114,7 @@ std::optional<Path> gradient_file_beside(const Path& scan, std::string_view exte
   if (lower_case(base.extension().string()) == ".gz") base.replace_extension();
   base.replace_extension();
   const std::string stem = base.filename().string() + ".";
-  const Path usual = base.parent_path() / (stem + std::string(extension));
+  Path usual = base.parent_path() / (stem + std::string(extension));
   std::error_code error;
   if (exists(usual, error)) return usual;
   std::vector<Path> found;

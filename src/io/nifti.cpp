@@ -105,7 +105,7 @@ ImageHeader interpret_nifti(const Path& path, std::string_view bytes, bool gzipp
   constexpr int kVersion = sizeof(Header) == sizeof(nifti_1_header) ? 1 : 2;
   if (bytes.size() < sizeof(Header)) throw damaged_file_error(path, "it is cut short within its header");
   Header raw{};
-  std::memcpy(&raw, bytes.data(), sizeof raw);
+  bytes.copy(reinterpret_cast<char*>(&raw), sizeof raw);
   if (swapped) swap_nifti_header(&raw, kVersion);
   if (NIFTI_VERSION(raw) != kVersion) {
     throw file_error(path, "it is an Analyze image, which does not say where left and right are",
