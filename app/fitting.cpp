@@ -8,6 +8,7 @@
 #include "core/masks.hpp"
 #include "core/regions.hpp"
 #include "core/text.hpp"
+#include "core/threads.hpp"
 #include "dti/measures.hpp"
 #include "io/image_writer.hpp"
 
@@ -149,14 +150,18 @@ std::vector<Map> MapFiles::maps() const {
 void MapFiles::write(const FitResult& fit, const std::shared_ptr<const Mask>& mask, const Grid& grid) {
   const Execution& execution = session_.execution();
   session_.timed("write", [&] {
-    for (const auto& [map, file] : files_) {
+    // Packing uses every thread on one file. Plain files are written side by side, the tensor early.
+    const std::vector<std::pair<Map, OutputFile*>> files(files_.rbegin(), files_.rend());
+    const bool plain = lower_case(session_.arguments().text("--format")) == "nii";
+    parallel_for(plain ? thread_count(execution) : 1, files.size(), [&](std::size_t index, unsigned) {
+      const auto [map, file] = files[index];
       if (map == Map::tensor) {
         write_tensors(*file, fit.maps.at(map), given_tensor_layout(session_).value_or(TensorLayout::mrtrix),
                       execution);
       } else {
         write_image(*file, fit.maps.at(map), execution);
       }
-    }
+    });
     if (mask_file_ == nullptr) return;
     write_image(*mask_file_,
                 to_image(mask ? resampled(*mask, grid)

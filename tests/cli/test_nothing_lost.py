@@ -34,7 +34,7 @@ def test_an_existing_output_needs_force(tracta, tmp_path, words):
 
 @pytest.mark.parametrize("words", [FIT, TRACK])
 def test_a_limit_on_file_size(tracta, tmp_path, words):
-    # The first maps fit within it, and the last does not.
+    # The small maps fit within it, and the tensor does not.
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 
@@ -52,7 +52,7 @@ def test_a_full_disk(tracta, tmp_path, words):
     command = [*private_mounts, "sh", "-c", script, "sh", *tracta.command(*words, "--force")]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 1
-    assert "error: out/t" in result.stderr and "The disk is full" in result.stderr
+    assert "error: out/" in result.stderr and "The disk is full" in result.stderr
     assert contents(tmp_path / "after") == OLD
 
 
