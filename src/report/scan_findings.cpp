@@ -124,9 +124,11 @@ Finding mask_finding(const Mask& mask, const FitResult& fit) {
   const std::string size = fmt::format("{:.{}f} mL", millilitres, millilitres < 10 ? 2 : 0);
   Finding finding{
       "Brain mask", Level::good, size,
-      fmt::format("{} voxels were fitted and {} could not be. Check the outline below.",
-                  fmt::group_digits(fit.voxels_fitted),
-                  fit.voxels_unfit == 0 ? "none" : fmt::format("{}", fmt::group_digits(fit.voxels_unfit)))};
+      fit.voxels_unfit == 0
+          ? fmt::format("All {} voxels were fitted. Check the outline below.",
+                        fmt::group_digits(fit.voxels_fitted))
+          : fmt::format("{} voxels were fitted and {} could not be. Check the outline below.",
+                        fmt::group_digits(fit.voxels_fitted), fmt::group_digits(fit.voxels_unfit))};
   if (const std::vector<std::string_view> cut = cut_sides(mask); !cut.empty()) {
     finding.level = Level::caution;
     finding.headline = fmt::format("Cut off at the {}", fmt::join(cut, ", "));
