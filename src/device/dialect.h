@@ -70,7 +70,8 @@ using u64 = unsigned long long;
 #define fetch_and_add(counter, amount) atomicAdd(counter, amount)
 #define float_from_bits(bits) __uint_as_float(bits)
 #define high_product(a, b) __umulhi(a, b)
-#define quick_log(x) __logf(x)
+// The product in __logf would be fused with a later subtraction, and equal samples would then not cancel.
+#define quick_log(x) __fmul_rn(__log2f(x), 0.693147182f)
 #define quick_exp(x) __expf(x)
 
 #else

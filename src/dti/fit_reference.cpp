@@ -43,15 +43,17 @@ LeastSquares weighted_by(const std::vector<Equation>& equations, Weight weight) 
 }  // namespace
 
 std::optional<VoxelFit> fit_voxel(const FitJob& job, std::size_t voxel) {
-  const std::vector<Equation> equations = usable_equations(job, voxel);
+  std::vector<Equation> equations = usable_equations(job, voxel);
+  // As shares of the largest, equal samples have logarithms of exactly 0, and give no tensor of rounding
+  // errors.
+  double largest = 0;
+  for (const Equation& equation : equations) largest = std::max(largest, equation.signal);
+  for (Equation& equation : equations) equation.signal /= largest;
   const LeastSquares unweighted = weighted_by(equations, [](const Equation&) { return 1.0; });
   if (!unweighted.determines_tensor()) return std::nullopt;
 
-  const double largest = std::ranges::max_element(equations, {}, &Equation::signal)->signal;
   const double max_weight = std::exp2(kMaxLog2Weight);
-  const auto weight_of = [&](double signal) {
-    return std::clamp(signal / largest, 1 / max_weight, max_weight);
-  };
+  const auto weight_of = [&](double signal) { return std::clamp(signal, 1 / max_weight, max_weight); };
 
   Unknowns x = unweighted.solution();
   if (job.method == FitMethod::iwls) {
@@ -65,9 +67,10 @@ std::optional<VoxelFit> fit_voxel(const FitJob& job, std::size_t voxel) {
 
   double squared_errors = 0;
   for (const Equation& e : equations) squared_errors += std::pow(e.signal - predicted_signal(e.row, x), 2);
-  VoxelFit fit{.s0 = std::min<double>(std::exp(x.back()), kMaxUsableSample),
-               .residual = std::min<double>(std::sqrt(squared_errors / static_cast<double>(equations.size())),
-                                            kMaxUsableSample)};
+  VoxelFit fit{
+      .s0 = std::min<double>(largest * std::exp(x.back()), kMaxUsableSample),
+      .residual = std::min<double>(
+          largest * std::sqrt(squared_errors / static_cast<double>(equations.size())), kMaxUsableSample)};
   for (std::size_t i = 0; i < fit.tensor.size(); ++i) fit.tensor[i] = x[i] / job.design.b_scale;
   return fit;
 }

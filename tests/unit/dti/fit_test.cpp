@@ -215,6 +215,19 @@ TEST_P(Fit, GivesFiniteMapsForAnIsotropicTensor) {
   EXPECT_NEAR(norm(vector(result, Map::v1, 0)), 1, 1e-5);
 }
 
+TEST_P(Fit, GivesNoAnisotropyWhereEverySampleIsTheSame) {
+  const Scan scan(std::vector<Tensor>(50));
+  for (std::size_t i = 0; i < scan.samples.values.size(); ++i)
+    scan.samples.values[i] = static_cast<float>(1 + 19 * (i % 50));
+  for (const FitMethod method : kEveryMethod) {
+    const FitResult result = fit(scan.dwi, method);
+    for (std::size_t voxel = 0; voxel < 50; ++voxel) {
+      ASSERT_EQ(value(result, Map::fa, voxel), 0);
+      ASSERT_NEAR(value(result, Map::s0, voxel) / scan.samples.values[voxel], 1, 1e-5);
+    }
+  }
+}
+
 TEST_P(Fit, SolvesAVoxelWhoseWeightsAreVeryUneven) {
   // With as many samples as unknowns, the weights cannot matter.
   Scan scan({tensor_of({6, 0.1, 0.1}, oblique()), tensor_of({1, 1, 1}, oblique())}, spiral_table(6, 3000));
