@@ -11,7 +11,7 @@ GradientCheck check_table(Session& session, const Image& tensor, const Mat3& fra
   Json& summary = session.summary()["gradient_check"];
   summary = {{"device", session.execution().device == "reference" ? "reference" : "cpu"},
              {"verdict", kVerdicts.at(static_cast<std::size_t>(check.verdict))},
-             {"best", check.ranking.front().axes},
+             {"best", check.ranking[check.chosen].axes},
              {"lead", check.lead},
              {"seeds", check.seeds}};
   for (const GradientVariant& variant : check.ranking) {
@@ -38,8 +38,11 @@ std::string describe(const GradientCheck& check) {
     return "This scan cannot tell whether the gradient table is right: it has almost no anisotropy.";
   return fmt::format(
       "This scan cannot tell whether the gradient table is right: fibres are {:.1f} mm long with its axes "
-      "as '{}' and {:.1f} mm as '{}'.",
-      best.mean_length_mm, best.axes, check.ranking[1].mean_length_mm, check.ranking[1].axes);
+      "as '{}' and {:.1f} mm as '{}'.{}",
+      best.mean_length_mm, best.axes, check.ranking[1].mean_length_mm, check.ranking[1].axes,
+      check.chosen == check.given
+          ? ""
+          : fmt::format(" As given they are only {:.1f} mm.", check.ranking[check.given].mean_length_mm));
 }
 
 }  // namespace tracta::app

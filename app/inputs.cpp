@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "core/masks.hpp"
 #include "dti/design.hpp"
 #include "io/image_file.hpp"
@@ -92,6 +94,12 @@ Dwi load_dwi(Session& session, const ImageHeader& header, const GradientTable& t
   const bool limited = session.arguments().given("--bmax");
   const double max_b = limited ? session.arguments().number("--bmax", kPositive) : INFINITY;
   warn_of_volumes_without_direction(session, table);
+  // No scanner reaches this, and every table in SI units passes it.
+  constexpr double kMaxPlausibleB = 1e7;
+  if (const double b = std::ranges::max(table.gradients, {}, &Gradient::b).b; b > kMaxPlausibleB) {
+    throw file_error(table.file, fmt::format("its table has b={:g}, which looks like s/m²", b),
+                     "Give b in s/mm², a million times less");
+  }
   if (const auto cause = why_undetermined(table.gradients, max_b)) {
     throw file_error(table.file,
                      fmt::format("the gradient table cannot determine a tensor{}: {}",

@@ -37,6 +37,8 @@ FitResult Study::run(Dwi dwi, GradientTable table, const Path& scan, const Fibre
          fmt::format("{}: {} {}", table.file.string(), describe(check),
                      fix ? "The results use those axes."
                          : "Directions and fibres are wrong unless you add --fix-gradients."));
+  } else if (check.chosen != check.given) {
+    warn(session_.execution(), fmt::format("{}: {}", table.file.string(), describe(check)));
   } else {
     session_.say(describe(check));
   }

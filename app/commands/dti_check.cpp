@@ -39,10 +39,15 @@ void run_dti_check(Session& session) {
   if (!arguments.given("--json")) print(ranking_table(check) + describe(check) + "\n");
 
   if (bvec == nullptr) return;
-  table.gradients = with_variant(table.gradients, check.ranking.front());
+  if (check.verdict == GradientVerdict::unclear && check.chosen != check.given) {
+    warn(session.execution(),
+         "the table that is written is not the one given, but no clear winner either. Look at the fibres "
+         "before you use it.");
+  }
+  table.gradients = with_variant(table.gradients, check.ranking[check.chosen]);
   bvec->write(format_fsl_bvec(table, header.image.grid));
   if (bval != nullptr) bval->write(format_fsl_bval(table.gradients));
-  session.say(fmt::format("Wrote the table with its axes as '{}' to {}{}.", check.ranking.front().axes,
+  session.say(fmt::format("Wrote the table with its axes as '{}' to {}{}.", check.ranking[check.chosen].axes,
                           bvec->destination().string(),
                           bval != nullptr ? " and " + bval->destination().string() : ""));
 }

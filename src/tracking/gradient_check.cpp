@@ -95,17 +95,16 @@ GradientCheck check_gradients(const Image& tensor, const Mat3& frame, const Exec
   });
 
   const std::string given_axes = ranking.front().axes;
-  const double longest = std::ranges::max(ranking, {}, &GradientVariant::mean_length_mm).mean_length_mm;
-  // Fibres of a voxel or two are noise, however they rank.
-  const bool has_bundles = longest > 4 * std::ranges::min(voxel_size(field.grid));
-  const bool given_leads = !has_bundles || longest < kClearLead * ranking.front().mean_length_mm;
-  std::ranges::stable_sort(ranking.begin() + (given_leads ? 1 : 0), ranking.end(), std::greater{},
-                           &GradientVariant::mean_length_mm);
-  check.given = static_cast<std::size_t>(std::ranges::find(ranking, given_axes, &GradientVariant::axes) -
-                                         ranking.begin());
-  check.lead = ranking[1].mean_length_mm > 0 ? ranking[0].mean_length_mm / ranking[1].mean_length_mm : 1;
-  if (has_bundles && check.lead >= kClearLead)
-    check.verdict = given_leads ? GradientVerdict::right : GradientVerdict::wrong;
+  std::ranges::stable_sort(ranking, std::greater{}, &GradientVariant::mean_length_mm);
+  check.chosen = check.given = static_cast<std::size_t>(
+      std::ranges::find(ranking, given_axes, &GradientVariant::axes) - ranking.begin());
+  const double longest = ranking[0].mean_length_mm;
+  check.lead = ranking[1].mean_length_mm > 0 ? longest / ranking[1].mean_length_mm : 1;
+  // Fibres of a few voxels are noise, however they rank.
+  if (longest <= 4 * std::ranges::min(voxel_size(field.grid))) return check;
+  if (longest >= kClearLead * ranking[check.given].mean_length_mm) check.chosen = 0;
+  if (check.lead >= kClearLead)
+    check.verdict = check.given == 0 ? GradientVerdict::right : GradientVerdict::wrong;
   return check;
 }
 

@@ -24,19 +24,22 @@ struct GradientVariant {
 enum class GradientVerdict { right, wrong, unclear };
 
 struct GradientCheck {
-  /// Longest fibres first, except that the table as given leads unless it is clearly beaten.
+  /// Longest fibres first.
   std::vector<GradientVariant> ranking;
   /// The place of the table as given.
   std::size_t given = 0;
-  /// The first variant's mean length over that of the best of the others.
+  /// The place of the table to use: the first, or the table as given where that is not clearly beaten.
+  std::size_t chosen = 0;
+  /// The first variant's mean length over the second's.
   double lead = 1;
   GradientVerdict verdict = GradientVerdict::unclear;
   /// Seeds traced for each variant.
   std::size_t seeds = 0;
 };
 
-/// A lead under this could be chance, or the shape of the mask.
-inline constexpr double kClearLead = 1.1;
+/// On a slab, whose faces cut the true fibres short, a wrong table has led by 1.14. On whole heads the right
+/// one leads by 1.8.
+inline constexpr double kClearLead = 1.3;
 
 /// `tensor` is fitted with the table as given, and is zero outside the brain. `frame` takes the axes in
 /// which the table is stored to world axes. It runs on the CPU.

@@ -2,6 +2,7 @@
 
 import itertools
 
+import nibabel as nib
 import numpy as np
 import pytest
 from phantoms import (
@@ -94,6 +95,7 @@ def test_bad_tables_are_refused_by_name_and_cause(tracta, tmp_path):
         ((with_nan, B_VALUES), "dwi.bvec", "volume 5"),
         ((flat, B_VALUES), "dwi.bvec", "one plane"),
         ((DIRECTIONS, B_VALUES / 1000), "dwi.bvec", "s/mm²"),
+        ((DIRECTIONS, B_VALUES * 1e6), "dwi.bvec", "s/m²"),
         (table(31)[0][1:], "dwi.bvec", "no b=0"),
     ):
         save_scan(
@@ -183,6 +185,17 @@ def test_check_says_when_a_scan_cannot_tell(tracta, tmp_path, tensor, noise):
     np.testing.assert_allclose(
         np.loadtxt(tmp_path / "fixed.bvec"), np.loadtxt(tmp_path / "dwi.bvec"), atol=1e-8
     )
+
+
+@pytest.mark.parametrize("slices", [slice(28, 33), slice(24, 32)])
+def test_check_leaves_the_right_table_of_a_slab_alone(tracta, tmp_path, data, slices):
+    name = data / "toshiba-5-tilts/ortho"
+    nib.save(nib.load(f"{name}.nii.gz").slicer[:, :, slices], tmp_path / "slab.nii")
+    files = ["--bval", f"{name}.bval", "--bvec", f"{name}.bvec"]
+    check = tracta.json("dti", "check", "slab.nii", *files, "-o", "fixed.bvec")["gradient_check"]
+    lengths = [variant["mean_length_mm"] for variant in check["ranking"]]
+    assert check["verdict"] != "wrong" and lengths == sorted(lengths, reverse=True)
+    assert_same_axes(np.loadtxt(tmp_path / "fixed.bvec"), np.loadtxt(f"{name}.bvec"))
 
 
 def test_run_warns_of_a_flip_and_mends_it_on_request(tracta, tmp_path, data):
