@@ -64,15 +64,21 @@ Subject load_subject(Session& session, const Path& folder) {
                      "Give a folder that `tracta dti fit` wrote");
 
   const Grid& grid = subject.maps.front().second.grid;
-  if (const std::optional<Path> mask = find_fitted_map(folder, "mask")) {
-    subject.mask = resampled(nonzero_mask(load_image(session, *mask)), grid);
-    return subject;
-  }
-  // Every map is 0 outside the mask that was used.
+  // Every map is 0 outside the mask that was used, and where a voxel could not be fitted.
   subject.mask = {grid, std::vector<std::uint8_t>(grid.voxel_count())};
   for (const auto& [name, map] : subject.maps) {
     std::ranges::transform(subject.mask.inside, nonzero_mask(map).inside, subject.mask.inside.begin(),
                            std::bit_or());
+  }
+  if (const std::optional<Path> file = find_fitted_map(folder, "mask")) {
+    const Mask mask = resampled(nonzero_mask(load_image(session, *file)), grid);
+    std::ranges::transform(subject.mask.inside, mask.inside, subject.mask.inside.begin(), std::bit_and());
+    // A few are in every scan.
+    if (const std::size_t unfit = count_inside(mask) - count_inside(subject.mask);
+        unfit > count_inside(mask) / 1000) {
+      warn(session.execution(), fmt::format("{}: voxels of its mask that have no fit, and are left out: {}.",
+                                            folder.string(), unfit));
+    }
   }
   return subject;
 }

@@ -119,8 +119,11 @@ class LabelColumns {
       : path_(path), header_(header), rows_(rows) {}
 
   std::size_t numbers() const {
-    const std::vector<std::size_t> columns =
+    std::vector<std::size_t> columns =
         columns_where([](const std::string& cell) { return whole_number(cell).has_value(); });
+    std::erase_if(columns, [&](std::size_t column) {
+      return first_named({column}, {"r", "g", "b", "a", "red", "green", "blue", "alpha"}).has_value();
+    });
     if (const auto named =
             first_named(columns, {"index", "label", "labelid", "labelvalue", "labelindex", "labelnumber",
                                   "value", "intensity", "id", "roiid", "regionid", "number", "no", "code"})) {

@@ -37,12 +37,32 @@ std::string_view without_comment(std::string_view line) {
   return line.starts_with("```") ? "" : failure ? line : line.substr(0, mark);
 }
 
-/// Rewrites a line so that only blanks part its cells. A comma that is left lies inside a cell.
-std::string with_plain_gaps(std::string_view raw) {
+/// Without its comment, and with what word processors make of blanks and minus signs turned back.
+std::string plain_line(std::string_view raw) {
   std::string line(without_comment(raw));
   replace_all(line, "\uFEFF", "");
   replace_all(line, "\u00A0", " ");
   replace_all(line, "\u2212", "-");
+  replace_all(line, "\u2013", "-");
+  return line;
+}
+
+/// The cells between the separators that lie outside quotes. A run of blanks is one separator.
+std::vector<std::string_view> separated_cells(std::string_view line, char separator) {
+  std::vector<std::string_view> cells;
+  bool quoted = false;
+  for (std::size_t start = 0, at = 0; at <= line.size(); ++at) {
+    quoted ^= at < line.size() && line[at] == '"';
+    if (at < line.size() && (quoted || (line[at] != separator && (separator != ' ' || line[at] != '\t'))))
+      continue;
+    if (separator != ' ' || at > start) cells.push_back(trimmed(line.substr(start, at - start), " \t\""));
+    start = at + 1;
+  }
+  return cells;
+}
+
+/// Rewrites a line so that only blanks part its cells. A comma that is left lies inside a cell.
+std::string with_plain_gaps(std::string line) {
   const std::vector<std::string_view> pieces = words(line, kCellGaps);
   const bool commas_part_cells =
       pieces.size() == 1 || std::ranges::any_of(pieces, [](std::string_view piece) {
@@ -79,16 +99,13 @@ class NumberRows {
 
   /// The line's numbers, or none for a line that holds no row.
   std::span<const double> parse(std::string_view raw, std::size_t line_number) {
-    const std::string line = with_plain_gaps(raw);
-    std::vector<std::string_view> cells = words(line, kCellGaps);
+    const std::string line = plain_line(raw);
+    const std::string gapped = with_plain_gaps(line);
+    std::vector<std::string_view> cells = words(gapped, kCellGaps);
     std::erase_if(cells, [](std::string_view cell) { return trimmed(cell, "[](){}").empty(); });
     row_.clear();
-    if (cells.empty()) return row_;
-    if (!seen_row_ && take_as_header(cells)) {
-      header_starts_empty_ = line.find_first_of(kCellGaps) == 0;
-      return row_;
-    }
-    pick_named_columns(cells, line_number);
+    if (cells.empty() || (!seen_row_ && take_as_header(line))) return row_;
+    if (!named_columns_.empty()) cells = named_cells(line, line_number);
     if (!seen_row_ && is_title(cells)) return row_;
     for (const std::string_view cell : cells) {
       const std::optional<double> value = cell_value(cell);
@@ -112,43 +129,54 @@ class NumberRows {
   }
 
  private:
-  bool take_as_header(const std::vector<std::string_view>& cells) {
-    std::vector<std::size_t> columns;
-    for (const std::string_view name : column_names_) {
-      const auto found = std::ranges::find(cells, name, lower_case);
-      if (found == cells.end()) return false;
-      columns.push_back(static_cast<std::size_t>(found - cells.begin()));
+  bool take_as_header(std::string_view line) {
+    const auto without_unit = [](std::string_view cell) {
+      return lower_case(trimmed(cell.substr(0, cell.find_first_of("(["))));
+    };
+    for (const char separator : {';', '\t', ',', ' '}) {
+      std::vector<std::string_view> cells = separated_cells(line, separator);
+      if (separator == ' ')
+        std::erase_if(cells, [&](std::string_view cell) { return without_unit(cell).empty(); });
+      std::vector<std::size_t> columns;
+      for (const std::string_view name : column_names_) {
+        const auto found = std::ranges::find(cells, name, without_unit);
+        if (found != cells.end()) columns.push_back(static_cast<std::size_t>(found - cells.begin()));
+      }
+      if (columns.empty() || columns.size() != column_names_.size()) continue;
+      named_columns_ = columns;
+      header_width_ = cells.size();
+      separator_ = separator;
+      return true;
     }
-    if (columns.empty()) return false;
-    named_columns_ = columns;
-    header_width_ = cells.size();
-    return true;
+    return false;
   }
 
-  void pick_named_columns(std::vector<std::string_view>& cells, std::size_t line_number) const {
-    if (named_columns_.empty()) return;
-    // Words such as "(mm)" may widen a header; where the names are in the usual order they do no harm.
-    if (cells.size() == named_columns_.size() && std::ranges::is_sorted(named_columns_)) return;
-    // pandas and R put a column of row numbers first, and give it no name.
-    const bool numbered = cells.size() == header_width_ + 1 && header_starts_empty_;
-    if (numbered) cells.erase(cells.begin());
-    if (cells.size() != header_width_) {
+  std::vector<std::string_view> named_cells(std::string_view line, std::size_t line_number) const {
+    std::vector<std::string_view> cells = separated_cells(line, separator_);
+    while (cells.size() > header_width_ && cells.back().empty()) cells.pop_back();
+    if (cells.size() > header_width_ || cells.size() <= std::ranges::max(named_columns_) ||
+        (separator_ == ' ' && cells.size() != header_width_)) {
       throw file_error(
           path_,
           fmt::format("line {} has {} cells under a header of {}", line_number, cells.size(), header_width_),
-          "Give every column a name of one word, and fill every cell");
+          "Give every column a name, and part all cells as the header's are");
     }
     std::vector<std::string_view> picked;
     picked.reserve(named_columns_.size());
     for (const std::size_t column : named_columns_) picked.push_back(cells[column]);
-    cells = picked;
+    return picked;
   }
 
-  /// A row of numbers with one mistyped is no title.
+  /// A row of numbers that are mistyped, or have words after them, is no title.
   static bool is_title(const std::vector<std::string_view>& cells) {
-    const auto numbers = std::ranges::count_if(cells, [](auto cell) { return cell_value(cell).has_value(); });
-    const auto others = std::ssize(cells) - numbers;
-    return others > 0 && numbers <= others;
+    const auto is_number = [](std::string_view cell) { return cell_value(cell).has_value(); };
+    const auto has_digit = [](std::string_view cell) {
+      return cell.find_first_of("0123456789") != std::string_view::npos;
+    };
+    const auto numbers = std::ranges::count_if(cells, is_number);
+    if (2 * numbers > std::ssize(cells)) return false;
+    return cells.size() == 1 ||
+           !((is_number(cells[0]) && is_number(cells[1])) || std::ranges::all_of(cells, has_digit));
   }
 
   void note_comma(std::string_view cell, std::size_t line_number) {
@@ -164,7 +192,7 @@ class NumberRows {
   std::span<const std::string_view> column_names_;
   std::vector<std::size_t> named_columns_;
   std::size_t header_width_ = 0;
-  bool header_starts_empty_ = false;
+  char separator_ = ' ';
   std::vector<double> row_;
   bool seen_row_ = false;
   bool commas_are_decimal_ = false;

@@ -160,6 +160,19 @@ def test_a_doubtful_label_table_is_refused(with_table, content, cause):
     assert "names.txt" in message and cause in message
 
 
+def test_a_colour_is_not_taken_for_the_label(with_table):
+    table = with_table(b"name,R,G,B,idx\none,17,2,3,1\nother,1,2,3,17\n")
+    assert {row["region"]: int(row["n"]) for row in rows_of(table)}["one"] == (LABELS[MASK] == 1).sum()
+
+
+def test_voxels_without_a_fit_do_not_count_as_zeros(tracta, tmp_path):
+    maps = make_subject(tmp_path / "anna")
+    save_image(tmp_path / "anna/mask.nii", np.ones(SHAPE, np.uint8), AFFINE)
+    result = tracta("dti", "stats", "anna")
+    assert float(rows_of(result)[0]["mean"]) == pytest.approx(maps["fa"][MASK].mean(), 1e-5)
+    assert f"no fit, and are left out: {(~MASK).sum()}." in result.stderr
+
+
 def test_labels_that_share_or_lack_a_name_stay_apart(with_table):
     assert {row["region"] for row in rows_of(with_table(b"1 Pons\n17 Pons\n"))} == {"Pons (1)", "Pons (17)"}
     result = with_table(b"1 Pons\n")
