@@ -18,6 +18,24 @@ namespace {
 /// In the order of FitMethod.
 constexpr std::array<std::string_view, 3> kMethodNames{"ols", "wls", "iwls"};
 
+/// They would pass for this fit's.
+void warn_of_older_maps(Session& session, const Path& folder) {
+  const std::vector<Path> outputs = session.outputs().destinations();
+  std::vector<std::string_view> names(kMapNames.begin(), kMapNames.end());
+  names.emplace_back("mask");
+  std::vector<std::string> older;
+  for (const std::string_view name : names) {
+    for (const std::string_view format : {"nii.gz", "nii", "nrrd"}) {
+      const Path file = folder / fmt::format("{}.{}", name, format);
+      if (std::error_code missing; exists(file, missing) && std::ranges::count(outputs, file) == 0)
+        older.push_back(file.filename());
+    }
+  }
+  if (older.empty()) return;
+  warn(session.execution(), fmt::format("{}: it also holds maps that this fit does not replace: {}.",
+                                        folder.string(), fmt::join(older, ", ")));
+}
+
 std::vector<std::string> wanted_map_names(const Session& session) {
   std::vector<std::string> names;
   const std::string list = lower_case(session.arguments().text("--maps"));
@@ -148,6 +166,7 @@ std::vector<Map> MapFiles::maps() const {
 }
 
 void MapFiles::write(const FitResult& fit, const std::shared_ptr<const Mask>& mask, const Grid& grid) {
+  warn_of_older_maps(session_, folder_);
   const Execution& execution = session_.execution();
   session_.timed("write", [&] {
     // Packing uses every thread on one file. Plain files are written side by side, the tensor early.

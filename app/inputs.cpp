@@ -117,6 +117,9 @@ Region load_region(Session& session, std::string_view text) {
   const auto parsed = parse_region(text);
   if (const auto* shape = std::get_if<Region>(&parsed)) return *shape;
   const auto& [path, label] = std::get<ImageRegion>(parsed);
+  if (std::error_code missing; !exists(path, missing)) {
+    throw file_error(path, "there is no such file", fmt::format("A region is {}", kRegionForms));
+  }
   const ImageHeader header = load_header(session, path);
   if (header.image.volumes != 1) {
     throw file_error(path, fmt::format("it has {} volumes, and a mask has one", header.image.volumes),

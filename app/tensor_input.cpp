@@ -28,6 +28,12 @@ TensorInput load_tensor_input(Session& session, const ImageHeader& header) {
     summarise_fit(session, options, fit);
     return {fit.maps.at(Map::tensor), options.mask};
   }
+  for (const Parameter& parameter : gradient_parameters()) {
+    if (session.arguments().given(parameter.name)) {
+      warn(session.execution(),
+           fmt::format("{}: it holds tensors, so {} is not used.", header.path.string(), parameter.name));
+    }
+  }
   const Image tensor = session.timed(
       "read", [&] { return read_tensors(header, given_tensor_layout(session), session.execution()); });
   if (auto given = load_given_mask(session, tensor.grid)) return {tensor, *given};

@@ -77,6 +77,9 @@ TrackOptions load_track_options(Session& session) {
   if (arguments.given("--seed-mask")) options.seed_region = load_seed_region(session);
   if (arguments.given("--seed-points"))
     options.seed_points = load_points(session, arguments.text("--seed-points"));
+  if (!options.seed_points.empty() && options.seeds > options.seed_points.size()) {
+    warn(session.execution(), "each seed point is tried once, so there are fewer seeds than --seeds.");
+  }
   options.include = load_regions(session, "--include");
   options.exclude = load_regions(session, "--exclude");
   return options;
@@ -99,8 +102,10 @@ TrackSummary track_into(Session& session, const TensorInput& input, const TrackO
   if (summary.fibres == 0) {
     warn(session.execution(), "no fibre was kept. Check the regions, --fa-stop and --min-length.");
   } else if (summary.fibres < options.select) {
-    warn(session.execution(), fmt::format("only {} of the {} fibres were found. Raise --seeds.",
-                                          with_commas(summary.fibres), with_commas(options.select)));
+    warn(session.execution(),
+         fmt::format("only {} of the {} fibres were found. {}.", with_commas(summary.fibres),
+                     with_commas(options.select),
+                     options.seed_points.empty() ? "Raise --seeds" : "Each seed point gives at most one"));
   }
   const double mean_length = summary.fibres == 0
                                  ? 0

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -40,6 +41,9 @@ OutputFile::OutputFile(Path destination) : destination_(std::move(destination)) 
     }
   }
   if (descriptor_ < 0) throw system_error(destination_, "create it", errno);
+  // A private file stays private when it is replaced.
+  if (struct stat old{}; lstat(destination_.c_str(), &old) == 0 && S_ISREG(old.st_mode))
+    fchmod(descriptor_, old.st_mode & 0777);
 }
 
 OutputFile::~OutputFile() {

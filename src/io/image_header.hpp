@@ -51,6 +51,8 @@ struct ImageHeader {
   VolumeKind kind = VolumeKind::unspecified;
   /// Takes the axes in which vectors and tensors are stored to world axes.
   Mat3 measurement_frame = kIdentity;
+  /// NIfTI's SYMMATRIX names no axes. Our own files do, in the intent's name.
+  bool states_world_axes = false;
   /// Of a NRRD scan, in world axes.
   std::optional<std::vector<Gradient>> gradients;
 };

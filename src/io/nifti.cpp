@@ -19,6 +19,7 @@ constexpr std::array kNiftiTypes{DT_UINT8, DT_INT8,   DT_UINT16, DT_INT16,   DT_
                                  DT_INT32, DT_UINT64, DT_INT64,  DT_FLOAT32, DT_FLOAT64};
 /// Between the header and the samples, to say whether extensions follow.
 constexpr std::size_t kExtenderBytes = 4;
+constexpr std::string_view kWorldAxesIntent = "DTI world RAS";
 
 template <class Header>
 Affine sform_of(const Header& raw) {
@@ -128,6 +129,8 @@ ImageHeader interpret_nifti(const Path& path, std::string_view bytes, bool gzipp
   }
   if (raw.intent_code == NIFTI_INTENT_SYMMATRIX && header.image.volumes == 6)
     header.kind = VolumeKind::lower_triangle;
+  header.states_world_axes =
+      std::string_view(raw.intent_name, sizeof raw.intent_name).starts_with(kWorldAxesIntent);
   place_in_world(raw, header, execution);
 
   const auto offset = static_cast<double>(raw.vox_offset);
@@ -187,8 +190,9 @@ ImageHeader read_nifti_header(const Path& path, bool gzipped, const Execution& e
     if (declared == sizeof(nifti_2_header))
       return interpret_nifti<nifti_2_header>(path, bytes, gzipped, swapped, execution);
   }
-  throw file_error(path, bytes.empty() ? "it is empty" : "it is neither a NIfTI nor a NRRD image",
-                   "Give a .nii, .nii.gz, .nrrd or .nhdr file; dcm2niix converts DICOM, and mrconvert .mif");
+  throw file_error(
+      path, bytes.empty() ? "it is empty" : "it is neither a NIfTI nor a NRRD image",
+      "Give a .nii, .nii.gz, .hdr, .nrrd or .nhdr file; dcm2niix converts DICOM, and mrconvert .mif");
 }
 
 std::string format_nifti_header(const Image& image, VolumeKind kind) {
@@ -201,6 +205,7 @@ std::string format_nifti_header(const Image& image, VolumeKind kind) {
   if (kind == VolumeKind::lower_triangle) {
     raw.intent_code = NIFTI_INTENT_SYMMATRIX;
     raw.intent_p1 = 3;
+    kWorldAxesIntent.copy(raw.intent_name, sizeof raw.intent_name);
   }
   raw.datatype = static_cast<short>(kNiftiTypes.at(static_cast<std::size_t>(image.type)));
   raw.bitpix = static_cast<short>(8 * sample_bytes(image.type));

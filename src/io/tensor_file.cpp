@@ -134,6 +134,9 @@ Image read_tensors(const ImageHeader& header, std::optional<TensorLayout> layout
   const Image stored = as_float32(read_image(header, execution));
   const VolumeKind kind = header.kind;
   if (kind != VolumeKind::unspecified && kind != VolumeKind::lower_triangle) {
+    if (layout)
+      warn(execution,
+           header.path.string() + ": its header names its layout, so --tensor-layout is not used.");
     const bool masked = kind == VolumeKind::masked_upper_triangle || kind == VolumeKind::masked_matrix;
     const Image tensors = masked ? without_doubtful_tensors(stored) : stored;
     return transform_tensors(tensors, tensors.volumes == 9 ? kFullMatrix : kUpperTriangle,
@@ -141,6 +144,11 @@ Image read_tensors(const ImageHeader& header, std::optional<TensorLayout> layout
   }
   const TensorLayout chosen =
       layout.value_or(kind == VolumeKind::lower_triangle ? TensorLayout::symmatrix : TensorLayout::mrtrix);
+  if (!layout && kind == VolumeKind::lower_triangle && !header.states_world_axes) {
+    warn(execution, header.path.string() +
+                        ": it does not say in which axes its tensors are, and world axes are assumed. For a "
+                        "file from DIPY add --tensor-layout dipy, or the fibres will be mirrored.");
+  }
   check_layout_fits(header, stored, chosen, layout.has_value(), execution);
   TensorConvention convention = convention_of(chosen, stored.grid);
   if (chosen == TensorLayout::mrtrix || chosen == TensorLayout::symmatrix)
