@@ -80,7 +80,10 @@ Reply fibre_download(
 class DtiService {
  public:
   DtiService(const Scene& scene, SceneSource source, const Execution& execution)
-      : scene_(scene), source_(std::move(source)), threads_(execution.threads) {
+      : scene_(scene),
+        source_(std::move(source)),
+        threads_(execution.threads),
+        on_warning_(execution.on_warning) {
     nlohmann::json about = describe_scene(scene, execution);
     about["name"] = source_.name;
     if (source_.seeds > 0) about["settings"]["seeds"] = source_.seeds;
@@ -167,7 +170,9 @@ class DtiService {
   }
 
  private:
-  Execution job(const Request& request) const { return {.threads = threads_, .cancel = request.abandoned}; }
+  Execution job(const Request& request) const {
+    return {.threads = threads_, .on_warning = on_warning_, .cancel = request.abandoned};
+  }
 
   /// The file is one of the command line's, by its number, or else the request's body.
   Reply with_fibre_file(const Request& request,
@@ -197,6 +202,7 @@ class DtiService {
   const Scene& scene_;
   SceneSource source_;
   unsigned threads_;
+  decltype(Execution::on_warning) on_warning_;
   std::string description_;
 };
 

@@ -2,6 +2,8 @@
 import { byId } from "./dom.js";
 
 const HEARTBEAT_MS = 2000;
+/** A tunnel that has stalled never refuses a request. */
+const PATIENCE_MS = 10_000;
 const GONE =
   "The server is gone. Check that tracta is still running, and the SSH tunnel if there is one. " +
   "If tracta was started again, open the new address that it printed.";
@@ -40,7 +42,7 @@ export async function ask(route, body, signal) {
 export async function watchServer(onReturn) {
   for (let wasThere = true; ; ) {
     await new Promise((wake) => setTimeout(wake, HEARTBEAT_MS));
-    const isThere = await ask("alive").then(
+    const isThere = await ask("alive", undefined, AbortSignal.timeout(PATIENCE_MS)).then(
       () => true,
       () => false,
     );

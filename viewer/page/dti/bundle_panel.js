@@ -16,7 +16,7 @@ const SHAPES = [
 ];
 
 /** @param {Bundle} bundle */
-function describe({ summary, error, isDraft, workspace }) {
+function describe({ summary, error, isDraft, busy, workspace }) {
   if (!summary) return error ? "" : "Working…";
   if (summary.fibres === 0) return "No fibres";
   const count = `${formatCount(summary.fibres)}${isDraft ? "+" : ""} ${summary.fibres === 1 ? "fibre" : "fibres"}`;
@@ -24,6 +24,7 @@ function describe({ summary, error, isDraft, workspace }) {
   if (summary.mean_value !== null)
     parts.push(`${workspace.scene.maps[0].name} ${formatValue(summary.mean_value)}`);
   if (summary.shown < summary.fibres) parts.push(`${formatCount(summary.shown)} drawn`);
+  if (busy && !isDraft) parts.push("updating…");
   return parts.join(" · ");
 }
 
