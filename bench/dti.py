@@ -1,6 +1,7 @@
 """The fit, the tracker and the whole study, beside MRtrix3."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 
 from bench.harness import Bench, Command, Timing, print_table, verdict
@@ -50,7 +51,7 @@ def compare_fits(bench: Bench, scan: Scan) -> dict[str, Timing]:
     return timings
 
 
-def compare_tracking(bench: Bench, scan: Scan) -> Timing:
+def compare_tracking(bench: Bench, scan: Scan) -> None:
     seeds = 100_000
     ours = bench.tracta(*track_words(scan, seeds))
     points = points_in(bench.out / "t.tck")
@@ -87,19 +88,23 @@ def compare_tracking(bench: Bench, scan: Scan) -> Timing:
             ]
         )
     print_table("RK4 from the same scan, 100,000 seeds, 0.5 mm steps, one thread", COMPARISON, rows)
-    return ours
 
 
-def show_scaling(bench: Bench, scan: Scan, fits: dict[str, Timing], tracking: Timing) -> None:
+def show_threads(bench: Bench, scan: Scan) -> None:
     rows = []
-    for name, words, one in (
-        ("iwls", fit_words(scan, "iwls"), fits["iwls"]),
-        ("tracking", track_words(scan, 100_000), tracking),
-    ):
-        two = bench.tracta(*words, threads=2)
+    for name, words in (("iwls", fit_words(scan, "iwls")), ("tracking", track_words(scan, 100_000))):
+        # In turns, since a shared machine's speed drifts by more than the margin.
+        one, two = Timing(), Timing()
+        for _ in range(1 if bench.quick else 15):
+            for threads, timing in ((1, one), (2, two)):
+                once = replace(bench, quick=True).tracta(*words, threads=threads)
+                timing.seconds += once.seconds
+                timing.summaries += once.summaries
         rows.append([name, one, two, two.stages, verdict(one.median / two.median, 1.7)])
     print_table("Two threads", ["Work", "One", "Two", "Stages", "Ratio"], rows)
 
+
+def show_scaling(bench: Bench, scan: Scan, fits: dict[str, Timing]) -> None:
     rows = []
     for seeds in (1_000, 10_000, 100_000, 1_000_000):
         timing = bench.tracta(*track_words(scan, seeds))
@@ -187,7 +192,8 @@ def compare_study(bench: Bench, siemens: Path) -> None:
 def run(bench: Bench) -> None:
     scan = make_scan(bench.folder / "dwi.nii", (128, 128, 60, 33))
     fits = compare_fits(bench, scan)
-    tracking = compare_tracking(bench, scan)
-    show_scaling(bench, scan, fits, tracking)
+    compare_tracking(bench, scan)
+    show_threads(bench, scan)
+    show_scaling(bench, scan, fits)
     if siemens := bench.real_data("diffusion/siemens-sagittal"):
         compare_study(bench, siemens)

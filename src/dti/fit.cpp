@@ -18,8 +18,12 @@ constexpr std::size_t kHostChunkVoxels = 16384;
 std::size_t fit_on_host(const FitJob& job, HostForm form, std::size_t first, std::size_t count,
                         unsigned threads, const std::function<void(std::size_t)>& done) {
   std::atomic<std::size_t> fitted = 0;
-  parallel_for(threads, (count + kHostChunkVoxels - 1) / kHostChunkVoxels, [&](std::size_t chunk, unsigned) {
-    const std::size_t start = chunk * kHostChunkVoxels;
+  // Successive chunks lie far apart. Threads that first touched one huge page of a map together would each
+  // clear it.
+  const std::size_t stretch = (count / kHostChunkVoxels + threads) / threads;
+  parallel_for(threads, stretch * threads, [&](std::size_t turn, unsigned) {
+    const std::size_t start = (turn % threads * stretch + turn / threads) * kHostChunkVoxels;
+    if (start >= count) return;
     const std::size_t size = std::min(kHostChunkVoxels, count - start);
     fitted += (form == HostForm::simd ? fit_simd : fit_reference)(job, first + start, size);
     done(size);
