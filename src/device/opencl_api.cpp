@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <csignal>
 
 #include "core/text.hpp"
 #include "device/dialect.h"
@@ -13,6 +15,22 @@ namespace {
 constexpr cl_uint kNvidiaVendor = 0x10DE;
 /// OpenCL does not say how many threads a compute unit holds. GPUs hold up to about this many.
 constexpr std::size_t kThreadsPerGpuUnit = 2048;
+
+/// Puts back the program's signal handlers. A driver built on LLVM replaces them as it starts, with ones that
+/// let a second signal kill the program before it has removed its partial files.
+class KeptSignalHandlers {
+ public:
+  KeptSignalHandlers() {
+    for (std::size_t i = 0; i < kSignals.size(); ++i) sigaction(kSignals[i], nullptr, &handlers_[i]);
+  }
+  ~KeptSignalHandlers() {
+    for (std::size_t i = 0; i < kSignals.size(); ++i) sigaction(kSignals[i], &handlers_[i], nullptr);
+  }
+
+ private:
+  static constexpr std::array kSignals{SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ};
+  std::array<struct sigaction, kSignals.size()> handlers_{};
+};
 
 std::string opencl_cause(cl_int status) {
   switch (status) {
@@ -100,6 +118,7 @@ void ClTarget::check(cl_int status, std::string_view action) const {
 }
 
 Discovery discover_opencl() {
+  const KeptSignalHandlers handlers;
   if (!opencl().library.failure().empty()) {
     return {.obstacle = {"there is no OpenCL 1.2 loader (" + opencl().library.failure() + ")",
                          "Install ocl-icd-libopencl1 and the device's OpenCL driver", true}};
