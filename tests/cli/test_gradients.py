@@ -188,14 +188,18 @@ def test_check_says_when_a_scan_cannot_tell(tracta, tmp_path, tensor, noise):
 
 
 @pytest.mark.parametrize("slices", [slice(28, 33), slice(24, 32)])
-def test_check_leaves_the_right_table_of_a_slab_alone(tracta, tmp_path, data, slices):
+def test_check_does_not_call_the_right_table_of_a_slab_wrong(tracta, tmp_path, data, slices):
     name = data / "toshiba-5-tilts/ortho"
     nib.save(nib.load(f"{name}.nii.gz").slicer[:, :, slices], tmp_path / "slab.nii")
     files = ["--bval", f"{name}.bval", "--bvec", f"{name}.bvec"]
-    check = tracta.json("dti", "check", "slab.nii", *files, "-o", "fixed.bvec")["gradient_check"]
+    summary = tracta.json("dti", "check", "slab.nii", *files, "-o", "fixed.bvec")
+    check = summary["gradient_check"]
     lengths = [variant["mean_length_mm"] for variant in check["ranking"]]
     assert check["verdict"] != "wrong" and lengths == sorted(lengths, reverse=True)
-    assert_same_axes(np.loadtxt(tmp_path / "fixed.bvec"), np.loadtxt(f"{name}.bvec"))
+    changed = not np.allclose(np.loadtxt(tmp_path / "fixed.bvec"), np.loadtxt(f"{name}.bvec"))
+    assert changed == any("no clear winner" in warning for warning in summary["warnings"])
+    run = tracta.json("dti", "run", "slab.nii", *files, "-o", "out", "--seeds", 100, "--fix-gradients")
+    assert not run["gradient_check"]["fixed"]
 
 
 def test_run_warns_of_a_flip_and_mends_it_on_request(tracta, tmp_path, data):

@@ -42,7 +42,9 @@ export async function ask(route, body, signal) {
 export async function watchServer(onReturn) {
   for (let wasThere = true; ; ) {
     await new Promise((wake) => setTimeout(wake, HEARTBEAT_MS));
-    const isThere = await ask("alive", undefined, AbortSignal.timeout(PATIENCE_MS)).then(
+    const patience = new AbortController();
+    setTimeout(() => patience.abort(), PATIENCE_MS);
+    const isThere = await ask("alive", undefined, patience.signal).then(
       () => true,
       () => false,
     );
