@@ -22,11 +22,11 @@ void convert_samples(const Image& image, std::size_t first, std::span<Value> val
     if (slope == 1 && intercept == 0) {
 #pragma omp simd
       for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<Value>(stored[i]);
-    } else {
+      return;
+    }
 #pragma omp simd
-      for (std::size_t i = 0; i < values.size(); ++i) {
-        values[i] = static_cast<Value>(slope * static_cast<double>(stored[i]) + intercept);
-      }
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      values[i] = static_cast<Value>(slope * static_cast<double>(stored[i]) + intercept);
     }
   });
 }
