@@ -1,5 +1,5 @@
 tracta_module(core
-  SOURCES algebra.cpp failure.cpp masks.cpp memory.cpp outputs.cpp progress.cpp regions.cpp samples.cpp tensor.cpp
+  SOURCES algebra.cpp bin_counter.cpp failure.cpp masks.cpp memory.cpp outputs.cpp progress.cpp regions.cpp samples.cpp tensor.cpp
           text.cpp threads.cpp
   SIMD voxel_lookup.cpp
   LINKS fmt::fmt hwy::hwy Threads::Threads)

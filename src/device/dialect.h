@@ -20,6 +20,8 @@
 #define GLOBAL __global
 #define RESTRICT restrict
 #define GROUP_SHARED __local
+// GROUP_SHARED declares such an array, and IN_GROUP a pointer into one.
+#define IN_GROUP __local
 #define UNROLL _Pragma("unroll")
 #define UNROLL_BY_8 _Pragma("unroll 8")
 #define NO_UNROLL _Pragma("unroll 1")
@@ -53,6 +55,7 @@ typedef ulong u64;
 #define GLOBAL
 #define RESTRICT __restrict__
 #define GROUP_SHARED __shared__
+#define IN_GROUP
 #define UNROLL _Pragma("unroll")
 #define UNROLL_BY_8 _Pragma("unroll 8")
 #define NO_UNROLL _Pragma("unroll 1")
@@ -85,6 +88,7 @@ using u64 = unsigned long long;
 #define GLOBAL
 #define RESTRICT
 #define GROUP_SHARED static
+#define IN_GROUP
 #define UNROLL
 #define UNROLL_BY_8
 #define NO_UNROLL
