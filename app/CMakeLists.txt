@@ -8,6 +8,7 @@ add_executable(tracta
   main.cpp
   parser.cpp
   session.cpp
+  shard.cpp
   study.cpp
   tables.cpp
   study_report.cpp

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "app/inputs.hpp"
+#include "app/shard.hpp"
 #include "core/masks.hpp"
 #include "io/fibre_file.hpp"
 #include "tracking/seeding.hpp"
@@ -59,6 +60,9 @@ TrackOptions load_track_options(Session& session) {
   const Arguments& arguments = session.arguments();
   if (arguments.given("--seed-mask") && arguments.given("--seed-points"))
     throw UsageError("give either --seed-mask or --seed-points, not both.");
+  if (arguments.given("--shard") && arguments.given("--select"))
+    throw UsageError(
+        "--shard cannot go with --select, since no shard knows what the others keep. Use --seeds.");
   TrackOptions options{
       .seeds = arguments.given("--seeds") ? arguments.integer("--seeds", 1) : 0,
       .select = arguments.given("--select") ? arguments.integer("--select", 1) : 0,
@@ -69,6 +73,7 @@ TrackOptions load_track_options(Session& session) {
       .fa_stop = arguments.number("--fa-stop", {0, 1}),
       .min_length_mm = arguments.number("--min-length"),
       .max_length_mm = arguments.number("--max-length", kPositive),
+      .shard = shard_of(arguments),
   };
   if (options.min_length_mm > options.max_length_mm) {
     throw UsageError(fmt::format("--min-length {:g} is above --max-length {:g}.", options.min_length_mm,
@@ -99,7 +104,7 @@ TrackSummary track_into(Session& session, const TensorInput& input, const TrackO
       session.timed("track", [&] { return tracker.track(options, sink, session.execution()); });
   session.timed("write", [&] { writer->finish(); });
 
-  if (summary.fibres == 0) {
+  if (summary.fibres == 0 && options.shard.count == 1) {
     warn(session.execution(), "no fibre was kept. Check the regions, --fa-stop and --min-length.");
   } else if (summary.fibres < options.select) {
     warn(session.execution(),

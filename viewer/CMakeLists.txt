@@ -27,5 +27,5 @@ add_library(tracta_viewer STATIC
   server/server.cpp)
 target_include_directories(tracta_viewer PUBLIC "${PROJECT_SOURCE_DIR}" PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_definitions(tracta_viewer PRIVATE TRACTA_HTTP_PLUGIN="$<TARGET_FILE_NAME:tracta_http>")
-target_link_libraries(tracta_viewer PUBLIC Tracta::tracta nlohmann_json::nlohmann_json PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(tracta_viewer PUBLIC Tracta::tracta nlohmann_json::nlohmann_json)
 add_dependencies(tracta_viewer tracta_http)

@@ -1,5 +1,6 @@
 #include "app/commands/commands.hpp"
 #include "app/inputs.hpp"
+#include "app/shard.hpp"
 #include "app/tracking.hpp"
 #include "io/fibre_file.hpp"
 
@@ -26,7 +27,7 @@ Command dti_track_command() {
                .value = "OUT",
                .help = "The fibres: " + std::string(kFibreExtensions),
                .required = true}} +
-              tracking_parameters() + tensor_input_parameters(),
+              tracking_parameters() + Parameters{shard_parameter("seeds")} + tensor_input_parameters(),
           run_dti_track};
 }
 

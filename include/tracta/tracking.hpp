@@ -11,6 +11,7 @@
 #include "tracta/fibres.hpp"
 #include "tracta/image.hpp"
 #include "tracta/region.hpp"
+#include "tracta/shard.hpp"
 
 namespace tracta {
 
@@ -39,6 +40,8 @@ struct TrackOptions {
   double min_length_mm = 10;
   /// A fibre grows both ways at once, and stops at this length.
   double max_length_mm = 300;
+  /// Tries only this part of the seeds. It cannot go with `select`.
+  Shard shard;
 };
 
 struct TrackSummary {

@@ -57,7 +57,7 @@ class TraceLane {
 
   void trace(SeedChunk& chunk) {
     const auto seeds = static_cast<std::uint32_t>(chunk.count);
-    place_seeds(chunk.first, seeds);
+    place_seeds(task_.job.first_seed + chunk.first, seeds);
     grow_fibres(seeds);
     list_fibres(chunk);
     fetch_points(seeds, chunk.fibres.points);

@@ -18,7 +18,7 @@ std::uint64_t seeds_per_chunk(const TraceJob& job, unsigned workers) {
 
 void trace_chunk(const TraceJob& job, const TraceHalves& trace, Halves& scratch, SeedChunk& chunk) {
   std::vector<Point> seeds(chunk.count);
-  for (std::size_t i = 0; i < seeds.size(); ++i) seeds[i] = job.seeder(chunk.first + i);
+  for (std::size_t i = 0; i < seeds.size(); ++i) seeds[i] = job.seeder(job.first_seed + chunk.first + i);
   trace(seeds, scratch);
   join_halves(scratch, job.join, chunk.fibres, chunk.seed_of_fibre);
 }

@@ -20,6 +20,8 @@ struct TraceJob {
   /// The regions of `join.filter`.
   std::span<const Region> include;
   std::span<const Region> exclude;
+  /// The seeder's index for the job's seed 0.
+  std::uint64_t first_seed = 0;
 };
 
 using TraceHalves = std::function<void(std::span<const Point> seeds, Halves& halves)>;

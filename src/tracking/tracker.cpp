@@ -7,6 +7,7 @@
 #include "core/algebra.hpp"
 #include "core/limits.hpp"
 #include "core/samples.hpp"
+#include "core/shard.hpp"
 #include "tracking/placed_field.hpp"
 #include "tracta/error.hpp"
 
@@ -17,6 +18,8 @@ namespace {
 constexpr double kStepCountSlack = 1e-6;
 
 void validate_options(const TrackOptions& options, double step_mm) {
+  if (options.select > 0 && options.shard.count > 1)
+    throw UsageError("a shard cannot select a number of fibres. Give a number of seeds.");
   if (!(step_mm > 0 && std::isfinite(step_mm))) throw UsageError("the step must be above 0.");
   if (!(options.max_angle_deg > 0 && options.max_angle_deg <= 180))
     throw UsageError("the angle must be above 0 and at most 180 degrees.");
@@ -73,12 +76,14 @@ TrackSummary Tracker::track(const TrackOptions& options, const FibreSink& sink,
                          squared_chord(safe_angle),
                          squared_chord(safe_angle / 2),
                          max_steps};
+  const Share seeds = share_of(options.shard, seed_count(options));
   const TraceJob job{make_seeder(options, grid, rules.mask),
-                     seed_count(options),
+                     seeds.size(),
                      options.select,
                      {min_steps, max_steps, {options.include, options.exclude}},
                      options.include,
-                     options.exclude};
+                     options.exclude,
+                     seeds.first};
   return state_->trace(rules, job, sink, execution);
 }
 

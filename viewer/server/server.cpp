@@ -1,26 +1,18 @@
 #include "viewer/server/server.hpp"
 
-#include <dlfcn.h>
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <spawn.h>
 #include <unistd.h>
 
 #include <array>
 
-#include "core/failure.hpp"
+#include "core/plugin.hpp"
 
 namespace tracta::viewer {
 
 std::unique_ptr<Server> listen_on_loopback(std::uint16_t port) {
-  const Path path = std::filesystem::read_symlink("/proc/self/exe").parent_path() / TRACTA_HTTP_PLUGIN;
-  // It stays loaded, since the server's code and that of its exceptions is in it.
-  void* plugin = dlopen(path.c_str(), RTLD_NOW);
-  void* entry = plugin == nullptr ? nullptr : dlsym(plugin, "tracta_listen_on_loopback");
-  if (entry == nullptr) {
-    throw file_error(path, fmt::format("cannot load the viewer's server ({})", dlerror()),
-                     "Keep this file beside tracta, with cpp-httplib installed");
-  }
+  void* const entry = plugin_symbol(TRACTA_HTTP_PLUGIN, "tracta_listen_on_loopback", "the viewer's server",
+                                    "Keep this file beside tracta, with cpp-httplib installed");
   return std::unique_ptr<Server>(reinterpret_cast<decltype(&tracta_listen_on_loopback)>(entry)(port));
 }
 

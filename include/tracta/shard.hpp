@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstdint>
+
+namespace tracta {
+
+/// Part `index` of a job that is cut into `count` runs of consecutive items. Parts count from 1.
+struct Shard {
+  std::uint32_t index = 1;
+  std::uint32_t count = 1;
+};
+
+}  // namespace tracta
