@@ -1,5 +1,6 @@
 add_executable(tracta
   arguments.cpp
+  barriers.cpp
   console.cpp
   fibre_commands.cpp
   fitting.cpp

@@ -1,0 +1,18 @@
+// What the commands that place an exam's barriers share.
+#pragma once
+
+#include "app/session.hpp"
+#include "tracta/barriers.hpp"
+
+namespace tracta::app {
+
+/// The options --range and --set.
+Parameters barrier_parameters();
+
+/// Throws UsageError for those that no exam could meet.
+BarrierOptions barrier_options_of(const Arguments& arguments);
+
+/// Adds the barriers and the transit times to the plain summary, and what segments.json holds to `--json`.
+void tell_of_segments(Session& session, const Segments& segments);
+
+}  // namespace tracta::app

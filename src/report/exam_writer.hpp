@@ -1,0 +1,45 @@
+// The folder that `capsule segment` writes, from a video's scores as they arrive:
+//
+//   ExamWriter writer(outputs, folder, video, {.model = "model.tcm", .shard = shard, .options = options});
+//   score_video(video, writer.frames(), classifier, [&](auto batch) { writer.add(batch); }, execution);
+//   const std::optional<Segments> segments = writer.finish(warnings, execution);
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "capsule/video_scores.hpp"
+#include "core/outputs.hpp"
+#include "tracta/barriers.hpp"
+
+namespace tracta::report {
+
+struct ExamJob {
+  /// For the report, and to tell shards of different models apart: the file's name, without its folder.
+  std::string model;
+  Shard shard;
+  BarrierOptions options;
+};
+
+class ExamWriter {
+ public:
+  /// Creates the files and checks the options, so make it before the long work. A whole run gets frames.csv,
+  /// segments.json, report.html and source.json; a shard only the first and the last, and takes no options.
+  ExamWriter(Outputs& outputs, const Path& folder, const Video& video, ExamJob job);
+  ~ExamWriter();
+
+  /// Those to score: the shard's.
+  Share frames() const;
+  /// Takes every one of `frames()`, in order.
+  void add(std::span<const FrameResult> results);
+  /// Writes the files, which the caller then commits. Empty for a shard. The report shows `warnings`.
+  std::optional<Segments> finish(std::span<const std::string> warnings, const Execution& execution);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace tracta::report
