@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "app/commands/commands.hpp"
+#include "app/facts.hpp"
 #include "app/fibre_commands.hpp"
 #include "app/inputs.hpp"
 #include "core/samples.hpp"
@@ -15,22 +16,6 @@
 
 namespace tracta::app {
 namespace {
-
-/// Each fact goes both into the JSON summary and into the lines that people read.
-class Facts {
- public:
-  explicit Facts(Session& session) : session_(session) {}
-
-  void add(const std::string& key, Json value, std::string_view label, std::string_view shown) {
-    session_.summary()[key] = std::move(value);
-    text_ += fmt::format("{:<14}{}\n", fmt::format("{}:", label), shown);
-  }
-  const std::string& text() const { return text_; }
-
- private:
-  Session& session_;
-  std::string text_;
-};
 
 void add_shells(Facts& facts, const std::vector<double>& b_values) {
   std::vector<Gradient> gradients(b_values.size(), {.direction = {1, 0, 0}});
