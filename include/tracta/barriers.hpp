@@ -36,6 +36,8 @@ struct BarrierOptions {
   PerBarrier<std::optional<FrameRange>> ranges;
   /// Fixes a barrier, whatever its range. The others are fitted around it.
   PerBarrier<std::optional<Correction>> corrections;
+
+  bool operator==(const BarrierOptions&) const = default;
 };
 
 struct Barrier {

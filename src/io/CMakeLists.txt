@@ -8,6 +8,8 @@ tracta_module(io
           fibre_arrays.cpp
           fibre_file.cpp
           fibre_formats.cpp
+          frame_file.cpp
+          frame_table.cpp
           gradient_files.cpp
           image_file.cpp
           image_header.cpp

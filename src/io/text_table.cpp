@@ -28,37 +28,14 @@ void replace_all(std::string& text, std::string_view old_text, std::string_view 
   if (done > 0) text = replaced.append(text, done);
 }
 
-/// What a spreadsheet writes for a failed formula starts with # too, but must not hide its row.
-std::string_view without_comment(std::string_view line) {
-  constexpr std::array kFailures{"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};
-  const std::size_t mark = std::min(line.find('#'), line.size());
-  const bool failure =
-      std::ranges::any_of(kFailures, [&](const char* text) { return line.substr(mark).starts_with(text); });
-  return line.starts_with("```") ? "" : failure ? line : line.substr(0, mark);
-}
-
-/// Without its comment, and with what word processors make of blanks and minus signs turned back.
+/// With what word processors make of blanks and minus signs turned back.
 std::string plain_line(std::string_view raw) {
-  std::string line(without_comment(raw));
+  std::string line(raw);
   replace_all(line, "\uFEFF", "");
   replace_all(line, "\u00A0", " ");
   replace_all(line, "\u2212", "-");
   replace_all(line, "\u2013", "-");
   return line;
-}
-
-/// The cells between the separators that lie outside quotes. A run of blanks is one separator.
-std::vector<std::string_view> separated_cells(std::string_view line, char separator) {
-  std::vector<std::string_view> cells;
-  bool quoted = false;
-  for (std::size_t start = 0, at = 0; at <= line.size(); ++at) {
-    quoted ^= at < line.size() && line[at] == '"';
-    if (at < line.size() && (quoted || (line[at] != separator && (separator != ' ' || line[at] != '\t'))))
-      continue;
-    if (separator != ' ' || at > start) cells.push_back(trimmed(line.substr(start, at - start), " \t\""));
-    start = at + 1;
-  }
-  return cells;
 }
 
 /// Rewrites a line so that only blanks part its cells. A comma that is left lies inside a cell.
@@ -98,8 +75,7 @@ class NumberRows {
       : path_(path), column_names_(column_names) {}
 
   /// The line's numbers, or none for a line that holds no row.
-  std::span<const double> parse(std::string_view raw, std::size_t line_number) {
-    const std::string line = plain_line(raw);
+  std::span<const double> parse(const std::string& line, std::size_t line_number) {
     const std::string gapped = with_plain_gaps(line);
     std::vector<std::string_view> cells = words(gapped, kCellGaps);
     std::erase_if(cells, [](std::string_view cell) { return trimmed(cell, "[](){}").empty(); });
@@ -216,19 +192,46 @@ std::string read_table_text(const Path& path) {
 
 }  // namespace
 
-void read_number_rows(const Path& path,
-                      const std::function<void(std::span<const double>, std::size_t)>& on_row,
-                      std::span<const std::string_view> column_names) {
+std::string_view without_comment(std::string_view line) {
+  constexpr std::array kFailures{"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};
+  const std::size_t mark = std::min(line.find('#'), line.size());
+  const bool failure =
+      std::ranges::any_of(kFailures, [&](const char* text) { return line.substr(mark).starts_with(text); });
+  return line.starts_with("```") ? "" : failure ? line : line.substr(0, mark);
+}
+
+std::vector<std::string_view> separated_cells(std::string_view line, char separator) {
+  std::vector<std::string_view> cells;
+  bool quoted = false;
+  for (std::size_t start = 0, at = 0; at <= line.size(); ++at) {
+    quoted ^= at < line.size() && line[at] == '"';
+    if (at < line.size() && (quoted || (line[at] != separator && (separator != ' ' || line[at] != '\t'))))
+      continue;
+    if (separator != ' ' || at > start) cells.push_back(trimmed(line.substr(start, at - start), " \t\""));
+    start = at + 1;
+  }
+  return cells;
+}
+
+void read_table_lines(const Path& path, const std::function<void(const std::string&, std::size_t)>& on_line) {
   const std::string text = read_table_text(path);
-  NumberRows rows(path, column_names);
   std::size_t line_number = 0;
   for (std::string_view rest = text; !rest.empty();) {
     const std::size_t end = std::min(rest.find_first_of("\r\n"), rest.size());
-    const std::span<const double> row = rows.parse(rest.substr(0, end), ++line_number);
-    if (!row.empty()) on_row(row, line_number);
+    on_line(plain_line(rest.substr(0, end)), ++line_number);
     rest.remove_prefix(end);
     rest.remove_prefix(rest.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, rest.size()));
   }
+}
+
+void read_number_rows(const Path& path,
+                      const std::function<void(std::span<const double>, std::size_t)>& on_row,
+                      std::span<const std::string_view> column_names) {
+  NumberRows rows(path, column_names);
+  read_table_lines(path, [&](const std::string& line, std::size_t line_number) {
+    const std::span<const double> row = rows.parse(std::string(without_comment(line)), line_number);
+    if (!row.empty()) on_row(row, line_number);
+  });
   rows.finish();
 }
 

@@ -4,11 +4,24 @@
 #include <cstddef>
 #include <functional>
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/failure.hpp"
 
 namespace tracta {
+
+/// Calls `on_line` for each line of a text file, with its number from 1. What word processors make of blanks
+/// and minus signs is turned back.
+void read_table_lines(const Path& path,
+                      const std::function<void(const std::string& text, std::size_t line)>& on_line);
+
+/// What a spreadsheet writes for a failed formula starts with # too, but must not hide its row.
+std::string_view without_comment(std::string_view line);
+
+/// The cells between the separators that lie outside quotes. A run of blanks is one separator.
+std::vector<std::string_view> separated_cells(std::string_view line, char separator);
 
 /// Calls `on_row` for each row of numbers, with its line number from 1.
 ///

@@ -118,9 +118,12 @@ std::string verdict_html(std::span<const Finding> findings, std::span<const std:
                         level_name(finding.level), escaped(finding.topic), escaped(finding.headline),
                         escaped(finding.detail));
   }
-  html += "</div>\n";
-  if (warnings.empty()) return html;
-  html += "<div id=\"warnings\" class=\"card caution\"><h3>Warnings</h3><ul>\n";
+  return html + "</div>\n" + warnings_html(warnings);
+}
+
+std::string warnings_html(std::span<const std::string> warnings) {
+  if (warnings.empty()) return "";
+  std::string html = "<div id=\"warnings\" class=\"card caution\"><h3>Warnings</h3><ul>\n";
   for (const std::string& warning : warnings) html += fmt::format("<li>{}</li>\n", escaped(warning));
   return html + "</ul></div>\n";
 }

@@ -37,6 +37,9 @@ std::string figure_html(const Canvas& picture, std::string_view title, std::stri
 /// The overall verdict, then a card for each finding, then the warnings.
 std::string verdict_html(std::span<const Finding> findings, std::span<const std::string> warnings);
 
+/// A card that lists them, if there are any.
+std::string warnings_html(std::span<const std::string> warnings);
+
 /// `title` and `subtitle` are plain text.
 std::string page_html(std::string_view title, std::string_view subtitle, std::string_view body);
 
