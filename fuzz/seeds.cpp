@@ -9,6 +9,7 @@
 #include <numeric>
 
 #include "core/samples.hpp"
+#include "fuzz/sequences.hpp"
 #include "fuzz/targets.hpp"
 #include "io/fibre_file.hpp"
 #include "io/image_writer.hpp"
@@ -209,6 +210,7 @@ Seeds seeds_for(std::string_view target) {
   if (target == "nrrd") return nrrd_seeds();
   if (target == "gzip") return gzip_seeds();
   if (target == "bzip2") return {bzipped("one two one two"), bzipped("one") + bzipped("two")};
+  if (target == "sequences") return sequence_seeds();
   if (target == "numbers") {
     return {"1 2 3\n-4.5\t6e1 +7 # a comment\n\n",
             "\uFEFFSeeds\r\n\"z\",\"y\",\"x\"\r\n\"1\",\"2\",\"3\"\r\n,,\r\n", "x;y;z\r1,5;2;3\r",

@@ -11,6 +11,7 @@
 #include "core/limits.hpp"
 #include "core/regions.hpp"
 #include "core/samples.hpp"
+#include "fuzz/sequences.hpp"
 #include "io/compression.hpp"
 #include "io/fibre_file.hpp"
 #include "io/gradient_files.hpp"
@@ -220,11 +221,12 @@ void fuzz_trx_folder(std::string_view input, const Scratch& folder) {
   convert_fibres(folder / "in.trx", folder, input.size());
 }
 
-constexpr std::array<Target, 15> kTargets{{
+constexpr std::array<Target, 16> kTargets{{
     {"nifti", [](std::string_view input, const Scratch& folder) { fuzz_image(input, folder, "in.nii"); }},
     {"nrrd", [](std::string_view input, const Scratch& folder) { fuzz_image(input, folder, "in.nrrd"); }},
     {"gzip", fuzz_gzip},
     {"bzip2", fuzz_bzip2},
+    {"sequences", fuzz_sequences},
     {"numbers", fuzz_numbers},
     {"gradients", fuzz_gradients},
     {"region", fuzz_region},

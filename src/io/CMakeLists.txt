@@ -1,5 +1,6 @@
 tracta_module(io
-  SOURCES byte_reader.cpp
+  SOURCES bgzf.cpp
+          byte_reader.cpp
           byte_source.cpp
           compression.cpp
           csv.cpp
@@ -11,6 +12,7 @@ tracta_module(io
           frame_file.cpp
           frame_table.cpp
           gradient_files.cpp
+          hit_tables.cpp
           image_file.cpp
           image_header.cpp
           image_writer.cpp
@@ -21,6 +23,8 @@ tracta_module(io
           nrrd_text.cpp
           points_file.cpp
           region_text.cpp
+          sam.cpp
+          sequence_file.cpp
           stored_numbers.cpp
           stored_samples.cpp
           tck.cpp
@@ -34,6 +38,6 @@ tracta_module(io
           vtp.cpp
           vtp_encoding.cpp
           zip.cpp
-  SIMD finite_points.cpp
+  SIMD finite_points.cpp letters.cpp
   LINKS tracta_core PkgConfig::ISAL PkgConfig::LIBZIP ZLIB::ZLIB BZip2::BZip2 EXPAT::EXPAT nifti::nifti2
         nlohmann_json::nlohmann_json)

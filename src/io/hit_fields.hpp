@@ -1,0 +1,48 @@
+// Pieces of a record. Each function writes at `out`, where there must be room, and returns where it ended.
+#pragma once
+
+#include <charconv>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+namespace tracta {
+
+/// Enough for all of a record's numbers, tags and tabs.
+inline constexpr std::size_t kSmallFieldsBytes = 256;
+inline constexpr std::size_t kEscapedLetterBytes = 3;
+
+inline char* put_text(char* out, std::string_view text) {
+  std::memcpy(out, text.data(), text.size());
+  return out + text.size();
+}
+
+inline char* put_decimal(char* out, std::uint64_t number) { return std::to_chars(out, out + 20, number).ptr; }
+
+/// A byte that `is_allowed(byte, is_first)` refuses becomes % and two hexadecimal digits. No name becomes *.
+template <class Predicate>
+char* put_name(char* out, std::string_view name, Predicate is_allowed) {
+  constexpr std::string_view kDigits = "0123456789ABCDEF";
+  if (name.empty()) return put_text(out, "*");
+  for (std::size_t i = 0; i < name.size(); ++i) {
+    const auto byte = static_cast<unsigned char>(name[i]);
+    if (is_allowed(byte, i == 0)) {
+      *out++ = name[i];
+    } else {
+      *out++ = '%';
+      *out++ = kDigits[byte >> 4];
+      *out++ = kDigits[byte & 15];
+    }
+  }
+  return out;
+}
+
+template <class Predicate>
+std::string escaped_name(std::string_view name, Predicate is_allowed) {
+  std::string escaped(kEscapedLetterBytes * name.size() + 1, '\0');
+  escaped.resize(static_cast<std::size_t>(put_name(escaped.data(), name, is_allowed) - escaped.data()));
+  return escaped;
+}
+
+}  // namespace tracta
