@@ -6,9 +6,9 @@
 
 #include "app/inputs.hpp"
 #include "core/masks.hpp"
-#include "core/regions.hpp"
 #include "core/text.hpp"
 #include "core/threads.hpp"
+#include "dti/input_checks.hpp"
 #include "dti/measures.hpp"
 #include "io/image_writer.hpp"
 
@@ -61,24 +61,12 @@ std::optional<std::shared_ptr<const Mask>> load_given_mask(Session& session, con
   const std::string& text = session.arguments().text("--mask");
   if (lower_case(text) == "auto") return std::nullopt;
   if (lower_case(text) == "none") return nullptr;
-  const Region region = load_region(session, text);
-  Mask on_grid = rasterised(region, grid);
-  if (count_inside(on_grid) == 0) {
-    throw file_error(text, "this mask has no voxel within the image",
-                     "Check that it is not empty, and that both lie in the same world space");
-  }
-  const auto* from_file = std::get_if<std::shared_ptr<const Mask>>(&region);
-  return from_file != nullptr ? *from_file : std::make_shared<const Mask>(std::move(on_grid));
+  return mask_of_region(load_region(session, text), text, grid);
 }
 
 std::shared_ptr<const Mask> mask_for_scan(Session& session, const Dwi& dwi, const Path& scan) {
   if (auto given = load_given_mask(session, dwi.image.grid)) return *given;
-  auto brain = std::make_shared<const Mask>(
-      session.timed("mask", [&] { return brain_mask(dwi, session.execution()); }));
-  if (count_inside(*brain) == 0)
-    throw file_error(scan, "it has no signal in which to find a brain",
-                     "Check the scan, or give a mask with --mask");
-  return brain;
+  return session.timed("mask", [&] { return mask_of_brain(dwi, scan, session.execution()); });
 }
 
 Parameters method_parameters() {

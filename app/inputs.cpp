@@ -2,13 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "core/masks.hpp"
-#include "dti/design.hpp"
+#include "dti/input_checks.hpp"
 #include "io/image_file.hpp"
 #include "io/points_file.hpp"
-#include "io/region_text.hpp"
 
 namespace tracta::app {
 namespace {
@@ -21,19 +18,6 @@ std::optional<Path> fsl_file(const Session& session, const ImageHeader& header, 
 
 bool names_fsl_files(const Session& session) {
   return session.arguments().given("--bval") || session.arguments().given("--bvec");
-}
-
-void warn_of_volumes_without_direction(const Session& session, const GradientTable& table) {
-  std::vector<std::size_t> volumes;
-  for (std::size_t volume = 0; volume < table.gradients.size(); ++volume) {
-    if (!is_informative(table.gradients[volume])) volumes.push_back(volume);
-  }
-  if (volumes.empty()) return;
-  warn(session.execution(),
-       fmt::format(
-           "{}: dropped the volumes that have b above {} and a zero vector, counting from 0: {}. A scanner's "
-           "trace image looks like this; if they are unweighted, set their b to 0.",
-           table.file.string(), kMaxUnweightedB, fmt::join(volumes, ", ")));
 }
 
 }  // namespace
@@ -77,14 +61,7 @@ GradientTable load_gradients(Session& session, const ImageHeader& header) {
     return {*header.gradients, header.path, header.measurement_frame};
   const std::optional<Path> bval = fsl_file(session, header, "bval");
   const std::optional<Path> bvec = fsl_file(session, header, "bvec");
-  if (!bval || !bvec) {
-    throw file_error(header.path,
-                     fmt::format("it has no gradient table: no {} file of its name lies beside it",
-                                 bval   ? ".bvec"
-                                 : bvec ? ".bval"
-                                        : ".bval or .bvec"),
-                     "Name the files with --bval and --bvec, or an MRtrix table with --grad");
-  }
+  if (!bval || !bvec) throw missing_table_error(header.path, bval.has_value(), bvec.has_value());
   session.outputs().protect(*bval);
   session.outputs().protect(*bvec);
   return read_fsl_gradients(*bval, *bvec, header, session.execution());
@@ -93,19 +70,7 @@ GradientTable load_gradients(Session& session, const ImageHeader& header) {
 Dwi load_dwi(Session& session, const ImageHeader& header, const GradientTable& table) {
   const bool limited = session.arguments().given("--bmax");
   const double max_b = limited ? session.arguments().number("--bmax", kPositive) : INFINITY;
-  warn_of_volumes_without_direction(session, table);
-  // No scanner reaches this, and every table in SI units passes it.
-  constexpr double kMaxPlausibleB = 1e7;
-  if (const double b = std::ranges::max(table.gradients, {}, &Gradient::b).b; b > kMaxPlausibleB) {
-    throw file_error(table.file, fmt::format("its table has b={:g}, which looks like s/m²", b),
-                     "Give b in s/mm², a million times less");
-  }
-  if (const auto cause = why_undetermined(table.gradients, max_b)) {
-    throw file_error(table.file,
-                     fmt::format("the gradient table cannot determine a tensor{}: {}",
-                                 limited ? " within --bmax" : "", *cause),
-                     limited ? "Raise --bmax" : "Check that it is this scan's table, with b in s/mm²");
-  }
+  check_gradient_table(table.gradients, table.file, max_b, session.execution());
   return {load_image(session, header), table.gradients};
 }
 
@@ -117,16 +82,9 @@ Region load_region(Session& session, std::string_view text) {
   const auto parsed = parse_region(text);
   if (const auto* shape = std::get_if<Region>(&parsed)) return *shape;
   const auto& [path, label] = std::get<ImageRegion>(parsed);
-  if (std::error_code missing; !exists(path, missing)) {
-    throw file_error(path, "there is no such file", fmt::format("A region is {}", kRegionForms));
-  }
+  check_region_file(path);
   const ImageHeader header = load_header(session, path);
-  if (header.image.volumes != 1) {
-    throw file_error(path, fmt::format("it has {} volumes, and a mask has one", header.image.volumes),
-                     "Give a mask or a label image");
-  }
-  const Image image = load_image(session, header);
-  return std::make_shared<const Mask>(label ? label_mask(image, *label) : nonzero_mask(image));
+  return session.timed("read", [&] { return read_region_mask(header, label, session.execution()); });
 }
 
 std::vector<Region> load_regions(Session& session, std::string_view option) {

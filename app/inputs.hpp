@@ -9,6 +9,7 @@
 #include "app/session.hpp"
 #include "io/gradient_files.hpp"
 #include "io/image_header.hpp"
+#include "io/region_text.hpp"
 #include "tracta/diffusion.hpp"
 #include "tracta/fibres.hpp"
 #include "tracta/region.hpp"
@@ -29,9 +30,6 @@ GradientTable load_gradients(Session& session, const ImageHeader& header);
 Dwi load_dwi(Session& session, const ImageHeader& header, const GradientTable& table);
 Dwi load_dwi(Session& session, const ImageHeader& header);
 
-/// The text that help gives for a REGION.
-inline constexpr std::string_view kRegionForms =
-    "a mask file, FILE:LABEL, a sphere X,Y,Z,R, box:X0,Y0,Z0,X1,Y1,Z1 or plane:x=0";
 Region load_region(Session& session, std::string_view text);
 /// Every value of an option that repeats.
 std::vector<Region> load_regions(Session& session, std::string_view option);

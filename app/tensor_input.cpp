@@ -4,7 +4,7 @@
 
 #include "app/fitting.hpp"
 #include "app/inputs.hpp"
-#include "core/masks.hpp"
+#include "dti/input_checks.hpp"
 
 namespace tracta::app {
 
@@ -37,11 +37,7 @@ TensorInput load_tensor_input(Session& session, const ImageHeader& header) {
   const Image tensor = session.timed(
       "read", [&] { return read_tensors(header, given_tensor_layout(session), session.execution()); });
   if (auto given = load_given_mask(session, tensor.grid)) return {tensor, *given};
-  auto filled = std::make_shared<const Mask>(session.timed("mask", [&] { return nonzero_mask(tensor); }));
-  if (count_inside(*filled) == 0)
-    throw file_error(header.path, "all its tensors are zero, so there is nowhere to seed",
-                     "Fit the scan again");
-  return {tensor, filled};
+  return {tensor, session.timed("mask", [&] { return mask_of_tensors(tensor, header.path); })};
 }
 
 }  // namespace tracta::app

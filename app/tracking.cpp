@@ -22,15 +22,6 @@ Region load_seed_region(Session& session) {
   return region;
 }
 
-void refuse_seeds_that_miss(const Session& session, const TensorInput& input, const TrackOptions& options) {
-  if (!options.seed_region && options.seed_points.empty()) return;
-  if (seeds_reach_field(options, input.tensor.grid, input.mask.get())) return;
-  throw file_error(
-      session.arguments().text(options.seed_region ? "--seed-mask" : "--seed-points"),
-      fmt::format("the seed region is empty within the {}", input.mask ? "tracking mask" : "image"),
-      "Give seeds in world RAS millimetres; 'tracta info' shows where an image lies");
-}
-
 }  // namespace
 
 Parameter integrator_parameter() {
@@ -92,7 +83,11 @@ TrackOptions load_track_options(Session& session) {
 
 TrackSummary track_into(Session& session, const TensorInput& input, const TrackOptions& options,
                         OutputFile& file, const FibreSink& observer) {
-  refuse_seeds_that_miss(session, input, options);
+  if (options.seed_region || !options.seed_points.empty()) {
+    refuse_seeds_that_miss(options,
+                           session.arguments().text(options.seed_region ? "--seed-mask" : "--seed-points"),
+                           input.tensor.grid, input.mask.get());
+  }
   const auto writer = make_fibre_writer(file, input.tensor.grid);
   const Tracker tracker =
       session.timed("field", [&] { return Tracker(input.tensor, input.mask, session.execution()); });

@@ -5,6 +5,7 @@ tracta_module(dti
           fit_device.cpp
           fit_reference.cpp
           fit_trials.cpp
+          input_checks.cpp
           least_squares.cpp
           measures.cpp
           morphology.cpp

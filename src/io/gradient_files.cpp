@@ -131,6 +131,27 @@ std::optional<Path> gradient_file_beside(const Path& scan, std::string_view exte
   return found.empty() ? std::nullopt : std::optional(found.front());
 }
 
+Error missing_table_error(const Path& scan, bool has_bval, bool has_bvec) {
+  return file_error(scan,
+                    fmt::format("it has no gradient table: no {} file of its name lies beside it",
+                                has_bval   ? ".bvec"
+                                : has_bvec ? ".bval"
+                                           : ".bval or .bvec"),
+                    "Name the files with --bval and --bvec, or an MRtrix table with --grad");
+}
+
+GradientTable gradients_from_numbers(const Path& name, std::span<const double> b_values,
+                                     std::vector<Vec3> vectors, const Mat3& frame, const ImageHeader& scan,
+                                     const Execution& execution) {
+  if (b_values.size() != scan.image.volumes)
+    throw wrong_length_error(name, b_values.size(), "b-values", scan);
+  if (vectors.size() != scan.image.volumes)
+    throw wrong_length_error(name, vectors.size(), "directions", scan);
+  for (std::size_t volume = 0; volume < b_values.size(); ++volume)
+    check_b_value(name, b_values[volume], volume + 1);
+  return make_gradients(name, std::move(vectors), b_values, frame, execution);
+}
+
 GradientTable read_fsl_gradients(const Path& bval, const Path& bvec, const ImageHeader& scan,
                                  const Execution& execution) {
   std::vector<Vec3> vectors = read_b_vectors(bvec, scan);

@@ -29,6 +29,14 @@ Mat3 fsl_frame(const Grid& grid);
 /// with or without a final s.
 std::optional<Path> gradient_file_beside(const Path& scan, std::string_view extension);
 
+/// For a scan beside which one of FSL's two files is missing, or both.
+Error missing_table_error(const Path& scan, bool has_bval, bool has_bvec);
+
+/// The same rules for numbers in memory. `frame` takes the vectors to world axes.
+GradientTable gradients_from_numbers(const Path& name, std::span<const double> b_values,
+                                     std::vector<Vec3> vectors, const Mat3& frame, const ImageHeader& scan,
+                                     const Execution& execution);
+
 GradientTable read_fsl_gradients(const Path& bval, const Path& bvec, const ImageHeader& scan,
                                  const Execution& execution);
 

@@ -90,6 +90,7 @@ ImageHeader read_image_header(const Path& path, const Execution& execution) {
 }
 
 Image read_image(const ImageHeader& header, const Execution& execution) {
+  if (header.image.samples) return header.image;
   Image image = header.image;
   image.samples = map_stored_samples(header);
   try {

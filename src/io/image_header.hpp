@@ -45,7 +45,7 @@ struct ImageHeader {
   Path path;
   /// "NIfTI-1", "NIfTI-2" or "NRRD".
   std::string format;
-  /// Without its samples.
+  /// Without its samples, unless they are a caller's array and lie in no file.
   Image image;
   SampleStorage storage;
   VolumeKind kind = VolumeKind::unspecified;

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/masks.hpp"
 #include "core/regions.hpp"
 #include "core/text.hpp"
+#include "io/image_file.hpp"
 
 namespace tracta {
 namespace {
@@ -64,6 +66,20 @@ std::variant<Region, ImageRegion> parse_region(std::string_view text) {
   const auto label =
       colon == std::string_view::npos ? std::nullopt : parse_number(trimmed(text.substr(colon + 1)));
   return label ? ImageRegion{text.substr(0, colon), label} : ImageRegion{text};
+}
+
+void check_region_file(const Path& path) {
+  if (std::error_code missing; !exists(path, missing))
+    throw file_error(path, "there is no such file", fmt::format("A region is {}", kRegionForms));
+}
+
+Region read_region_mask(const ImageHeader& header, std::optional<double> label, const Execution& execution) {
+  if (header.image.volumes != 1) {
+    throw file_error(header.path, fmt::format("it has {} volumes, and a mask has one", header.image.volumes),
+                     "Give a mask or a label image");
+  }
+  const Image image = read_image(header, execution);
+  return std::make_shared<const Mask>(label ? label_mask(image, *label) : nonzero_mask(image));
 }
 
 }  // namespace tracta

@@ -95,7 +95,8 @@ std::uint64_t seed_count(const TrackOptions& options) {
          kSeedsPerSelected;
 }
 
-bool seeds_reach_field(const TrackOptions& options, const Grid& field, const Mask* mask) {
+void refuse_seeds_that_miss(const TrackOptions& options, const Path& name, const Grid& field,
+                            const Mask* mask) {
   const Seeder seeder = make_seeder(options, field, mask);
   const Affine to_field = inverse(field.voxel_to_world);
   const Affine to_mask = mask != nullptr ? inverse(mask->grid.voxel_to_world) : Affine{};
@@ -103,11 +104,14 @@ bool seeds_reach_field(const TrackOptions& options, const Grid& field, const Mas
   for (std::uint64_t index = 0; index < tries; ++index) {
     const Vec3 seed = to_vec3(seeder(index));
     if (!nearest_voxel(field, to_field * seed)) continue;
-    if (mask == nullptr) return true;
+    if (mask == nullptr) return;
     const auto voxel = nearest_voxel(mask->grid, to_mask * seed);
-    if (voxel && mask->inside[*voxel] != 0) return true;
+    if (voxel && mask->inside[*voxel] != 0) return;
   }
-  return false;
+  throw file_error(
+      name,
+      std::string("the seed region is empty within the ") + (mask != nullptr ? "tracking mask" : "image"),
+      "Give seeds in world RAS millimetres; 'tracta info' shows where an image lies");
 }
 
 }  // namespace tracta

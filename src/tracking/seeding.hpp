@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "core/failure.hpp"
 #include "tracta/tracking.hpp"
 
 namespace tracta {
@@ -34,7 +35,9 @@ Seeder make_seeder(const TrackOptions& options, const Grid& field, const Mask* m
 /// How many seeds `options` allows.
 std::uint64_t seed_count(const TrackOptions& options);
 
-/// Whether any of the seeds, or of the first 100,000 random ones, lies in the field and the mask.
-bool seeds_reach_field(const TrackOptions& options, const Grid& field, const Mask* mask);
+/// Throws unless one of the seeds, or of the first 100,000 random ones, lies in the field and the mask.
+/// `name` is that of the seeds' region or file.
+void refuse_seeds_that_miss(const TrackOptions& options, const Path& name, const Grid& field,
+                            const Mask* mask);
 
 }  // namespace tracta
