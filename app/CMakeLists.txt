@@ -7,6 +7,7 @@ add_executable(tracta
   gradient_verdict.cpp
   inputs.cpp
   main.cpp
+  manual.cpp
   parser.cpp
   session.cpp
   shard.cpp
@@ -27,6 +28,7 @@ add_executable(tracta
   commands/dti_view.cpp
   commands/flow.cpp
   commands/info.cpp
+  commands/manual.cpp
   commands/selftest.cpp
   commands/tracts_convert.cpp
   commands/tracts_density.cpp

@@ -20,6 +20,15 @@ struct Parameter {
   std::vector<std::string> choices;
   bool required = false;
   bool repeats = false;
+
+  bool is_option() const { return name.starts_with('-'); }
+  /// The choices, with bars between, or else `value`.
+  std::string value_name() const {
+    std::string listed;
+    for (const std::string& choice : choices) listed += (listed.empty() ? "" : "|") + choice;
+    return choices.empty() ? value : listed;
+  }
+  std::string full_help() const { return fallback.empty() ? help : help + " (default: " + fallback + ")"; }
 };
 
 using Parameters = std::vector<Parameter>;

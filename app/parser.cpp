@@ -10,13 +10,12 @@ namespace tracta::app {
 namespace {
 
 CLI::Option* declare(CLI::App& parser, const Parameter& parameter) {
-  const bool is_option = parameter.name.starts_with('-');
+  const bool is_option = parameter.is_option();
   const std::string names = parameter.name == "-o" ? "-o,--output" : parameter.name;
-  const std::string help =
-      parameter.help + (parameter.fallback.empty() ? "" : " (default: " + parameter.fallback + ")");
+  const std::string help = parameter.full_help();
   if (is_option && parameter.value.empty()) return parser.add_flag(names, help)->disable_flag_override();
   CLI::Option* option = parser.add_option(names, help)->required(parameter.required);
-  option->type_name(parameter.choices.empty() ? parameter.value : CLI::detail::join(parameter.choices, "|"));
+  option->type_name(parameter.value_name());
   if (parameter.repeats) option->expected(1, -1)->allow_extra_args(!is_option)->take_all();
   return option;
 }

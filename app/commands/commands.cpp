@@ -32,6 +32,7 @@ std::vector<Command> all_commands() {
       devices_command(),
       selftest_command(),
       bench_command(),
+      manual_command(),
   };
   // clang-format on
 }

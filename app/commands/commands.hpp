@@ -21,6 +21,7 @@ Command dti_track_command();
 Command dti_view_command();
 Command flow_command();
 Command info_command();
+Command manual_command();
 Command selftest_command();
 Command tracts_convert_command();
 Command tracts_density_command();
