@@ -1,13 +1,14 @@
 cmake_minimum_required(VERSION 3.25)
-project(Tracta VERSION 0.1.0 LANGUAGES C CXX)
+project(Tracta VERSION 0.1.0 DESCRIPTION "Fast biomedical computing" LANGUAGES NONE)
 
 option(TRACTA_BUILD_TESTS "Build the C++ tests" OFF)
 option(TRACTA_BUILD_FUZZER "Build the libFuzzer program, which needs clang" OFF)
 option(TRACTA_WARNINGS_AS_ERRORS "Stop at a compiler warning" OFF)
+option(TRACTA_PYTHON "Build the Python module, which needs nanobind" OFF)
 set(TRACTA_SANITIZE "" CACHE STRING "A list for -fsanitize=")
 
-include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Compiler.cmake)
 include(cmake/Kernels.cmake)
 
 # In order of dependence: a folder may use only those above it.
@@ -21,6 +22,12 @@ add_subdirectory(src/capsule)
 add_subdirectory(src/report)
 add_subdirectory(viewer)
 add_subdirectory(app)
+if(TRACTA_PYTHON)
+  add_subdirectory(python)
+endif()
+if(NOT TRACTA_SANITIZE)
+  include(cmake/Install.cmake)
+endif()
 
 if(TRACTA_BUILD_TESTS)
   add_subdirectory(tests/unit)

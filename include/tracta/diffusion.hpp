@@ -5,7 +5,7 @@
 #include "tracta/geometry.hpp"
 #include "tracta/image.hpp"
 
-namespace tracta {
+namespace [[gnu::visibility("default")]] tracta {
 
 /// How one volume was weighted.
 struct Gradient {

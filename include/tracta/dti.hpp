@@ -11,7 +11,7 @@
 #include "tracta/execution.hpp"
 #include "tracta/image.hpp"
 
-namespace tracta {
+namespace [[gnu::visibility("default")]] tracta {
 
 enum class FitMethod {
   ols,   ///< Unweighted least squares on the logarithm of the signal.

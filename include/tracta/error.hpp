@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-namespace tracta {
+namespace [[gnu::visibility("default")]] tracta {
 
 /// An input, an output or a device that cannot be used. The message gives the cause and the cure.
 class Error : public std::runtime_error {

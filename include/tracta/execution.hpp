@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace tracta {
+namespace [[gnu::visibility("default")]] tracta {
 
 /// Where and how a job runs. The callbacks may come from any of the job's threads, one at a time.
 struct Execution {

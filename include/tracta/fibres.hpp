@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-namespace tracta {
+namespace [[gnu::visibility("default")]] tracta {
 
 /// World RAS millimetres.
 struct Point {

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstddef>
 
-namespace tracta {
+namespace [[gnu::visibility("default")]] tracta {
 
 /// World coordinates are millimetres, with x to the subject's right, y to the front and z up (RAS).
 using Vec3 = std::array<double, 3>;

@@ -7,7 +7,7 @@
 
 #include "tracta/geometry.hpp"
 
-namespace tracta {
+namespace [[gnu::visibility("default")]] tracta {
 
 enum class SampleType { uint8, int8, uint16, int16, uint32, int32, uint64, int64, float32, float64 };
 

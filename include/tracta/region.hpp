@@ -6,7 +6,7 @@
 #include "tracta/geometry.hpp"
 #include "tracta/image.hpp"
 
-namespace tracta {
+namespace [[gnu::visibility("default")]] tracta {
 
 struct Sphere {
   Vec3 centre{};

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace tracta {
+namespace [[gnu::visibility("default")]] tracta {
 
 /// Part `index` of a job that is cut into `count` runs of consecutive items. Parts count from 1.
 struct Shard {

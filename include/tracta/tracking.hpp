@@ -13,7 +13,7 @@
 #include "tracta/region.hpp"
 #include "tracta/shard.hpp"
 
-namespace tracta {
+namespace [[gnu::visibility("default")]] tracta {
 
 enum class Integrator { euler, rk2, rk4 };
 
