@@ -42,6 +42,7 @@ typedef ulong u64;
 #define fetch_and_add(counter, amount) atomic_add(counter, amount)
 #define float_from_bits(bits) as_float(bits)
 #define high_product(a, b) mul_hi(a, b)
+#define count_ones(bits) ((u32)popcount((u64)(bits)))
 #define make_float4(x, y, z, w) ((float4)(x, y, z, w))
 // OpenCL promises no accuracy for native_log and native_exp.
 #define quick_log(x) log(x)
@@ -73,6 +74,7 @@ using u64 = unsigned long long;
 #define fetch_and_add(counter, amount) atomicAdd(counter, amount)
 #define float_from_bits(bits) __uint_as_float(bits)
 #define high_product(a, b) __umulhi(a, b)
+#define count_ones(bits) ((u32)__popcll(bits))
 // The product in __logf would be fused with a later subtraction, and equal samples would then not cancel.
 #define quick_log(x) __fmul_rn(__log2f(x), 0.693147182f)
 #define quick_exp(x) __expf(x)
@@ -80,6 +82,7 @@ using u64 = unsigned long long;
 #else
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 
@@ -94,7 +97,8 @@ using u64 = unsigned long long;
 #define NO_UNROLL
 #define RECORD(name) struct name
 
-/// The host includes kernel texts inside this namespace. It never calls them, so nothing here has a body.
+/// The host includes kernel texts inside this namespace. It calls no kernel, so what only a device can do has
+/// no body here.
 namespace tracta::kernels {
 
 using u8 = std::uint8_t;
@@ -117,6 +121,7 @@ bool any_in_warp(bool condition);
 u32 fetch_and_add(u32* counter, u32 amount);
 float float_from_bits(u32 bits);
 u32 high_product(u32 a, u32 b);
+inline u32 count_ones(u64 bits) { return static_cast<u32>(std::popcount(bits)); }
 float4 make_float4(float x, float y, float z, float w);
 float quick_log(float x);
 float quick_exp(float x);

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "dna/queries.hpp"
+#include "dna/search.hpp"
+
+namespace tracta::dna {
+
+/// For each letter, a bit for each base that it allows. Throws UsageError for one that is not IUPAC.
+std::vector<u8> pam_bases(std::string_view pam);
+
+/// Turns the matches of a group of reads in the text, found in any order, into what the options ask for.
+/// It holds only those that may yet be listed.
+class Collector {
+ public:
+  Collector(const IndexFile& file, const DnaSearchOptions& options, std::size_t most_hits);
+
+  void start(std::span<const PackedRead> reads);
+  /// Each match must come once.
+  void add(u32 query, u64 start, u32 mismatches);
+  /// The group has too many hits, and must be searched again in smaller ones. Never so for one read.
+  bool is_full() const { return is_full_; }
+  /// Appends the group's results.
+  void finish(DnaHits& results);
+
+ private:
+  struct Held {
+    /// Mismatches, start and strand, from the highest bits down: the order of a read's hits.
+    u64 key;
+    u32 read;
+    u32 run;
+  };
+  /// A read's hits by their mismatches.
+  using Tally = std::array<u64, kMaxMismatches + 1>;
+
+  bool has_pam(bool is_reverse, u64 start, u64 end, std::size_t run) const;
+  DnaReadResult result_of(const Tally& tally) const;
+  /// Puts each read's hits together, and keeps, in order, those that it would list now.
+  void settle();
+  void make_room();
+
+  const IndexFile& file_;
+  DnaSearchOptions options_;
+  std::vector<u8> pam_;
+  std::size_t most_hits_;
+  std::span<const PackedRead> reads_;
+  std::vector<Tally> tallies_;
+  std::vector<Held> held_;
+  std::vector<Held> by_read_;
+  std::vector<std::size_t> ends_;
+  std::size_t room_ = 0;
+  bool is_full_ = false;
+};
+
+}  // namespace tracta::dna
