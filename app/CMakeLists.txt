@@ -17,6 +17,7 @@ add_executable(tracta
   tensor_input.cpp
   tracking.cpp
   trials.cpp
+  video_input.cpp
   commands/bench.cpp
   commands/demo.cpp
   commands/devices.cpp

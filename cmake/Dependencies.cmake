@@ -34,10 +34,18 @@ tracta_needs_package(zlib1g-dev ZLIB)
 tracta_needs_package(libbz2-dev BZip2)
 tracta_needs_package(libexpat1-dev EXPAT)
 tracta_needs_package(libpng-dev PNG)
+tracta_needs_package(libjpeg62-turbo-dev JPEG)
+tracta_needs_package(libtiff-dev TIFF)
 tracta_needs_package(libfreetype-dev Freetype)
 tracta_needs_module(libisal-dev ISAL libisal)
 tracta_needs_module(libzip-dev LIBZIP libzip)
 tracta_needs_module(libcpp-httplib-dev HTTPLIB cpp-httplib)
+
+pkg_check_modules(FFMPEG QUIET IMPORTED_TARGET libavformat>=59 libavcodec libavutil libswscale)
+if(NOT FFMPEG_FOUND)
+  message(NOTICE "FFmpeg's headers were not found, so this build reads only MJPEG in AVI and folders of frames. "
+                 "For other videos:\n  sudo apt-get install libavformat-dev libavcodec-dev libswscale-dev")
+endif()
 
 # Only the header: the loader is opened at run time.
 find_path(OPENCL_INCLUDE_DIR CL/cl.h)

@@ -6,6 +6,7 @@ build_packages=(
   libhwy-dev libfmt-dev libcli11-dev nlohmann-json3-dev
   libnifti2-dev libisal-dev zlib1g-dev libbz2-dev libzip-dev libexpat1-dev
   libpng-dev libfreetype-dev fonts-dejavu-core
+  libjpeg62-turbo-dev libtiff-dev libavformat-dev libavcodec-dev libswscale-dev
   opencl-c-headers
   libcpp-httplib-dev
 )

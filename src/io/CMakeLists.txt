@@ -1,5 +1,7 @@
 tracta_module(io
-  SOURCES bgzf.cpp
+  SOURCES avi.cpp
+          bgzf.cpp
+          bmp.cpp
           byte_reader.cpp
           byte_source.cpp
           compression.cpp
@@ -9,18 +11,24 @@ tracta_module(io
           fibre_arrays.cpp
           fibre_file.cpp
           fibre_formats.cpp
+          frame_decoder.cpp
           frame_file.cpp
+          frame_folder.cpp
           frame_table.cpp
           gradient_files.cpp
           hit_tables.cpp
           image_file.cpp
           image_header.cpp
           image_writer.cpp
+          jpeg.cpp
           label_table.cpp
+          netpbm.cpp
           nifti.cpp
           nrrd.cpp
           nrrd_gradients.cpp
           nrrd_text.cpp
+          picture_file.cpp
+          png_reader.cpp
           points_file.cpp
           region_text.cpp
           sam.cpp
@@ -30,14 +38,26 @@ tracta_module(io
           tck.cpp
           tensor_file.cpp
           text_table.cpp
+          tiff.cpp
+          timestamps.cpp
           trk.cpp
           trk_axes.cpp
           trx.cpp
           utf8.cpp
+          video.cpp
           vtk.cpp
           vtp.cpp
           vtp_encoding.cpp
           zip.cpp
   SIMD finite_points.cpp letters.cpp
   LINKS tracta_core PkgConfig::ISAL PkgConfig::LIBZIP ZLIB::ZLIB BZip2::BZip2 EXPAT::EXPAT nifti::nifti2
-        nlohmann_json::nlohmann_json)
+        nlohmann_json::nlohmann_json JPEG::JPEG PNG::PNG TIFF::TIFF)
+
+# A plug-in beside the executable, since linking FFmpeg would slow every command's start.
+if(FFMPEG_FOUND)
+  add_library(tracta_video MODULE ffmpeg_input.cpp ffmpeg_video.cpp)
+  set_target_properties(tracta_video PROPERTIES
+    PREFIX "" OUTPUT_NAME tracta-video LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+  target_link_libraries(tracta_video PRIVATE tracta_core PkgConfig::FFMPEG)
+  add_dependencies(tracta_io tracta_video)
+endif()

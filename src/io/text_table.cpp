@@ -71,12 +71,20 @@ bool could_group_thousands(std::string_view cell) {
 
 class NumberRows {
  public:
-  NumberRows(const Path& path, std::span<const std::string_view> column_names)
-      : path_(path), column_names_(column_names) {}
+  NumberRows(const Path& path, std::span<const std::string_view> column_names, bool is_one_column = false)
+      : path_(path), column_names_(column_names), is_one_column_(is_one_column) {}
+
+  /// Whether a line of a single column that has no name is digits with a comma among them.
+  bool has_lone_comma(std::string_view line) const {
+    line = trimmed(line, " \t;");
+    return is_one_column_ && named_columns_.empty() && std::ranges::count(line, ',') == 1 &&
+           line.front() != ',' && line.back() != ',' &&
+           line.find_first_not_of("0123456789,+-Ee") == std::string_view::npos;
+  }
 
   /// The line's numbers, or none for a line that holds no row.
   std::span<const double> parse(const std::string& line, std::size_t line_number) {
-    const std::string gapped = with_plain_gaps(line);
+    const std::string gapped = has_lone_comma(line) ? line : with_plain_gaps(line);
     std::vector<std::string_view> cells = words(gapped, kCellGaps);
     std::erase_if(cells, [](std::string_view cell) { return trimmed(cell, "[](){}").empty(); });
     row_.clear();
@@ -166,6 +174,7 @@ class NumberRows {
 
   const Path& path_;
   std::span<const std::string_view> column_names_;
+  bool is_one_column_;
   std::vector<std::size_t> named_columns_;
   std::size_t header_width_ = 0;
   char separator_ = ' ';
@@ -231,6 +240,21 @@ void read_number_rows(const Path& path,
   read_table_lines(path, [&](const std::string& line, std::size_t line_number) {
     const std::span<const double> row = rows.parse(std::string(without_comment(line)), line_number);
     if (!row.empty()) on_row(row, line_number);
+  });
+  rows.finish();
+}
+
+void read_number_column(const Path& path, std::string_view name,
+                        const std::function<void(double, bool, std::size_t)>& on_number) {
+  NumberRows rows(path, {&name, 1}, true);
+  read_table_lines(path, [&](const std::string& text, std::size_t line_number) {
+    const std::string line(without_comment(text));
+    const std::span<const double> row = rows.parse(line, line_number);
+    if (row.size() > 1) {
+      throw file_error(path, fmt::format("line {} holds {} numbers", line_number, row.size()),
+                       fmt::format("Give one a line, or put {} above the right column", name));
+    }
+    if (!row.empty()) on_number(row[0], rows.has_lone_comma(line), line_number);
   });
   rows.finish();
 }

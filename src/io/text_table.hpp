@@ -33,4 +33,10 @@ void read_number_rows(const Path& path,
                       const std::function<void(std::span<const double> row, std::size_t line)>& on_row,
                       std::span<const std::string_view> column_names = {});
 
+/// The same for one number a line, or for the column `name` of a wider table. Where no header names it, a
+/// lone comma among digits is taken as a decimal mark, and `has_comma` tells of that.
+void read_number_column(
+    const Path& path, std::string_view name,
+    const std::function<void(double number, bool has_comma, std::size_t line)>& on_number);
+
 }  // namespace tracta
