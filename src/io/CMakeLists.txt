@@ -8,6 +8,7 @@ tracta_module(io
           csv.cpp
           dat.cpp
           deferred_arrays.cpp
+          deflate.cpp
           fibre_arrays.cpp
           fibre_file.cpp
           fibre_formats.cpp

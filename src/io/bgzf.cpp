@@ -1,13 +1,12 @@
 #include "io/bgzf.hpp"
 
-#include <isa-l/igzip_lib.h>
+#include <isa-l/crc.h>
 
 #include <algorithm>
-#include <memory>
-#include <stdexcept>
 
 #include "io/byte_order.hpp"
 #include "io/byte_source.hpp"
+#include "io/deflate.hpp"
 
 namespace tracta {
 namespace {
@@ -17,6 +16,8 @@ constexpr std::string_view kBgzfEnd{
 /// What every block starts with. Its size less one follows, in 16 bits.
 constexpr std::string_view kBgzfOpening = kBgzfEnd.substr(0, 16);
 constexpr std::size_t kBgzfHeaderBytes = kBgzfOpening.size() + 2;
+/// The checksum and the size of the plain bytes.
+constexpr std::size_t kBgzfTrailerBytes = 8;
 constexpr std::size_t kBgzfBlockBytes = 1 << 16;
 
 }  // namespace
@@ -24,23 +25,16 @@ constexpr std::size_t kBgzfBlockBytes = 1 << 16;
 std::string_view bgzf_end() { return kBgzfEnd; }
 
 void BgzfPacker::pack(std::string_view plain, TextBuffer& packed) {
-  workspace_.resize(ISAL_DEF_LVL1_DEFAULT);
-  const auto stream = std::make_unique_for_overwrite<isal_zstream>();
   for (std::size_t at = 0; at < plain.size(); at += kBgzfPlainBytes) {
     const std::string_view piece = plain.substr(at, kBgzfPlainBytes);
     char* const block = packed.room(kBgzfBlockBytes);
-    isal_deflate_stateless_init(stream.get());
-    stream->level = 1;
-    stream->level_buf = workspace_.data();
-    stream->level_buf_size = static_cast<std::uint32_t>(workspace_.size());
-    stream->gzip_flag = IGZIP_GZIP_NO_HDR;  // Still writes the checksum and the size.
-    stream->end_of_stream = 1;
-    stream->next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(piece.data()));
-    stream->avail_in = static_cast<std::uint32_t>(piece.size());
-    stream->next_out = reinterpret_cast<std::uint8_t*>(block + kBgzfHeaderBytes);
-    stream->avail_out = kBgzfBlockBytes - kBgzfHeaderBytes;
-    if (isal_deflate_stateless(stream.get()) != COMP_OK) throw std::logic_error("a BGZF block overflowed");
-    const std::size_t bytes = kBgzfHeaderBytes + stream->total_out;
+    const std::span room(block + kBgzfHeaderBytes, kBgzfBlockBytes - kBgzfHeaderBytes - kBgzfTrailerBytes);
+    char* const trailer = room.data() + deflate_piece(as_byte_span(piece), std::as_writable_bytes(room),
+                                                      DeflateEnd::last_block, workspace_);
+    store_number(trailer,
+                 crc32_gzip_refl(0, reinterpret_cast<const std::uint8_t*>(piece.data()), piece.size()));
+    store_number(trailer + 4, static_cast<std::uint32_t>(piece.size()));
+    const auto bytes = static_cast<std::size_t>(trailer - block) + kBgzfTrailerBytes;
     store_number(std::ranges::copy(kBgzfOpening, block).out, static_cast<std::uint16_t>(bytes - 1));
     packed.end_at(block + bytes);
   }

@@ -8,7 +8,8 @@
 #include <algorithm>
 #include <array>
 #include <new>
-#include <stdexcept>
+
+#include "io/deflate.hpp"
 
 namespace tracta {
 namespace {
@@ -129,23 +130,8 @@ std::unique_ptr<ByteSource> bunzip2(std::unique_ptr<ByteSource> packed) {
 
 void GzipPiece::pack(std::span<const std::byte> plain) {
   packed_.resize(std::max(packed_.size(), plain.size() + plain.size() / 8 + 1024));
-  workspace_.resize(ISAL_DEF_LVL1_DEFAULT);
-  const auto stream = std::make_unique<isal_zstream>();
-  isal_deflate_stateless_init(stream.get());
-  stream->level = 1;
-  stream->level_buf = workspace_.data();
-  stream->level_buf_size = static_cast<std::uint32_t>(workspace_.size());
-  // Ends on a whole byte and leaves the stream open, so pieces can be laid end to end.
-  stream->flush = FULL_FLUSH;
-  stream->end_of_stream = 0;
-  stream->next_in = reinterpret_cast<std::uint8_t*>(const_cast<std::byte*>(plain.data()));
-  stream->avail_in = static_cast<std::uint32_t>(plain.size());
-  stream->next_out = reinterpret_cast<std::uint8_t*>(packed_.data());
-  stream->avail_out = static_cast<std::uint32_t>(packed_.size());
-  checksum_ = crc32_gzip_refl(0, stream->next_in, plain.size());
-  if (isal_deflate_stateless(stream.get()) != COMP_OK)
-    throw std::logic_error("deflate overflowed its buffer");
-  packed_size_ = stream->total_out;
+  packed_size_ = deflate_piece(plain, packed_, DeflateEnd::open, workspace_);
+  checksum_ = crc32_gzip_refl(0, reinterpret_cast<const std::uint8_t*>(plain.data()), plain.size());
   plain_size_ = plain.size();
 }
 

@@ -1,11 +1,13 @@
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
+#include <isa-l/igzip_lib.h>
 #include <rapidcheck/gtest.h>
 
 #include <algorithm>
 #include <array>
 #include <numeric>
 #include <random>
+#include <set>
 
 #include "io/bgzf.hpp"
 #include "io/compression.hpp"
@@ -110,6 +112,24 @@ TEST(Letters, AreTranslatedAlikeByEveryInstructionSet) {
     }
   }
   hwy::SetSupportedTargetsForTest(0);
+}
+
+TEST(Bgzf, PacksAlikeWhereverItsMemoryLies) {
+  std::mt19937 random(1);
+  std::string plain;
+  while (plain.size() < 200) plain += "@read_name" + letters_among("ACGT", 20, random);
+  std::set<std::string> results;
+  std::vector<std::unique_ptr<char[]>> taken;
+  BgzfPacker packer;
+  TextBuffer packed;
+  for (int round = 0; round < 1500; ++round) {
+    // Takes the place that the last stream had.
+    taken.push_back(std::make_unique_for_overwrite<char[]>(sizeof(isal_zstream)));
+    packed.clear();
+    packer.pack(plain, packed);
+    results.emplace(packed.view());
+  }
+  EXPECT_EQ(results.size(), 1U);
 }
 
 TEST(Bgzf, HoldsBytesThatDoNotCompressAndShowsACutBetweenBlocks) {
