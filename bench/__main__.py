@@ -7,16 +7,21 @@ from pathlib import Path
 
 from bench.harness import Bench
 
-AREAS = ["dti", "tracts", "viewer"]
+AREAS = ["dti", "tracts", "viewer", "dna"]
+# These run only when they are named.
+LARGE_AREAS = ["genome"]
 
 
 def main() -> None:
+    known = ", ".join(AREAS + LARGE_AREAS)
     parser = argparse.ArgumentParser(prog="scripts/bench", description="Times Tracta beside its peers.")
-    parser.add_argument("areas", nargs="*", metavar="AREA", help=f"among {', '.join(AREAS)} (default: all)")
+    parser.add_argument(
+        "areas", nargs="*", metavar="AREA", help=f"among {known} (default: all but {', '.join(LARGE_AREAS)})"
+    )
     parser.add_argument("--quick", action="store_true", help="one run of each, for a first look")
     arguments = parser.parse_args()
-    if unknown := set(arguments.areas) - set(AREAS):
-        parser.error(f"there is no area {unknown.pop()}; choose among {', '.join(AREAS)}")
+    if unknown := set(arguments.areas) - set(AREAS + LARGE_AREAS):
+        parser.error(f"there is no area {unknown.pop()}; choose among {known}")
 
     lines = Path("/proc/cpuinfo").read_text().splitlines()
     cpu = next(
