@@ -2,6 +2,7 @@ add_executable(tracta
   arguments.cpp
   barriers.cpp
   console.cpp
+  dna_facts.cpp
   fibre_commands.cpp
   fitting.cpp
   gradient_verdict.cpp
@@ -21,6 +22,8 @@ add_executable(tracta
   commands/bench.cpp
   commands/demo.cpp
   commands/devices.cpp
+  commands/dna_index.cpp
+  commands/dna_search.cpp
   commands/dti_check.cpp
   commands/dti_fit.cpp
   commands/dti_run.cpp

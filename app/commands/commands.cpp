@@ -6,6 +6,7 @@ std::vector<CommandGroup> command_groups() {
   return {
       {"dti", "Tensor maps and fibres from a diffusion scan"},
       {"tracts", "Convert, select, measure and draw fibres"},
+      {"dna", "Index a genome, and find every hit of reads in it"},
   };
 }
 
@@ -29,6 +30,8 @@ std::vector<Command> all_commands() {
       tracts_stats_command(),
       tracts_profile_command(),
       tracts_render_command(),
+      dna_index_command(),
+      dna_search_command(),
       devices_command(),
       selftest_command(),
       bench_command(),

@@ -13,6 +13,8 @@ std::vector<Command> all_commands();
 Command bench_command();
 Command demo_command();
 Command devices_command();
+Command dna_index_command();
+Command dna_search_command();
 Command dti_check_command();
 Command dti_fit_command();
 Command dti_run_command();

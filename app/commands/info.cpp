@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "app/commands/commands.hpp"
+#include "app/dna_facts.hpp"
 #include "app/facts.hpp"
 #include "app/fibre_commands.hpp"
 #include "app/inputs.hpp"
@@ -179,7 +180,9 @@ void run_info(Session& session) {
   session.outputs().protect(path);
   Facts facts(session);
   facts.add("file", path.string(), "File", path.string());
-  if (is_number_table(path)) {
+  if (is_dna_file(path)) {
+    describe_dna_file(session, facts, path);
+  } else if (is_number_table(path)) {
     describe_number_table(facts, path);
   } else if (has_fibre_extension(path)) {
     describe_fibres(session, facts, path);

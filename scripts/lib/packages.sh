@@ -16,6 +16,7 @@ test_packages=(
   mrtrix3 teem-apps gnuplot-nox time
   ocl-icd-libopencl1 pocl-opencl-icd oclgrind
   chromium
+  bowtie samtools bowtie-examples bowtie2-examples smalt-examples
 )
 
 lint_packages=(
@@ -28,6 +29,7 @@ bundle_packages=(
 
 bench_packages=(
   mrtrix3 time
+  bowtie smalt-examples
 )
 
 fuzz_packages=(

@@ -283,6 +283,7 @@ class BamFormatter final : public AlignmentFormatter {
   static char* put_number_tag(char* out, std::string_view tag, std::uint64_t number) {
     out = put_text(out, tag);
     if (number < 256) return put_binary(put_text(out, "C"), static_cast<std::uint8_t>(number));
+    if (number < 65'536) return put_binary(put_text(out, "S"), static_cast<std::uint16_t>(number));
     return put_binary(put_text(out, "I"), tag_number(number));
   }
 };

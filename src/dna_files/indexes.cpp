@@ -1,0 +1,112 @@
+#include "dna_files/indexes.hpp"
+
+#include <fmt/core.h>
+
+#include <string>
+#include <unordered_map>
+
+#include "core/text.hpp"
+#include "dna/search.hpp"
+#include "dna_files/watched_source.hpp"
+#include "io/byte_order.hpp"
+#include "io/sequence_file.hpp"
+
+namespace tracta {
+namespace {
+
+/// Checks a reference's records, and hands them to a builder.
+class ContigFeeder {
+ public:
+  ContigFeeder(const SequenceReader& reader, DnaIndexBuilder& builder) : reader_(reader), builder_(builder) {}
+
+  void take(const SequenceBatch& batch) {
+    for (std::size_t i = 0; i < batch.records.size(); ++i) {
+      const SequenceRecord& record = batch.records[i];
+      if (i > 0 || !batch.continues) note_name(batch, i);
+      if (record.bases.empty()) continue;
+      if (!std::exchange(started_, true)) {
+        builder_.start_contig(record.name);
+        ++contigs_;
+      }
+      builder_.append(record.bases);
+      has_bases_ = has_bases_ || record.bases.find_first_of("ACGTUacgtu") != std::string_view::npos;
+    }
+  }
+
+  void finish(const Execution& execution) {
+    if (!has_bases_) {
+      throw file_error(reader_.path(), reader_.is_empty() ? "it holds no record" : "it holds no A, C, G or T",
+                       "Give a FASTA file of DNA or RNA");
+    }
+    note_if_empty();
+    if (contigs_ == record_of_.size()) return;
+    warn(execution,
+         fmt::format("{}: contigs that have no bases, and are left out: {}. The first is {}.",
+                     reader_.path().string(), record_of_.size() - contigs_, excerpt(first_empty_)));
+  }
+
+ private:
+  void note_name(const SequenceBatch& batch, std::size_t record) {
+    note_if_empty();
+    name_ = batch.records[record].name;
+    started_ = false;
+    if (name_.empty()) throw reader_.record_error(batch, record, "it has no name", "Put one after its '>'");
+    if (const auto [earlier, is_new] = record_of_.emplace(name_, batch.first + record + 1); !is_new) {
+      throw reader_.record_error(batch, record,
+                                 fmt::format("its name is a duplicate of record {}'s", earlier->second),
+                                 "Give each contig its own name; a name ends at the first blank");
+    }
+  }
+
+  void note_if_empty() {
+    if (!started_ && first_empty_.empty()) first_empty_ = name_;
+  }
+
+  const SequenceReader& reader_;
+  DnaIndexBuilder& builder_;
+  std::unordered_map<std::string, std::uint64_t> record_of_;
+  std::string name_;
+  std::string first_empty_;
+  std::uint64_t contigs_ = 0;
+  bool started_ = false;
+  bool has_bases_ = false;
+};
+
+void feed_contigs(std::unique_ptr<ByteSource> source, DnaIndexBuilder& builder, const Execution& execution) {
+  SequenceReader reader(std::make_unique<WatchedSource>(std::move(source), "Reading", execution),
+                        LongRecords::in_pieces);
+  ContigFeeder feeder(reader, builder);
+  for (SequenceBatch batch; reader.read(batch, kSequenceBatchBytes);) {
+    reader.finish(batch);
+    feeder.take(batch);
+  }
+  feeder.finish(execution);
+}
+
+}  // namespace
+
+DnaIndexInfo index_reference(const Path& reference, const Path& index, const DnaIndexOptions& options,
+                             Outputs& outputs, const Execution& execution) {
+  DnaIndexBuilder builder(options, execution);
+  std::unique_ptr<ByteSource> source = open_sequence_source(reference);
+  outputs.protect(reference);
+  OutputFile& file = outputs.create(index);
+  feed_contigs(std::move(source), builder, execution);
+  return builder.finish([&](std::span<const std::byte> bytes) { file.write(bytes); });
+}
+
+DnaIndex open_dna_index(const Path& path) {
+  const std::uint64_t bytes = file_bytes(path);
+  if (bytes == 0) throw damaged_file_error(path, "it is empty, not a DNA index");
+  if (!is_dna_index(path) && is_sequence_file(path)) {
+    throw file_error(path, "it holds sequences, and is not a DNA index",
+                     "Name the index first; 'tracta dna index' makes one from a reference");
+  }
+  return {map_file(path), bytes, path.string()};
+}
+
+bool is_dna_index(const Path& path) {
+  return known_bytes(path) > 0 && starts_like_dna_index(as_byte_span(open_file(path)->read_text(8)));
+}
+
+}  // namespace tracta
