@@ -20,7 +20,7 @@ test_packages=(
 )
 
 lint_packages=(
-  git clang-format-19 clang-tidy-19 shellcheck node-typescript
+  git clang-format-19 clang-tidy-22 shellcheck node-typescript
 )
 
 bundle_packages=(
