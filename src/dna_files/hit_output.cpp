@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <cstring>
+#include <algorithm>
 #include <string>
 
 #include "core/text.hpp"
@@ -30,33 +30,43 @@ HitFormat hit_format_of(const Path& output, bool counts) {
                                output.string()));
 }
 
-void TextSink::write_header(std::string_view header) const {
-  PendingText pending;
-  pending.text().append(header);
-  pending.end_run(*this);
-  pending.write_to(*this);
+void TextSink::cut_blocks(PendingText& pending) {
+  if (!is_packed_) return;
+  const std::string_view text = pending.plain_.view();
+  pending.taken_ = std::min(text.size(), kBgzfPlainBytes - left_over_.size());
+  left_over_ += text.substr(0, pending.taken_);
+  pending.first_block_.clear();
+  if (left_over_.size() < kBgzfPlainBytes) return;
+  std::swap(pending.first_block_, left_over_);
+  const std::size_t end = text.size() - (text.size() - pending.taken_) % kBgzfPlainBytes;
+  left_over_ = text.substr(end);
+  pending.plain_.end_at(text.data() + end);
 }
 
-void TextSink::write_ending() const {
-  if (is_packed) write(bgzf_end());
+void TextSink::pack(PendingText& pending) const {
+  if (!is_packed_) return;
+  pending.packer_.pack(pending.first_block_, pending.packed_);
+  pending.packer_.pack(pending.plain_.view().substr(pending.taken_), pending.packed_);
 }
 
-void PendingText::end_run(const TextSink& sink) {
-  if (sink.is_packed) pack(plain_.size());
+void TextSink::write(PendingText& pending) const {
+  const TextBuffer& ready = is_packed_ ? pending.packed_ : pending.plain_;
+  if (ready.size() > 0) put_(ready.view());
+  pending.plain_.clear();
+  pending.packed_.clear();
 }
 
-void PendingText::write_to(const TextSink& sink) {
-  if (sink.is_packed) pack(plain_.size() / kBgzfPlainBytes * kBgzfPlainBytes);
-  TextBuffer& ready = sink.is_packed ? packed_ : plain_;
-  if (ready.size() > 0) sink.write(ready.view());
-  ready.clear();
+void TextSink::finish() const {
+  if (!is_packed_) return;
+  write_whole(left_over_);
+  put_(bgzf_end());
 }
 
-void PendingText::pack(std::size_t bytes) {
-  packer_.pack(plain_.view().substr(0, bytes), packed_);
-  const std::size_t left = plain_.size() - bytes;
-  std::memmove(plain_.data(), plain_.data() + bytes, left);
-  plain_.end_at(plain_.data() + left);
+void TextSink::write_whole(std::string_view text) const {
+  if (text.empty()) return;
+  TextBuffer packed;
+  if (is_packed_) BgzfPacker().pack(text, packed);
+  put_(is_packed_ ? packed.view() : text);
 }
 
 }  // namespace tracta

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <functional>
+#include <string>
 #include <string_view>
+#include <utility>
 
 #include "core/failure.hpp"
 #include "io/bgzf.hpp"
@@ -17,33 +19,47 @@ bool has_gzip_extension(const Path& path);
 /// extension that is not known, or that counts cannot have.
 HitFormat hit_format_of(const Path& output, bool counts);
 
-struct TextSink {
-  /// Empty where the text is not wanted.
-  std::function<void(std::string_view)> write;
-  /// In BGZF.
-  bool is_packed = false;
-
-  void write_header(std::string_view header) const;
-  void write_ending() const;
-};
-
-/// One batch's text for one sink. It is made of runs, each of which starts a block of BGZF. So the packed
-/// bytes depend neither on how runs are gathered into batches, nor on when the text is written.
+/// One batch's text on its way to one sink.
 class PendingText {
  public:
   TextBuffer& text() { return plain_; }
-  std::size_t size() const { return plain_.size() + packed_.size(); }
-
-  void end_run(const TextSink& sink);
-  /// Keeps what does not fill a block, unless the run has ended.
-  void write_to(const TextSink& sink);
 
  private:
-  void pack(std::size_t bytes);
-
+  friend class TextSink;
   TextBuffer plain_;
+  /// The block that earlier batches began, filled with the first `taken_` bytes of this one.
+  std::string first_block_;
+  std::size_t taken_ = 0;
   TextBuffer packed_;
   BgzfPacker packer_;
+};
+
+/// Writes text as it is, or as BGZF. Blocks are cut at fixed places in the whole text, so batches change no
+/// byte. Each batch goes through `cut_blocks` in order, `pack` at any time, and `write` in order.
+class TextSink {
+ public:
+  /// For text that is not wanted.
+  TextSink() = default;
+  TextSink(std::function<void(std::string_view)> put, bool is_packed)
+      : put_(std::move(put)), is_packed_(is_packed) {}
+
+  bool is_wanted() const { return put_ != nullptr; }
+  bool is_packed() const { return is_packed_; }
+
+  /// In blocks of its own.
+  void write_header(std::string_view text) const { write_whole(text); }
+  void cut_blocks(PendingText& pending);
+  void pack(PendingText& pending) const;
+  void write(PendingText& pending) const;
+  void finish() const;
+
+ private:
+  void write_whole(std::string_view text) const;
+
+  std::function<void(std::string_view)> put_;
+  bool is_packed_ = false;
+  /// Less than a block.
+  std::string left_over_;
 };
 
 }  // namespace tracta

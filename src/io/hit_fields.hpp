@@ -18,7 +18,11 @@ inline char* put_text(char* out, std::string_view text) {
   return out + text.size();
 }
 
-inline char* put_decimal(char* out, std::uint64_t number) { return std::to_chars(out, out + 20, number).ptr; }
+inline char* put_decimal(char* out, std::uint64_t number) {
+  if (number >= 10) return std::to_chars(out, out + 20, number).ptr;
+  *out = static_cast<char>('0' + number);
+  return out + 1;
+}
 
 /// A byte that `is_allowed(byte, is_first)` refuses becomes % and two hexadecimal digits. No name becomes *.
 template <class Predicate>

@@ -27,6 +27,11 @@ struct HitSource {
   std::string_view version;
 };
 
+/// How many of a read's hits are listed, or would be if the search did more than count.
+inline std::uint64_t reported_hits(const DnaReadResult& result, std::uint64_t max_hits) {
+  return result.dropped ? 0 : result.cut ? max_hits : result.total;
+}
+
 /// Makes records, before any compression. Any thread may call it.
 class HitFormatter {
  public:

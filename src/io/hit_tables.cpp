@@ -70,7 +70,7 @@ class TsvFormatter final : public HitFormatter {
   std::vector<std::string> contigs_;
 };
 
-/// For a search that lists no hit. The count is how many it would have listed.
+/// For a search that lists no hit.
 class CountFormatter final : public HitFormatter {
  public:
   explicit CountFormatter(const HitSource& source) : max_hits_(source.options.max_hits) {}
@@ -80,7 +80,7 @@ class CountFormatter final : public HitFormatter {
 
   void add_read(TextBuffer& text, const SequenceRecord& read, const DnaReadResult& result) const override {
     char* out = put_name(text.room(row_bytes(read)), read.name, kFitsInCell);
-    out = put_number_cell(out, result.dropped ? 0 : result.cut ? max_hits_ : result.total);
+    out = put_number_cell(out, reported_hits(result, max_hits_));
     text.end_at(put_text(out, "\n"));
   }
 

@@ -72,7 +72,7 @@ std::string_view without_last_blanks(std::string_view text) {
 }
 
 /// Takes a line off `text`, and returns it without the blanks at its end.
-std::string_view take_sequence_line(std::string_view& text) {
+[[gnu::always_inline]] inline std::string_view take_sequence_line(std::string_view& text) {
   const std::string_view line = text.substr(0, text.find('\n'));
   text.remove_prefix(std::min(text.size(), line.size() + 1));
   return without_last_blanks(line);
@@ -204,7 +204,8 @@ std::string_view SequenceReader::split_piece(std::string_view text, SequenceBatc
   const std::string_view header = take_sequence_line(lines);
   if (lines.empty()) return text;
   // The next piece starts at a line's start or at a base, so it sees no false header or comment.
-  std::size_t size = lines.rfind('\n') + 1;
+  const auto* const last_end = static_cast<const char*>(memrchr(lines.data(), '\n', lines.size()));
+  std::size_t size = last_end != nullptr ? between(lines.data(), last_end).size() + 1 : 0;
   if (size == 0 && !is_among(lines[0], kCommentMarks) && is_base_letter(lines.back()))
     size = lines.size() - 1;
   if (size == 0) return text;
@@ -224,7 +225,11 @@ std::string_view SequenceReader::split_fastq(std::string_view text, SequenceBatc
     while (!rest.empty() && rest[0] != '+' && rest[0] != '@') base_count += take_sequence_line(rest).size();
     const char* const plus = rest.data();
     const bool has_plus = rest.starts_with('+');
-    if (has_plus) take_sequence_line(rest);
+    if (rest.starts_with("+\n")) {
+      rest.remove_prefix(2);
+    } else if (has_plus) {
+      take_sequence_line(rest);
+    }
 
     // A line of qualities may start with @ or +, so only their number tells where they end.
     const char* const qualities = rest.data();

@@ -142,7 +142,8 @@ def test_a_record_without_usable_bases_does_not_stop_the_run(tracta, tmp_path):
         sam = search(tracta, write(reads), "--mismatches", 3)
         assert [row[1] for row, _ in records_of(sam)] == ["4", "4", "4", "0"]
         assert run("samtools", "view", "-c", "-", input=sam).stdout == "4\n"
-    assert records_of(search(tracta, "")) == []
+    nothing = tracta("dna", "search", "ref.idx", "-", input="")
+    assert records_of(nothing.stdout) == [] and "standard input: it holds no reads" in nothing.stderr
 
 
 @pytest.mark.parametrize(
@@ -210,6 +211,21 @@ def test_a_bad_reference_is_refused(tracta, tmp_path, text, told):
     (tmp_path / "ref.fa").write_text(text)
     message = tracta.error("dna", "index", "ref.fa", "-o", "ref.idx")
     assert "ref.fa: " in message and told in message and not (tmp_path / "ref.idx").exists()
+
+
+@pytest.mark.release_only
+def test_positions_past_32_bits_are_right_and_sam_refuses_them(tracta, tmp_path):
+    gap = gzip.compress(b"N" * 2**22) * 2**10
+    (tmp_path / "ref.fa.gz").write_bytes(
+        gzip.compress(b">a\nC") + gap + gzip.compress(f"{A}\n>b\n{B}".encode())
+    )
+    assert (
+        tracta.json("dna", "index", "ref.fa.gz", "-o", "ref.idx", "--memory", "100M")["bases"] == 2**32 + 401
+    )
+    search(tracta, READS, "-o", "out.bed")
+    rows = f"a\t{2**32 + 51}\t{2**32 + 91}\tq\t0\t+\nb\t10\t50\tq2\t0\t+\n"
+    assert (tmp_path / "out.bed").read_text() == rows
+    assert "ref.idx: contig 'a' is longer than" in tracta.error("dna", "search", "ref.idx", "reads")
 
 
 @pytest.mark.release_only

@@ -194,9 +194,10 @@ def test_names_that_a_format_cannot_hold_are_escaped_or_refused(tracta, tmp_path
 
 @pytest.mark.parametrize("extension", ["sam", "bam"])
 def test_kinds_threads_and_devices_change_no_byte(indexed, tmp_path, extension):
-    index_of(indexed, CONTIGS, "--kind", "fm", name="fm.idx")
-    # The short reads have so many hits that their batches write before they are complete.
-    (tmp_path / "reads.fq").write_text(fastq(READS) + fastq({"n" * 200: "ACG"}) * 24 + fastq(READS))
+    for kind, name in (("sa", "ref.idx"), ("fm", "fm.idx")):
+        index_of(indexed, CONTIGS | {"tail": "A" * 10_000}, "--kind", kind, name=name)
+    # This read's 10 MB of records make its batch write before it is complete.
+    (tmp_path / "reads.fq").write_text(fastq(READS) + fastq({"n" * 250: "A" * 500}) + fastq(READS))
     runs = [("ref.idx", "cpu", 1), ("ref.idx", "cpu", 5), ("fm.idx", "cpu", 3), ("fm.idx", "reference", 1)]
     if os.environ.get("TRACTA_PRESET") != "tsan":
         runs += [("ref.idx", "opencl", 2), ("fm.idx", "cpu,opencl", 2)]
@@ -207,6 +208,18 @@ def test_kinds_threads_and_devices_change_no_byte(indexed, tmp_path, extension):
         indexed("dna", "search", index, *SEARCH[3:], *options, "--force", env=pocl)
         outputs.add((tmp_path / f"out.{extension}").read_bytes() + (tmp_path / "u.gz").read_bytes())
     assert len(outputs) == 1
+
+
+def test_an_index_in_parts_gives_the_same_records(tracta):
+    contigs = {"a": random_bases(150_000, 7), "b": random_bases(90_000, 8)}
+    reads = sampled_reads(contigs["a"] + contigs["b"], 200, [12, 100], 9)
+    index_of(tracta, contigs)
+    words = ["dna", "index", "ref.fa", "-o", "parts.idx", "--memory"]
+    assert "too little" in tracta.error(*words, "10k")
+    assert tracta.json(*words, "1.5 MiB")["parts"] > 1
+    assert search(tracta, reads, "--mismatches", 1, index="parts.idx") == search(
+        tracta, reads, "--mismatches", 1
+    )
 
 
 def test_shards_joined_in_order_equal_the_whole_run(indexed, tmp_path):

@@ -1,0 +1,31 @@
+// Reading, searching and formatting, and writing, overlapped.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/shard.hpp"
+#include "dna/search.hpp"
+#include "dna_files/hit_output.hpp"
+#include "dna_files/search_file.hpp"
+
+namespace tracta {
+
+/// For estimates: 100 bases as FASTQ.
+inline constexpr std::size_t kUsualReadBytes = 220;
+
+struct SearchStream {
+  SequenceReader& reader;
+  /// The reads to search, by their place in the file.
+  Share share;
+  DnaSearch& search;
+  const HitFormatter& formatter;
+  TextSink& hits;
+  TextSink& unmapped;
+  std::uint64_t max_hits;
+  const Execution& execution;
+};
+
+SearchSummary run_search_pipeline(const SearchStream& stream);
+
+}  // namespace tracta
