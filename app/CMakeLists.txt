@@ -1,6 +1,8 @@
 add_executable(tracta
   arguments.cpp
   barriers.cpp
+  capsule_facts.cpp
+  capsule_models.cpp
   console.cpp
   dna_facts.cpp
   fibre_commands.cpp
@@ -20,6 +22,11 @@ add_executable(tracta
   trials.cpp
   video_input.cpp
   commands/bench.cpp
+  commands/capsule_evaluate.cpp
+  commands/capsule_features.cpp
+  commands/capsule_import.cpp
+  commands/capsule_segment.cpp
+  commands/capsule_train.cpp
   commands/demo.cpp
   commands/devices.cpp
   commands/dna_index.cpp

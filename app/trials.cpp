@@ -1,5 +1,6 @@
 #include "app/trials.hpp"
 
+#include "capsule/capsule_trials.hpp"
 #include "device/placement.hpp"
 #include "device/registry.hpp"
 #include "dti/fit_trials.hpp"
@@ -7,7 +8,7 @@
 
 namespace tracta::app {
 
-std::vector<Trials> all_trials() { return {fit_trials(), tracking_trials()}; }
+std::vector<Trials> all_trials() { return {fit_trials(), tracking_trials(), capsule_trials()}; }
 
 std::vector<std::string> devices_on_trial(const Session& session) {
   if (!is_automatic(session.execution())) return place_job(session.execution()).names();

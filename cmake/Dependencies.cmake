@@ -51,6 +51,12 @@ endif()
 find_path(OPENCL_INCLUDE_DIR CL/cl.h)
 tracta_needs(opencl-c-headers OPENCL_INCLUDE_DIR)
 
+find_library(LIBSVM_LIBRARY svm REQUIRED)
+find_path(LIBSVM_INCLUDE_DIR libsvm/svm.h REQUIRED)
+add_library(libsvm::svm UNKNOWN IMPORTED)
+set_target_properties(libsvm::svm PROPERTIES
+  IMPORTED_LOCATION "${LIBSVM_LIBRARY}" INTERFACE_INCLUDE_DIRECTORIES "${LIBSVM_INCLUDE_DIR}")
+
 # Debian's CMake file for libnifti2 names files that the package lacks.
 find_library(NIFTI_LIBRARY nifti2)
 find_path(NIFTI_INCLUDE_DIR nifti2_io.h PATH_SUFFIXES nifti)

@@ -9,6 +9,7 @@
 #include <numeric>
 
 #include "core/samples.hpp"
+#include "fuzz/capsule.hpp"
 #include "fuzz/sequences.hpp"
 #include "fuzz/targets.hpp"
 #include "io/fibre_file.hpp"
@@ -216,6 +217,9 @@ Seeds seeds_for(std::string_view target) {
             "\uFEFFSeeds\r\n\"z\",\"y\",\"x\"\r\n\"1\",\"2\",\"3\"\r\n,,\r\n", "x;y;z\r1,5;2;3\r",
             "[(1, 2, 3),\n (4, 5, 6)]"};
   }
+  if (target == "capsule_model") return capsule_model_seeds();
+  if (target == "svm_text") return svm_text_seeds();
+  if (target == "manifest") return manifest_seeds();
   if (target == "gradients") return gradient_seeds();
   if (target == "region")
     return {"1,-2,3.5,4", "box:0,0,0,1e1,2,3", "plane:x=0", "Sphere:(1, 2, 3, 4)", "labels.nii:17"};

@@ -11,6 +11,7 @@
 #include "core/limits.hpp"
 #include "core/regions.hpp"
 #include "core/samples.hpp"
+#include "fuzz/capsule.hpp"
 #include "fuzz/sequences.hpp"
 #include "io/compression.hpp"
 #include "io/fibre_file.hpp"
@@ -221,7 +222,7 @@ void fuzz_trx_folder(std::string_view input, const Scratch& folder) {
   convert_fibres(folder / "in.trx", folder, input.size());
 }
 
-constexpr std::array<Target, 16> kTargets{{
+constexpr std::array<Target, 19> kTargets{{
     {"nifti", [](std::string_view input, const Scratch& folder) { fuzz_image(input, folder, "in.nii"); }},
     {"nrrd", [](std::string_view input, const Scratch& folder) { fuzz_image(input, folder, "in.nrrd"); }},
     {"gzip", fuzz_gzip},
@@ -231,6 +232,9 @@ constexpr std::array<Target, 16> kTargets{{
     {"gradients", fuzz_gradients},
     {"region", fuzz_region},
     {"labels", fuzz_labels},
+    {"capsule_model", fuzz_capsule_model},
+    {"svm_text", fuzz_svm_text},
+    {"manifest", fuzz_manifest},
     {"tck", [](std::string_view input, const Scratch& folder) { fuzz_fibres(input, folder, "in.tck"); }},
     {"trk", [](std::string_view input, const Scratch& folder) { fuzz_fibres(input, folder, "in.trk"); }},
     {"trx", [](std::string_view input, const Scratch& folder) { fuzz_fibres(input, folder, "in.trx"); }},

@@ -6,6 +6,7 @@ std::vector<CommandGroup> command_groups() {
   return {
       {"dti", "Tensor maps and fibres from a diffusion scan"},
       {"tracts", "Convert, select, measure and draw fibres"},
+      {"capsule", "Split capsule endoscopy videos by organ"},
       {"dna", "Index a genome, and find every hit of reads in it"},
   };
 }
@@ -30,6 +31,11 @@ std::vector<Command> all_commands() {
       tracts_stats_command(),
       tracts_profile_command(),
       tracts_render_command(),
+      capsule_segment_command(),
+      capsule_features_command(),
+      capsule_train_command(),
+      capsule_import_command(),
+      capsule_evaluate_command(),
       dna_index_command(),
       dna_search_command(),
       devices_command(),

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "app/capsule_facts.hpp"
 #include "app/commands/commands.hpp"
 #include "app/dna_facts.hpp"
 #include "app/facts.hpp"
@@ -182,6 +183,8 @@ void run_info(Session& session) {
   facts.add("file", path.string(), "File", path.string());
   if (is_dna_file(path)) {
     describe_dna_file(session, facts, path);
+  } else if (is_capsule_file(path)) {
+    describe_capsule_file(session, facts, path);
   } else if (is_number_table(path)) {
     describe_number_table(facts, path);
   } else if (has_fibre_extension(path)) {

@@ -64,6 +64,8 @@ struct CapsuleModel {
 /// The decision values of a model's four zones, always finite. Nine digits give one back exactly.
 using ZoneScores = std::array<float, 4>;
 
+class PlacedModel;
+
 /// A model made ready to score, which stays on its device between calls. Any thread may call it.
 class CapsuleClassifier {
  public:
@@ -75,9 +77,8 @@ class CapsuleClassifier {
                                 const Execution& execution = {}) const;
 
  private:
-  friend class Scorer;
-  struct State;
-  std::shared_ptr<const State> state_;
+  friend const PlacedModel& placed_model(const CapsuleClassifier& classifier);
+  std::shared_ptr<const PlacedModel> model_;
 };
 
 }  // namespace tracta

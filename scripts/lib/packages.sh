@@ -8,6 +8,7 @@ build_packages=(
   libpng-dev libfreetype-dev fonts-dejavu-core
   libjpeg62-turbo-dev libtiff-dev libavformat-dev libavcodec-dev libswscale-dev
   opencl-c-headers
+  libsvm-dev
   libcpp-httplib-dev
 )
 
@@ -17,6 +18,7 @@ test_packages=(
   ocl-icd-libopencl1 pocl-opencl-icd oclgrind
   chromium
   bowtie samtools bowtie-examples bowtie2-examples smalt-examples
+  libsvm-tools ffmpeg
 )
 
 lint_packages=(
@@ -28,6 +30,7 @@ bundle_packages=(
 )
 
 bench_packages=(
+  libsvm-tools ffmpeg
   mrtrix3 time
   bowtie smalt-examples
 )

@@ -43,4 +43,9 @@ VideoSummary describe_video(const Video& video, Share frames, const FrameSink& s
 VideoSummary score_video(const Video& video, Share frames, const CapsuleClassifier& classifier,
                          const FrameSink& sink, const Execution& execution);
 
+/// Either of those for several runs of frames, which rise and do not overlap. `classifier` may be null.
+VideoSummary stream_video(const Video& video, std::span<const Share> runs,
+                          const CapsuleClassifier* classifier, const FrameSink& sink,
+                          const Execution& execution);
+
 }  // namespace tracta

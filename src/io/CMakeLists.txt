@@ -4,6 +4,7 @@ tracta_module(io
           bmp.cpp
           byte_reader.cpp
           byte_source.cpp
+          capsule_model.cpp
           compression.cpp
           csv.cpp
           dat.cpp
@@ -23,6 +24,7 @@ tracta_module(io
           image_writer.cpp
           jpeg.cpp
           label_table.cpp
+          manifest.cpp
           netpbm.cpp
           nifti.cpp
           nrrd.cpp
@@ -36,6 +38,7 @@ tracta_module(io
           sequence_file.cpp
           stored_numbers.cpp
           stored_samples.cpp
+          svm_text.cpp
           tck.cpp
           tensor_file.cpp
           text_table.cpp

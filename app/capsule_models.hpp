@@ -1,0 +1,29 @@
+// What the commands that make or use a capsule model share.
+#pragma once
+
+#include "app/session.hpp"
+#include "capsule/video_scores.hpp"
+#include "io/manifest.hpp"
+#include "tracta/capsule.hpp"
+
+namespace tracta::app {
+
+/// The argument MANIFEST.
+Parameter manifest_parameter();
+/// The option --frames-per-zone, and its value.
+Parameter frames_per_zone_parameter();
+std::uint64_t frames_per_zone_of(const Arguments& arguments);
+
+/// Keeps the outputs off the manifest and its videos.
+Manifest load_manifest(Session& session);
+
+/// Reads the file of --model, keeps the outputs off it, and makes it ready on the session's device.
+CapsuleClassifier load_classifier(Session& session);
+
+/// Writes the file, and adds the vectors of each zone to the summary.
+void save_model(Session& session, OutputFile& file, const CapsuleModel& model);
+
+/// Adds the frames, the damaged ones and the device to the summary. `verb` is such as "Scored".
+void tell_of_frames(Session& session, std::string_view verb, const VideoSummary& summary);
+
+}  // namespace tracta::app

@@ -1,0 +1,56 @@
+#include <fmt/format.h>
+
+#include "app/capsule_models.hpp"
+#include "app/commands/commands.hpp"
+#include "app/shard.hpp"
+#include "app/tables.hpp"
+#include "app/video_input.hpp"
+
+namespace tracta::app {
+namespace {
+
+std::string feature_rows(std::span<const FrameResult> results) {
+  std::string text;
+  for (const FrameResult& result : results) {
+    text += std::to_string(result.frame);
+    for (const std::uint8_t level : result.descriptor) {
+      text += ',';
+      if (!result.is_decoded) continue;
+      if (level >= 10) text += '1';
+      text += static_cast<char>('0' + level % 10);
+    }
+    text += '\n';
+  }
+  return text;
+}
+
+void run_capsule_features(Session& session) {
+  const Shard shard = shard_of(session.arguments());
+  const bool is_to_file = session.arguments().given("-o");
+  if (!is_to_file) session.claim_standard_output();
+  const Video video = open_video(session);
+  OutputFile* const file = is_to_file ? &session.outputs().create(session.arguments().text("-o")) : nullptr;
+  const auto write = [&](std::string_view text) { is_to_file ? file->write(text) : print(text); };
+
+  std::string header = "frame";
+  for (std::size_t bin = 0; bin < Descriptor().size(); ++bin) header += fmt::format(",b{}", bin);
+  write(header + "\n");
+  const VideoSummary summary = session.timed("describe", [&] {
+    return describe_video(
+        video, share_of(shard, video.frames()), [&](auto results) { write(feature_rows(results)); },
+        session.execution());
+  });
+  tell_of_frames(session, "Described", summary);
+  if (is_to_file) session.say(fmt::format("Wrote {}.", file->destination().string()));
+}
+
+}  // namespace
+
+Command capsule_features_command() {
+  return {"capsule features", "Write each frame's colour descriptor, 256 levels from 0 to 15",
+          "tracta capsule features exam.avi -o features.csv",
+          Parameters{video_parameter(), table_parameter(), shard_parameter("frames")} + timing_parameters(),
+          run_capsule_features};
+}
+
+}  // namespace tracta::app

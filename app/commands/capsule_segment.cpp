@@ -1,0 +1,50 @@
+#include <fmt/core.h>
+
+#include "app/barriers.hpp"
+#include "app/capsule_models.hpp"
+#include "app/commands/commands.hpp"
+#include "app/shard.hpp"
+#include "app/video_input.hpp"
+#include "report/exam_writer.hpp"
+
+namespace tracta::app {
+namespace {
+
+void run_capsule_segment(Session& session) {
+  const Arguments& arguments = session.arguments();
+  const Execution& execution = session.execution();
+  const Path model = arguments.text("--model");
+  const Path folder = arguments.text("-o");
+  const report::ExamJob job{model.filename().string(), shard_of(arguments), barrier_options_of(arguments)};
+  const Video video = open_video(session);
+  session.outputs().protect(model);
+  report::ExamWriter writer(session.outputs(), folder, video, job);
+
+  const CapsuleClassifier classifier = load_classifier(session);
+  const VideoSummary summary = session.timed("score", [&] {
+    return score_video(
+        video, writer.frames(), classifier, [&](auto results) { writer.add(results); }, execution);
+  });
+  const std::optional<Segments> segments =
+      session.timed("report", [&] { return writer.finish(session.warnings(), execution); });
+  tell_of_frames(session, "Scored", summary);
+  if (segments) tell_of_segments(session, *segments);
+  session.say(segments ? fmt::format("Open {}.", (folder / "report.html").string())
+                       : fmt::format("Wrote {}. `tracta capsule barriers` joins the shards.",
+                                     (folder / "frames.csv").string()));
+}
+
+}  // namespace
+
+Command capsule_segment_command() {
+  return {
+      "capsule segment", "Split an exam by organ, and write its scores, transit times and report",
+      "tracta capsule segment exam.avi --model zones.model -o exam",
+      Parameters{video_parameter(),
+                 {.name = "--model", .value = "MODEL", .help = "From `train` or `import`", .required = true},
+                 {.name = "-o", .value = "DIR", .help = "The folder for the results", .required = true}} +
+          barrier_parameters() + timing_parameters() + Parameters{shard_parameter("frames")},
+      run_capsule_segment};
+}
+
+}  // namespace tracta::app

@@ -1,0 +1,205 @@
+#include "io/capsule_model.hpp"
+
+#include <fmt/core.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "core/text.hpp"
+#include "core/zones.hpp"
+#include "io/byte_reader.hpp"
+#include "io/svm_text.hpp"
+
+namespace tracta {
+namespace {
+
+constexpr std::string_view kModelMagic = "TRACTA-CAPSULE\r\n";
+constexpr std::size_t kModelNameBytes = 32;
+
+/// A little under the largest float.
+constexpr double kMaxDecisionValue = 1e38;
+
+std::uint32_t model_checksum(std::uint32_t so_far, std::string_view bytes) {
+  return static_cast<std::uint32_t>(
+      crc32_z(so_far, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+}
+
+bool has_sound_shape(const Svm& svm) {
+  if (svm.starts.size() != svm.coefficients.size() + 1 || svm.values.size() != svm.bins.size() ||
+      svm.starts.front() != 0 || svm.starts.back() != svm.bins.size() ||
+      !std::ranges::is_sorted(svm.starts)) {
+    return false;
+  }
+  for (std::size_t vector = 0; vector < svm.coefficients.size(); ++vector) {
+    const auto end = svm.bins.begin() + svm.starts[vector + 1];
+    if (std::adjacent_find(svm.bins.begin() + svm.starts[vector], end, std::greater_equal()) != end)
+      return false;
+  }
+  return true;
+}
+
+/// Whether no number on the way to any descriptor's decision value is too large. NaN fails every test.
+bool stays_finite(const Svm& svm, FeatureScale scale) {
+  const double top = 15 * feature_unit(scale);
+  const auto is_modest = [](double number) { return std::abs(number) < 1e30; };
+  double largest = std::abs(svm.rho);
+  for (std::size_t vector = 0; vector < svm.coefficients.size(); ++vector) {
+    double length = 0;
+    for (std::size_t entry = svm.starts[vector]; entry < svm.starts[vector + 1]; ++entry)
+      length += std::abs(svm.values[entry]);
+    const double base = std::abs(svm.gamma) * top * length + std::abs(svm.coef0);
+    if (!is_modest(length) || !is_modest(svm.gamma * length * length) || !is_modest(base)) return false;
+    const double kernel = svm.kernel == SvmKernel::linear       ? top * length
+                          : svm.kernel == SvmKernel::polynomial ? std::pow(base, svm.degree)
+                                                                : 1;
+    if (!is_modest(svm.coefficients[vector]) || !(kernel < 1e200)) return false;
+    largest += std::abs(svm.coefficients[vector]) * kernel;
+  }
+  return is_modest(svm.gamma) && is_modest(svm.coef0) && largest < kMaxDecisionValue;
+}
+
+/// Keeps the checksum of what it has read.
+class ModelReader {
+ public:
+  explicit ModelReader(const Path& path) : reader_(open_file(path)) {}
+
+  std::string_view peek(std::size_t count) { return reader_.peek(count); }
+  std::uint32_t checksum() const { return checksum_; }
+
+  std::string_view take(std::size_t count) {
+    const std::string_view bytes = reader_.take(count);
+    checksum_ = model_checksum(checksum_, bytes);
+    return bytes;
+  }
+  template <class Number>
+  Number number() {
+    return load_number<Number>(&take(sizeof(Number))[0]);
+  }
+  std::string name() { return std::string(trimmed(take(kModelNameBytes), {"\0", 1})); }
+
+  /// Grows as data arrive, so a count that a file merely claims costs nothing.
+  template <class Number>
+  void numbers(std::vector<Number>& all, std::size_t count) {
+    while (count > 0) {
+      const std::size_t piece = std::min<std::size_t>(count, 4096);
+      all.resize(all.size() + piece);
+      std::memcpy(&all[all.size() - piece], &take(piece * sizeof(Number))[0], piece * sizeof(Number));
+      count -= piece;
+    }
+  }
+
+ private:
+  ByteReader reader_;
+  std::uint32_t checksum_ = 0;
+};
+
+Svm read_model_zone(ModelReader& reader, const Path& path) {
+  Svm svm{.kernel = static_cast<SvmKernel>(reader.number<std::uint32_t>()),
+          .degree = reader.number<std::uint32_t>(),
+          .gamma = reader.number<double>(),
+          .coef0 = reader.number<double>(),
+          .rho = reader.number<double>()};
+  const auto vectors = reader.number<std::uint32_t>();
+  const auto entries = reader.number<std::uint32_t>();
+  if (vectors > kMaxSvmVectors || entries > kMaxSvmEntries)
+    throw damaged_file_error(path, "it claims more vectors than a model may have");
+  reader.numbers(svm.coefficients, vectors);
+  reader.numbers(svm.starts, vectors);
+  reader.numbers(svm.bins, entries);
+  reader.numbers(svm.values, entries);
+  return svm;
+}
+
+void read_model_opening(ModelReader& reader, const Path& path) {
+  if (const std::string_view start = reader.peek(64); !start.starts_with(kModelMagic)) {
+    throw file_error(path, "it is not a Tracta capsule model",
+                     looks_like_svm_text(start) ? "Join the four zones' files with `tracta capsule import`"
+                                                : "Make one with `tracta capsule train` or `import`");
+  }
+  reader.take(kModelMagic.size());
+  if (const auto version = reader.number<std::uint32_t>(); version != kCapsuleModelVersion) {
+    throw file_error(path,
+                     fmt::format("it is a model of format {}, and this Tracta reads format {}", version,
+                                 kCapsuleModelVersion),
+                     "Use a newer Tracta, or copy the file again if it is damaged");
+  }
+}
+
+}  // namespace
+
+std::optional<std::string> svm_fault(const Svm& svm, FeatureScale scale) {
+  if (svm.kernel < SvmKernel::linear || svm.kernel > SvmKernel::sigmoid) return "its kernel is unknown";
+  if (svm.kernel == SvmKernel::polynomial && svm.degree > kMaxSvmDegree)
+    return fmt::format("its degree is over the limit of {}", kMaxSvmDegree);
+  if (svm.kernel == SvmKernel::rbf && svm.gamma < 0) return "its gamma is negative";
+  if (svm.coefficients.size() > kMaxSvmVectors || svm.bins.size() > kMaxSvmEntries)
+    return fmt::format("it is over the limit of {} vectors or {} values", kMaxSvmVectors, kMaxSvmEntries);
+  if (!has_sound_shape(svm)) return "its vectors' starts, bins and values do not fit together";
+  if (!stays_finite(svm, scale)) return "its numbers are not finite, or so large that a score could overflow";
+  return std::nullopt;
+}
+
+void check_capsule_model(const CapsuleModel& model) {
+  for (std::size_t zone = 0; zone < kZones.size(); ++zone) {
+    if (const auto fault = svm_fault(model.zones[zone], model.scale))
+      throw UsageError(
+          fmt::format("the classifier of the {} is unusable: {}.", zone_name(kZones[zone]), *fault));
+  }
+}
+
+bool is_capsule_model(const Path& path) {
+  std::error_code ignored;
+  return is_regular_file(path, ignored) && open_file(path)->read_text(kModelMagic.size()) == kModelMagic;
+}
+
+CapsuleModel read_capsule_model(const Path& path) {
+  ModelReader reader(path);
+  read_model_opening(reader, path);
+  const std::string bin_order = reader.name();
+  const std::string normalisation = reader.name();
+  const auto scale = reader.number<std::uint32_t>();
+  CapsuleModel model{.scale = scale == 0 ? FeatureScale::unit : FeatureScale::raw};
+  for (Svm& svm : model.zones) svm = read_model_zone(reader, path);
+  const std::uint32_t checksum = reader.checksum();
+  if (reader.number<std::uint32_t>() != checksum || !reader.peek(1).empty() || scale > 1)
+    throw damaged_file_error(path, "it is damaged, and does not match its checksum");
+
+  const auto require = [&](std::string_view what, std::string_view found, std::string_view ours) {
+    if (found == ours) return;
+    throw file_error(path, fmt::format("its {} is {}, and Tracta's is '{}'", what, excerpt(found), ours),
+                     "Train a model on the descriptors of `tracta capsule features`");
+  };
+  require("bin order", bin_order, kBinOrder);
+  require("normalisation", normalisation, kNormalisation);
+  for (std::size_t zone = 0; zone < kZones.size(); ++zone) {
+    if (const auto fault = svm_fault(model.zones[zone], model.scale))
+      throw damaged_file_error(path, fmt::format("for the {}, {}", zone_name(kZones[zone]), *fault));
+  }
+  return model;
+}
+
+std::string encode_capsule_model(const CapsuleModel& model) {
+  check_capsule_model(model);
+  std::string bytes(kModelMagic);
+  append_number(bytes, kCapsuleModelVersion);
+  for (const std::string_view name : {kBinOrder, kNormalisation})
+    bytes.append(name).append(kModelNameBytes - name.size(), '\0');
+  append_number(bytes, static_cast<std::uint32_t>(model.scale));
+  for (const Svm& svm : model.zones) {
+    append_number(bytes, static_cast<std::uint32_t>(svm.kernel));
+    append_number(bytes, svm.degree);
+    for (const double number : {svm.gamma, svm.coef0, svm.rho}) append_number(bytes, number);
+    for (const std::size_t count : {svm.coefficients.size(), svm.bins.size()})
+      append_number(bytes, static_cast<std::uint32_t>(count));
+    bytes.append(as_text<double>(svm.coefficients))
+        .append(as_text(std::span(svm.starts).subspan(1)))
+        .append(as_text<std::uint8_t>(svm.bins))
+        .append(as_text<double>(svm.values));
+  }
+  append_number(bytes, model_checksum(0, bytes));
+  return bytes;
+}
+
+}  // namespace tracta

@@ -1,0 +1,329 @@
+#include "io/manifest.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <optional>
+
+#include "core/progress.hpp"
+#include "core/text.hpp"
+#include "core/zones.hpp"
+#include "io/byte_source.hpp"
+#include "io/video.hpp"
+
+namespace tracta {
+namespace {
+
+constexpr std::size_t kMaxManifestBytes = std::size_t{256} << 20;
+/// The header is sought in so much of the text.
+constexpr std::size_t kManifestHeadBytes = std::size_t{64} << 10;
+constexpr std::size_t kMaxManifestColumns = 16'384;
+constexpr std::size_t kMaxVideoNameBytes = 4096;
+
+enum ManifestColumn { kVideoColumn, kFirstColumn, kLastColumn, kZoneColumn, kPatientColumn };
+constexpr std::array<std::string_view, 5> kManifestColumns{"video", "first_frame", "last_frame", "zone",
+                                                           "patient"};
+
+std::string without_padding(std::string_view cell) {
+  constexpr std::string_view kHardBlank = "\u00A0";
+  for (std::size_t size = 0; size != cell.size();) {
+    size = cell.size();
+    cell = trimmed(cell);
+    if (cell.starts_with(kHardBlank)) cell.remove_prefix(kHardBlank.size());
+    if (cell.ends_with(kHardBlank)) cell.remove_suffix(kHardBlank.size());
+  }
+  return std::string(cell);
+}
+
+/// The records of RFC 4180, with any separator and any line end. A quoted cell may hold both.
+class SheetRecords {
+ public:
+  SheetRecords(std::string_view text, char separator) : rest_(text), separator_(separator) {
+    if (rest_.starts_with("\uFEFF")) rest_.remove_prefix(3);
+  }
+
+  bool next() {
+    if (rest_.empty()) return false;
+    line_ = next_line_;
+    cells_.assign(1, "");
+    is_open_ = false;
+    for (bool is_blank = true; !rest_.empty();) {
+      const char byte = rest_.front();
+      rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : 1);
+      const bool ends_line = byte == '\r' || byte == '\n';
+      next_line_ += ends_line ? 1 : 0;
+      if (byte == '"' && is_open_ && rest_.starts_with('"')) {
+        cells_.back() += byte;
+        rest_.remove_prefix(1);
+      } else if (byte == '"' && (is_open_ || is_blank)) {
+        is_open_ = !is_open_;
+      } else if (!is_open_ && ends_line) {
+        break;
+      } else if (!is_open_ && byte == separator_ && cells_.size() < kMaxManifestColumns) {
+        cells_.emplace_back();
+        is_blank = true;
+      } else {
+        cells_.back() += byte;
+        is_blank &= byte == ' ';
+      }
+    }
+    for (std::string& cell : cells_) cell = without_padding(cell);
+    while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
+    return true;
+  }
+
+  /// Without the empty ones at the end.
+  const std::vector<std::string>& cells() const { return cells_; }
+  /// Where the record begins, from 1.
+  std::size_t line() const { return line_; }
+  bool has_open_quote() const { return is_open_; }
+
+ private:
+  std::string_view rest_;
+  char separator_;
+  std::vector<std::string> cells_;
+  std::size_t line_ = 0;
+  std::size_t next_line_ = 1;
+  bool is_open_ = false;
+};
+
+/// For each of kManifestColumns, the cells that name it, in any case and with or without gaps.
+using ColumnPlaces = std::array<std::vector<std::size_t>, kManifestColumns.size()>;
+
+ColumnPlaces column_places(const std::vector<std::string>& cells) {
+  const auto letters = [](std::string_view name) {
+    std::string kept = lower_case(name);
+    std::erase_if(kept, [](char byte) { return (byte < 'a' || byte > 'z') && (byte < '0' || byte > '9'); });
+    return kept;
+  };
+  ColumnPlaces places;
+  for (std::size_t cell = 0; cell < cells.size(); ++cell) {
+    const std::string name = letters(cells[cell]);
+    for (std::size_t column = 0; column < places.size(); ++column) {
+      if (name == letters(kManifestColumns[column]) || (column == kPatientColumn && name == "patientid"))
+        places[column].push_back(cell);
+    }
+  }
+  return places;
+}
+
+struct ManifestHeader {
+  char separator = ',';
+  std::size_t line = 0;
+  ColumnPlaces places;
+  std::vector<std::string> cells;
+  /// Those of the four that must be there.
+  std::vector<std::string_view> missing{kManifestColumns.begin(), kManifestColumns.begin() + kPatientColumn};
+};
+
+/// The first row that names the most columns, under any separator. Titles may lie above it.
+ManifestHeader find_manifest_header(std::string_view text) {
+  ManifestHeader best;
+  for (const char separator : {',', ';', '\t', '|'}) {
+    for (SheetRecords records(text.substr(0, kManifestHeadBytes), separator); records.next();) {
+      ManifestHeader header{separator, records.line(), column_places(records.cells()), records.cells(), {}};
+      for (std::size_t column = 0; column < kPatientColumn; ++column) {
+        if (header.places[column].empty()) header.missing.push_back(kManifestColumns[column]);
+      }
+      if (header.missing.size() < best.missing.size()) best = header;
+      if (best.missing.empty()) return best;
+    }
+  }
+  return best;
+}
+
+/// The digits of a whole number that a spreadsheet wrote as 1200, 1200.0, 1,200 or 1 200. Empty for any other
+/// text, and for 1.000 and 1,000, which may be one or a thousand.
+std::string whole_number_digits(std::string text) {
+  for (const std::string_view gap : {"\u00A0", "\u202F", "\u2019"}) {
+    for (std::size_t at; (at = text.find(gap)) != std::string::npos;) text.replace(at, gap.size(), 1, ' ');
+  }
+  const std::size_t mark = text.find_last_of(".,");
+  if (mark != std::string::npos && mark + 1 < text.size() && text.find(text[mark]) == mark &&
+      text.find_first_not_of('0', mark + 1) == std::string::npos) {
+    if (text.size() == mark + 4 && mark <= 3 && text.front() != '0') return "";
+    text.resize(mark);
+  }
+  const std::size_t first = text.find_first_of(".,' ");
+  if (first == std::string::npos) return text;
+  const std::vector<std::string_view> groups = split(text, text[first]);
+  const bool is_grouped =
+      first >= 1 && first <= 3 && text.front() != '0' &&
+      std::all_of(groups.begin() + 1, groups.end(), [](auto group) { return group.size() == 3; });
+  return is_grouped ? fmt::format("{}", fmt::join(groups, "")) : "";
+}
+
+class ManifestRows {
+ public:
+  ManifestRows(const Path& path, ManifestHeader header) : path_(path), header_(std::move(header)) {}
+
+  Error error(std::size_t line, std::string_view cause, std::string_view cure) const {
+    return file_error(path_, fmt::format("line {}: {}", line, cause), cure);
+  }
+
+  void add(const SheetRecords& record) {
+    const std::vector<std::string>& cells = record.cells();
+    const std::size_t line = record.line();
+    if (record.has_open_quote()) throw error(line, "a quote is never closed", "Close it, or remove it");
+    if (line <= header_.line || cells.empty() || cells == header_.cells) return;
+    const auto cell = [&](ManifestColumn column) {
+      const std::vector<std::size_t>& place = header_.places[column];
+      return place.empty() || place[0] >= cells.size() ? std::string() : cells[place[0]];
+    };
+    // A video's name may begin with # too.
+    if (cells[0].starts_with('#') && !parse_zone(cell(kZoneColumn))) return;
+    if (cell(kVideoColumn).empty() && cell(kFirstColumn).empty() && cell(kLastColumn).empty() &&
+        cell(kZoneColumn).empty()) {
+      return;
+    }
+    if (cells.size() > header_.cells.size()) {
+      throw error(line,
+                  fmt::format("it has {} cells under a header of {}", cells.size(), header_.cells.size()),
+                  "Name every column, and put quotes around a cell that holds the separator");
+    }
+    for (const ManifestColumn column : {kVideoColumn, kFirstColumn, kLastColumn, kZoneColumn}) {
+      if (cell(column).empty()) {
+        throw error(line, fmt::format("it has no {}", kManifestColumns[column]),
+                    "Fill in every row, or start the line with # if it is a comment");
+      }
+    }
+    const std::uint64_t first = frame_number(line, kFirstColumn, cell(kFirstColumn));
+    const std::uint64_t last = frame_number(line, kLastColumn, cell(kLastColumn));
+    if (last < first) {
+      throw error(line, fmt::format("its last frame {} is before its first frame {}", last, first),
+                  "Correct the range");
+    }
+    std::string zone_text = cell(kZoneColumn);
+    std::ranges::replace(zone_text, ',', '.');
+    const std::optional<Zone> zone = parse_zone(zone_text);
+    if (!zone)
+      throw error(line, excerpt(cell(kZoneColumn)) + " is no zone", fmt::format("Use {}", kZoneChoices));
+
+    LabelledVideo& video = video_named(line, cell(kVideoColumn));
+    set_patient(line, video, cell(kPatientColumn));
+    video.ranges.push_back({{first, last + 1}, *zone, line});
+  }
+
+  Manifest finish(const Execution& execution) {
+    if (videos_.empty()) throw error(header_.line, "no row follows the header", "Give a row for each range");
+    Manifest manifest{path_};
+    for (auto& [key, video] : videos_) {
+      std::ranges::stable_sort(video.ranges, {},
+                               [](const LabelledRange& range) { return range.frames.first; });
+      check_overlaps(video);
+      manifest.videos.push_back(std::move(video));
+    }
+    const auto unnamed = std::ranges::count(manifest.videos, "", &LabelledVideo::patient);
+    if (unnamed > 0 && unnamed < std::ssize(manifest.videos)) {
+      warn(execution,
+           fmt::format("{}: no patient is named for {} of its videos, so each counts as another's.",
+                       path_.string(), unnamed));
+    }
+    return manifest;
+  }
+
+ private:
+  std::uint64_t frame_number(std::size_t line, ManifestColumn column, const std::string& cell) const {
+    const std::int64_t number = cell.size() > 64 ? -1 : parse_integer(whole_number_digits(cell)).value_or(-1);
+    if (number >= 0 && static_cast<std::uint64_t>(number) < kMaxVideoFrames) return number;
+    throw error(
+        line, fmt::format("its {} {} is not a plain frame number", kManifestColumns[column], excerpt(cell)),
+        fmt::format("Write a whole number from 0 to {}, with no point or comma", kMaxVideoFrames - 1));
+  }
+
+  /// Different spellings of one path are one video.
+  LabelledVideo& video_named(std::size_t line, const std::string& name) {
+    LabelledVideo*& known = by_name_[name];
+    if (known != nullptr) return *known;
+    if (name.size() > kMaxVideoNameBytes) throw error(line, "its video's name is too long", "Correct it");
+    std::error_code failure;
+    Path path = path_.parent_path() / name;
+    if (!exists(path, failure)) {
+      std::string from_windows = name;
+      std::ranges::replace(from_windows, '\\', '/');
+      path = path_.parent_path() / from_windows;
+    }
+    const Path key = canonical(path, failure);
+    known = &videos_.try_emplace(failure ? path.lexically_normal() : key, LabelledVideo{name, path})
+                 .first->second;
+    return *known;
+  }
+
+  void set_patient(std::size_t line, LabelledVideo& video, const std::string& patient) const {
+    if (video.patient.empty()) video.patient = patient;
+    if (patient.empty() || lower_case(patient) == lower_case(video.patient)) return;
+    throw error(line,
+                fmt::format("it gives {} the patient {}, and a line above gives it {}", excerpt(video.name),
+                            excerpt(patient), excerpt(video.patient)),
+                "Give each video one patient");
+  }
+
+  void check_overlaps(const LabelledVideo& video) const {
+    const auto pair = std::ranges::adjacent_find(
+        video.ranges, [](const auto& a, const auto& b) { return b.frames.first < a.frames.end; });
+    if (pair == video.ranges.end()) return;
+    const auto [above, below] = std::ranges::minmax(pair[0], pair[1], {}, &LabelledRange::line);
+    throw error(below.line,
+                fmt::format("its frames {} to {} of {} overlap the frames {} to {} on line {}",
+                            below.frames.first, below.frames.end - 1, excerpt(video.name), above.frames.first,
+                            above.frames.end - 1, above.line),
+                "List each frame once; a range includes its last frame");
+  }
+
+  const Path& path_;
+  ManifestHeader header_;
+  std::map<Path, LabelledVideo> videos_;
+  std::map<std::string, LabelledVideo*> by_name_;
+};
+
+}  // namespace
+
+std::vector<std::vector<std::size_t>> videos_by_patient(const Manifest& manifest) {
+  std::vector<std::vector<std::size_t>> patients;
+  std::map<std::string, std::vector<std::size_t>> named;
+  for (std::size_t video = 0; video < manifest.videos.size(); ++video) {
+    const std::string& patient = manifest.videos[video].patient;
+    (patient.empty() ? patients.emplace_back() : named[lower_case(patient)]).push_back(video);
+  }
+  for (auto& [name, videos] : named) patients.push_back(std::move(videos));
+  return patients;
+}
+
+bool is_manifest(const Path& path) {
+  std::error_code ignored;
+  return is_regular_file(path, ignored) &&
+         find_manifest_header(open_file(path)->read_text(kManifestHeadBytes)).missing.empty();
+}
+
+Manifest read_manifest(const Path& path, const Execution& execution) {
+  const auto source = open_file(path);
+  std::string text = source->read_text(kManifestHeadBytes);
+  if (text.find('\0') != std::string::npos)
+    throw file_error(path, "it is not plain UTF-8 text", "Save it as UTF-8 CSV, not as UTF-16 or a workbook");
+  const ManifestHeader header = find_manifest_header(text);
+  ManifestRows rows(path, header);
+  if (!header.missing.empty()) {
+    throw rows.error(std::max<std::size_t>(header.line, 1),
+                     fmt::format("its header has no column {}", fmt::join(header.missing, " or ")),
+                     "Begin the table with video,first_frame,last_frame,zone and, if you have it, patient");
+  }
+  for (std::size_t column = 0; column < header.places.size(); ++column) {
+    if (header.places[column].size() > 1)
+      throw rows.error(header.line, fmt::format("two columns are named {}", kManifestColumns[column]),
+                       "Keep one");
+  }
+  text += source->read_text(kMaxManifestBytes);
+  if (text.size() > kMaxManifestBytes) {
+    throw file_error(path, fmt::format("it is over the limit of {} MiB", kMaxManifestBytes >> 20),
+                     "Join neighbouring frames into ranges");
+  }
+  for (SheetRecords records(text, header.separator); records.next();) {
+    throw_if_cancelled(execution);
+    rows.add(records);
+  }
+  return rows.finish(execution);
+}
+
+}  // namespace tracta
