@@ -12,6 +12,7 @@ add_executable(tracta
   main.cpp
   manual.cpp
   parser.cpp
+  picture_facts.cpp
   session.cpp
   shard.cpp
   study.cpp
@@ -38,6 +39,7 @@ add_executable(tracta
   commands/dti_track.cpp
   commands/dti_view.cpp
   commands/flow.cpp
+  commands/hist.cpp
   commands/info.cpp
   commands/manual.cpp
   commands/selftest.cpp

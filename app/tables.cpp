@@ -42,6 +42,14 @@ void Table::finish() {
   session_.say(fmt::format("Wrote {}.", file_->destination().string()));
 }
 
+OutputFile* create_plot(Session& session) {
+  if (!session.arguments().given("--plot")) return nullptr;
+  const Path path = session.arguments().text("--plot");
+  if (lower_case(path.extension().string()) != ".png")
+    throw UsageError("--plot writes a PNG file. End its name with .png.");
+  return &session.outputs().create(path);
+}
+
 std::vector<NamedValue> named_values(const Session& session, std::string_view option,
                                      std::string_view example) {
   std::vector<NamedValue> values;

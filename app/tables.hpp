@@ -33,6 +33,9 @@ class Table {
   bool warned_ = false;
 };
 
+/// The PNG file that --plot names, or null.
+OutputFile* create_plot(Session& session);
+
 struct NamedValue {
   std::string name;
   std::string value;

@@ -4,11 +4,14 @@
 #include "device/placement.hpp"
 #include "device/registry.hpp"
 #include "dti/fit_trials.hpp"
+#include "histogram/histogram_trials.hpp"
 #include "tracking/tracking_trials.hpp"
 
 namespace tracta::app {
 
-std::vector<Trials> all_trials() { return {fit_trials(), tracking_trials(), capsule_trials()}; }
+std::vector<Trials> all_trials() {
+  return {fit_trials(), tracking_trials(), histogram_trials(), capsule_trials()};
+}
 
 std::vector<std::string> devices_on_trial(const Session& session) {
   if (!is_automatic(session.execution())) return place_job(session.execution()).names();

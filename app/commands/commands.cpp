@@ -31,6 +31,7 @@ std::vector<Command> all_commands() {
       tracts_stats_command(),
       tracts_profile_command(),
       tracts_render_command(),
+      hist_command(),
       capsule_segment_command(),
       capsule_features_command(),
       capsule_train_command(),

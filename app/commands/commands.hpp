@@ -27,6 +27,7 @@ Command dti_stats_command();
 Command dti_track_command();
 Command dti_view_command();
 Command flow_command();
+Command hist_command();
 Command info_command();
 Command manual_command();
 Command selftest_command();

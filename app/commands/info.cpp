@@ -8,6 +8,7 @@
 #include "app/facts.hpp"
 #include "app/fibre_commands.hpp"
 #include "app/inputs.hpp"
+#include "app/picture_facts.hpp"
 #include "core/samples.hpp"
 #include "core/text.hpp"
 #include "dti/design.hpp"
@@ -189,7 +190,7 @@ void run_info(Session& session) {
     describe_number_table(facts, path);
   } else if (has_fibre_extension(path)) {
     describe_fibres(session, facts, path);
-  } else {
+  } else if (!describe_picture_or_video(session, facts, path)) {
     describe_image(session, facts, path);
   }
   if (arguments.given("-o")) {

@@ -5,7 +5,6 @@
 #include "app/commands/commands.hpp"
 #include "app/fibre_commands.hpp"
 #include "app/tables.hpp"
-#include "core/text.hpp"
 #include "io/byte_source.hpp"
 #include "io/csv.hpp"
 #include "report/line_plot.hpp"
@@ -29,14 +28,6 @@ std::string profile_png(const BundleProfile& profile, const std::vector<std::str
     plots.push_back({fmt::format("Node, from {}", kProfileDirections[profile.axis]), names[map], {series}});
   }
   return report::line_plot_png(plots);
-}
-
-OutputFile* create_plot(Session& session) {
-  if (!session.arguments().given("--plot")) return nullptr;
-  const Path path = session.arguments().text("--plot");
-  if (lower_case(path.extension().string()) != ".png")
-    throw UsageError("--plot writes a PNG file. End its name with .png.");
-  return &session.outputs().create(path);
 }
 
 void run_tracts_profile(Session& session) {
