@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 
@@ -55,9 +54,11 @@ std::string_view PictureBytes::part(std::uint64_t offset, std::uint64_t count) c
 
 void PictureBytes::release(std::string_view used) const {
   if (mapping == nullptr || used.empty()) return;
-  static const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-  const auto offset = static_cast<std::size_t>(used.data() - bytes.data());
-  madvise(const_cast<char*>(used.data()) - offset % page, used.size() + offset % page, MADV_DONTNEED);
+  // A fault maps the pages around it too, within a huge page, which brings back some that were released.
+  constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
+  const std::size_t before = std::min(reinterpret_cast<std::uintptr_t>(used.data()) % kHugePageBytes,
+                                      static_cast<std::size_t>(used.data() - bytes.data()));
+  madvise(const_cast<char*>(used.data()) - before, before + used.size(), MADV_DONTNEED);
 }
 
 void PictureReader::set_size(std::uint64_t columns, std::uint64_t rows) {

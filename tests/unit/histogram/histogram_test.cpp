@@ -1,5 +1,6 @@
 #include "tracta/histogram.hpp"
 
+#include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
 #include <cstring>
