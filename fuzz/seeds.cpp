@@ -10,6 +10,7 @@
 
 #include "core/samples.hpp"
 #include "fuzz/capsule.hpp"
+#include "fuzz/pictures.hpp"
 #include "fuzz/sequences.hpp"
 #include "fuzz/targets.hpp"
 #include "io/fibre_file.hpp"
@@ -220,6 +221,9 @@ Seeds seeds_for(std::string_view target) {
   if (target == "capsule_model") return capsule_model_seeds();
   if (target == "svm_text") return svm_text_seeds();
   if (target == "manifest") return manifest_seeds();
+  if (target == "picture") return picture_seeds();
+  if (target == "avi") return avi_seeds();
+  if (target == "timestamps") return timestamp_seeds();
   if (target == "gradients") return gradient_seeds();
   if (target == "region")
     return {"1,-2,3.5,4", "box:0,0,0,1e1,2,3", "plane:x=0", "Sphere:(1, 2, 3, 4)", "labels.nii:17"};

@@ -12,6 +12,7 @@
 #include "core/regions.hpp"
 #include "core/samples.hpp"
 #include "fuzz/capsule.hpp"
+#include "fuzz/pictures.hpp"
 #include "fuzz/sequences.hpp"
 #include "io/compression.hpp"
 #include "io/fibre_file.hpp"
@@ -222,7 +223,7 @@ void fuzz_trx_folder(std::string_view input, const Scratch& folder) {
   convert_fibres(folder / "in.trx", folder, input.size());
 }
 
-constexpr std::array<Target, 19> kTargets{{
+constexpr std::array<Target, 22> kTargets{{
     {"nifti", [](std::string_view input, const Scratch& folder) { fuzz_image(input, folder, "in.nii"); }},
     {"nrrd", [](std::string_view input, const Scratch& folder) { fuzz_image(input, folder, "in.nrrd"); }},
     {"gzip", fuzz_gzip},
@@ -231,6 +232,9 @@ constexpr std::array<Target, 19> kTargets{{
     {"numbers", fuzz_numbers},
     {"gradients", fuzz_gradients},
     {"region", fuzz_region},
+    {"picture", fuzz_picture},
+    {"avi", fuzz_avi},
+    {"timestamps", fuzz_timestamps},
     {"labels", fuzz_labels},
     {"capsule_model", fuzz_capsule_model},
     {"svm_text", fuzz_svm_text},

@@ -14,7 +14,7 @@ build_packages=(
 
 test_packages=(
   libgtest-dev libgmock-dev librapidcheck-dev
-  mrtrix3 teem-apps gnuplot-nox time
+  mrtrix3 teem-apps gnuplot-nox time ffmpeg
   ocl-icd-libopencl1 pocl-opencl-icd oclgrind
   chromium
   bowtie samtools bowtie-examples bowtie2-examples smalt-examples

@@ -13,6 +13,8 @@ namespace tracta {
 namespace {
 
 constexpr unsigned kMaxTiffSamples = 16;
+/// A tile may be larger than its picture, but a small file must not claim gigabytes so.
+constexpr std::size_t kMaxSpareTilePixels = 2048 * 2048;
 
 /// libtiff's handle on bytes in memory.
 class TiffHandle {
@@ -189,7 +191,9 @@ class TiffReader final : public PictureReader {
     piece_height_ = is_tiled_
                         ? tiff_.field<std::uint32_t>(TIFFTAG_TILELENGTH)
                         : std::min<std::size_t>(tiff_.field<std::uint32_t>(TIFFTAG_ROWSPERSTRIP), height);
-    if (std::min(piece_width_, piece_height_) == 0 || std::max(piece_width_, piece_height_) > kMaxPictureSide)
+    if (std::min(piece_width_, piece_height_) == 0 ||
+        std::max(piece_width_, piece_height_) > kMaxPictureSide ||
+        piece_width_ * piece_height_ > std::max(4 * width * height, kMaxSpareTilePixels))
       throw file_.damage("its strips or tiles have an impossible size");
     lies_in_place_ = compression_ == COMPRESSION_NONE && !is_tiled_ && planes_ == 1 && bits_ >= 8 &&
                      tiff_.field<std::uint16_t>(TIFFTAG_FILLORDER) == FILLORDER_MSB2LSB;

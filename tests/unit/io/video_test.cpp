@@ -101,25 +101,27 @@ TEST_F(Videos, AnInterruptedRecordingHasNoSizes) {
 }
 
 TEST_F(Videos, AnyLayoutCutAnywhereGivesItsWholeFrames) {
+  const auto any_from = [](std::size_t first, std::size_t end) {
+    return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(first, end));
+  };
   EXPECT_TRUE(rc::check([&] {
     AviRecipe recipe{.index = *rc::gen::elementOf(kAviIndexes),
-                     .frames_in_first_part = *rc::gen::inRange<std::size_t>(1, 9),
+                     .frames_in_first_part = any_from(1, 9),
                      .has_sound = *rc::gen::arbitrary<bool>()};
     GreyLevels expected;
     for (int frame = 0; frame < 7; ++frame) {
-      expected.push_back(frame > 0 && *rc::gen::inRange(0, 4) == 0 ? kNoFrame : 30 * frame);
+      expected.push_back(frame > 0 && any_from(0, 4) == 0 ? kNoFrame : 30 * frame);
       recipe.frames.push_back(
           expected.back() == kNoFrame ? "" : grey_jpeg(30 * frame) + std::string(frame % 2, '\0'));
     }
     const std::string bytes = recipe.bytes();
-    const auto first = *rc::gen::inRange<std::size_t>(0, 8);
+    const auto first = any_from(0, 8);
     RC_ASSERT(levels_of(open_avi(bytes), first) == GreyLevels(expected.begin() + first, expected.end()));
 
-    const auto cut = *rc::gen::inRange<std::size_t>(1, 7);
+    const auto cut = any_from(1, 7);
     RC_PRE(!recipe.frames[cut].empty());
     expected.resize(cut);
-    const std::size_t size =
-        bytes.find(recipe.frames[cut]) + *rc::gen::inRange<std::size_t>(0, recipe.frames[cut].size());
+    const std::size_t size = bytes.find(recipe.frames[cut]) + any_from(0, recipe.frames[cut].size());
     RC_ASSERT(levels_of(open_avi(bytes.substr(0, size))) == expected);
     RC_ASSERT(warnings.find("cut short") != std::string::npos);
   }));
@@ -229,7 +231,7 @@ TEST_F(Videos, TimestampsAreReadAsPeopleSaveThem) {
        {"0\n0.5\n2.25", "\uFEFFExam 7\r\nTime (s)\r\n0\r\n\r\n0.5\r\n2.25\r\n", "0\n0,5\n2,25\n",
         "\"0,0\"\n\"0,5\"\n\"2,25\"\n", "0.0,\n0.5,\n2.25,\n",
         "frame,time_s,zone\n0,0,1\n1,0.5,1\n2,2.25,2\n", "Frame;Time_s\n0;0\n1;0,5\n2;2,25\n"}) {
-    EXPECT_EQ(times_from(text), (std::vector{0, 0.5, 2.25})) << text;
+    EXPECT_EQ(times_from(text), (std::vector{0.0, 0.5, 2.25})) << text;
   }
 }
 
