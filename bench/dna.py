@@ -71,15 +71,16 @@ def require_the_same_hits(bench: Bench, theirs: list[bytes], work: str) -> None:
 def time_searches(bench: Bench, genome: Letters, million: Path) -> None:
     random = np.random.default_rng(2)
     guides = write_reads(bench.folder / "guides.fq", sample_reads(random, genome, 1000, 20)[0])
-    inexact = write_reads(bench.folder / "inexact.fq", half_with_a_hit(random, genome, 200_000, 2))
+    inexact = write_reads(bench.folder / "inexact.fq", half_with_a_hit(random, genome, 100_000, 2))
     jobs = [
         ("1,000,000 reads of 100 bases, exact", million, 0, {"sa": 20, "fm": 10}),
         ("1,000 guides of 20 bases, 3 mismatches", guides, 3, {"sa": 3, "fm": 3}),
-        ("200,000 reads of 100 bases, 2 mismatches", inexact, 2, {"sa": 3, "fm": 3}),
+        ("100,000 reads of 100 bases, 2 mismatches", inexact, 2, {"sa": 3, "fm": 3}),
     ]
     rows = []
     for work, reads, mismatches, targets in jobs:
-        peer = bench.measure(bowtie_command(bench, reads, mismatches))
+        # One run of bowtie will do where the ratio is far from its target.
+        peer = replace(bench, quick=bench.quick or mismatches > 0).measure(bowtie_command(bench, reads, mismatches))
         theirs = hits_in(bench.out / "out.sam")
         for kind, name in KINDS.items():
             ours = bench.tracta(
@@ -89,7 +90,7 @@ def time_searches(bench: Bench, genome: Letters, million: Path) -> None:
             hits = f"{ours.summaries[0]['hits']:,}"
             rows.append([work, hits, name, ours, peer, verdict(peer.median / ours.median, targets[kind])])
     header = ["Work", "Hits", "Index", "Tracta", "bowtie -v K -a", "Ratio"]
-    print_table("Every hit, to SAM, one thread; half of the reads are random", header, rows)
+    print_table("Every hit, to SAM, one thread; half of the 100-base reads are random", header, rows)
 
 
 def check_hits(bench: Bench, genome: Letters) -> None:
@@ -120,7 +121,7 @@ def time_formats(bench: Bench, million: Path) -> None:
     search = ["dna", "search", bench.folder / "sa"]
     bench.call(bench.executable, *search, million, "--pam", "ACGT" * 8, "--unmapped", packed, "--count")
     rows = []
-    for reads, output in ((million, "sam"), (million, "bam"), (million, "bed"), (packed, "bam")):
+    for reads, output in ((million, "sam"), (million, "bam"), (packed, "bam")):
         counts = sorted({1, len(os.sched_getaffinity(0))})
         timings = [bench.tracta(*search, reads, "-o", f"out.{output}", threads=threads) for threads in counts]
         rows.append([f"{''.join(reads.suffixes)} to .{output}", *timings, mebibytes(timings[-1])])

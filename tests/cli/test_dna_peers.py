@@ -10,6 +10,7 @@ from genomes import (
     fasta,
     fastq,
     first_bases,
+    hits_of,
     records_of,
     run,
     sampled_reads,
@@ -62,3 +63,9 @@ def test_a_stretch_of_chromosome_x_with_its_gaps_and_repeats(tracta, tmp_path):
     reads = sampled_reads(bases.replace("N", ""), 1000, [20, 25, 50, 100], 2)
     (tmp_path / "reads.fq").write_text(fastq(reads))
     assert compare_with_bowtie(tracta, "x.fa", "x", "reads.fq")[3] > 5 * len(reads)
+
+    # The equivalents that the guide gives.
+    for theirs, ours in (("--norc", "--strand forward"), ("--best --strata -m 3", "--best --drop-over 3")):
+        sam = run("bowtie", "-v", 2, "-a", "-S", *theirs.split(), "-x", "x", "reads.fq", cwd=tmp_path).stdout
+        found = tracta("dna", "search", "sa", "reads.fq", "--mismatches", 2, *ours.split()).stdout
+        assert sorted(hits_of(found)) == sorted(hits_of(sam))
