@@ -80,7 +80,9 @@ def time_searches(bench: Bench, genome: Letters, million: Path) -> None:
     rows = []
     for work, reads, mismatches, targets in jobs:
         # One run of bowtie will do where the ratio is far from its target.
-        peer = replace(bench, quick=bench.quick or mismatches > 0).measure(bowtie_command(bench, reads, mismatches))
+        peer = replace(bench, quick=bench.quick or mismatches > 0).measure(
+            bowtie_command(bench, reads, mismatches)
+        )
         theirs = hits_in(bench.out / "out.sam")
         for kind, name in KINDS.items():
             ours = bench.tracta(

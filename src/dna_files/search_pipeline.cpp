@@ -90,11 +90,16 @@ class SearchPipeline : private SearchStream {
       : SearchStream(stream), batches_(pipeline_slots(search.workers())), sizes_(search) {}
 
   SearchSummary run() {
-    const Pipeline stages{
-        .read = [&](std::size_t slot) { return guarded([&] { return read(batches_[slot]); }); },
-        .compute = [&](std::size_t slot,
-                       unsigned worker) { guarded([&] { compute(batches_[slot], worker); }); },
-        .write = [&](std::size_t slot) { return guarded([&] { return finish(batches_[slot]); }); }};
+    Pipeline stages;
+    stages.read = [&](std::size_t slot) {
+      return guarded(batches_read_, [&] { return read(batches_[slot]); });
+    };
+    stages.compute = [&](std::size_t slot, unsigned worker) {
+      guarded(batches_[slot].number, [&] { compute(batches_[slot], worker); });
+    };
+    stages.write = [&](std::size_t slot) {
+      return guarded(batches_[slot].number, [&] { return finish(batches_[slot]); });
+    };
     run_pipeline(search.workers(), stages);
     SearchSummary summary{.device = search.devices()};
     for (const ReadBatch& batch : batches_) add_counts(summary, batch.summary);
@@ -102,12 +107,14 @@ class SearchPipeline : private SearchStream {
   }
 
  private:
-  /// A stage that throws wakes those who wait for a turn that would never come.
+  /// A batch that fails lets the earlier ones end, so that the fault that is told is the file's first. It
+  /// then wakes those who wait for a turn that would never come.
   template <class Stage>
-  std::invoke_result_t<Stage> guarded(const Stage& stage) {
+  std::invoke_result_t<Stage> guarded(std::uint64_t batch, const Stage& stage) {
     try {
       return stage();
     } catch (...) {
+      writing_.wait_for(batch);
       cutting_.fail();
       writing_.fail();
       throw;

@@ -99,6 +99,9 @@ Error not_sequences_error(const Path& path, std::string_view text) {
     return file_error(path, "it is UTF-16 text", "Save it as plain text, in ASCII or UTF-8");
   if (text.starts_with("BAM\1") || text.starts_with("@HD\t") || text.starts_with("@SQ\t"))
     return file_error(path, "it is SAM or BAM, not FASTA or FASTQ", "Convert it with 'samtools fastq'");
+  if (is_among('\0', text))
+    return file_error(path, "it is not FASTA or FASTQ, plain or gzipped",
+                      "If it is packed another way, unpack it");
   return file_error(path,
                     fmt::format("it is not FASTA or FASTQ, plain or gzipped, since it starts with {}",
                                 excerpt(take_sequence_line(text))),

@@ -191,6 +191,10 @@ def test_a_fault_far_into_a_file_is_placed_and_stops_every_thread(tracta, tmp_pa
         text.replace("@r3999\n", "@r3999\nE").replace("\n@r4000\n", "I\n@r4000\n")
     )
     assert "reads: record 4000 ('r3999')" in tracta.error(*words)
+    # The first reads have so many hits that other threads get far ahead, to later faults.
+    slow = fastq({"n" * 200: "AC"}) * 40 + fastq({f"p{number}": "MKVLE" for number in range(5000)})
+    (tmp_path / "reads").write_text(slow)
+    assert "reads: record 41 ('p0')" in tracta.error(*words, "--mismatches", 2)
     packed = gzip.compress(text.encode())
     (tmp_path / "reads").write_bytes(packed[: len(packed) // 2])
     assert 2000 < int(tracta.error(*words).partition("in record ")[2].split()[0]) < 2600
