@@ -8,6 +8,7 @@
 #include "core/memory.hpp"
 #include "core/progress.hpp"
 #include "core/samples.hpp"
+#include "io/byte_order.hpp"
 #include "io/nifti.hpp"
 #include "io/nrrd.hpp"
 #include "io/stored_samples.hpp"
@@ -17,11 +18,6 @@ namespace {
 
 /// Samples are swapped and reordered a piece at a time, while the piece is in the cache.
 constexpr std::size_t kSamplePieceBytes = std::size_t{256} << 10;
-
-template <class Word>
-Word byte_swapped(Word word) {
-  return static_cast<Word>(__builtin_bswap64(word) >> (64 - 8 * sizeof(Word)));
-}
 
 /// `Word` is the unsigned type of a sample's size.
 template <class Word>
@@ -64,7 +60,7 @@ void read_words(const ImageHeader& header, Word* samples, const Execution& execu
   }
 }
 
-std::shared_ptr<const void> unpack_samples(const ImageHeader& header, const Execution& execution) {
+std::shared_ptr<const void> unpacked_image_samples(const ImageHeader& header, const Execution& execution) {
   const std::size_t size = sample_bytes(header.image.type);
   std::shared_ptr<void> samples = allocate_pages(sample_count(header.image) * size);
   if (size == 1) read_words(header, static_cast<std::uint8_t*>(samples.get()), execution);
@@ -94,7 +90,7 @@ Image read_image(const ImageHeader& header, const Execution& execution) {
   Image image = header.image;
   image.samples = map_stored_samples(header);
   try {
-    if (!image.samples) image.samples = unpack_samples(header, execution);
+    if (!image.samples) image.samples = unpacked_image_samples(header, execution);
   } catch (const std::bad_alloc&) {
     throw file_error(header.path,
                      fmt::format("its {} MiB of samples do not fit in memory",
