@@ -3,6 +3,7 @@
 #include "capsule/capsule_trials.hpp"
 #include "device/placement.hpp"
 #include "device/registry.hpp"
+#include "dna/dna_trials.hpp"
 #include "dti/fit_trials.hpp"
 #include "histogram/histogram_trials.hpp"
 #include "tracking/tracking_trials.hpp"
@@ -10,7 +11,7 @@
 namespace tracta::app {
 
 std::vector<Trials> all_trials() {
-  return {fit_trials(), tracking_trials(), histogram_trials(), capsule_trials()};
+  return {fit_trials(), tracking_trials(), histogram_trials(), capsule_trials(), dna_trials()};
 }
 
 std::vector<std::string> devices_on_trial(const Session& session) {

@@ -11,6 +11,7 @@
 #include "core/samples.hpp"
 #include "fuzz/capsule.hpp"
 #include "fuzz/pictures.hpp"
+#include "fuzz/dna_index.hpp"
 #include "fuzz/sequences.hpp"
 #include "fuzz/targets.hpp"
 #include "io/fibre_file.hpp"
@@ -213,6 +214,7 @@ Seeds seeds_for(std::string_view target) {
   if (target == "gzip") return gzip_seeds();
   if (target == "bzip2") return {bzipped("one two one two"), bzipped("one") + bzipped("two")};
   if (target == "sequences") return sequence_seeds();
+  if (target == "dna_index") return dna_index_seeds();
   if (target == "numbers") {
     return {"1 2 3\n-4.5\t6e1 +7 # a comment\n\n",
             "\uFEFFSeeds\r\n\"z\",\"y\",\"x\"\r\n\"1\",\"2\",\"3\"\r\n,,\r\n", "x;y;z\r1,5;2;3\r",

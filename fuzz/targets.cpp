@@ -13,6 +13,7 @@
 #include "core/samples.hpp"
 #include "fuzz/capsule.hpp"
 #include "fuzz/pictures.hpp"
+#include "fuzz/dna_index.hpp"
 #include "fuzz/sequences.hpp"
 #include "io/compression.hpp"
 #include "io/fibre_file.hpp"
@@ -223,12 +224,13 @@ void fuzz_trx_folder(std::string_view input, const Scratch& folder) {
   convert_fibres(folder / "in.trx", folder, input.size());
 }
 
-constexpr std::array<Target, 22> kTargets{{
+constexpr std::array<Target, 23> kTargets{{
     {"nifti", [](std::string_view input, const Scratch& folder) { fuzz_image(input, folder, "in.nii"); }},
     {"nrrd", [](std::string_view input, const Scratch& folder) { fuzz_image(input, folder, "in.nrrd"); }},
     {"gzip", fuzz_gzip},
     {"bzip2", fuzz_bzip2},
     {"sequences", fuzz_sequences},
+    {"dna_index", fuzz_dna_index},
     {"numbers", fuzz_numbers},
     {"gradients", fuzz_gradients},
     {"region", fuzz_region},

@@ -2,7 +2,7 @@
 tracta_program(device_tests kProbeProgram device/probe.cl)
 
 # The suites that run on every device of TRACTA_TEST_DEVICES. scripts/bundle reads the list.
-set(parity_suites device dti tracking histogram capsule)
+set(parity_suites device dti tracking histogram capsule dna)
 list(JOIN parity_suites "\n" lines)
 file(WRITE "${PROJECT_BINARY_DIR}/parity-suites.txt" "${lines}\n")
 

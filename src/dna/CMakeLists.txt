@@ -2,6 +2,7 @@ tracta_module(dna
   SOURCES builder.cpp
           collector.cpp
           device_finder.cpp
+          dna_trials.cpp
           fm_finder.cpp
           format.cpp
           index.cpp

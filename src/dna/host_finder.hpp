@@ -59,12 +59,12 @@ class HostFinder : public Finder {
   /// `key` is the first `bases` of a seed.
   void expect_rows(u64 key, u32 bases) const {
     file_.expect(part_.table + kernels::table_slot(part_.shape, key));
-    file_.expect(slot_after(key, bases));
+    if (2 * bases < part_.shape.table_bits) file_.expect(slot_after(key, bases));
   }
   /// The rows that share their bits of the table with the seed.
   std::pair<u32, u32> rows_of(u64 key, u32 bases) const {
     return {part_.table[kernels::table_slot(part_.shape, key)],
-            std::min(*slot_after(key, bases), part_.shape.rows)};
+            std::min(file_.need(slot_after(key, bases)), part_.shape.rows)};
   }
 
   /// The piece may start at this position of the part.

@@ -24,13 +24,14 @@ class SuffixArrayFinder final : public HostFinder<SuffixArrayFinder> {
 
   void drain() {
     look_up();
+    while (!tag_searches_.empty()) search_tags();
     while (!bisections_.empty()) bisect();
   }
 
  private:
   /// So few rows are cheaper to try than to bisect.
   static constexpr u32 kFewRows = 4;
-  static constexpr u32 kScannedRows = 32;
+  static constexpr u32 kScannedRows = 12;
 
   struct Seed {
     u64 key;
@@ -39,6 +40,14 @@ class SuffixArrayFinder final : public HostFinder<SuffixArrayFinder> {
     u32 length;
     u32 first = 0;
     u32 end = 0;
+  };
+
+  /// Each end of the seed's rows is still up to `left` rows before its place. `lowest` and `highest` are entries.
+  struct TagSearch {
+    Seed seed;
+    u32 lowest;
+    u32 highest;
+    u32 left;
   };
 
   /// Once a row has matched, the search goes on for each end of the matches by itself.
@@ -59,39 +68,53 @@ class SuffixArrayFinder final : public HostFinder<SuffixArrayFinder> {
       __builtin_prefetch(part_.entries + seed.end - 1);
       buckets_.push(seed);
     }
-    for (Seed seed : buckets_.take()) {
-      if (2 * seed.length > part_.shape.table_bits) narrow_by_tags(seed);
-      if (seed.length <= kernels::resolved_bases(part_.shape)) {
-        propose_rows(seed, seed.first, seed.end);
-      } else {
-        go_on({seed, Goal::any_match});
-      }
-    }
+    for (const Seed& seed : buckets_.take()) open_bucket(seed);
+    while (tag_searches_.size() >= width_) search_tags();
     while (bisections_.size() >= width_) bisect();
   }
 
-  void narrow_by_tags(Seed& seed) const {
-    const u32 lowest = kernels::tag_of(part_.shape, seed.key);
-    const u32 highest = kernels::tag_of(part_.shape, seed.key | ~kernels::leading(seed.length)) |
-                        kernels::position_mask(part_.shape);
-    const std::span entries(part_.entries + seed.first, seed.end - seed.first);
-    u32 below = 0;
-    u32 not_above = 0;
-    if (entries.size() <= kScannedRows) {
-      file_.need(entries.data(), entries.size());
-      for (const u32 entry : entries) {
-        below += entry < lowest ? 1 : 0;
-        not_above += entry <= highest ? 1 : 0;
-      }
-    } else {
-      // Both bisections advance together and without branches, so their accesses overlap.
-      for (auto left = static_cast<u32>(entries.size()); left > 0; left /= 2) {
-        below += file_.need(&entries[below + (left - 1) / 2]) < lowest ? left - left / 2 : 0;
-        not_above += file_.need(&entries[not_above + (left - 1) / 2]) <= highest ? left - left / 2 : 0;
-      }
+  void open_bucket(const Seed& seed) {
+    if (2 * seed.length <= part_.shape.table_bits) return propose_rows(seed, seed.first, seed.end);
+    const u32 highest = kernels::tag_of(part_.shape, seed.key | ~kernels::leading(seed.length));
+    TagSearch search{seed, kernels::tag_of(part_.shape, seed.key), highest | kernels::position_mask(part_.shape),
+                     seed.end - seed.first};
+    search.seed.end = seed.first;
+    go_on(search);
+  }
+
+  void go_on(TagSearch search) {
+    Seed& seed = search.seed;
+    if (search.left > kScannedRows) {
+      file_.expect(part_.entries + seed.first + (search.left - 1) / 2);
+      file_.expect(part_.entries + seed.end + (search.left - 1) / 2);
+      tag_searches_.push_back(search);
+      return;
     }
-    seed.end = seed.first + not_above;
-    seed.first += below;
+    const u32* const lower = part_.entries + seed.first;
+    const u32* const upper = part_.entries + seed.end;
+    file_.need(lower, search.left);
+    file_.need(upper, search.left);
+    for (u32 row = 0; row < search.left; ++row) {
+      seed.first += static_cast<u32>(lower[row] < search.lowest);
+      seed.end += static_cast<u32>(upper[row] <= search.highest);
+    }
+    if (seed.first >= seed.end) return;
+    if (seed.length <= kernels::resolved_bases(part_.shape)) return propose_rows(seed, seed.first, seed.end);
+    go_on(Bisection{seed, Goal::any_match});
+  }
+
+  /// One step of each, without branches.
+  [[gnu::flatten, gnu::noinline]] void search_tags() {
+    std::swap(tag_searches_, stepping_tags_);
+    tag_searches_.clear();
+    for (TagSearch search : stepping_tags_) {
+      Seed& seed = search.seed;
+      const u32 step = search.left - search.left / 2;
+      seed.first += step * static_cast<u32>(part_.entries[seed.first + step - 1] < search.lowest);
+      seed.end += step * static_cast<u32>(part_.entries[seed.end + step - 1] <= search.highest);
+      search.left /= 2;
+      go_on(search);
+    }
   }
 
   void go_on(const Bisection& bisection) {
@@ -129,8 +152,8 @@ class SuffixArrayFinder final : public HostFinder<SuffixArrayFinder> {
       }
       propose_rows(seed, bisection.goal == Goal::last_match ? seed.first : middle,
                    bisection.goal == Goal::first_match ? seed.end : middle + 1);
-      if (bisection.goal != Goal::last_match) go_on({lower.seed, Goal::first_match});
-      if (bisection.goal != Goal::first_match) go_on({upper.seed, Goal::last_match});
+      if (bisection.goal != Goal::last_match) go_on(Bisection{lower.seed, Goal::first_match});
+      if (bisection.goal != Goal::first_match) go_on(Bisection{upper.seed, Goal::last_match});
     }
   }
 
@@ -146,6 +169,8 @@ class SuffixArrayFinder final : public HostFinder<SuffixArrayFinder> {
 
   Stage<Seed> seeds_;
   Stage<Seed> buckets_;
+  std::vector<TagSearch> tag_searches_;
+  std::vector<TagSearch> stepping_tags_;
   std::vector<Bisection> bisections_;
   std::vector<Bisection> stepping_;
 };
