@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "capsule/labelled_frames.hpp"
+#include "core/progress.hpp"
 #include "core/zones.hpp"
 #include "io/byte_source.hpp"
 #include "io/capsule_model.hpp"
@@ -44,7 +45,12 @@ void describe_capsule_model(Facts& facts, const CapsuleModel& model) {
     add_classifier(facts, std::string(zone_key(kZones[zone])), zone_label(kZones[zone]), model.zones[zone]);
 }
 
-void describe_manifest(Facts& facts, const Manifest& manifest) {
+void describe_manifest(Facts& facts, const Manifest& manifest, const Execution& execution) {
+  try {
+    check_videos_exist(manifest);
+  } catch (const Error& error) {
+    warn(execution, error.what());
+  }
   std::array<std::uint64_t, kZones.size()> frames{};
   for (const LabelledVideo& video : manifest.videos) {
     for (const LabelledRange& range : video.ranges) frames[zone_index(range.zone)] += range.frames.size();
@@ -75,7 +81,7 @@ void describe_capsule_file(Session& session, Facts& facts, const Path& path) {
     facts.add("format", "SVM model", "Format", "a LIBSVM or SVMlight model, for `tracta capsule import`");
     add_classifier(facts, "classifier", "Classifier", read_svm_text(path, session.execution()));
   } else {
-    describe_manifest(facts, read_manifest(path, session.execution()));
+    describe_manifest(facts, read_manifest(path, session.execution()), session.execution());
   }
 }
 

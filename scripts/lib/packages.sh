@@ -18,7 +18,7 @@ test_packages=(
   ocl-icd-libopencl1 pocl-opencl-icd oclgrind
   chromium
   bowtie samtools bowtie-examples bowtie2-examples smalt-examples
-  libsvm-tools ffmpeg
+  libsvm-tools locales
 )
 
 lint_packages=(

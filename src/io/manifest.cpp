@@ -134,25 +134,24 @@ ManifestHeader find_manifest_header(std::string_view text) {
   return best;
 }
 
-/// The digits of a whole number that a spreadsheet wrote as 1200, 1200.0, 1,200 or 1 200. Empty for any other
-/// text, and for 1.000 and 1,000, which may be one or a thousand.
-std::string whole_number_digits(std::string text) {
+/// A cell as a whole number that a spreadsheet wrote, such as 1200, 1200.0, 1,200 or 1 200, where decimals
+/// follow `decimal_mark`.
+std::optional<std::int64_t> sheet_integer(std::string text, char decimal_mark) {
+  if (text.size() > 64) return std::nullopt;
   for (const std::string_view gap : {"\u00A0", "\u202F", "\u2019"}) {
     for (std::size_t at; (at = text.find(gap)) != std::string::npos;) text.replace(at, gap.size(), 1, ' ');
   }
-  const std::size_t mark = text.find_last_of(".,");
-  if (mark != std::string::npos && mark + 1 < text.size() && text.find(text[mark]) == mark &&
-      text.find_first_not_of('0', mark + 1) == std::string::npos) {
-    if (text.size() == mark + 4 && mark <= 3 && text.front() != '0') return "";
+  if (const std::size_t mark = text.find(decimal_mark); mark != std::string::npos) {
+    if (text.find_first_not_of('0', mark + 1) != std::string::npos) return std::nullopt;
     text.resize(mark);
   }
   const std::size_t first = text.find_first_of(".,' ");
-  if (first == std::string::npos) return text;
+  if (first == std::string::npos) return parse_integer(text);
   const std::vector<std::string_view> groups = split(text, text[first]);
   const bool is_grouped =
       first >= 1 && first <= 3 && text.front() != '0' &&
       std::all_of(groups.begin() + 1, groups.end(), [](auto group) { return group.size() == 3; });
-  return is_grouped ? fmt::format("{}", fmt::join(groups, "")) : "";
+  return is_grouped ? parse_integer(fmt::format("{}", fmt::join(groups, ""))) : std::nullopt;
 }
 
 class ManifestRows {
@@ -161,6 +160,17 @@ class ManifestRows {
 
   Error error(std::size_t line, std::string_view cause, std::string_view cure) const {
     return file_error(path_, fmt::format("line {}: {}", line, cause), cure);
+  }
+
+  /// Give it every record first. A frame such as 1,199 shows what the comma in 20,000 means.
+  void learn_marks(const SheetRecords& record) {
+    for (const ManifestColumn column : {kFirstColumn, kLastColumn}) {
+      const std::size_t place = header_.places[column][0];
+      if (record.line() <= header_.line || place >= record.cells().size()) continue;
+      const bool by_point = sheet_integer(record.cells()[place], '.').has_value();
+      if (by_point != sheet_integer(record.cells()[place], ',').has_value())
+        (by_point ? points_are_decimal_ : commas_are_decimal_) = true;
+    }
   }
 
   void add(const SheetRecords& record) {
@@ -173,7 +183,7 @@ class ManifestRows {
       return place.empty() || place[0] >= cells.size() ? std::string() : cells[place[0]];
     };
     // A video's name may begin with # too.
-    if (cells[0].starts_with('#') && !parse_zone(cell(kZoneColumn))) return;
+    if ((cells[0].starts_with('#') || cells[0].starts_with("```")) && !parse_zone(cell(kZoneColumn))) return;
     if (cell(kVideoColumn).empty() && cell(kFirstColumn).empty() && cell(kLastColumn).empty() &&
         cell(kZoneColumn).empty()) {
       return;
@@ -226,11 +236,18 @@ class ManifestRows {
 
  private:
   std::uint64_t frame_number(std::size_t line, ManifestColumn column, const std::string& cell) const {
-    const std::int64_t number = cell.size() > 64 ? -1 : parse_integer(whole_number_digits(cell)).value_or(-1);
-    if (number >= 0 && static_cast<std::uint64_t>(number) < kMaxVideoFrames) return number;
-    throw error(
-        line, fmt::format("its {} {} is not a plain frame number", kManifestColumns[column], excerpt(cell)),
-        fmt::format("Write a whole number from 0 to {}, with no point or comma", kMaxVideoFrames - 1));
+    std::optional<std::int64_t> number = sheet_integer(cell, '.');
+    const std::optional<std::int64_t> by_comma = sheet_integer(cell, ',');
+    if (number && by_comma && number != by_comma && points_are_decimal_ == commas_are_decimal_) {
+      throw error(line,
+                  fmt::format("its {} {} may be {} or {}", kManifestColumns[column], excerpt(cell), *number,
+                              *by_comma),
+                  "Write it with no point or comma");
+    }
+    if (!number || (by_comma && commas_are_decimal_)) number = by_comma;
+    if (number && *number >= 0 && static_cast<std::uint64_t>(*number) < kMaxVideoFrames) return *number;
+    throw error(line, fmt::format("its {} {} is not a frame number", kManifestColumns[column], excerpt(cell)),
+                fmt::format("Write a whole number from 0 to {}, in plain digits", kMaxVideoFrames - 1));
   }
 
   /// Different spellings of one path are one video.
@@ -274,6 +291,8 @@ class ManifestRows {
 
   const Path& path_;
   ManifestHeader header_;
+  bool points_are_decimal_ = false;
+  bool commas_are_decimal_ = false;
   std::map<Path, LabelledVideo> videos_;
   std::map<std::string, LabelledVideo*> by_name_;
 };
@@ -319,9 +338,11 @@ Manifest read_manifest(const Path& path, const Execution& execution) {
     throw file_error(path, fmt::format("it is over the limit of {} MiB", kMaxManifestBytes >> 20),
                      "Join neighbouring frames into ranges");
   }
-  for (SheetRecords records(text, header.separator); records.next();) {
-    throw_if_cancelled(execution);
-    rows.add(records);
+  for (const auto pass : {&ManifestRows::learn_marks, &ManifestRows::add}) {
+    for (SheetRecords records(text, header.separator); records.next();) {
+      throw_if_cancelled(execution);
+      (rows.*pass)(records);
+    }
   }
   return rows.finish(execution);
 }

@@ -182,6 +182,21 @@ def test_a_manifest_is_read_as_spreadsheets_save_it(tracta, tmp_path, text):
     facts = tracta.json("info", "labels.csv")
     keys = ["videos", "patients", "oesophagus", "stomach", "small_bowel", "colon"]
     assert [facts[key] for key in keys] == [2, 2, 10, 1190, 11145, 1]
+    assert "there is no video 'b.avi'" in facts["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "frames"),
+    [
+        ("1,199", "20,000", 18_802),
+        ("1.199", "20.000", 18_802),
+        ("0.000", "20.000", 21),
+        ("0,0", "20,000", 21),
+    ],
+)
+def test_other_frames_show_what_a_mark_means(tracta, tmp_path, first, last, frames):
+    (tmp_path / "labels.csv").write_text(f"video;first_frame;last_frame;zone\nvideo;{first};{last};4\n")
+    assert tracta.json("info", "labels.csv")["colon"] == frames
 
 
 @pytest.mark.parametrize(
@@ -196,7 +211,7 @@ def test_a_manifest_is_read_as_spreadsheets_save_it(tracta, tmp_path, text):
         ("video,1,0,1", "line 2: its last frame 0 is before"),
         ("video,-1,0,1", "line 2: its first_frame '-1'"),
         ("video,0,0.5,1", "line 2: its last_frame '0.5'"),
-        ("video,0,1.000,1", "line 2: its last_frame '1.000'"),
+        ("video,0,1.000,1", "line 2: its last_frame '1.000' may be 1 or 1000"),
         ("video,0,1,200,3,p", "line 2: it has 6 cells"),
         ("video,0,0,1\n,1,1,2", "line 3: it has no video"),
         ('video,0,0,1\n"video,1,1,2', "line 3: a quote is never closed"),
