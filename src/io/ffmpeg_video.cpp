@@ -41,6 +41,20 @@ struct KeyPacket {
   int size = 0;
 };
 
+/// The size that the start of an AVI or a Matroska file gives it, or else 0. FFmpeg takes an early end of
+/// these for an ordinary one.
+std::uint64_t claimed_file_bytes(const PositionedFile& file) {
+  const std::string start = file.read(0, 128);
+  if (start.starts_with("RIFF") && start.size() >= 8) return load_number<std::uint32_t>(&start[4]) + 8U;
+  // A Segment's size has 56 bits after a byte of 1, which are all set where it is not known.
+  constexpr std::uint64_t kSizeBits = (std::uint64_t{1} << 56) - 1;
+  const std::size_t segment = start.find("\x18\x53\x80\x67\x01");
+  if (!start.starts_with("\x1A\x45\xDF\xA3") || segment == std::string::npos || segment + 12 > start.size())
+    return 0;
+  const std::uint64_t size = load_number<std::uint64_t>(&start[segment + 4], true) & kSizeBits;
+  return size == kSizeBits ? 0 : segment + 12 + size;
+}
+
 class FfmpegStore final : public FrameStore {
  public:
   FfmpegStore(const Path& path, const Execution& execution) : file(path) {
@@ -48,26 +62,27 @@ class FfmpegStore final : public FrameStore {
     const AVCodecParameters& codec = *input.stream().codecpar;
     const AVInputFormat& container = *input.container().iformat;
     const std::string_view container_name = container.name;
-    format_ = fmt::format("{} in {}", avcodec_get_name(codec.codec_id),
-                          container.long_name != nullptr ? container.long_name : container.name);
+    const std::string_view long_name = container.long_name != nullptr ? container.long_name : container.name;
+    format_ = fmt::format("{} in {}", avcodec_get_name(codec.codec_id), long_name);
     holds_pictures = codec.codec_id == AV_CODEC_ID_MJPEG || codec.codec_id == AV_CODEC_ID_PNG;
     if (!holds_pictures && avcodec_find_decoder(codec.codec_id) == nullptr) {
       throw file_error(path, fmt::format("this FFmpeg has no decoder for its codec ({})", format_),
                        "Export it as a folder of frames, or in another codec");
     }
     // A bare stream has no times, but FFmpeg invents 25 frames a second.
-    const bool has_times = (container.flags & AVFMT_NOTIMESTAMPS) == 0 &&
+    const bool has_times = (container.flags & AVFMT_NOTIMESTAMPS) == 0 && !long_name.starts_with("raw ") &&
                            !container_name.ends_with("_pipe") && container_name != "mpjpeg";
     const bool is_avi = container_name == "avi";
     const std::vector<std::int64_t> stamps = list_packets(input, is_avi, execution);
     if (is_avi || !has_times || !number_by_time(stamps, input.stream().time_base)) {
-      number_in_order(stamps, is_avi, input.stream().nb_frames);
+      number_in_order(stamps, is_avi);
       if (has_times)
         frame_rate_ = is_avi ? av_inv_q(input.stream().time_base) : input.stream().avg_frame_rate;
       counts_outputs = codec.video_delay > 0;
     }
-    if (frames() > 0 && (is_cut_ || ends_early(input, is_avi)))
-      warn(execution, cut_short_warning(path, frames()));
+    is_cut_ |= claimed_file_bytes(file) > file.size() ||
+               (!is_avi && avformat_index_get_entries_count(&input.stream()) > std::ssize(frame_of_packet));
+    if (is_cut_ && frames() > 0) warn(execution, cut_short_warning(path, frames()));
   }
 
   std::uint64_t frames() const override { return has_packet.size(); }
@@ -142,7 +157,7 @@ class FfmpegStore final : public FrameStore {
   }
 
   /// FFmpeg passes over AVI's empty chunks, but counts them in the next packet's time.
-  void number_in_order(const std::vector<std::int64_t>& stamps, bool is_avi, std::int64_t claimed_frames) {
+  void number_in_order(const std::vector<std::int64_t>& stamps, bool is_avi) {
     // Each empty chunk takes 8 bytes.
     const auto most_slots = static_cast<std::int64_t>(std::min(file.size() / 8, kMaxVideoFrames));
     for (std::size_t packet = 0; packet < stamps.size(); ++packet) {
@@ -152,29 +167,6 @@ class FfmpegStore final : public FrameStore {
       frame_of_packet[packet] = static_cast<std::int32_t>(has_packet.size());
       has_packet.push_back(true);
     }
-    // An AVI file that ends in empty chunks also claims more frames than it shows.
-    if (is_avi && claimed_frames > std::ssize(has_packet)) {
-      const std::string start = file.read(0, 8);
-      is_cut_ |= start.size() == 8 && load_number<std::uint32_t>(&start[4]) + 8U > file.size();
-    }
-  }
-
-  bool ends_early(const FfmpegInput& input, bool is_avi) const {
-    const AVStream& stream = input.stream();
-    if (is_avi) return false;
-    if (avformat_index_get_entries_count(&stream) > std::ssize(frame_of_packet)) return true;
-    // Matroska gives only a duration, which is the video's where there is no other stream.
-    const AVFormatContext& container = input.container();
-    if (times_.size() < 2 || container.nb_streams > 1 ||
-        container.duration_estimation_method != AVFMT_DURATION_FROM_STREAM)
-      return false;
-    double longest_step = 0;
-    for (std::size_t frame = 1; frame < times_.size(); ++frame)
-      longest_step = std::max(longest_step, times_[frame] - times_[frame - 1]);
-    const double start =
-        container.start_time > 0 ? static_cast<double>(container.start_time) / AV_TIME_BASE : 0;
-    return static_cast<double>(container.duration) / AV_TIME_BASE >
-           start + times_.back() + 1.5 * longest_step;
   }
 
   std::string format_;
@@ -256,7 +248,7 @@ class FfmpegReader final : public PacketReader {
     const AVCodec* const codec = avcodec_find_decoder(parameters->codec_id);
     decoder_.reset(allocated(avcodec_alloc_context3(codec)));
     int status = avcodec_parameters_to_context(decoder_.get(), parameters);
-    // With more, which frames are reported as damaged varies from run to run.
+    // With more, a failure is reported some packets late, and could not be tied to its frame.
     decoder_->thread_count = 1;
     decoder_->max_pixels = kMaxFramePixels;
     if (status >= 0) status = avcodec_open2(decoder_.get(), codec, nullptr);
