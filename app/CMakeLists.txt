@@ -5,6 +5,7 @@ add_executable(tracta
   capsule_models.cpp
   console.cpp
   dna_facts.cpp
+  exam_facts.cpp
   fibre_commands.cpp
   fitting.cpp
   gradient_verdict.cpp
@@ -22,12 +23,15 @@ add_executable(tracta
   tracking.cpp
   trials.cpp
   video_input.cpp
+  viewing.cpp
   commands/bench.cpp
+  commands/capsule_barriers.cpp
   commands/capsule_evaluate.cpp
   commands/capsule_features.cpp
   commands/capsule_import.cpp
   commands/capsule_segment.cpp
   commands/capsule_train.cpp
+  commands/capsule_view.cpp
   commands/demo.cpp
   commands/devices.cpp
   commands/dna_index.cpp

@@ -87,7 +87,8 @@ Session::StageTimer::~StageTimer() {
 void Session::tell_what_the_cpu_did() {
   if (kernel_launches() == 0) {
     const auto devices = opened_devices();
-    if (devices.empty() || is_automatic(execution_)) return;
+    // A viewer gives its address before its devices get their work.
+    if (devices.empty() || is_automatic(execution_) || summary_.contains("address")) return;
     return warn(execution_, fmt::format("this job had no work for {}, and ran on the CPU.",
                                         devices.front()->info().name));
   }

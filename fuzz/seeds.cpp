@@ -10,6 +10,7 @@
 
 #include "core/samples.hpp"
 #include "fuzz/capsule.hpp"
+#include "fuzz/exam_targets.hpp"
 #include "fuzz/pictures.hpp"
 #include "fuzz/dna_index.hpp"
 #include "fuzz/sequences.hpp"
@@ -215,6 +216,8 @@ Seeds seeds_for(std::string_view target) {
   if (target == "bzip2") return {bzipped("one two one two"), bzipped("one") + bzipped("two")};
   if (target == "sequences") return sequence_seeds();
   if (target == "dna_index") return dna_index_seeds();
+  if (target == "frame_table") return frame_table_seeds();
+  if (target == "exam_json") return exam_json_seeds();
   if (target == "numbers") {
     return {"1 2 3\n-4.5\t6e1 +7 # a comment\n\n",
             "\uFEFFSeeds\r\n\"z\",\"y\",\"x\"\r\n\"1\",\"2\",\"3\"\r\n,,\r\n", "x;y;z\r1,5;2;3\r",

@@ -12,6 +12,7 @@
 #include "core/regions.hpp"
 #include "core/samples.hpp"
 #include "fuzz/capsule.hpp"
+#include "fuzz/exam_targets.hpp"
 #include "fuzz/pictures.hpp"
 #include "fuzz/dna_index.hpp"
 #include "fuzz/sequences.hpp"
@@ -224,7 +225,7 @@ void fuzz_trx_folder(std::string_view input, const Scratch& folder) {
   convert_fibres(folder / "in.trx", folder, input.size());
 }
 
-constexpr std::array<Target, 23> kTargets{{
+constexpr std::array<Target, 25> kTargets{{
     {"nifti", [](std::string_view input, const Scratch& folder) { fuzz_image(input, folder, "in.nii"); }},
     {"nrrd", [](std::string_view input, const Scratch& folder) { fuzz_image(input, folder, "in.nrrd"); }},
     {"gzip", fuzz_gzip},
@@ -238,6 +239,8 @@ constexpr std::array<Target, 23> kTargets{{
     {"avi", fuzz_avi},
     {"timestamps", fuzz_timestamps},
     {"labels", fuzz_labels},
+    {"frame_table", fuzz_frame_table},
+    {"exam_json", fuzz_exam_json},
     {"capsule_model", fuzz_capsule_model},
     {"svm_text", fuzz_svm_text},
     {"manifest", fuzz_manifest},

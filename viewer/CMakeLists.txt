@@ -17,12 +17,15 @@ target_include_directories(tracta_http PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(tracta_http PRIVATE tracta_core PkgConfig::HTTPLIB)
 
 add_library(tracta_viewer STATIC
+  capsule/review.cpp
+  capsule/routes.cpp
   dti/description.cpp
   dti/fibre_message.cpp
   dti/recipe.cpp
   dti/routes.cpp
   dti/scene.cpp
   server/page.cpp
+  server/requests.cpp
   server/scratch_folder.cpp
   server/server.cpp)
 target_include_directories(tracta_viewer PUBLIC "${PROJECT_SOURCE_DIR}" PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

@@ -33,6 +33,8 @@ std::vector<Command> all_commands() {
       tracts_render_command(),
       hist_command(),
       capsule_segment_command(),
+      capsule_view_command(),
+      capsule_barriers_command(),
       capsule_features_command(),
       capsule_train_command(),
       capsule_import_command(),

@@ -11,11 +11,13 @@ std::vector<CommandGroup> command_groups();
 std::vector<Command> all_commands();
 
 Command bench_command();
+Command capsule_barriers_command();
 Command capsule_evaluate_command();
 Command capsule_features_command();
 Command capsule_import_command();
 Command capsule_segment_command();
 Command capsule_train_command();
+Command capsule_view_command();
 Command demo_command();
 Command devices_command();
 Command dna_index_command();

@@ -1,10 +1,9 @@
 #include <fmt/core.h>
 
-#include <cstdio>
-
 #include "app/commands/commands.hpp"
 #include "app/inputs.hpp"
 #include "app/tensor_input.hpp"
+#include "app/viewing.hpp"
 #include "core/text.hpp"
 #include "io/fibre_file.hpp"
 #include "io/tensor_file.hpp"
@@ -48,8 +47,7 @@ viewer::Scene load_scene(Session& session, const ImageHeader& header, bool is_fi
 
 void run_dti_view(Session& session) {
   const Arguments& arguments = session.arguments();
-  const auto port =
-      static_cast<std::uint16_t>(arguments.given("--port") ? arguments.integer("--port", 0, 65535) : 0);
+  const std::uint16_t port = port_of(arguments);
   const std::uint64_t seeds =
       arguments.given("--seeds") ? arguments.integer("--seeds", 1, viewer::kMaxRecipeSeeds) : 0;
   const ImageHeader header = load_header(session, arguments.text("INPUT"));
@@ -64,16 +62,7 @@ void run_dti_view(Session& session) {
 
   const viewer::Scene scene = load_scene(session, header, is_field);
   const viewer::Routes routes = viewer::dti_routes(scene, source, session.execution());
-  session.summary()["address"] = server->address();
-  session.finish();
-  if (!arguments.given("--json")) {
-    if (!arguments.given("--quiet"))
-      std::fputs("The viewer is at this address until you press Ctrl-C:\n", stderr);
-    print(server->address() + "\n");
-  }
-  if (!arguments.given("--no-browser") && !viewer::open_browser(*server)) {
-    warn(session.execution(), "there is no xdg-open to start a browser with. Open the address yourself.");
-  }
+  announce(session, *server);
   server->serve(routes, *session.execution().cancel);
 }
 
@@ -84,11 +73,10 @@ Command dti_view_command() {
       "dti view", "Explore fibres live in the browser", "tracta dti view dwi.nii.gz",
       Parameters{
           {.name = "INPUT", .help = "A diffusion scan, a tensor image or a vector field", .required = true},
-          {"--port", "N", "The port to listen on, at 127.0.0.1 (default: any that is free)"},
-          {"--no-browser", "", "Only print the address"},
           {"--seeds", "N", "Seeds of the first bundle (default: 2000, or 200 in a vector field)"},
           {.name = "--tracts", .value = "FILE", .help = "Show these fibres from the start", .repeats = true},
-      } + tensor_input_parameters(),
+      } + viewer_parameters() +
+          tensor_input_parameters(),
       run_dti_view};
 }
 

@@ -5,6 +5,7 @@
 #include "app/capsule_facts.hpp"
 #include "app/commands/commands.hpp"
 #include "app/dna_facts.hpp"
+#include "app/exam_facts.hpp"
 #include "app/facts.hpp"
 #include "app/fibre_commands.hpp"
 #include "app/inputs.hpp"
@@ -184,6 +185,8 @@ void run_info(Session& session) {
   facts.add("file", path.string(), "File", path.string());
   if (is_dna_file(path)) {
     describe_dna_file(session, facts, path);
+  } else if (holds_exam_scores(path)) {
+    describe_exam_scores(session, facts, path);
   } else if (is_capsule_file(path)) {
     describe_capsule_file(session, facts, path);
   } else if (is_number_table(path)) {

@@ -68,16 +68,16 @@ def decode_message(message):
 
 
 class Viewer:
-    """`tracta dti view`, which must end cleanly on Ctrl-C and leave no file behind."""
+    """`tracta dti view` or `capsule view`, which must end cleanly on Ctrl-C and leave no file behind."""
 
-    def __init__(self, tracta, *words, browser=False, env=None):
+    def __init__(self, tracta, *words, group="dti", browser=False, env=None):
         self.scratch = tracta.folder / "scratch"
         self.scratch.mkdir(exist_ok=True)
         # A large job looks for GPUs on its request's thread. PoCL's LLVM then replaces that thread's signal
         # stack, which ASan would try to unmap as its own.
         asan_options = os.environ["ASAN_OPTIONS"] + ":use_sigaltstack=0"
         self.process = subprocess.Popen(
-            tracta.command("dti", "view", *words, *([] if browser else ["--no-browser"])),
+            tracta.command(group, "view", *words, *([] if browser else ["--no-browser"])),
             cwd=tracta.folder,
             env={**os.environ, "TMPDIR": str(self.scratch), "ASAN_OPTIONS": asan_options, **(env or {})},
             stdout=subprocess.PIPE,

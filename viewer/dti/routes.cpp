@@ -14,6 +14,7 @@
 #include "viewer/dti/description.hpp"
 #include "viewer/dti/fibre_message.hpp"
 #include "viewer/server/page.hpp"
+#include "viewer/server/requests.hpp"
 #include "viewer/server/scratch_folder.hpp"
 
 namespace tracta::viewer {
@@ -29,20 +30,6 @@ std::string_view known_format(std::string_view name) {
   const auto* const found = std::ranges::find(kFibreFormats, lower_case(name));
   if (found != kFibreFormats.end()) return *found;
   throw UsageError(fmt::format("{} is not a fibre format. Use {}.", excerpt(name), kFibreExtensions));
-}
-
-std::string query_value(const Request& request, std::string_view name) {
-  const auto found = request.query.find(name);
-  if (found == request.query.end()) throw UsageError(fmt::format("the address lacks '{}'.", name));
-  return found->second;
-}
-
-nlohmann::json read_json(const Request& request) {
-  std::string text;
-  request.read_body([&](std::string_view piece) { text += piece; });
-  nlohmann::json parsed = nlohmann::json::parse(text, nullptr, false);
-  if (!parsed.is_object()) throw UsageError("the body is not a JSON object.");
-  return parsed;
 }
 
 /// The name that a command gives its output. It needs no quoting, and cannot pass for an option.

@@ -1,0 +1,56 @@
+#include "app/exam_facts.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "core/text.hpp"
+#include "io/byte_source.hpp"
+#include "report/exam.hpp"
+#include "report/exam_words.hpp"
+
+namespace tracta::app {
+namespace {
+
+Path table_of_exam(const Path& path) {
+  if (path.filename() == report::kSegmentsFile || path.filename() == report::kSourceFile)
+    return path.parent_path() / report::kFramesFile;
+  std::error_code missing;
+  return is_directory(path, missing) ? path / report::kFramesFile : path;
+}
+
+}  // namespace
+
+bool holds_exam_scores(const Path& path) {
+  const Path table = table_of_exam(path);
+  std::error_code missing;
+  const std::string extension = lower_case(table.extension().string());
+  if ((extension != ".csv" && extension != ".tsv" && extension != ".txt") || !is_regular_file(table, missing))
+    return false;
+  const std::string start = lower_case(open_file(table)->read_text(4096));
+  const std::vector<std::string_view> cells = words(start, " \t\r\n,;\"#\uFEFF");
+  return std::ranges::all_of(std::array{"d1", "d2", "d3", "d4"},
+                             [&](std::string_view name) { return std::ranges::count(cells, name) > 0; });
+}
+
+void describe_exam_scores(Session& session, Facts& facts, const Path& path) {
+  const FrameFile file = read_frame_file(table_of_exam(path), session.execution());
+  const FrameTable& table = file.table;
+  facts.add("format", "capsule scores", "Format",
+            file.is_shard ? "scores of one shard of a capsule exam" : "scores of a capsule exam");
+  facts.add("frames", table.size(), "Frames", with_commas(table.size()));
+  if (table.size() == 0) return;
+  facts.add("first_frame", table.first_frame, "First frame", std::to_string(table.first_frame));
+  if (const double seconds = table.times.back() - table.times.front(); !std::isnan(seconds))
+    facts.add("duration_s", seconds, "Duration", report::duration_text(seconds));
+  Json counts;
+  std::vector<std::string> shown;
+  for (const Zone zone : {Zone::oesophagus, Zone::stomach, Zone::small_bowel, Zone::colon, Zone::none}) {
+    const auto count = std::ranges::count(table.zones, zone);
+    counts[std::string(zone_key(zone))] = count;
+    shown.push_back(fmt::format("{} {}", zone_name(zone), count));
+  }
+  facts.add("frames_by_zone", counts, "By zone", fmt::to_string(fmt::join(shown, ", ")));
+}
+
+}  // namespace tracta::app

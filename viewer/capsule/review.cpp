@@ -1,0 +1,115 @@
+#include "viewer/capsule/review.hpp"
+
+#include <fmt/core.h>
+#include <zlib.h>
+
+#include <nlohmann/json.hpp>
+
+#include "capsule/barriers.hpp"
+#include "core/limits.hpp"
+#include "core/progress.hpp"
+#include "io/byte_source.hpp"
+
+namespace tracta::viewer {
+namespace {
+
+constexpr std::array kCheckedFiles{report::kFramesFile, report::kSegmentsFile};
+
+void read_pieces(const Path& path, const std::function<void(std::string_view)>& sink) {
+  const auto source = open_file(path);
+  for (std::string piece; !(piece = source->read_text(std::size_t{1} << 20)).empty();) sink(piece);
+}
+
+std::uint64_t checksum_with(std::uint64_t so_far, std::string_view piece) {
+  return crc32_z(so_far, reinterpret_cast<const Bytef*>(piece.data()), piece.size());
+}
+
+/// Such as frames.edited-1.csv.
+Path free_name_for_copy(const Path& file) {
+  for (int number = 1;; ++number) {
+    Path copy = Path(file).replace_extension(fmt::format(".edited-{}{}", number, file.extension().string()));
+    if (std::error_code missing; !exists(symlink_status(copy, missing))) return copy;
+  }
+}
+
+}  // namespace
+
+bool Review::exists_in(const Path& folder) {
+  std::error_code missing;
+  const bool has_segments = exists(folder / report::kSegmentsFile, missing);
+  if (!has_segments && exists(folder / report::kFramesFile, missing)) {
+    throw file_error(folder, "it has scores but no segments.json, as a shard does",
+                     "Make a whole result with 'tracta capsule barriers SHARD... -o DIR'");
+  }
+  return has_segments;
+}
+
+Review::Review(Video video, Path folder, const Execution& execution)
+    : video_(std::move(video)),
+      folder_(std::move(folder)),
+      seen_(checksums_on_disk()),
+      exam_(report::read_exam({&folder_, 1}, execution)) {
+  const Path path = folder_ / report::kSegmentsFile;
+  const std::string text = open_file(path)->read_text(kMaxHeaderBytes);
+  const std::optional<BarrierOptions> options = options_in_segments_json(text);
+  constexpr std::string_view kCure = "Make it again with 'tracta capsule barriers DIR -o NEW_DIR'";
+  if (!options) throw file_error(path, "it is damaged, or of a later Tracta", kCure);
+  try {
+    segments_ = find_barriers(exam_.table.zones, exam_.table.times, *options);
+  } catch (const Error&) {
+    throw file_error(path, "its ranges or corrections do not fit frames.csv", kCure);
+  }
+  report::check_exam_is_of(video_, exam_, segments_, folder_);
+  if (nlohmann::json::parse(text)["first_frame"] !=
+      nlohmann::json::parse(segments_json(segments_))["first_frame"]) {
+    warn(execution,
+         fmt::format("{}: its first frames do not follow from frames.csv and its own corrections. The viewer "
+                     "shows those that do.",
+                     path.string()));
+  }
+}
+
+Segments Review::with(const Corrections& corrections) const {
+  return find_barriers(exam_.table.zones, exam_.table.times, {segments_.options.ranges, corrections});
+}
+
+Review::Checksums Review::checksums_on_disk() const {
+  Checksums sums{};
+  for (std::size_t file = 0; file < sums.size(); ++file) {
+    read_pieces(folder_ / kCheckedFiles[file],
+                [&](std::string_view piece) { sums[file] = checksum_with(sums[file], piece); });
+  }
+  return sums;
+}
+
+Review::Checksums Review::checksums_as_written() const {
+  Checksums sums{0, checksum_with(0, segments_json(segments_))};
+  write_frames_csv(exam_.table, &segments_,
+                   [&](std::string_view piece) { sums[0] = checksum_with(sums[0], piece); });
+  return sums;
+}
+
+std::vector<std::string> Review::save(const Corrections& corrections) {
+  const Segments corrected = with(corrections);
+  Outputs outputs(true);
+  const Checksums ours = checksums_as_written();
+  std::vector<std::string> copies;
+  for (std::size_t file = 0; file < ours.size(); ++file) {
+    if (seen_[file] == ours[file]) continue;
+    const Path edited = folder_ / kCheckedFiles[file];
+    OutputFile& copy = outputs.create(free_name_for_copy(edited));
+    read_pieces(edited, [&](std::string_view piece) { copy.write(piece); });
+    copies.push_back(copy.destination().filename().string());
+  }
+  report::ExamFiles(outputs, folder_).write(exam_, corrected, &video_);
+  if (checksums_on_disk() != seen_) {
+    throw file_error(folder_, "another program has changed it since the viewer read it, so nothing was saved",
+                     "Note your corrections, and start the viewer again");
+  }
+  outputs.commit();
+  segments_ = corrected;
+  seen_ = checksums_as_written();
+  return copies;
+}
+
+}  // namespace tracta::viewer
