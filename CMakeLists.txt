@@ -37,6 +37,8 @@ if(TRACTA_BUILD_TESTS)
   if(TRACTA_HAS_CUDA)
     add_subdirectory(tests/mock_cuda)
   endif()
+  # What scripts/test runs under ThreadSanitizer.
+  add_custom_target(threaded DEPENDS tracta core_tests device_tests $<TARGET_NAME_IF_EXISTS:mock_cuda>)
 endif()
 if(TRACTA_BUILD_TESTS OR TRACTA_BUILD_FUZZER)
   add_subdirectory(fuzz)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bench.harness import Bench
 
-AREAS = ["dti", "tracts", "viewer", "hist", "capsule", "barriers", "dna"]
+AREAS = ["dti", "tracts", "viewer", "hist", "capsule", "barriers", "dna", "python"]
 # These run only when they are named.
 LARGE_AREAS = ["genome"]
 

@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-namespace tracta {
+namespace [[gnu::visibility("default")]] tracta {
 
 /// In the order in which a capsule passes them. `none` is for a frame without scores.
 enum class Zone : std::uint8_t { none, oesophagus, stomach, small_bowel, colon };

@@ -9,7 +9,7 @@
 
 #include "tracta/execution.hpp"
 
-namespace tracta {
+namespace [[gnu::visibility("default")]] tracta {
 
 /// A frame's MPEG-7 Scalable Color histogram without the Haar transform: a level from 0 to 15 for each bin.
 /// A colour's bin is 64 (V >> 6) + 16 (S >> 6) + (H >> 4).

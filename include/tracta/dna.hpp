@@ -13,7 +13,7 @@
 
 #include "tracta/execution.hpp"
 
-namespace tracta {
+namespace [[gnu::visibility("default")]] tracta {
 
 enum class DnaIndexKind {
   suffix_array,  ///< The faster, at up to 5.5 bytes a base.

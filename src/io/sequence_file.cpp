@@ -339,16 +339,20 @@ std::unique_ptr<ByteSource> open_sequence_source(const Path& path) {
   return open_file(path);
 }
 
+void check_typed_bases(std::string_view bases) {
+  const auto* const other = std::ranges::find_if_not(bases, is_base_letter);
+  if (other == bases.end()) return;
+  throw UsageError(fmt::format("the query {} holds {}, which is no base. Give DNA or RNA.", excerpt(bases),
+                               shown_letter(*other)));
+}
+
 std::unique_ptr<ByteSource> typed_sequences(std::span<const std::string> sequences) {
   constexpr std::size_t kLongestName = 100;
   std::string text;
   for (std::size_t i = 0; i < sequences.size(); ++i) {
     std::string bases = sequences[i];
     std::erase_if(bases, is_blank_letter);
-    if (const auto other = std::ranges::find_if_not(bases, is_base_letter); other != bases.end()) {
-      throw UsageError(fmt::format("the query {} holds {}, which is no base. Give DNA or RNA.",
-                                   excerpt(bases), shown_letter(*other)));
-    }
+    check_typed_bases(bases);
     const bool is_own_name = !bases.empty() && bases.size() <= kLongestName;
     text += fmt::format(">{}\n{}\n", is_own_name ? bases : fmt::format("query{}", i + 1), bases);
   }

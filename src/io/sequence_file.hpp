@@ -96,6 +96,9 @@ class SequenceReader {
 /// `-` is standard input.
 std::unique_ptr<ByteSource> open_sequence_source(const Path& path);
 
+/// Throws UsageError for a letter that is no base, a blank included.
+void check_typed_bases(std::string_view bases);
+
 /// Sequences that a user typed, as FASTA. Each is its own name or, if it is long or empty, `query` and its
 /// number. Throws UsageError for a letter that is no base.
 std::unique_ptr<ByteSource> typed_sequences(std::span<const std::string> sequences);

@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -36,7 +37,14 @@ class Tracta:
         return self(*words, status=status, **options).stderr
 
 
+# The sanitizers' builds have no Python module.
+collect_ignore_glob = ["test_python_*"] if Tracta.sanitized else []
+
+
 def pytest_configure(config):
+    package_folder = str(Tracta.path.parents[1] / "python")
+    sys.path.insert(0, package_folder)
+    os.environ["PYTHONPATH"] = package_folder
     # A sanitizer's finding must not pass for the exit status of bad input.
     for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"):
         os.environ.setdefault(name, f"exitcode={SANITIZER_EXIT}")

@@ -1,0 +1,109 @@
+#include "tracta/dna.hpp"
+
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include <cstddef>
+
+#include "dna/search.hpp"
+#include "dna_files/indexes.hpp"
+#include "dna_files/search_file.hpp"
+#include "io/sequence_file.hpp"
+#include "python/native/arrays.hpp"
+#include "python/native/jobs.hpp"
+#include "python/native/module.hpp"
+
+namespace tracta::python {
+namespace {
+
+// python/tracta/dna.py reads these two as bytes.
+static_assert(sizeof(DnaHit) == 16 && offsetof(DnaHit, contig) == 8 && offsetof(DnaHit, mismatches) == 12 &&
+              offsetof(DnaHit, reverse) == 13);
+static_assert(sizeof(DnaReadResult) == 24 && offsetof(DnaReadResult, listed) == 8);
+
+struct IndexFile {
+  DnaIndex index;
+  Path path;
+};
+
+void build_index(const Path& reference, const Path& index, const std::string& kind,
+                 std::uint64_t memory_bytes, bool force, const Execution& settings) {
+  const DnaIndexOptions options{choice_of<DnaIndexKind>("kind", kind, std::array{"sa", "fm"}), memory_bytes};
+  Outputs outputs(force);
+  run_job(settings, [&](const Execution& execution) {
+    index_reference(reference, index, options, outputs, execution);
+  });
+  outputs.commit();
+}
+
+IndexFile open_index(const Path& path) {
+  return result_of_job({}, [&](const Execution&) { return IndexFile{open_dna_index(path), path}; });
+}
+
+nb::list contigs_of(const IndexFile& file) {
+  nb::list contigs;
+  for (const DnaContig& contig : file.index.contigs())
+    contigs.append(nb::make_tuple(python_text(contig.name), contig.length));
+  return contigs;
+}
+
+void init_options(DnaSearchOptions* self, unsigned mismatches, const std::string& strand,
+                  const std::string& pam, bool best, std::uint64_t max_hits, std::uint64_t drop_over,
+                  bool count_only) {
+  const DnaSearchOptions options{mismatches, choice_of<bool>("strand", strand, std::array{"both", "forward"}),
+                                 pam,        best,
+                                 max_hits,   drop_over,
+                                 count_only};
+  check_search_options(options);
+  new (self) DnaSearchOptions(options);
+}
+
+/// The reads are views of a tuple's strings, which nothing can change meanwhile.
+nb::tuple search_reads(const IndexFile& file, const std::vector<std::string_view>& reads,
+                       const DnaSearchOptions& options, const Execution& settings) {
+  DnaHits found = result_of_job(settings, [&](const Execution& execution) {
+    std::ranges::for_each(reads, check_typed_bases);
+    return file.index.search(reads, options, execution);
+  });
+  return nb::make_tuple(rows_from<std::uint8_t>(std::move(found.hits)),
+                        rows_from<std::int64_t>(std::move(found.reads)));
+}
+
+nb::dict search_into(const IndexFile& file, const Path& reads, const Path& output,
+                     const std::optional<Path>& unmapped, const DnaSearchOptions& options, bool force,
+                     const Execution& settings) {
+  if (output.empty()) throw UsageError("the output needs a name.");
+  const SearchJob job{
+      .reads = reads, .options = options, .output = output, .unmapped = unmapped.value_or("")};
+  check_search_job(job);
+  Outputs outputs(force);
+  const SearchSummary summary = result_of_job(settings, [&](const Execution& execution) {
+    return search_file(file.index, file.path, job, outputs, execution);
+  });
+  outputs.commit();
+  nb::dict counts;
+  for (const auto& [name, count] :
+       {std::pair("reads", summary.reads), std::pair("no_hit", summary.no_hit),
+        std::pair("one_hit", summary.one_hit), std::pair("several_hits", summary.several_hits),
+        std::pair("hits", summary.hits)}) {
+    counts[name] = count;
+  }
+  return counts;
+}
+
+}  // namespace
+
+void bind_dna(nb::module_& module) {
+  nb::class_<DnaSearchOptions>(module, "SearchOptions").def("__init__", init_options);
+  nb::class_<IndexFile>(module, "Index")
+      .def_static("of_file", open_index)
+      .def("contigs", contigs_of)
+      .def("search", search_reads)
+      .def("search_into", search_into);
+  module.def("build_index", build_index);
+}
+
+}  // namespace tracta::python

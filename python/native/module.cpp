@@ -1,0 +1,15 @@
+#include "python/native/module.hpp"
+
+#include "python/native/jobs.hpp"
+
+NB_MODULE(_native, module) {
+  using namespace tracta::python;
+  // A daemon thread or a notebook's history may well hold our objects at exit.
+  nanobind::set_leak_warnings(false);
+  module.attr("version") = TRACTA_VERSION;
+  bind_jobs(module);
+  bind_dti(module);
+  bind_image(module);
+  bind_capsule(module);
+  bind_dna(module);
+}
