@@ -3,6 +3,7 @@
 import nibabel as nib
 import numpy as np
 import pytest
+from device_jobs import SCAN, write_inputs
 from phantoms import (
     LAS,
     OBLIQUE,
@@ -173,3 +174,17 @@ def test_flow_turns_a_rotation_from_nifti_and_from_lps_nrrd(tracta, tmp_path):
     assert "vector field has 3" in tracta.error(
         "flow", scan, "-o", "g.tck", "--seed-points", "seeds.txt", "--step", 1, "--steps", 1
     )
+
+
+@pytest.mark.parametrize("device", ["cpu", "opencl"])
+@pytest.mark.parametrize("seeding", [["--seeds", 301], ["--seed-points", "seeds.txt"], ["--seeds", 2]])
+def test_merged_shards_equal_the_whole_run(tracta, tmp_path, device, seeding):
+    write_inputs(tmp_path)
+    track = ["dti", "track", *SCAN, *seeding, "--max-length", 40, "--device", device]
+    whole = tracta.json(*track, "-o", "whole.tck")["tracking"]
+    seeds = [
+        tracta.json(*track, "-o", f"{i}.tck", "--shard", f"{i}/3")["tracking"]["seeds"] for i in (1, 2, 3)
+    ]
+    assert sum(seeds) == whole["seeds"] and max(seeds) - min(seeds) <= 1 and whole["fibres"] > 0
+    tracta("tracts", "merge", "1.tck", "2.tck", "3.tck", "-o", "merged.tck")
+    assert (tmp_path / "merged.tck").read_bytes() == (tmp_path / "whole.tck").read_bytes()

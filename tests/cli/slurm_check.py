@@ -1,0 +1,52 @@
+"""scripts/cluster-check runs this, once it has started Slurm."""
+
+import subprocess
+import time
+
+from conftest import ROOT, Tracta
+from studies import finish_workflow, results_in, run_workflow, start_workflow, write_study
+
+ON_SLURM = ["--profile", ROOT / "workflow/profiles/slurm", "--latency-wait", "5"]
+# The executor's own pace suits a busy cluster.
+ON_SLURM += ["--slurm-init-seconds-before-status-checks", "3", "--seconds-between-status-checks", "3"]
+
+
+def jobs_by_state():
+    return subprocess.check_output(["squeue", "--noheader", "--states=all", "--format=%T"], text=True).split()
+
+
+def test_a_killed_job_is_made_up_for_and_the_result_is_the_local_one(tracta, tmp_path):
+    settings = write_study(tracta)
+    run_workflow(tmp_path, [*settings, "out=local"])
+
+    # While the file `hold` exists, one subject's job works on and on, with partial outputs on the disk.
+    wrapper = tmp_path / "tracta"
+    wrapper.write_text(
+        f"""#!/bin/bash
+        if [[ -e hold && $* == "dti run"*/007/* ]]; then
+          echo "$SLURM_JOB_ID" >job.new && mv job.new job
+          set -- "${{@/#500/1000000000000}}" --include plane:x=999
+        fi
+        exec {Tracta.path} "$@"
+        """
+    )
+    wrapper.chmod(0o755)
+    (tmp_path / "hold").touch()
+    settings += [f"tracta={wrapper}", "out=cluster"]
+    first = start_workflow(tmp_path, settings, *ON_SLURM)
+    while not ((tmp_path / "job").exists() and (tmp_path / "cluster/scans/007/dti").exists()):
+        assert first.poll() is None, first.stdout.read()
+        time.sleep(0.2)
+    subprocess.run(["scancel", (tmp_path / "job").read_text().strip()], check=True)
+    assert "Failed: '007' of the scans" in finish_workflow(first, status=1)
+    before = jobs_by_state()
+    assert sorted(before) == ["CANCELLED"] + ["COMPLETED"] * 8
+
+    (tmp_path / "hold").unlink()
+    run_workflow(tmp_path, settings, *ON_SLURM)
+    assert sorted(jobs_by_state()) == sorted([*before, "COMPLETED"])
+    local, cluster = results_in(tmp_path / "local"), results_in(tmp_path / "cluster")
+    assert local.keys() == cluster.keys() and len(local) > 30
+    # A report holds its run's command line and times.
+    for name in (name for name in local if name.suffix != ".html"):
+        assert cluster[name].read_bytes() == local[name].read_bytes(), name
