@@ -1,10 +1,13 @@
 # What the device checks add to the C++ tests. docs/devices.md says what each can catch.
 tracta_program(device_tests kProbeProgram device/probe.cl)
 
-# The suites that run on every device of TRACTA_TEST_DEVICES. scripts/bundle reads the list.
+# The suites that run on every device of TRACTA_TEST_DEVICES.
 set(parity_suites device dti tracking histogram capsule dna)
-list(JOIN parity_suites "\n" lines)
-file(WRITE "${PROJECT_BINARY_DIR}/parity-suites.txt" "${lines}\n")
+list(TRANSFORM parity_suites REPLACE "(.+)" "$<TARGET_OBJECTS:\\1_tests>" OUTPUT_VARIABLE parity_objects)
+# As one program, for scripts/bundle: each would hold much of the library again.
+add_executable(parity_tests EXCLUDE_FROM_ALL ${parity_objects})
+set_target_properties(parity_tests PROPERTIES LINKER_LANGUAGE CXX)
+target_link_libraries(parity_tests PRIVATE Tracta::tracta GTest::gtest_main rapidcheck)
 
 # ThreadSanitizer cannot see how PoCL and Oclgrind order their own threads. It checks the lanes on the mock
 # CUDA driver instead, in the command tests.

@@ -5,6 +5,8 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 venv=${TRACTA_VENV:-$root/build/venv}
 export TRACTA_TEST_DATA=${TRACTA_TEST_DATA:-$root/../shared/data}
+# With it, other builds of the same sources, such as a wheel's, find their objects in ccache.
+export CCACHE_BASEDIR=${CCACHE_BASEDIR:-$root}
 # shellcheck source=scripts/lib/packages.sh
 source "$root/scripts/lib/packages.sh"
 
@@ -46,4 +48,26 @@ build() {
   local preset=$1
   shift
   (cd "$root" && cmake --build --preset "$preset" --parallel "$(nproc)" --target "${@:-all}") >&2
+}
+
+# The release build, with the Python module for the virtual environment's Python.
+configure_with_python() {
+  need_packages "${python_packages[@]}"
+  need_python
+  configure release -DTRACTA_PYTHON=ON -DPython_EXECUTABLE="$venv/bin/python" "$@"
+}
+
+# copy_licences FOLDER LIBRARY...
+# The terms and the Debian sources of those libraries, named by file, and of what is compiled into Tracta.
+copy_licences() {
+  local folder=$1 library package packages=(fonts-dejavu-core libcli11-dev nlohmann-json3-dev)
+  shift
+  for library in "$@"; do
+    packages+=("$(dpkg-query --search "*/$(basename "$library")" | awk -F: 'NR == 1 {print $1}')")
+  done
+  for package in "${packages[@]}"; do cp "/usr/share/doc/$package/copyright" "$folder/$package"; done
+  # Debian's files refer to these for the long texts.
+  cp /usr/share/common-licenses/{Apache-2.0,GPL-2,GPL-3,LGPL-2,LGPL-2.1,LGPL-3} "$root"/{LICENSE,NOTICE} "$folder"
+  dpkg-query --show --showformat '${Package}: apt-get source ${source:Package}=${source:Version}\n' \
+    "${packages[@]}" >"$folder/SOURCES"
 }

@@ -13,7 +13,7 @@ build_packages=(
 )
 
 test_packages=(
-  libgtest-dev libgmock-dev librapidcheck-dev
+  ccache libgtest-dev libgmock-dev librapidcheck-dev
   mrtrix3 teem-apps gnuplot-nox time ffmpeg
   ocl-icd-libopencl1 pocl-opencl-icd oclgrind
   chromium
@@ -37,4 +37,24 @@ bench_packages=(
 
 fuzz_packages=(
   clang-19 libclang-rt-19-dev llvm-19
+)
+
+cluster_packages=(
+  slurmctld slurmd slurm-client munge iproute2 samtools
+)
+
+python_packages=(
+  python3-dev
+)
+
+wheel_packages=(
+  patchelf
+)
+
+deb_packages=(
+  dpkg-dev file
+)
+
+install_check_packages=(
+  git ffmpeg man-db mount
 )

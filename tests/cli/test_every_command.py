@@ -6,6 +6,7 @@ import re
 import subprocess
 
 import pytest
+from conftest import ROOT
 from phantoms import save_scan
 
 
@@ -38,6 +39,10 @@ def test_every_command_has_help_with_an_example(tracta):
         ("dti fit dwi.nii -o out --device tpu", "'tpu'"),
         ("dti fit dwi.nii -o out --grad a --bvec b", "not both"),
         ("dti track dwi.nii -o out.xyz", ".tck"),
+        ("dti track dwi.nii -o out.tck --shard 0/2", "I from 1"),
+        ("dti track dwi.nii -o out.tck --shard 3/2", "I from 1"),
+        ("dti track dwi.nii -o out.tck --shard 2", "I/N"),
+        ("dti track dwi.nii -o out.tck --shard 1/2 --select 5", "--select"),
         ("dti track dwi.nii -o out.tck --step 0", "--step"),
         ("dti track dwi.nii -o out.tck --step nan", "--step"),
         ("dti track dwi.nii -o out.tck --seeds -5", "--seeds"),
@@ -78,3 +83,27 @@ def test_a_terminal_gets_a_progress_bar_with_the_time_left(tracta, tmp_path):
         process.terminate()
     os.close(terminal)
     assert re.search(rb"\rTracking \[[= ]+\] +\d+%, \d+ \w+ left", shown)
+
+
+def test_the_command_reference_is_what_the_program_writes(tracta):
+    shown = (ROOT / "docs/commands.md").read_text()
+    assert tracta("manual").stdout == shown, "Run: tracta manual -o docs/commands.md --force"
+    assert all(f"\n## {' '.join(command)}\n" in shown for command in command_names(tracta))
+
+
+@pytest.mark.parametrize(
+    ("line", "offered"),
+    [
+        ("de", "demo devices"),
+        ("dti f", "fit"),
+        ("dti fit dwi.nii --m", "--maps --mask --method"),
+        ("dti fit --method ", "iwls ols wls"),
+        ("dti fit a.nii -o b --device c", "cpu cuda"),
+        ("dti fit ", ""),
+    ],
+)
+def test_bash_completes_commands_options_and_choices(tracta, line, offered):
+    script = tracta("manual", "--format", "bash").stdout
+    script += 'COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _tracta tracta "${!#}"; echo "${COMPREPLY[*]}"'
+    printed = subprocess.check_output(["bash", "-c", script, "bash", "tracta", *line.split(" ")], text=True)
+    assert printed.strip() == offered
