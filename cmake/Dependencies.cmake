@@ -51,8 +51,9 @@ endif()
 find_path(OPENCL_INCLUDE_DIR CL/cl.h)
 tracta_needs(opencl-c-headers OPENCL_INCLUDE_DIR)
 
-find_library(LIBSVM_LIBRARY svm REQUIRED)
-find_path(LIBSVM_INCLUDE_DIR libsvm/svm.h REQUIRED)
+find_library(LIBSVM_LIBRARY svm)
+find_path(LIBSVM_INCLUDE_DIR libsvm/svm.h)
+tracta_needs(libsvm-dev LIBSVM_LIBRARY LIBSVM_INCLUDE_DIR)
 add_library(libsvm::svm UNKNOWN IMPORTED)
 set_target_properties(libsvm::svm PROPERTIES
   IMPORTED_LOCATION "${LIBSVM_LIBRARY}" INTERFACE_INCLUDE_DIRECTORIES "${LIBSVM_INCLUDE_DIR}")

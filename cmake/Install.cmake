@@ -17,7 +17,7 @@ if(SKBUILD)
 endif()
 
 # Only what include/tracta declares is visible in it.
-set(public_modules dti tracking histogram capsule dna histogram)
+set(public_modules dti tracking histogram capsule dna)
 list(TRANSFORM public_modules REPLACE "(.+)" "$<TARGET_OBJECTS:tracta_\\1>")
 add_library(tracta_shared SHARED ${public_modules})
 set_target_properties(tracta_shared PROPERTIES

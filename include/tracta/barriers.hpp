@@ -75,7 +75,13 @@ struct Segments {
 
   bool colon_reached() const { return barriers[2].first_frame.has_value(); }
   /// The frame's zone by the barriers.
-  Zone section(std::uint64_t frame) const;
+  Zone section(std::uint64_t frame) const {
+    for (const Zone zone : {Zone::colon, Zone::small_bowel, Zone::stomach}) {
+      const Barrier& barrier = barriers[static_cast<int>(zone) - static_cast<int>(Zone::stomach)];
+      if (barrier.first_frame && frame >= *barrier.first_frame) return zone;
+    }
+    return Zone::oesophagus;
+  }
 };
 
 /// Puts the three barriers, in order, where the fewest frames disagree with them, at the latest places on a

@@ -211,13 +211,6 @@ void check_barrier_options(const BarrierOptions& options, std::uint64_t frames) 
   limits_of(options, frames);
 }
 
-Zone Segments::section(std::uint64_t frame) const {
-  for (std::size_t cut = 3; cut-- > 0;) {
-    if (barriers[cut].first_frame && frame >= *barriers[cut].first_frame) return zone_after(cut);
-  }
-  return Zone::oesophagus;
-}
-
 Segments find_barriers(std::span<const Zone> zones, std::span<const double> times_s,
                        const BarrierOptions& options) {
   const std::uint64_t frames = zones.size();

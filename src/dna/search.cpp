@@ -23,6 +23,8 @@ constexpr std::size_t kInterleavedAccesses = 64;
 /// Packing reads and ordering hits take the host longer than the search takes a GPU.
 constexpr unsigned kMostSearchLanes = 16;
 
+}  // namespace
+
 /// What all the workers of a search share.
 struct SearchJob {
   const IndexFile& file;
@@ -88,6 +90,8 @@ class SearchWorker {
   std::size_t group_reads_;
   unsigned calm_groups_ = 0;
 };
+
+namespace {
 
 /// About what one core takes over a read, beside the parsing and writing that no device takes off it.
 double seconds_a_read(const IndexFile& file, u32 mismatches) {
