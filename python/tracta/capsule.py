@@ -96,7 +96,7 @@ def barriers(
     values = numbers("scores", scores)
     if values.ndim == 2 and values.shape[1] == 4:
         values = np.where(np.isnan(values).any(axis=1), 0, values.argmax(axis=1) + 1)
-    if values.ndim != 1:
+    if values.ndim != 1 or values.size == 0:
         raise UsageError(
             f"scores needs a zone or a row of four scores a frame, not the shape {values.shape}."
         )

@@ -50,8 +50,8 @@ def test_two_devices_each_get_the_index_once(tracta, tmp_path):
 
 @needs_mock
 def test_an_index_larger_than_the_device_is_refused(tracta):
-    index = index_of(tracta, {"a": random_bases(250_000, 1)})
-    words = ["dna", "search", index, "--query", "ACGT", "--device", "cuda"]
+    index_of(tracta, {"a": random_bases(250_000, 1)})
+    words = ["dna", "search", "ref.idx", "--query", "ACGT", "--device", "cuda"]
     message = tracta.error(*words, env=on_mock(tracta, MOCK_CUDA_MEMORY_MIB=1))
     assert "cuda:0" in message and "does not fit" in message and "--kind fm" in message
 

@@ -40,6 +40,10 @@ def test_a_bad_subject_fails_alone_and_a_rerun_does_only_what_is_missing(tracta,
     assert all((results / "scans/007/dti" / name).exists() for name in ("tracks.tck", "report.html"))
     assert not list(tmp_path.rglob("hacked"))
 
+    (tmp_path / AWKWARD / "dwi.bval").touch()
+    planned = run_workflow(tmp_path, settings, "--dry-run")
+    assert planned.count("rule scan:") == 1 and "scans/_O_Neil" in planned and "rule stretch:" not in planned
+
     tracta("capsule", "segment", "exam's {frames}", "--model", "zones.model", "--fps", 0.5, "-o", "whole")
     [exam] = (results / "exams").iterdir()
     for name in ("frames.csv", "segments.json"):

@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import io
+import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -15,6 +16,11 @@ from snakemake.exceptions import WorkflowError
 NAME_COLUMNS = ("subject", "exam", "sample", "name", "id")
 # The columns that hold no path.
 NUMBER_COLUMNS = ("fps",)
+
+
+def has_braces(path: Path) -> bool:
+    """Snakemake takes them for a wildcard in any input or output, and has no escape."""
+    return "{" in str(path) or "}" in str(path)
 
 
 @dataclass(frozen=True)
@@ -39,14 +45,21 @@ class Sheet:
         self.rows = [] if path is None else _read_rows(path, columns)
         self._by_folder = {row.folder: row for row in self.rows}
 
-    def files_of(self, wildcards: Any) -> list[str]:
+    def _files(self, wildcards: Any) -> list[Path]:
         """Those of a row's files that exist. A missing one must fail its own job, not the whole plan."""
         cells = self._by_folder[wildcards.folder].cells
         paths = [Path(cell) for column, cell in cells.items() if column not in NUMBER_COLUMNS]
         if "dwi" in cells:
             scan = Path(cells["dwi"].removesuffix(".gz"))
             paths += [scan.with_suffix(".bval"), scan.with_suffix(".bvec")]
-        return [str(path) for path in paths if path.exists()]
+        return [path for path in paths if os.path.exists(path)]
+
+    def inputs(self, wildcards: Any) -> list[Path]:
+        return [path for path in self._files(wildcards) if not has_braces(path)]
+
+    def other_inputs_times(self, wildcards: Any) -> list[int]:
+        """Of the files that cannot be inputs. As a parameter, these too make a job run again on a change."""
+        return [path.stat().st_mtime_ns for path in self._files(wildcards) if has_braces(path)]
 
     def words(self, *arguments: str) -> Callable[[Any], list[str]]:
         """A row's part of a command line. "dwi" gives that cell, and "--mask" gives --mask=CELL."""

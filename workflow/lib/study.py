@@ -4,11 +4,11 @@ import csv
 import shlex
 import shutil
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from sheets import Row, Sheet
+from sheets import Row, Sheet, has_braces
 from snakemake.exceptions import WorkflowError
 
 DEFAULTS: dict[str, Any] = {
@@ -39,7 +39,7 @@ class Study:
         if unknown := sorted(set(config) - set(DEFAULTS)):
             raise WorkflowError(f"there is no setting {unknown[0]!r}. Choose among {', '.join(DEFAULTS)}.")
         self._settings = {**DEFAULTS, **config}
-        self.out = Path(str(self._settings["out"]))
+        self.out = Path(str(self._settings["out"])).expanduser()
         self.device = str(self._settings["device"])
         self.gpus = 0 if self.device in ("auto", "cpu", "reference") else 1
         self.scans = Sheet(self._path("scans"), "dwi", "bval", "bvec", "grad", "mask", "labels")
@@ -50,7 +50,7 @@ class Study:
 
     def _path(self, setting: str) -> Path | None:
         value = self._settings[setting]
-        return None if value is None else Path(str(value)).expanduser().absolute()
+        return None if value is None else Path(str(value)).expanduser()
 
     def _program(self) -> str:
         """On the PATH, beside this Python, or built in the checkout that holds the workflow."""
@@ -69,6 +69,9 @@ class Study:
         shards = self._settings["shards"]
         if not (isinstance(shards, int) and 1 <= shards <= MAX_SHARDS):
             raise WorkflowError(f"shards takes a whole number from 1 to {MAX_SHARDS}, not {shards!r}.")
+        for setting in ("out", "model", "reference", "index"):
+            if (path := self._path(setting)) and has_braces(path):
+                raise WorkflowError(f"{path}: Snakemake cannot take braces in this path. Use a link to it.")
         if not (self.scans.rows or self.exams.rows or self.reads.rows):
             raise WorkflowError(
                 "there is no sheet. Give one, as in --config scans=scans.csv; or exams, or reads."
@@ -82,15 +85,17 @@ class Study:
                 "samtools joins the shards of reads. Install it: sudo apt-get install samtools"
             )
 
-    def options(self, step: str) -> list[str]:
-        return shlex.split(str(self._settings[f"{step}_options"]))
+    def options(self, step: str) -> Callable[[Any], list[str]]:
+        """As a function, so that Snakemake takes no brace in them for a wildcard."""
+        words = shlex.split(str(self._settings[f"{step}_options"]))
+        return lambda _: words
 
-    def setting_file(self, setting: str) -> Any:
-        """As a function, so that Snakemake takes no brace in the path for a wildcard."""
-        return lambda _: str(self._path(setting))
+    def setting_file(self, setting: str) -> Path | list[Path]:
+        """Empty where it is not given, and so no job needs it."""
+        return self._path(setting) or []
 
-    def index(self) -> Any:
-        return self.setting_file("index") if self._path("index") else self.out / "reference.index"
+    def index(self) -> Path:
+        return self._path("index") or self.out / "reference.index"
 
     def index_megabytes(self, wildcards: Any, input: Any) -> int:
         """Seven bytes a base, up to what a human genome needs. gzip packs about four bases in a byte."""

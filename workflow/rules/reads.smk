@@ -20,13 +20,14 @@ rule index:
 
 rule search:
     input:
-        study.reads.files_of,
+        study.reads.inputs,
         index_file=study.index(),
     output:
         temp(study.out / "reads/{folder}/shard-{shard}-of-{shards}.bam"),
     log:
         study.out / "logs/reads/{folder}/shard-{shard}-of-{shards}.log",
     params:
+        changed=study.reads.other_inputs_times,
         reads=study.reads.words("reads"),
         options=study.options("search"),
         device=study.device,

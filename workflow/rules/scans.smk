@@ -1,12 +1,13 @@
 rule scan:
     input:
-        study.scans.files_of,
+        study.scans.inputs,
     output:
         directory(study.out / "scans/{folder}/dti"),
         table=study.out / "scans/{folder}/stats.csv",
     log:
         study.out / "logs/scans/{folder}/run.log",
     params:
+        changed=study.scans.other_inputs_times,
         scan=study.scans.words("dwi", "--bval", "--bvec", "--grad", "--mask"),
         regions=study.scans.words("--labels"),
         options=study.options("dti"),
@@ -31,7 +32,7 @@ rule cohort:
     output:
         study.out / "cohort.csv",
     params:
-        subjects=[row.name for row in study.scans.rows],
+        subjects=lambda _: [row.name for row in study.scans.rows],
     threads: 1
     resources:
         mem_mb=500,
