@@ -10,9 +10,9 @@
 
 #include "core/samples.hpp"
 #include "fuzz/capsule.hpp"
+#include "fuzz/dna_index.hpp"
 #include "fuzz/exam_targets.hpp"
 #include "fuzz/pictures.hpp"
-#include "fuzz/dna_index.hpp"
 #include "fuzz/sequences.hpp"
 #include "fuzz/targets.hpp"
 #include "io/fibre_file.hpp"

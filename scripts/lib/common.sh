@@ -51,6 +51,7 @@ build() {
 }
 
 # The release build, with the Python module for the virtual environment's Python.
+# shellcheck disable=SC2120
 configure_with_python() {
   need_packages "${python_packages[@]}"
   need_python

@@ -50,7 +50,8 @@ double planted_error(DnaIndexKind kind, const Execution& execution) {
       char& letter = letters[(copy + 5 * change) % letters.size()];
       letter = complement(letter);
     }
-    if (hit.reverse) std::ranges::transform(std::string(letters.rbegin(), letters.rend()), letters.begin(), complement);
+    if (hit.reverse)
+      std::ranges::transform(std::string(letters.rbegin(), letters.rend()), letters.begin(), complement);
     genome.replace(hit.position, letters.size(), letters);
     planted.push_back(hit);
   }
@@ -77,7 +78,8 @@ BenchmarkJob search_job(const DnaIndex& index, const TrialReads& shape, const Ex
   std::vector<std::string_view> reads;
   for (std::size_t read = 0; read < shape.count; ++read) {
     const std::span own(letters->data() + read * shape.length, shape.length);
-    if (read % 2 == 0) index.read_bases(0, random_words(5, read)[0] % (index.info().bases - shape.length), own);
+    if (read % 2 == 0)
+      index.read_bases(0, random_words(5, read)[0] % (index.info().bases - shape.length), own);
     reads.emplace_back(own.data(), own.size());
   }
   return [index, shape, execution, letters, reads] {
@@ -99,13 +101,16 @@ void add_benchmarks(DnaIndexKind kind, const std::string& name, std::vector<Benc
   const auto add = [&](const std::string& work, TrialReads shape) {
     const auto prepare = [=](std::uint64_t bases, const Execution& execution) {
       if (!indexes->contains(bases))
-        indexes->emplace(bases, index_in_memory(random_letters(3, bases), kind, {.cancel = execution.cancel}));
+        indexes->emplace(bases,
+                         index_in_memory(random_letters(3, bases), kind, {.cancel = execution.cancel}));
       const DnaIndex& index = indexes->at(bases);
       // A GPU needs millions of reads to be kept busy, and a core would take seconds over those.
       const bool is_on_gpu = DnaSearch(index, {}, execution).batch_reads() > 1 << 14;
-      return search_job(index, {shape.count * (is_on_gpu ? 32 : 1), shape.length, shape.mismatches}, execution);
+      return search_job(index, {shape.count * (is_on_gpu ? 32 : 1), shape.length, shape.mismatches},
+                        execution);
     };
-    benchmarks.push_back({name + ", resident: " + work, "bases", "reads", {1 << 20, 1 << 23, 1 << 26}, prepare});
+    benchmarks.push_back(
+        {name + ", resident: " + work, "bases", "reads", {1 << 20, 1 << 23, 1 << 26}, prepare});
   };
   add("exact reads of 100 bases, half with a hit", {1 << 18, 100, 0});
   add("guides of 20 bases, 3 mismatches", {1 << 8, 20, 3});

@@ -56,9 +56,9 @@ class DnaSearch {
   std::size_t batch_reads() const;
 
   /// Calls `take` on this thread, with pieces that cover the reads in order. There are several where the
-  /// reads have many hits: a piece holds about `piece_hits` at most, beside its last read's. To keep memory bounded,
-  /// a caller whose output has grown large waits inside `take` for its turn to write. `take` may throw.
-  /// One thread at a time uses each worker. Throws Cancelled, and Error for a read over kMaxReadBases.
+  /// reads have many hits: a piece holds about `piece_hits` at most, beside its last read's. To keep memory
+  /// bounded, a caller whose output has grown large waits inside `take` for its turn to write. `take` may
+  /// throw. One thread at a time uses each worker. Throws Cancelled, and Error for a read over kMaxReadBases.
   void search(unsigned worker, std::span<const std::string_view> reads, const TakeHits& take);
 
   /// Those that have done work, as `--device` spells them, with commas between.

@@ -42,7 +42,8 @@ class SuffixArrayFinder final : public HostFinder<SuffixArrayFinder> {
     u32 end = 0;
   };
 
-  /// Each end of the seed's rows is still up to `left` rows before its place. `lowest` and `highest` are entries.
+  /// Each end of the seed's rows is still up to `left` rows before its place. `lowest` and `highest` are
+  /// entries.
   struct TagSearch {
     Seed seed;
     u32 lowest;
@@ -76,8 +77,8 @@ class SuffixArrayFinder final : public HostFinder<SuffixArrayFinder> {
   void open_bucket(const Seed& seed) {
     if (2 * seed.length <= part_.shape.table_bits) return propose_rows(seed, seed.first, seed.end);
     const u32 highest = kernels::tag_of(part_.shape, seed.key | ~kernels::leading(seed.length));
-    TagSearch search{seed, kernels::tag_of(part_.shape, seed.key), highest | kernels::position_mask(part_.shape),
-                     seed.end - seed.first};
+    TagSearch search{seed, kernels::tag_of(part_.shape, seed.key),
+                     highest | kernels::position_mask(part_.shape), seed.end - seed.first};
     search.seed.end = seed.first;
     go_on(search);
   }

@@ -41,7 +41,9 @@ def test_two_devices_each_get_the_index_once(tracta, tmp_path):
     words = ["dna", "search", VERSION_1 / "fm.idx", "reads.fa", "-o", "out.tsv", "--device", "all"]
     settings = on_mock(tracta, MOCK_CUDA_DEVICES=2, MOCK_CUDA_CALLS="calls", TRACTA_CHUNK_ITEMS=5)
     assert set(tracta.json(*words, env=settings)["device"].split(",")) <= {"cuda:0", "cuda:1"}
-    calls = {name: int(count) for name, count in map(str.split, (tmp_path / "calls").read_text().splitlines())}
+    calls = {
+        name: int(count) for name, count in map(str.split, (tmp_path / "calls").read_text().splitlines())
+    }
     # A launch for each of the two parts sends its counters, and their group its words and reads. Beside
     # those go the index's five arrays to each device, and the plans and variants to each lane.
     assert calls["cuLaunchKernel"] >= 2 * 80

@@ -69,19 +69,31 @@ inline std::string awkward_letters(Dice& dice, std::size_t bases, std::string_vi
   while (text.size() < bases) {
     const std::size_t length = 1 + dice.below(1 + bases / 4);
     switch (dice.below(8)) {
-      case 0: text += repeated(dice.letters(1 + dice.below(5)), length / 2); break;
-      case 1: text += std::string(length / 4, "AT"[dice.below(2)]); break;
+      case 0:
+        text += repeated(dice.letters(1 + dice.below(5)), length / 2);
+        break;
+      case 1:
+        text += std::string(length / 4, "AT"[dice.below(2)]);
+        break;
       case 2:
-      case 3: text += dice.changed(text.substr(dice.below(text.size() + 1), length), dice.below(4)); break;
-      case 4: text += reverse_complement(text.substr(text.size() - std::min(text.size(), length))); break;
-      case 5: text += repeated(gap, dice.below(2) == 0 ? 1 : dice.below(70)); break;
-      default: text += dice.letters(length);
+      case 3:
+        text += dice.changed(text.substr(dice.below(text.size() + 1), length), dice.below(4));
+        break;
+      case 4:
+        text += reverse_complement(text.substr(text.size() - std::min(text.size(), length)));
+        break;
+      case 5:
+        text += repeated(gap, dice.below(2) == 0 ? 1 : dice.below(70));
+        break;
+      default:
+        text += dice.letters(length);
     }
   }
   return text;
 }
 
-inline std::string index_bytes(const Letters& contigs, DnaIndexKind kind, std::uint64_t part_bases = 1 << 30) {
+inline std::string index_bytes(const Letters& contigs, DnaIndexKind kind,
+                               std::uint64_t part_bases = 1 << 30) {
   dna::Reference reference;
   for (const std::string& letters : contigs) {
     reference.start_contig("contig" + std::to_string(reference.contigs().size()));
@@ -107,9 +119,10 @@ inline DnaHits search(const DnaIndex& index, const Letters& reads, const DnaSear
 }
 
 inline bool pam_follows(const std::string& strand, std::size_t end, const std::string& pam) {
-  static const std::map<char, std::string> kMeaning{
-      {'A', "A"},  {'C', "C"},  {'G', "G"},   {'T', "T"},   {'R', "AG"},  {'Y', "CT"},  {'S', "CG"},  {'W', "AT"},
-      {'K', "GT"}, {'M', "AC"}, {'B', "CGT"}, {'D', "AGT"}, {'H', "ACT"}, {'V', "ACG"}, {'N', "ACGT"}};
+  static const std::map<char, std::string> kMeaning{{'A', "A"},   {'C', "C"},   {'G', "G"},   {'T', "T"},
+                                                    {'R', "AG"},  {'Y', "CT"},  {'S', "CG"},  {'W', "AT"},
+                                                    {'K', "GT"},  {'M', "AC"},  {'B', "CGT"}, {'D', "AGT"},
+                                                    {'H', "ACT"}, {'V', "ACG"}, {'N', "ACGT"}};
   return std::ranges::all_of(pam, [&](char letter) {
     return end < strand.size() && kMeaning.at(letter).find(strand[end++]) != std::string::npos;
   });
@@ -145,7 +158,8 @@ inline DnaHits scan(const Letters& contigs, const Letters& reads, const DnaSearc
         scan_strand(others[contig], {.contig = contig, .reverse = true}, read, options, hits);
     }
     const auto order = [](const DnaHit& hit) {
-      return ((std::uint64_t{hit.mismatches} << 20 | hit.contig) << 32 | hit.position) << 1 | (hit.reverse ? 1 : 0);
+      return ((std::uint64_t{hit.mismatches} << 20 | hit.contig) << 32 | hit.position) << 1 |
+             (hit.reverse ? 1 : 0);
     };
     std::sort(hits.data(), hits.data() + hits.size(),
               [&](const DnaHit& first, const DnaHit& second) { return order(first) < order(second); });

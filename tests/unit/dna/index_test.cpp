@@ -22,7 +22,8 @@ void expect_sorted(const std::string& letters, unsigned threads = 1) {
   for (std::uint32_t row = 1; row < bases; ++row) {
     const std::uint32_t first = starts[row - 1];
     const std::uint32_t second = starts[row];
-    if (letters[first] == letters[second] ? ranks[first + 1] > ranks[second + 1] : letters[first] > letters[second])
+    if (letters[first] == letters[second] ? ranks[first + 1] > ranks[second + 1]
+                                          : letters[first] > letters[second])
       FAIL() << "row " << row << " of " << bases;
   }
 }
@@ -38,12 +39,14 @@ TEST(SuffixSort, OrdersAwkwardTexts) {
 
 TEST(SuffixSort, OrdersLongRepeats) {
   for (const std::size_t period : {1, 2, 33, 1024, 5000}) {
-    for (const std::size_t bases : {1024, 2049, 20'000}) expect_sorted(repeated(Dice(7).letters(period), bases));
+    for (const std::size_t bases : {1024, 2049, 20'000})
+      expect_sorted(repeated(Dice(7).letters(period), bases));
   }
   expect_sorted(std::string(9000, 'A'));
   expect_sorted(std::string(5000, 'A') + "C" + std::string(5000, 'A'));
   std::string fibonacci = "A";
-  for (std::string before = "C"; fibonacci.size() < 20'000;) before = std::exchange(fibonacci, fibonacci + before);
+  for (std::string before = "C"; fibonacci.size() < 20'000;)
+    before = std::exchange(fibonacci, fibonacci + before);
   expect_sorted(fibonacci);
 }
 
@@ -51,7 +54,8 @@ std::string built(const std::string& letters, const DnaIndexOptions& options, un
                   std::size_t line = 1 << 20) {
   DnaIndexBuilder builder(options, {.threads = threads});
   builder.start_contig("one");
-  for (std::size_t at = 0; at < letters.size(); at += line) builder.append(std::string_view(letters).substr(at, line));
+  for (std::size_t at = 0; at < letters.size(); at += line)
+    builder.append(std::string_view(letters).substr(at, line));
   std::string file;
   builder.finish([&](std::span<const std::byte> bytes) {
     file.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
@@ -111,8 +115,11 @@ TEST(DnaIndexFile, LittleMemoryGivesPartsAndTooLittleAnError) {
 }
 
 TEST(DnaIndexFile, PartsReachPast32Bits) {
-  const dna::IndexHeader header{
-      .contigs = 1, .runs = 1, .text_bases = 3 * dna::kMaxPartBases, .part_bases = dna::kMaxPartBases, .table_bits = 30};
+  const dna::IndexHeader header{.contigs = 1,
+                                .runs = 1,
+                                .text_bases = 3 * dna::kMaxPartBases,
+                                .part_bases = dna::kMaxPartBases,
+                                .table_bits = 30};
   ASSERT_TRUE(dna::is_plausible(header));
   const dna::Layout layout = dna::layout_of(header);
   ASSERT_EQ(layout.parts.size(), 3U);
@@ -133,7 +140,8 @@ TEST(DnaIndexFile, EveryDamagedByteAndEveryCutIsRefused) {
       std::string damaged = file;
       damaged[at] = static_cast<char>(damaged[at] ^ 1 << at % 8);
       EXPECT_TRUE(refusal_of(damaged).starts_with("test.index: ")) << at;
-      EXPECT_NE(refusal_of(file.substr(0, at)).find(at < 8 ? "not a DNA index" : "cut short"), std::string::npos);
+      EXPECT_NE(refusal_of(file.substr(0, at)).find(at < 8 ? "not a DNA index" : "cut short"),
+                std::string::npos);
     }
     std::string newer = file;
     newer[8] = 2;
@@ -181,7 +189,8 @@ TEST(DnaIndexFile, NonsenseWithFittingChecksumsStaysInBounds) {
     std::memcpy(&file[body], &sum, sizeof sum);
     try {
       const DnaIndex index = open_index(file);
-      for (const DnaHit& hit : search(index, reads, {static_cast<unsigned>(trial / 2 % 4)}, {.threads = 1}).hits)
+      for (const DnaHit& hit :
+           search(index, reads, {static_cast<unsigned>(trial / 2 % 4)}, {.threads = 1}).hits)
         ASSERT_LT(hit.position, index.contigs()[hit.contig].length);
       ++searched;
     } catch (const Error& error) {

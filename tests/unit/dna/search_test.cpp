@@ -63,7 +63,8 @@ TEST_P(DnaSearchTest, HitsEqualAScan) {
     const DnaHits expected = scan(contigs, reads, options);
     hits += expected.hits.size();
     for (const DnaIndexKind kind : kBothKinds) {
-      const DnaIndex index = open_index(index_bytes(contigs, kind, seed % 2 == 0 ? 1 << 20 : 200 + dice.below(900)));
+      const DnaIndex index =
+          open_index(index_bytes(contigs, kind, seed % 2 == 0 ? 1 << 20 : 200 + dice.below(900)));
       const SearchTuning tuning{.piece_hits = seed % 3 == 0 ? 40U : 100'000U};
       expect_same(search_in_pieces(index, reads, options, execution(), tuning), expected);
     }
@@ -76,14 +77,16 @@ TEST_P(DnaSearchTest, ShortReadsInRepeatsEqualAScan) {
   Dice dice(1);
   const std::string repeat = dice.letters(120);
   std::string genome;
-  while (genome.size() < 60'000) genome += dice.letters(dice.below(300)) + dice.changed(repeat, dice.below(12));
+  while (genome.size() < 60'000)
+    genome += dice.letters(dice.below(300)) + dice.changed(repeat, dice.below(12));
   Letters reads;
   for (const std::size_t length : {9, 14, 20, 23, 31, 32, 33, 50, 64, 100})
     reads.push_back(dice.changed(repeat.substr(dice.below(20), length), length % 2));
   for (unsigned mismatches = 0; mismatches <= 3; ++mismatches) {
     const DnaHits expected = scan({genome}, reads, {.mismatches = mismatches});
     for (const DnaIndexKind kind : kBothKinds)
-      expect_same(search(open_index(index_bytes({genome}, kind)), reads, {mismatches}, execution(3)), expected);
+      expect_same(search(open_index(index_bytes({genome}, kind)), reads, {mismatches}, execution(3)),
+                  expected);
   }
 }
 
@@ -164,8 +167,9 @@ TEST_P(TinyDnaSearch, HitsEqualAScan) {
   Dice dice(7);
   const std::string unique = dice.letters(700);
   const Letters contigs{unique + "NN" + repeated("AC", 70), repeated("GATTACA", 110) + dice.letters(300)};
-  const Letters reads{dice.changed(unique.substr(100, 70), 1, "N"), reverse_complement(unique.substr(560, 40)),
-                      repeated("GATTACA", 40), unique.substr(0, 9), "N"};
+  const Letters reads{dice.changed(unique.substr(100, 70), 1, "N"),
+                      reverse_complement(unique.substr(560, 40)), repeated("GATTACA", 40),
+                      unique.substr(0, 9), "N"};
   for (const DnaIndexKind kind : kBothKinds) {
     const DnaIndex index = open_index(index_bytes(contigs, kind, 700));
     const SearchTuning tuning{.largest_buffer_bytes = kind == DnaIndexKind::fm ? 320U : 1024U};
