@@ -6,13 +6,16 @@ import time
 from conftest import ROOT, Tracta
 from studies import finish_workflow, results_in, run_workflow, start_workflow, write_study
 
-ON_SLURM = ["--profile", ROOT / "workflow/profiles/slurm", "--latency-wait", "5"]
+ON_SLURM = ["--workflow-profile", ROOT / "workflow/profiles/slurm", "--latency-wait", "5"]
+# This Slurm keeps no accounts for sacct.
+ON_SLURM += ["--slurm-status-command", "squeue"]
 # The executor's own pace suits a busy cluster.
 ON_SLURM += ["--slurm-init-seconds-before-status-checks", "3", "--seconds-between-status-checks", "3"]
 
 
-def jobs_by_state():
-    return subprocess.check_output(["squeue", "--noheader", "--states=all", "--format=%T"], text=True).split()
+def of_every_job(field):
+    words = ["squeue", "--noheader", "--states=all", f"--format={field}"]
+    return sorted(subprocess.check_output(words, text=True).split())
 
 
 def test_a_killed_job_is_made_up_for_and_the_result_is_the_local_one(tracta, tmp_path):
@@ -34,17 +37,20 @@ def test_a_killed_job_is_made_up_for_and_the_result_is_the_local_one(tracta, tmp
     (tmp_path / "hold").touch()
     settings += [f"tracta={wrapper}", "out=cluster"]
     first = start_workflow(tmp_path, settings, *ON_SLURM)
+    deadline = time.monotonic() + 200
     while not ((tmp_path / "job").exists() and (tmp_path / "cluster/scans/007/dti").exists()):
         assert first.poll() is None, first.stdout.read()
+        assert time.monotonic() < deadline
         time.sleep(0.2)
     subprocess.run(["scancel", (tmp_path / "job").read_text().strip()], check=True)
     assert "Failed: '007' of the scans" in finish_workflow(first, status=1)
-    before = jobs_by_state()
-    assert sorted(before) == ["CANCELLED"] + ["COMPLETED"] * 8
+    assert of_every_job("%T") == ["CANCELLED"] + ["COMPLETED"] * 8
+    # Each rule's own threads, however few the machine that submits has.
+    assert of_every_job("%c") == list("112244444")
 
     (tmp_path / "hold").unlink()
     run_workflow(tmp_path, settings, *ON_SLURM)
-    assert sorted(jobs_by_state()) == sorted([*before, "COMPLETED"])
+    assert of_every_job("%T") == ["CANCELLED"] + ["COMPLETED"] * 9
     local, cluster = results_in(tmp_path / "local"), results_in(tmp_path / "cluster")
     assert local.keys() == cluster.keys() and len(local) > 30
     # A report holds its run's command line and times.
