@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "capsule/barriers.hpp"
+#include "core/progress.hpp"
 #include "core/text.hpp"
 #include "core/zones.hpp"
 #include "report/exam_words.hpp"
@@ -71,9 +72,11 @@ BarrierOptions barrier_options_of(const Arguments& arguments) {
   return options;
 }
 
-void tell_of_segments(Session& session, const Segments& segments) {
+void tell_of_segments(Session& session, const report::Exam& exam, const Segments& segments) {
+  for (const std::string& warning : report::exam_warnings(exam, segments)) warn(session.execution(), warning);
   session.summary().update(Json::parse(segments_json(segments)));
-  for (const std::string& line : report::segments_summary(segments)) session.say(line);
+  for (const std::string& line : report::segments_summary(segments, exam.table.start_time()))
+    session.say(line);
 }
 
 }  // namespace tracta::app

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "app/session.hpp"
-#include "tracta/barriers.hpp"
+#include "report/exam.hpp"
 
 namespace tracta::app {
 
@@ -13,6 +13,7 @@ Parameters barrier_parameters();
 BarrierOptions barrier_options_of(const Arguments& arguments);
 
 /// Adds the barriers and the transit times to the plain summary, and what segments.json holds to `--json`.
-void tell_of_segments(Session& session, const Segments& segments);
+/// Gives the warnings that the report shows.
+void tell_of_segments(Session& session, const report::Exam& exam, const Segments& segments);
 
 }  // namespace tracta::app

@@ -41,8 +41,14 @@ void describe_capsule_model(Facts& facts, const CapsuleModel& model) {
   const bool is_unit = model.scale == FeatureScale::unit;
   facts.add("scale", is_unit ? "unit" : "raw", "Scale",
             is_unit ? "unit, the level over 15" : "raw, the level");
-  for (std::size_t zone = 0; zone < kZones.size(); ++zone)
-    add_classifier(facts, std::string(zone_key(kZones[zone])), zone_label(kZones[zone]), model.zones[zone]);
+  for (std::size_t zone = 0; zone < kZones.size(); ++zone) {
+    const std::string key(zone_key(kZones[zone]));
+    if (model.is_untrained[zone]) {
+      facts.add(key, nullptr, zone_label(kZones[zone]), "not trained");
+    } else {
+      add_classifier(facts, key, zone_label(kZones[zone]), model.zones[zone]);
+    }
+  }
 }
 
 void describe_manifest(Facts& facts, const Manifest& manifest, const Execution& execution) {
@@ -76,7 +82,7 @@ bool is_capsule_file(const Path& path) {
 
 void describe_capsule_file(Session& session, Facts& facts, const Path& path) {
   if (is_capsule_model(path)) {
-    describe_capsule_model(facts, read_capsule_model(path));
+    describe_capsule_model(facts, read_capsule_model(path, session.execution()).model);
   } else if (is_svm_text(path)) {
     facts.add("format", "SVM model", "Format", "a LIBSVM or SVMlight model, for `tracta capsule import`");
     add_classifier(facts, "classifier", "Classifier", read_svm_text(path, session.execution()));

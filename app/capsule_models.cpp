@@ -4,7 +4,6 @@
 
 #include "capsule/training.hpp"
 #include "core/zones.hpp"
-#include "io/capsule_model.hpp"
 
 namespace tracta::app {
 
@@ -31,11 +30,14 @@ Manifest load_manifest(Session& session) {
   return manifest;
 }
 
-CapsuleClassifier load_classifier(Session& session) {
+CapsuleModelFile load_model(Session& session) {
   const Path path = session.arguments().text("--model");
   session.outputs().protect(path);
-  return session.timed("model",
-                       [&] { return CapsuleClassifier(read_capsule_model(path), session.execution()); });
+  return session.timed("model", [&] { return read_capsule_model(path, session.execution()); });
+}
+
+CapsuleClassifier classifier_of(Session& session, CapsuleModel model) {
+  return session.timed("model", [&] { return CapsuleClassifier(std::move(model), session.execution()); });
 }
 
 void save_model(Session& session, OutputFile& file, const CapsuleModel& model) {
@@ -53,11 +55,12 @@ void save_model(Session& session, OutputFile& file, const CapsuleModel& model) {
 void tell_of_frames(Session& session, std::string_view verb, const VideoSummary& summary) {
   session.summary().update(
       {{"frames", summary.frames}, {"damaged_frames", summary.damaged}, {"device", summary.device}});
-  session.say(fmt::format(
-      "{} {} frames on {}{}.", verb, with_commas(summary.frames - summary.damaged), summary.device,
-      summary.damaged > 0
-          ? fmt::format(", and passed over {} dropped or damaged", with_commas(summary.damaged))
-          : ""));
+  const std::uint64_t whole = summary.frames - summary.damaged;
+  session.say(
+      fmt::format("{} {} frame{} on {}{}.", verb, with_commas(whole), whole == 1 ? "" : "s", summary.device,
+                  summary.damaged > 0
+                      ? fmt::format(", and passed over {} dropped or damaged", with_commas(summary.damaged))
+                      : ""));
 }
 
 }  // namespace tracta::app

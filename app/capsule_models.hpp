@@ -3,6 +3,7 @@
 
 #include "app/session.hpp"
 #include "capsule/video_scores.hpp"
+#include "io/capsule_model.hpp"
 #include "io/manifest.hpp"
 #include "tracta/capsule.hpp"
 
@@ -17,8 +18,11 @@ std::uint64_t frames_per_zone_of(const Arguments& arguments);
 /// Keeps the outputs off the manifest and its videos.
 Manifest load_manifest(Session& session);
 
-/// Reads the file of --model, keeps the outputs off it, and makes it ready on the session's device.
-CapsuleClassifier load_classifier(Session& session);
+/// Reads the file of --model, and keeps the outputs off it.
+CapsuleModelFile load_model(Session& session);
+
+/// Makes it ready on the session's device.
+CapsuleClassifier classifier_of(Session& session, CapsuleModel model);
 
 /// Writes the file, and adds the vectors of each zone to the summary.
 void save_model(Session& session, OutputFile& file, const CapsuleModel& model);

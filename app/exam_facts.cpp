@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "core/progress.hpp"
 #include "core/text.hpp"
 #include "io/byte_source.hpp"
 #include "report/exam.hpp"
@@ -17,6 +18,21 @@ Path table_of_exam(const Path& path) {
     return path.parent_path() / report::kFramesFile;
   std::error_code missing;
   return is_directory(path, missing) ? path / report::kFramesFile : path;
+}
+
+void describe_saved_barriers(Session& session, Facts& facts, const Path& folder) {
+  const report::Exam exam = report::read_exam({&folder, 1}, session.execution());
+  const Segments segments = report::read_saved_segments(folder, exam, session.execution());
+  for (const std::string& warning : report::exam_warnings(exam, segments)) warn(session.execution(), warning);
+  const Json json = Json::parse(segments_json(segments));
+  std::vector<std::string> shown;
+  for (std::size_t barrier = 0; barrier < 3; ++barrier) {
+    const std::optional<std::uint64_t> first = segments.barriers[barrier].first_frame;
+    shown.push_back(fmt::format("{} {}{}", zone_name(zone_after(barrier)),
+                                first ? std::to_string(*first) : "none",
+                                segments.options.corrections[barrier] ? " (corrected)" : ""));
+  }
+  facts.add("first_frame", json["first_frame"], "First frames", fmt::to_string(fmt::join(shown, ", ")));
 }
 
 }  // namespace
@@ -40,7 +56,8 @@ void describe_exam_scores(Session& session, Facts& facts, const Path& path) {
             file.is_shard ? "scores of one shard of a capsule exam" : "scores of a capsule exam");
   facts.add("frames", table.size(), "Frames", with_commas(table.size()));
   if (table.size() == 0) return;
-  facts.add("first_frame", table.first_frame, "First frame", std::to_string(table.first_frame));
+  if (file.is_shard || table.first_frame > 0)
+    facts.add("starts_at_frame", table.first_frame, "Starts at", fmt::format("frame {}", table.first_frame));
   if (const double seconds = table.times.back() - table.times.front(); !std::isnan(seconds))
     facts.add("duration_s", seconds, "Duration", report::duration_text(seconds));
   Json counts;
@@ -51,6 +68,9 @@ void describe_exam_scores(Session& session, Facts& facts, const Path& path) {
     shown.push_back(fmt::format("{} {}", zone_name(zone), count));
   }
   facts.add("frames_by_zone", counts, "By zone", fmt::to_string(fmt::join(shown, ", ")));
+  const Path folder = file.path.has_parent_path() ? file.path.parent_path() : ".";
+  if (std::error_code missing; file.path != path && exists(folder / report::kSegmentsFile, missing))
+    describe_saved_barriers(session, facts, folder);
 }
 
 }  // namespace tracta::app

@@ -16,7 +16,10 @@ void fuzz_capsule_model(std::string_view input, const testing::Scratch& folder) 
   std::string bytes(input);
   append_number(bytes, static_cast<std::uint32_t>(
                            crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size())));
-  if (encode_capsule_model(read_capsule_model(folder.write("in.model", bytes))) != bytes)
+  const std::string again =
+      encode_capsule_model(read_capsule_model(folder.write("in.model", bytes), {}).model);
+  // It is shorter by any additions that were skipped.
+  if (again.size() >= bytes.size() && again != bytes)
     throw std::logic_error("broken promise: a model is written as it was read");
 }
 
@@ -24,7 +27,7 @@ void fuzz_svm_text(std::string_view input, const testing::Scratch& folder) {
   const Path path = folder.write("in.svm", input);
   const CapsuleModel model = import_capsule_model({path, path, path, path}, FeatureScale::unit, {});
   try {
-    read_capsule_model(folder.write("out.model", encode_capsule_model(model)));
+    read_capsule_model(folder.write("out.model", encode_capsule_model(model)), {});
   } catch (const Error& error) {
     throw std::logic_error(std::string("broken promise: an imported model can be saved and read: ") +
                            error.what());

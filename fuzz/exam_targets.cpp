@@ -65,8 +65,15 @@ void fuzz_exam_json(std::string_view input, const testing::Scratch& /*folder*/) 
 std::vector<std::string> exam_json_seeds() {
   const BarrierOptions options{{FrameRange{0, 2}}, {std::nullopt, Correction{2}, Correction{}}};
   return {segments_json(find_barriers(kFuzzedZones, {}, options)),
-          report::source_json(
-              {"exam.avi", "organs.model", 9, 3, {{1, 2, 3}, {250, 128, 0}}, {"it is cut short"}})};
+          report::source_json({"exam.avi",
+                               "organs.model",
+                               9,
+                               3,
+                               {{1, 2, 3}, {250, 128, 0}},
+                               {"it is cut short"},
+                               7,
+                               8,
+                               {{4, 5, 6}}})};
 }
 
 }  // namespace tracta::fuzz

@@ -4,6 +4,7 @@
 #include "app/commands/commands.hpp"
 #include "app/video_input.hpp"
 #include "capsule/evaluation.hpp"
+#include "core/text.hpp"
 #include "core/zones.hpp"
 
 namespace tracta::app {
@@ -92,7 +93,7 @@ void run_capsule_evaluate(Session& session) {
   const FrameTiming timing = timing_of(session);
   const Manifest manifest = load_manifest(session);
   std::optional<CapsuleClassifier> classifier;
-  if (has_model) classifier = load_classifier(session);
+  if (has_model) classifier = classifier_of(session, load_model(session).model);
   OutputFile* const file = arguments.given("-o") ? &session.outputs().create(arguments.text("-o")) : nullptr;
 
   const Evaluation evaluation = session.timed("evaluate", [&] {
@@ -103,7 +104,10 @@ void run_capsule_evaluate(Session& session) {
   tell_of_frames(session, "Scored",
                  {evaluation.frames() + evaluation.damaged, evaluation.damaged, evaluation.device});
   if (file != nullptr) {
-    file->write(evaluation_text(evaluation));
+    const bool is_json = lower_case(file->destination().extension().string()) == ".json";
+    file->write(is_json
+                    ? evaluation_json(evaluation).dump(2, ' ', false, Json::error_handler_t::replace) + "\n"
+                    : evaluation_text(evaluation));
   } else if (!arguments.given("--json")) {
     print(evaluation_text(evaluation));
   }
@@ -120,7 +124,7 @@ Command capsule_evaluate_command() {
            {"--folds", "N", "Train N models, and test each on the patients that it was not trained on"},
            frames_per_zone_parameter(),
            {"--fps", "X", "Frames a second, in place of the videos' own times"},
-           {"-o", "OUT", "Write the tables here rather than to standard output"}},
+           {"-o", "OUT", "Write the tables here, as JSON for a .json file (default: standard output)"}},
           run_capsule_evaluate};
 }
 

@@ -5,6 +5,7 @@
 #include "app/shard.hpp"
 #include "app/tables.hpp"
 #include "app/video_input.hpp"
+#include "core/progress.hpp"
 
 namespace tracta::app {
 namespace {
@@ -29,6 +30,10 @@ void run_capsule_features(Session& session) {
   const bool is_to_file = session.arguments().given("-o");
   if (!is_to_file) session.claim_standard_output();
   const Video video = open_video(session);
+  for (const std::string_view option : {"--fps", "--timestamps"}) {
+    if (session.arguments().given(option))
+      warn(session.execution(), fmt::format("{} is not used, since the table has no times.", option));
+  }
   OutputFile* const file = is_to_file ? &session.outputs().create(session.arguments().text("-o")) : nullptr;
   const auto write = [&](std::string_view text) { is_to_file ? file->write(text) : print(text); };
 

@@ -12,7 +12,8 @@ std::string zone_model_argument(std::size_t zone) { return fmt::format("M{}", zo
 
 void run_capsule_import(Session& session) {
   const Arguments& arguments = session.arguments();
-  const auto scale = arguments.choice<FeatureScale>("--scale");
+  std::optional<FeatureScale> scale;
+  if (arguments.given("--scale")) scale = arguments.choice<FeatureScale>("--scale");
   std::array<Path, kZones.size()> paths;
   for (std::size_t zone = 0; zone < paths.size(); ++zone)
     session.outputs().protect(paths[zone] = arguments.text(zone_model_argument(zone)));

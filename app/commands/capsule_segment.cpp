@@ -15,12 +15,14 @@ void run_capsule_segment(Session& session) {
   const Execution& execution = session.execution();
   const Path model = arguments.text("--model");
   const Path folder = arguments.text("-o");
-  const report::ExamJob job{model.filename().string(), shard_of(arguments), barrier_options_of(arguments)};
+  const Shard shard = shard_of(arguments);
+  const BarrierOptions options = barrier_options_of(arguments);
   const Video video = open_video(session);
-  session.outputs().protect(model);
-  report::ExamWriter writer(session.outputs(), folder, video, job);
+  CapsuleModelFile file = load_model(session);
+  report::ExamWriter writer(session.outputs(), folder, video,
+                            {model.filename().string(), file.checksum, shard, options});
 
-  const CapsuleClassifier classifier = load_classifier(session);
+  const CapsuleClassifier classifier = classifier_of(session, std::move(file.model));
   const VideoSummary summary = session.timed("score", [&] {
     return score_video(
         video, writer.frames(), classifier, [&](auto results) { writer.add(results); }, execution);
@@ -28,7 +30,10 @@ void run_capsule_segment(Session& session) {
   const std::optional<Segments> segments =
       session.timed("report", [&] { return writer.finish(session.warnings(), execution); });
   tell_of_frames(session, "Scored", summary);
-  if (segments) tell_of_segments(session, *segments);
+  if (segments) {
+    report::keep_lost_corrections(folder / report::kSegmentsFile, options, session.outputs(), execution);
+    tell_of_segments(session, writer.exam(), *segments);
+  }
   session.say(segments ? fmt::format("Open {}.", (folder / "report.html").string())
                        : fmt::format("Wrote {}. `tracta capsule barriers` joins the shards.",
                                      (folder / "frames.csv").string()));

@@ -33,9 +33,10 @@ void run_capsule_view(Session& session) {
   std::optional<report::ExamWriter> writer;
   viewer::Segmenter segmenter;
   if (!has_result) {
-    writer.emplace(outputs, folder, video, report::ExamJob{.model = model_path.filename().string()});
-    segmenter = [&, model = read_capsule_model(model_path)](const std::vector<std::string>& warnings,
-                                                            const Execution& execution) mutable {
+    CapsuleModelFile file = read_capsule_model(model_path, session.execution());
+    writer.emplace(outputs, folder, video, report::ExamJob{model_path.filename().string(), file.checksum});
+    segmenter = [&, model = std::move(file.model)](const std::vector<std::string>& warnings,
+                                                   const Execution& execution) mutable {
       const CapsuleClassifier classifier(std::move(model), execution);
       score_video(video, writer->frames(), classifier, [&](auto batch) { writer->add(batch); }, execution);
       writer->finish(warnings, execution);

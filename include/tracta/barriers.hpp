@@ -32,7 +32,8 @@ struct Correction {
 };
 
 struct BarrierOptions {
-  /// Confines a barrier. Its zone may still turn out empty; the colon only where the range passes the end.
+  /// Confines a barrier, which can make a zone appear or vanish: the colon appears unless its range passes
+  /// the end.
   PerBarrier<std::optional<FrameRange>> ranges;
   /// Fixes a barrier, whatever its range. The others are fitted around it.
   PerBarrier<std::optional<Correction>> corrections;
@@ -55,6 +56,8 @@ struct Barrier {
 struct Transit {
   std::optional<std::uint64_t> frames;
   std::optional<double> seconds;
+  /// The exam does not show the passage's start, so the true time may be longer.
+  bool is_lower_bound = false;
 };
 
 struct Segments {
@@ -69,7 +72,7 @@ struct Segments {
   /// Each from the zone's first frame to that of the next zone that is there.
   Transit gastric;
   Transit small_bowel;
-  /// From the exam's start to the colon's first frame.
+  /// From the exam's first frame, or its first with a time, to the colon's. Empty if it begins in the colon.
   Transit total;
   BarrierOptions options;
 

@@ -59,6 +59,8 @@ struct CapsuleModel {
   /// Oesophagus, stomach, small bowel and colon. Each is positive for its own zone.
   std::array<Svm, 4> zones;
   FeatureScale scale = FeatureScale::unit;
+  /// The zones that had no frames to train on, and so never have the highest score.
+  std::array<bool, 4> is_untrained{};
 };
 
 /// The decision values of a model's four zones, always finite. Nine digits give one back exactly.

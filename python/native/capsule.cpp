@@ -11,6 +11,7 @@
 
 #include "capsule/barriers.hpp"
 #include "capsule/video_scores.hpp"
+#include "core/progress.hpp"
 #include "core/zones.hpp"
 #include "io/capsule_model.hpp"
 #include "python/native/arrays.hpp"
@@ -44,7 +45,7 @@ NewArray describe_file(const Path& path, const Execution& settings) {
 
 CapsuleClassifier load_classifier(const Path& model, const Execution& settings) {
   return result_of_job(settings, [&](const Execution& execution) {
-    return CapsuleClassifier(read_capsule_model(model), execution);
+    return CapsuleClassifier(read_capsule_model(model, execution).model, execution);
   });
 }
 
@@ -85,8 +86,11 @@ std::string barriers_json(const Packed<std::uint8_t, nb::ndim<1>>& zones,
   for (const auto& [zone, range] : ranges)
     set_once(options.ranges, zone, FrameRange{range.first, range.second});
   for (const auto& [zone, frame] : corrections) set_once(options.corrections, zone, Correction{frame});
-  return result_of_job({}, [&](const Execution&) {
-    return segments_json(find_barriers(items_of<Zone>(zones), items_of<double>(times), options));
+  return result_of_job({}, [&](const Execution& execution) {
+    const Segments segments = find_barriers(items_of<Zone>(zones), items_of<double>(times), options);
+    for (const std::string& warning : range_warnings(items_of<Zone>(zones), segments))
+      warn(execution, warning);
+    return segments_json(segments);
   });
 }
 

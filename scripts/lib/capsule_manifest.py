@@ -39,10 +39,19 @@ class Label:
     folder: str
     # The one in the picture's name.
     number: int
+    # Empty for a frame of no organ, or of two, which teaches nothing.
     zone: str
     patient: str
     file: Path
     line: int
+
+
+def warn(text: str) -> None:
+    print(f"capsule-manifest: warning: {text}", file=sys.stderr)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def read_rows(path: Path, column: str) -> Iterator[tuple[int, dict[str, str]]]:
@@ -84,9 +93,8 @@ def galar_labels(path: Path) -> Iterator[Label]:
             raise Refusal(f"{path}: line {line}: {row['frame']!r} is not a frame number. Correct it.")
         flagged = [name for name in GALAR_SECTIONS if row[name].lower() in ("1", "1.0", "true")]
         zones = {zone_named(name, path, line) for name in flagged or filter(None, [row["section"]])}
-        # A frame of no organ, or of two, teaches nothing.
-        if len(zones) == 1:
-            yield Label(path.stem, int(float(row["frame"])), zones.pop(), f"galar-{path.stem}", path, line)
+        zone = zones.pop() if len(zones) == 1 else ""
+        yield Label(path.stem, int(float(row["frame"])), zone, f"galar-{path.stem}", path, line)
 
 
 def rhode_island_labels(path: Path) -> Iterator[Label]:
@@ -130,11 +138,21 @@ def places_in(folder: Path) -> dict[int, int]:
 def manifest_rows(labels: Iterator[Label], images: Path, base: Path) -> list[list[object]]:
     """Ranges of consecutive frames of one zone, with paths relative to `base`."""
     zones: dict[tuple[str, str], dict[int, str]] = defaultdict(dict)
+    unclear: list[Label] = []
     for label in labels:
-        if zones[label.folder, label.patient].setdefault(label.number, label.zone) != label.zone:
+        if not label.zone:
+            unclear.append(label)
+        elif zones[label.folder, label.patient].setdefault(label.number, label.zone) != label.zone:
             raise Refusal(
                 f"{label.file}: line {label.line}: an earlier row gives it another organ. Remove one."
             )
+    if unclear:
+        warn(
+            f"left out {counted(len(unclear), 'frame')} of no organ or of two, "
+            f"the first on line {unclear[0].line} of {unclear[0].file}."
+        )
+    if not zones:
+        raise Refusal("the label files give no frame an organ. Check that they are this set's.")
     rows: list[list[object]] = []
     missing: Counter[str] = Counter()
     for (folder, patient), zone_of in sorted(zones.items()):
@@ -149,21 +167,26 @@ def manifest_rows(labels: Iterator[Label], images: Path, base: Path) -> list[lis
             else:
                 rows.append([video, place, place, zone, patient])
     if not rows:
-        example = f", such as {next(iter(missing))}" if missing else ""
+        example = f", such as {next(iter(missing))}"
         raise Refusal(
             f"{images}: it holds no labelled picture. Name the folder that holds the exams' folders{example}."
         )
     if missing:
-        print(
-            f"capsule-manifest: warning: {missing.total()} labelled pictures are missing and left out, "
-            f"the first from {images / next(iter(missing))}.",
-            file=sys.stderr,
+        warn(
+            f"left out {counted(missing.total(), 'missing picture')}, "
+            f"the first from {images / next(iter(missing))}."
         )
     return rows
 
 
 def label_files(paths: Sequence[Path]) -> list[Path]:
-    return [file for path in paths for file in (sorted(path.glob("[!.]*.csv")) if path.is_dir() else [path])]
+    files = []
+    for path in paths:
+        found = sorted(path.glob("[!.]*.csv")) if path.is_dir() else [path]
+        if not found:
+            raise Refusal(f"{path}: it holds no .csv file. Name the folder of the set's label files.")
+        files += found
+    return files
 
 
 def main() -> None:
@@ -197,15 +220,17 @@ def main() -> None:
     csv.writer(text, lineterminator="\n").writerows(
         [["video", "first_frame", "last_frame", "zone", "patient"], *rows]
     )
+    output.parent.mkdir(parents=True, exist_ok=True)
     partial = output.with_name(f".{output.name}.{os.getpid()}.partial")
     try:
         partial.write_text(text.getvalue(), encoding="utf-8")
         partial.replace(output)
+    except OSError as error:
+        raise Refusal(f"{output}: {error.strerror}. Choose another name with -o.") from None
     finally:
         partial.unlink(missing_ok=True)
-    print(
-        f"Wrote {len(rows)} ranges of {len({row[4] for row in rows})} patients to {output}.", file=sys.stderr
-    )
+    patients = counted(len({row[4] for row in rows}), "patient")
+    print(f"Wrote {counted(len(rows), 'range')} of {patients} to {output}.", file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -160,18 +160,22 @@ Transit transit_between(std::uint64_t from, std::uint64_t to, std::span<const do
   return {to - from, start && end ? rounded_time(*end - *start) : std::nullopt};
 }
 
-void add_transits(const Cuts& cuts, std::span<const double> times, Segments& segments) {
-  const auto passage = [&](std::size_t cut) {
-    const bool is_whole = cuts[cut] < cuts[cut + 1] && cuts[cut + 1] < segments.frames;
-    return is_whole ? transit_between(cuts[cut], cuts[cut + 1], times) : Transit{};
-  };
-  segments.gastric = passage(0);
-  segments.small_bowel = passage(1);
-  if (!segments.colon_reached()) return;
+void add_transits(const Cuts& cuts, std::span<const Zone> zones, std::span<const double> times,
+                  Segments& segments) {
+  const auto first_scored = static_cast<std::uint64_t>(
+      std::ranges::find_if(zones, [](Zone zone) { return zone != Zone::none; }) - zones.begin());
+  for (const auto& [cut, transit] : {std::pair(0, &segments.gastric), std::pair(1, &segments.small_bowel)}) {
+    if (cuts[cut] == cuts[cut + 1] || cuts[cut + 1] == segments.frames) continue;
+    *transit = transit_between(cuts[cut], cuts[cut + 1], times);
+    transit->is_lower_bound = cuts[cut] <= first_scored;
+  }
+  if (!segments.colon_reached() || cuts[2] <= first_scored) return;
   // A table may leave out its first frames, and then the exam starts with the first that has a time.
   const auto timed = std::ranges::find_if(times, [](double time) { return std::isfinite(time); });
-  const auto start = static_cast<std::uint64_t>(timed - times.begin());
-  segments.total = transit_between(start <= cuts[2] && timed != times.end() ? start : 0, cuts[2], times);
+  auto start = static_cast<std::uint64_t>(timed - times.begin());
+  if (start >= cuts[2]) start = 0;
+  segments.total = transit_between(start, cuts[2], times);
+  segments.total.is_lower_bound = start > 0 || cuts[0] <= first_scored;
 }
 
 }  // namespace
@@ -249,8 +253,27 @@ Segments find_barriers(std::span<const Zone> zones, std::span<const double> time
     barrier.first_frame = first_frame_after(cuts, cut);
     if (barrier.first_frame) barrier.first_time_s = time_of_frame(times_s, cuts[cut]);
   }
-  add_transits(cuts, times_s, segments);
+  add_transits(cuts, zones, times_s, segments);
   return segments;
+}
+
+std::vector<std::string> range_warnings(std::span<const Zone> zones, const Segments& segments) {
+  if (segments.options.ranges == BarrierOptions{}.ranges) return {};
+  const Cuts free =
+      CutSearch(zones, limits_of({.corrections = segments.options.corrections}, zones.size())).best();
+  std::vector<std::string> warnings;
+  for (std::size_t cut = 0; cut < 3; ++cut) {
+    const std::optional<std::uint64_t> without = first_frame_after(free, cut);
+    if (without.has_value() == segments.barriers[cut].first_frame.has_value()) continue;
+    const std::string_view zone = zone_name(zone_after(cut));
+    warnings.push_back(
+        without ? fmt::format(
+                      "the search ranges leave the {} out of the exam. Without them it begins at frame {}.",
+                      zone, *without)
+                : fmt::format("only the search ranges put the {} in the exam. Without them it is not found.",
+                              zone));
+  }
+  return warnings;
 }
 
 }  // namespace tracta

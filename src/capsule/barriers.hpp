@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "tracta/barriers.hpp"
 
@@ -17,6 +18,9 @@ void check_barrier_options(const BarrierOptions& options, std::uint64_t frames =
 
 /// The place in a PerBarrier of the zone of that name. Throws UsageError where no barrier begins it.
 std::size_t barrier_named(std::string_view zone);
+
+/// A sentence for each zone that is there, or is not, only because of the ranges. `segments` are of `zones`.
+std::vector<std::string> range_warnings(std::span<const Zone> zones, const Segments& segments);
 
 /// A time as the results hold it. NaN where it is not finite.
 double to_microsecond(double seconds);

@@ -30,11 +30,17 @@ PerBarrier<BarrierComparison> compare_barriers(const Video& video, std::span<con
   const Segments by_labels = find_barriers(labels);
   const bool has_picks = std::ranges::any_of(picks, [](Zone zone) { return zone != Zone::none; });
   const Segments by_picks = has_picks ? find_barriers(picks) : Segments{};
+  const auto first_pick = static_cast<std::uint64_t>(
+      std::ranges::find_if(picks, [](Zone zone) { return zone != Zone::none; }) - picks.begin());
   PerBarrier<BarrierComparison> barriers;
   for (std::size_t i = 0; i < barriers.size(); ++i) {
     BarrierComparison& barrier = barriers[i];
-    if (const auto place = by_labels.barriers[i].first_frame) barrier.labelled = frames[*place];
-    if (const auto place = by_picks.barriers[i].first_frame) barrier.found = frames[*place];
+    // Where the labels begin in a zone they do not show its barrier, and a model that begins there has none.
+    if (const auto place = by_labels.barriers[i].first_frame; place && *place > 0)
+      barrier.labelled = frames[*place];
+    if (const auto place = by_picks.barriers[i].first_frame;
+        place && (barrier.labelled || *place > first_pick))
+      barrier.found = frames[*place];
     if (barrier.error_frames() && video.time(0))
       barrier.error_minutes = (*video.time(*barrier.found) - *video.time(*barrier.labelled)) / 60;
   }
@@ -161,6 +167,11 @@ Evaluation evaluate_folds(const Manifest& manifest, std::size_t folds, std::uint
   if (folds < 2) throw UsageError("there must be at least 2 folds.");
   check_videos_exist(manifest);
   const std::vector<std::size_t> fold_of = deal_patients(manifest, folds);
+  if (std::ranges::count(manifest.videos, "", &LabelledVideo::patient) == std::ssize(manifest.videos)) {
+    warn(execution, fmt::format("{}: it names no patients, so two videos of one patient may fall in "
+                                "different folds and flatter the result. Add a column named patient.",
+                                manifest.path.string()));
+  }
   // Each video is opened once a fold.
   std::set<std::string, std::less<>> warned;
   Execution each = execution;

@@ -12,7 +12,7 @@
 
 namespace tracta {
 
-/// Each is empty for a zone that is not there.
+/// Each is empty for a zone that is not there, and for the one in which the listed frames begin.
 struct BarrierComparison {
   /// By the barriers that fit the labels best, so labels that go back and forth still give one.
   std::optional<std::uint64_t> labelled;
@@ -40,7 +40,7 @@ struct ErrorSizes {
 
 /// One barrier over all videos.
 struct BarrierErrors {
-  /// Videos in which the labels and the model both have the zone, only the labels, and only the model.
+  /// Videos in which the labels and the model both have the barrier, only the labels, and only the model.
   std::size_t compared = 0;
   std::size_t missed = 0;
   std::size_t invented = 0;

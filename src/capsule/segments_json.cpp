@@ -49,6 +49,7 @@ std::string segments_json(const Segments& segments) {
         std::pair("total", segments.total)}) {
     json["transit_time_s"][name] = value_or_null(transit.seconds);
     json["transit_frames"][name] = value_or_null(transit.frames);
+    json["transit_is_lower_bound"][name] = transit.is_lower_bound;
   }
   return json.dump(2) + "\n";
 }

@@ -148,6 +148,7 @@ CapsuleModel train_capsule_model(const ZoneSamples& samples, const Execution& ex
          fmt::format("there are no frames of the {} to train on, so the model never picks that zone.",
                      zone_name(kZones[zone])));
     model.zones[zone] = never_highest(model, trained);
+    model.is_untrained[zone] = true;
   }
   return model;
 }

@@ -53,6 +53,7 @@ tracta_module(io
           vtp.cpp
           vtp_encoding.cpp
           zip.cpp
+          zone_list.cpp
   SIMD finite_points.cpp letters.cpp
   LINKS tracta_core PkgConfig::ISAL PkgConfig::LIBZIP ZLIB::ZLIB BZip2::BZip2 EXPAT::EXPAT nifti::nifti2
         nlohmann_json::nlohmann_json JPEG::JPEG PNG::PNG TIFF::TIFF)

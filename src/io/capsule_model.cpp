@@ -7,6 +7,7 @@
 #include <cmath>
 #include <functional>
 
+#include "core/progress.hpp"
 #include "core/text.hpp"
 #include "core/zones.hpp"
 #include "io/byte_reader.hpp"
@@ -78,6 +79,10 @@ class ModelReader {
     return load_number<Number>(&take(sizeof(Number))[0]);
   }
   std::string name() { return std::string(trimmed(take(kModelNameBytes), {"\0", 1})); }
+
+  void skip(std::size_t count) {
+    while (count > 0) count -= take(std::min<std::size_t>(count, 4096)).size();
+  }
 
   /// Grows as data arrive, so a count that a file merely claims costs nothing.
   template <class Number>
@@ -154,16 +159,19 @@ bool is_capsule_model(const Path& path) {
   return is_regular_file(path, ignored) && open_file(path)->read_text(kModelMagic.size()) == kModelMagic;
 }
 
-CapsuleModel read_capsule_model(const Path& path) {
+CapsuleModelFile read_capsule_model(const Path& path, const Execution& execution) {
   ModelReader reader(path);
   read_model_opening(reader, path);
   const std::string bin_order = reader.name();
   const std::string normalisation = reader.name();
   const auto scale = reader.number<std::uint32_t>();
   CapsuleModel model{.scale = scale == 0 ? FeatureScale::unit : FeatureScale::raw};
+  const auto untrained = reader.number<std::uint32_t>();
+  // What later versions add.
+  reader.skip(reader.number<std::uint32_t>());
   for (Svm& svm : model.zones) svm = read_model_zone(reader, path);
   const std::uint32_t checksum = reader.checksum();
-  if (reader.number<std::uint32_t>() != checksum || !reader.peek(1).empty() || scale > 1)
+  if (reader.number<std::uint32_t>() != checksum || !reader.peek(1).empty() || scale > 1 || untrained > 15)
     throw damaged_file_error(path, "it is damaged, and does not match its checksum");
 
   const auto require = [&](std::string_view what, std::string_view found, std::string_view ours) {
@@ -176,8 +184,13 @@ CapsuleModel read_capsule_model(const Path& path) {
   for (std::size_t zone = 0; zone < kZones.size(); ++zone) {
     if (const auto fault = svm_fault(model.zones[zone], model.scale))
       throw damaged_file_error(path, fmt::format("for the {}, {}", zone_name(kZones[zone]), *fault));
+    model.is_untrained[zone] = (untrained >> zone & 1) != 0;
+    if (!model.is_untrained[zone]) continue;
+    warn(execution, fmt::format("the model was trained without the {}, so it never finds that zone, even in "
+                                "an exam that shows it.",
+                                zone_name(kZones[zone])));
   }
-  return model;
+  return {std::move(model), checksum};
 }
 
 std::string encode_capsule_model(const CapsuleModel& model) {
@@ -187,6 +200,12 @@ std::string encode_capsule_model(const CapsuleModel& model) {
   for (const std::string_view name : {kBinOrder, kNormalisation})
     bytes.append(name).append(kModelNameBytes - name.size(), '\0');
   append_number(bytes, static_cast<std::uint32_t>(model.scale));
+  std::uint32_t untrained = 0;
+  for (std::size_t zone = 0; zone < kZones.size(); ++zone)
+    untrained |= model.is_untrained[zone] ? 1U << zone : 0;
+  append_number(bytes, untrained);
+  // The length of the additions.
+  append_number(bytes, std::uint32_t{0});
   for (const Svm& svm : model.zones) {
     append_number(bytes, static_cast<std::uint32_t>(svm.kernel));
     append_number(bytes, svm.degree);

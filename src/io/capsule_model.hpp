@@ -33,7 +33,14 @@ void check_capsule_model(const CapsuleModel& model);
 /// By its first bytes. False for what is not a regular file.
 bool is_capsule_model(const Path& path);
 
-CapsuleModel read_capsule_model(const Path& path);
+struct CapsuleModelFile {
+  CapsuleModel model;
+  /// The file's own CRC-32, which tells models of one name apart.
+  std::uint32_t checksum = 0;
+};
+
+/// Warns of each zone that the model was trained without.
+CapsuleModelFile read_capsule_model(const Path& path, const Execution& execution);
 
 /// The bytes of the file.
 std::string encode_capsule_model(const CapsuleModel& model);

@@ -7,12 +7,14 @@
 #include <cmath>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "core/progress.hpp"
 #include "core/text.hpp"
 #include "io/frame_table.hpp"
 #include "io/text_table.hpp"
 #include "io/video.hpp"
+#include "io/zone_list.hpp"
 
 namespace tracta {
 namespace {
@@ -23,13 +25,11 @@ bool is_missing_value(std::string_view cell) {
   return cell.size() <= 4 && std::ranges::count(kWords, lower_case(cell)) > 0;
 }
 
-/// "Time (s)" and "time_s" both give "times".
-std::string column_key(std::string_view cell) {
-  std::string key = lower_case(cell);
-  std::erase_if(
-      key, [](char letter) { return std::string_view(" _-.()[]'").find(letter) != std::string_view::npos; });
-  return key;
-}
+/// As `column_key` gives them. Where a header has several, the first here counts.
+constexpr std::array<std::string_view, 9> kFrameKeys{
+    "frame", "framenumber", "frameno", "framenr", "framenum", "frame#", "frameindex", "frameidx", "frameid"};
+constexpr std::array<std::string_view, 6> kTimeKeys{"times",       "timesec", "timesecs",
+                                                    "timeseconds", "seconds", "time"};
 
 /// Floats, with the highest still ahead where rounding would bring another level with it.
 ZoneScores narrowed(const std::array<double, 4>& exact) {
@@ -56,8 +56,12 @@ class FrameFileParser {
     line_number_ = line_number;
     if (line_number % 65536 == 0) throw_if_cancelled(execution_);
     // Shards may have been joined by cat.
-    if (columns_ && line == header_) return;
+    if (columns_ && line == header_) {
+      file_.is_joined = true;
+      return;
+    }
     if (file_.table.size() == 0 && take_as_header(line)) return;
+    if (trimmed(line, " \t\v\f,;").empty()) doubts_.take_empty_line();
     if (trimmed(without_comment(line)).empty()) return;
     columns_ ? parse_row(line) : parse_label(without_comment(line));
   }
@@ -69,9 +73,12 @@ class FrameFileParser {
                        "Join every shard, or name them all");
     }
     if (skipped_ > 0) {
-      warn(execution_,
-           fmt::format("{}: it skips {} of its frame numbers, starting with {}. Those frames have no say.",
-                       file_.path.string(), skipped_, first_gap_));
+      warn_of_file(
+          fmt::format("it skips {} of its frame numbers, starting with {}. Those frames have no say.",
+                      skipped_, first_gap_));
+    }
+    if (!columns_) {
+      for (const std::string& doubt : doubts_.warnings()) warn_of_file(doubt);
     }
     return std::move(file_);
   }
@@ -79,6 +86,10 @@ class FrameFileParser {
  private:
   Error line_error(std::string_view cause, std::string_view cure) const {
     return file_error(file_.path, fmt::format("line {}: {}", line_number_, cause), cure);
+  }
+
+  void warn_of_file(std::string_view text) const {
+    warn(execution_, fmt::format("{}: {}", file_.path.string(), text));
   }
 
   bool take_as_header(const std::string& line) {
@@ -97,11 +108,15 @@ class FrameFileParser {
         return found - keys.begin();
       };
       const auto has = [&](std::string_view key) { return std::ranges::count(keys, key) > 0; };
+      const auto first_key = [&](std::span<const std::string_view> synonyms) {
+        const auto found = std::ranges::find_if(synonyms, has);
+        return found == synonyms.end() ? synonyms.front() : *found;
+      };
       const int score_columns = has("d1") + has("d2") + has("d3") + has("d4");
       // A title or a comment may well hold some of these words.
       const bool may_be_prose = separator == ' ' || line.starts_with('#');
       const bool is_zone_table =
-          has("zone") && (may_be_prose ? keys.size() == 2 && has("frame") : keys.size() > 1);
+          has("zone") && (may_be_prose ? keys.size() == 2 && has(first_key(kFrameKeys)) : keys.size() > 1);
       if (score_columns > 0 && score_columns < 4 && !may_be_prose && keys.size() > 1) {
         throw line_error("the header has only some of d1, d2, d3 and d4",
                          "Give each of the four zones a score");
@@ -109,11 +124,17 @@ class FrameFileParser {
       if (score_columns < 4 && !is_zone_table) continue;
       columns_ = {separator,
                   cells.size(),
-                  column("frame"),
-                  column("times"),
+                  column(first_key(kFrameKeys)),
+                  column(first_key(kTimeKeys)),
                   column("zone"),
                   column("section"),
                   {column("d1"), column("d2"), column("d3"), column("d4")}};
+      for (std::size_t index = 0; index < keys.size(); ++index) {
+        const bool may_be_frame = !columns_->frame && keys[index].starts_with("frame");
+        if (!may_be_frame && (columns_->time || !keys[index].starts_with("time"))) continue;
+        warn_of_file(fmt::format("its column {} is not used. If it holds {}.", excerpt(cells[index]),
+                                 may_be_frame ? "frame numbers, name it frame" : "seconds, name it time_s"));
+      }
       header_ = line;
       empty_row_ = 0;
       file_.is_numbered = columns_->frame.has_value();
@@ -133,10 +154,7 @@ class FrameFileParser {
     std::string pointed(cell);
     if (cell.ends_with(",0") || cell.ends_with(",00")) std::ranges::replace(pointed, ',', '.');
     if (const auto zone = parse_zone(pointed); zone || is_missing_value(cell)) {
-      if (file_.table.size() == 0 && !one_word_title_.empty() && !parse_number(pointed)) {
-        warn(execution_, fmt::format("{}: {} is not a zone, and was taken as a title.", file_.path.string(),
-                                     one_word_title_));
-      }
+      doubts_.take_zone(line_number_);
       return add_listed(zone.value_or(Zone::none));
     }
     const std::vector<std::string_view> pieces = words(cell, " \t,;\"'[]");
@@ -155,12 +173,9 @@ class FrameFileParser {
     }
     const bool starts_as_number =
         !pieces.empty() && parse_number(pieces[0].substr(0, 1)) && pieces.size() == 1;
-    if (file_.table.size() > 0 || numbers == std::ssize(pieces) || starts_as_number)
+    if (file_.table.size() > 0 || numbers == std::ssize(pieces) || starts_as_number ||
+        !doubts_.take_title(cell, line_number_))
       throw no_zone_error(cell);
-    constexpr std::array<std::string_view, 6> kHeaders{"zone",   "zones", "label",
-                                                       "labels", "organ", "section"};
-    const bool may_be_mistyped = pieces.size() == 1 && std::ranges::count(kHeaders, column_key(cell)) == 0;
-    one_word_title_ = may_be_mistyped ? fmt::format("line {}, {},", line_number_, excerpt(cell)) : "";
   }
 
   void add_listed(Zone zone) {
@@ -198,10 +213,20 @@ class FrameFileParser {
     std::ranges::transform(columns.scores, scores.begin(),
                            [&](auto column) { return number_in(cell(column)); });
     const auto missing = std::ranges::count_if(scores, [](double score) { return std::isnan(score); });
-    if (missing == 0) return add_frame(best_zone(scores), narrowed(scores), time);
+    const std::optional<Zone> zone = parse_zone(cell(columns.zone));
+    if (missing == 0) {
+      const bool is_outscored =
+          zone && scores[static_cast<std::size_t>(*zone) - 1] < std::ranges::max(scores);
+      if (is_outscored && !std::exchange(has_outscored_zone_, true)) {
+        warn_of_file(
+            fmt::format("line {}: its zone is not that of its highest score. The scores are used; to correct "
+                        "a barrier, use --set or the viewer.",
+                        line_number_));
+      }
+      return add_frame(best_zone(scores), narrowed(scores), time);
+    }
     if (missing < 4)
       throw line_error("only some of its four scores are there", "Give all of d1 to d4, or none");
-    const std::optional<Zone> zone = parse_zone(cell(columns.zone));
     if (!zone && !is_missing_value(cell(columns.zone))) throw no_zone_error(cell(columns.zone));
     add_frame(zone.value_or(Zone::none), kUnscored, time);
   }
@@ -240,6 +265,7 @@ class FrameFileParser {
     if (frame == table.end_frame()) return;
     if (skipped_ == 0) first_gap_ = frames_text(table.end_frame(), frame);
     skipped_ += frame - table.end_frame();
+    file_.longest_skip = std::max(file_.longest_skip, frame - table.end_frame());
     if (skipped_ > kMaxSkippedFrames) {
       throw line_error(fmt::format("the frame numbers skip over {} frames", kMaxSkippedFrames),
                        "Check the column named frame");
@@ -268,8 +294,8 @@ class FrameFileParser {
   std::size_t line_number_ = 0;
   std::optional<FrameColumns> columns_;
   std::string header_;
-  /// Where the line above the first zone could be a zone that is mistyped.
-  std::string one_word_title_;
+  ZoneListDoubts doubts_;
+  bool has_outscored_zone_ = false;
   bool is_one_row_ = false;
   bool has_sections_ = false;
   bool has_commas_ = false;

@@ -7,8 +7,34 @@
 #include <cmath>
 
 #include "core/progress.hpp"
+#include "io/frame_store.hpp"
 
 namespace tracta {
+namespace {
+
+/// A shell puts part10 before part2.
+void warn_of_falling_names(std::span<const FrameFile> files, const Execution& execution) {
+  const auto without_digits = [](std::string name) {
+    std::erase_if(name, [](char letter) { return letter >= '0' && letter <= '9'; });
+    return name;
+  };
+  const auto pair = std::ranges::adjacent_find(files, [&](const FrameFile& one, const FrameFile& next) {
+    // With an empty extension, so that all of each path is compared.
+    return without_digits(one.path) == without_digits(next.path) &&
+           is_naturally_before(next.path.string() + ".", one.path.string() + ".");
+  });
+  if (pair == files.end()) return;
+  warn(execution, fmt::format("files without frame numbers are joined in the order given, and {} comes "
+                              "before {}. Check that order.",
+                              pair[0].path.string(), pair[1].path.string()));
+}
+
+}  // namespace
+
+double FrameTable::start_time() const {
+  const auto timed = std::ranges::find_if(times, [](double time) { return !std::isnan(time); });
+  return timed == times.end() ? 0 : *timed;
+}
 
 void FrameTable::reserve(std::size_t frames) {
   zones.reserve(frames);
@@ -40,6 +66,7 @@ FrameTable join_frame_files(std::vector<FrameFile> files, const Execution& execu
                      "Give all the files a column named frame, or none");
   }
   if (files.empty()) throw file_error(first_path, "it lists no frames", "Name every shard");
+  if (!files.front().is_numbered) warn_of_falling_names(files, execution);
   std::ranges::stable_sort(files, {}, [](const FrameFile& file) { return file.table.first_frame; });
 
   FrameTable joined;

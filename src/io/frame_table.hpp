@@ -29,6 +29,8 @@ struct FrameTable {
 
   std::uint64_t size() const { return zones.size(); }
   std::uint64_t end_frame() const { return first_frame + size(); }
+  /// The first time that is known, from which clocks count, or 0.
+  double start_time() const;
   void reserve(std::size_t frames);
   void add(Zone zone, const ZoneScores& frame_scores, double time);
 };
@@ -41,6 +43,10 @@ struct FrameFile {
   bool is_numbered = false;
   /// It has a column of sections with nothing in it.
   bool is_shard = false;
+  /// Its header comes again, as where files were joined by cat.
+  bool is_joined = false;
+  /// The most frames in a row that its numbers skip.
+  std::uint64_t longest_skip = 0;
 };
 
 /// A zone a line, or a table as people save them with the columns d1 to d4 or zone, and perhaps frame and

@@ -99,13 +99,16 @@ ColumnPlaces column_places(const std::vector<std::string>& cells) {
     return kept;
   };
   ColumnPlaces places;
+  std::vector<std::size_t> subjects;
   for (std::size_t cell = 0; cell < cells.size(); ++cell) {
     const std::string name = letters(cells[cell]);
     for (std::size_t column = 0; column < places.size(); ++column) {
       if (name == letters(kManifestColumns[column]) || (column == kPatientColumn && name == "patientid"))
         places[column].push_back(cell);
     }
+    if (name == "subject" || name == "subjectid") subjects.push_back(cell);
   }
+  if (places[kPatientColumn].empty()) places[kPatientColumn] = subjects;
   return places;
 }
 
@@ -164,6 +167,8 @@ class ManifestRows {
 
   /// Give it every record first. A frame such as 1,199 shows what the comma in 20,000 means.
   void learn_marks(const SheetRecords& record) {
+    has_plain_row_ |=
+        record.line() > header_.line && has_zone(record.cells()) && !record.cells()[0].starts_with('#');
     for (const ManifestColumn column : {kFirstColumn, kLastColumn}) {
       const std::size_t place = header_.places[column][0];
       if (record.line() <= header_.line || place >= record.cells().size()) continue;
@@ -182,8 +187,7 @@ class ManifestRows {
       const std::vector<std::size_t>& place = header_.places[column];
       return place.empty() || place[0] >= cells.size() ? std::string() : cells[place[0]];
     };
-    // A video's name may begin with # too.
-    if ((cells[0].starts_with('#') || cells[0].starts_with("```")) && !parse_zone(cell(kZoneColumn))) return;
+    if (is_comment(record)) return;
     if (cell(kVideoColumn).empty() && cell(kFirstColumn).empty() && cell(kLastColumn).empty() &&
         cell(kZoneColumn).empty()) {
       return;
@@ -235,6 +239,32 @@ class ManifestRows {
   }
 
  private:
+  bool has_zone(const std::vector<std::string>& cells) const {
+    const std::size_t place = header_.places[kZoneColumn][0];
+    return place < cells.size() && parse_zone(cells[place]);
+  }
+
+  /// A row may be commented out, but the name of a video or of a patient may begin with # too.
+  bool is_comment(const SheetRecords& record) const {
+    const std::string& first = record.cells()[0];
+    if (!first.starts_with('#') && !first.starts_with("```")) return false;
+    if (!has_zone(record.cells())) return true;
+    const auto is_first = [&](ManifestColumn column) { return header_.places[column][0] == 0; };
+    if (is_first(kFirstColumn) || is_first(kLastColumn)) return true;
+    std::error_code missing;
+    if (is_first(kVideoColumn) && exists(path_.parent_path() / first, missing)) return false;
+    if (!has_plain_row_) return false;
+    if (first == "#" || first.starts_with("# ") || first.starts_with("##")) return true;
+    if (is_first(kVideoColumn) ? exists(path_.parent_path() / first.substr(1), missing)
+                               : first.find_first_of("0123456789") == std::string::npos) {
+      return true;
+    }
+    throw error(
+        record.line(), fmt::format("the # of {} may start a comment, or be part of a name", excerpt(first)),
+        is_first(kVideoColumn) ? "Put a blank after the # of a comment, or correct the video's path"
+                               : "Put a blank after the # of a comment, or make video the first column");
+  }
+
   std::uint64_t frame_number(std::size_t line, ManifestColumn column, const std::string& cell) const {
     std::optional<std::int64_t> number = sheet_integer(cell, '.');
     const std::optional<std::int64_t> by_comma = sheet_integer(cell, ',');
@@ -291,6 +321,8 @@ class ManifestRows {
 
   const Path& path_;
   ManifestHeader header_;
+  /// Some row does not begin with #.
+  bool has_plain_row_ = false;
   bool points_are_decimal_ = false;
   bool commas_are_decimal_ = false;
   std::map<Path, LabelledVideo> videos_;

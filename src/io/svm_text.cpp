@@ -216,6 +216,14 @@ void add_svm_vector(const SvmLines& lines, std::string_view line, SvmHeader& hea
   svm.starts.push_back(static_cast<std::uint32_t>(svm.bins.size()));
 }
 
+bool holds_whole_levels(const Svm& svm) {
+  return svm.coefficients.size() > 1 &&
+         std::ranges::any_of(svm.values, [](double value) { return value > 1; }) &&
+         std::ranges::all_of(svm.values, [](double value) {
+           return value >= 0 && value <= 15 && value == std::round(value);
+         });
+}
+
 void warn_of_other_scale(const Path& path, const Svm& svm, FeatureScale scale, const Execution& execution) {
   if (svm.values.empty()) return;
   const double unit = feature_unit(scale);
@@ -271,14 +279,27 @@ Svm read_svm_text(const Path& path, const Execution& execution) {
   return header.svm;
 }
 
-CapsuleModel import_capsule_model(const std::array<Path, 4>& paths, FeatureScale scale,
+CapsuleModel import_capsule_model(const std::array<Path, 4>& paths, std::optional<FeatureScale> scale,
                                   const Execution& execution) {
-  CapsuleModel model{.scale = scale};
+  CapsuleModel model{.scale = scale.value_or(FeatureScale::unit)};
   for (std::size_t zone = 0; zone < paths.size(); ++zone) {
     const Svm& svm = model.zones[zone] = read_svm_text(paths[zone], execution);
-    if (const auto fault = svm_fault(svm, scale))
+    if (const auto fault = svm_fault(svm, model.scale))
       throw file_error(paths[zone], *fault, "Train the model again");
-    warn_of_other_scale(paths[zone], svm, scale, execution);
+    if (!scale && holds_whole_levels(svm)) {
+      throw file_error(paths[zone],
+                       "its vectors hold whole levels, and the default scale takes levels over 15",
+                       "Add --scale raw");
+    }
+    warn_of_other_scale(paths[zone], svm, model.scale, execution);
+  }
+  for (const auto* path = paths.begin(); path != paths.end(); ++path) {
+    std::error_code unknown;
+    if (std::none_of(paths.begin(), path,
+                     [&](const Path& earlier) { return equivalent(earlier, *path, unknown); }))
+      continue;
+    warn(execution,
+         path->string() + " is given for more than one zone, so only the first of them is ever picked.");
   }
   return model;
 }

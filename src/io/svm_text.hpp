@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string_view>
 
 #include "core/failure.hpp"
@@ -19,7 +20,8 @@ bool looks_like_svm_text(std::string_view start);
 Svm read_svm_text(const Path& path, const Execution& execution);
 
 /// One file a zone, in order. Warns where the vectors do not look as `scale` would have them.
-CapsuleModel import_capsule_model(const std::array<Path, 4>& paths, FeatureScale scale,
+/// Without a scale it is `unit`, and vectors that hold whole levels are refused.
+CapsuleModel import_capsule_model(const std::array<Path, 4>& paths, std::optional<FeatureScale> scale,
                                   const Execution& execution);
 
 }  // namespace tracta

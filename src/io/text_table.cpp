@@ -184,6 +184,18 @@ class NumberRows {
   std::string doubtful_comma_;
 };
 
+/// Given the text from a # on. In every language a failed formula is a word in capitals that ends in ! or ?,
+/// such as #DIV/0! or #WERT!, save for the words for "not available".
+bool starts_as_failed_formula(std::string_view text) {
+  constexpr std::array<std::string_view, 10> kUnmarked{"#N/A", "#NV",  "#N/D",      "#N/B", "#N/V",
+                                                       "#I/T", "#YOK", "#HIÁNYZIK", "#Н/Д", "#GETTING_DATA"};
+  const std::string_view word = text.substr(0, text.find_first_of(" \t,;|\"'"));
+  const bool is_marked =
+      word.size() > 3 && (word.ends_with('!') || word.ends_with('?')) && word[1] != '#' &&
+      std::ranges::none_of(word, [](char letter) { return letter >= 'a' && letter <= 'z'; });
+  return is_marked || std::ranges::count(kUnmarked, word) > 0;
+}
+
 std::string read_table_text(const Path& path) {
   const auto source = open_file(path);
   std::string text = source->read_text(4096);
@@ -202,10 +214,8 @@ std::string read_table_text(const Path& path) {
 }  // namespace
 
 std::string_view without_comment(std::string_view line) {
-  constexpr std::array kFailures{"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};
   const std::size_t mark = std::min(line.find('#'), line.size());
-  const bool failure =
-      std::ranges::any_of(kFailures, [&](const char* text) { return line.substr(mark).starts_with(text); });
+  const bool failure = starts_as_failed_formula(line.substr(mark));
   return line.starts_with("```") ? "" : failure ? line : line.substr(0, mark);
 }
 

@@ -3,20 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <set>
 
+#include "capsule/barriers.hpp"
 #include "core/limits.hpp"
+#include "core/progress.hpp"
 #include "core/text.hpp"
 #include "io/byte_source.hpp"
 
 namespace tracta::report {
 namespace {
-
-/// Beside the frames at the barriers.
-constexpr std::uint64_t kComparedFrames = 8;
-/// Levels by which a mean colour may differ, so that the same frames in another container pass.
-constexpr int kColourTolerance = 2;
 
 std::optional<ExamSource> source_beside(const FrameFile& file) {
   const Path path = file.path.parent_path() / kSourceFile;
@@ -43,6 +38,7 @@ std::optional<ExamSource> source_beside(const FrameFile& file) {
 ExamSource joined_source(std::vector<ExamSource> parts) {
   std::ranges::sort(parts, {}, &ExamSource::first_frame);
   ExamSource whole{parts.front().video, parts.front().model, parts.front().video_frames};
+  whole.model_checksum = parts.front().model_checksum;
   for (const ExamSource& part : parts) {
     whole.colours.insert(whole.colours.end(), part.colours.begin(), part.colours.end());
     for (const std::string& warning : part.warnings) {
@@ -57,15 +53,21 @@ std::string run_text(const ExamSource& source) {
                      excerpt(source.model));
 }
 
-bool has_mean_colour(const Frame& frame, const MeanColour& colour) {
-  std::array<std::uint64_t, 4> sums{};
-  for (std::size_t byte = 0; byte < frame.rgbx.size(); ++byte) sums[byte % 4] += frame.rgbx[byte];
-  const std::uint64_t pixels = frame.width * frame.height;
-  for (std::size_t channel = 0; channel < 3; ++channel) {
-    const auto mean = static_cast<int>((sums[channel] + pixels / 2) / pixels);
-    if (std::abs(mean - colour[channel]) > kColourTolerance) return false;
-  }
-  return true;
+void check_same_run(const Path& path, const ExamSource& source, const ExamSource& earlier) {
+  const auto refuse = [&](std::string_view cause) {
+    throw file_error(path, cause, "Name the shards of one run");
+  };
+  const auto run = [](const ExamSource& of) { return std::tie(of.video, of.model, of.video_frames); };
+  if (run(source) != run(earlier))
+    refuse(fmt::format("it is of {}, but an earlier file is of {}", run_text(source), run_text(earlier)));
+  if (source.model_checksum != earlier.model_checksum)
+    refuse(fmt::format("an earlier file was scored with another model named {}", excerpt(source.model)));
+  // A whole exam, which is refused for its overlap.
+  if (source.sampled_colours.empty() || earlier.sampled_colours.empty()) return;
+  if (!std::ranges::equal(source.sampled_colours, earlier.sampled_colours, are_alike))
+    refuse(fmt::format("an earlier file is of another video named {}", excerpt(source.video)));
+  if (source.times_checksum != earlier.times_checksum)
+    refuse("an earlier file was made with other times, as from another --fps or --timestamps");
 }
 
 }  // namespace
@@ -79,16 +81,18 @@ Exam read_exam(std::span<const Path> paths, const Execution& execution) {
         read_frame_file(std::filesystem::is_directory(path, missing) ? path / kFramesFile : path, execution));
     std::optional<ExamSource> source = source_beside(files.back());
     if (!source) continue;
-    const auto run = [](const ExamSource& of) { return std::tie(of.video, of.model, of.video_frames); };
-    if (!sources.empty() && run(*source) != run(sources.front())) {
-      throw file_error(files.back().path,
-                       fmt::format("it is of {}, but an earlier file is of {}", run_text(*source),
-                                   run_text(sources.front())),
-                       "Name the shards of one run");
-    }
+    if (!sources.empty()) check_same_run(files.back().path, *source, sources.front());
     sources.push_back(std::move(*source));
   }
-  Exam exam{join_frame_files(std::move(files), execution)};
+  const bool is_lone_shard = files.size() == 1 && files[0].is_shard && !files[0].is_joined;
+  std::uint64_t longest_skip = 0;
+  for (const FrameFile& file : files) longest_skip = std::max(longest_skip, file.longest_skip);
+  Exam exam{join_frame_files(std::move(files), execution), std::nullopt, longest_skip};
+  if (sources.empty() && is_lone_shard) {
+    warn(execution, fmt::format("{}: its sections are empty, as a shard's are, so the exam may go on past "
+                                "frame {}. Name every shard.",
+                                paths[0].string(), exam.table.size() - 1));
+  }
   if (sources.empty()) return exam;
   if (exam.table.size() < sources.front().video_frames) {
     throw Error(fmt::format("there is a gap at the end: no file holds {} of {}. Name every shard.",
@@ -100,53 +104,11 @@ Exam read_exam(std::span<const Path> paths, const Execution& execution) {
   return exam;
 }
 
-std::string video_name(const Video& video) {
-  const Path path = std::filesystem::absolute(video.path()).lexically_normal();
-  return (path.has_filename() ? path : path.parent_path()).filename().string();
-}
-
-void check_exam_is_of(const Video& video, const Exam& exam, const Segments& segments, const Path& where) {
-  const auto refusal = [&](const std::string& evidence) {
-    const std::string made_from = exam.source ? ", " + excerpt(exam.source->video) : "";
-    return file_error(where, fmt::format("this result belongs to another video{}: {}", made_from, evidence),
-                      "Name the video that it was made from, or segment this one into a new folder");
-  };
-  const std::uint64_t frames = exam.table.size();
-  if (video.frames() != frames) {
-    throw refusal(
-        fmt::format("it has {} frames, and {} has {}", frames, video.path().string(), video.frames()));
-  }
-  if (!exam.source) return;
-  std::set<std::uint64_t> compared;
-  for (std::uint64_t step = 0; step < kComparedFrames; ++step)
-    compared.insert((frames - 1) * step / (kComparedFrames - 1));
-  for (const Barrier& barrier : segments.barriers) {
-    const std::uint64_t frame = barrier.automatic_first_frame.value_or(0);
-    if (frame > 0) compared.insert({frame - 1, frame});
-  }
-  FrameDecoder decoder;
-  Packet packet;
-  for (const std::uint64_t number : compared) {
-    if (exam.table.zones[number] == Zone::none) continue;
-    const auto frame = video.read_from(number)->read(packet) ? decoder.decode(packet) : std::nullopt;
-    if (frame && has_mean_colour(*frame, exam.source->colours[number])) continue;
-    throw refusal(
-        fmt::format("frame {} of {} is not the one that was scored", number, video.path().string()));
-  }
-}
-
-ExamFiles::ExamFiles(Outputs& outputs, const Path& folder)
-    : frames_(outputs.create(folder / kFramesFile)),
-      segments_(outputs.create(folder / kSegmentsFile)),
-      report_(outputs.create(folder / kReportFile)),
-      source_(outputs.create(folder / kSourceFile)) {}
-
-void ExamFiles::write(const Exam& exam, const Segments& segments, const Video* video) {
-  write_frames_csv(exam.table, &segments, [&](std::string_view piece) { frames_.write(piece); });
-  segments_.write(segments_json(segments));
-  report_.write(exam_report_html(exam, segments, video));
-  // Always written, so that none from an earlier run stays beside these scores.
-  source_.write(exam.source ? source_json(*exam.source) : source_json({}));
+std::vector<std::string> exam_warnings(const Exam& exam, const Segments& segments) {
+  std::vector<std::string> warnings = range_warnings(exam.table.zones, segments);
+  if (exam.source)
+    warnings.insert(warnings.begin(), exam.source->warnings.begin(), exam.source->warnings.end());
+  return warnings;
 }
 
 }  // namespace tracta::report

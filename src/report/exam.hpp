@@ -32,7 +32,16 @@ struct ExamSource {
   /// One for each frame of the table, black where it could not be decoded.
   std::vector<MeanColour> colours;
   std::vector<std::string> warnings;
+  std::uint32_t model_checksum = 0;
+  /// Only a shard has these two. They are of the whole video, so all shards of a run agree in them.
+  std::uint32_t times_checksum = 0;
+  std::vector<MeanColour> sampled_colours;
 };
+
+/// Gives a shard's source the last two of those.
+void add_video_fingerprint(const Video& video, ExamSource& source);
+/// Whether two decoders could have given them for one frame.
+bool are_alike(const MeanColour& one, const MeanColour& other);
 
 std::string source_json(const ExamSource& source);
 /// Empty for any other text.
@@ -42,11 +51,20 @@ struct Exam {
   FrameTable table;
   /// Empty where the scores are another program's.
   std::optional<ExamSource> source;
+  /// A table of every nth frame may stop so many frames short of its video.
+  std::uint64_t longest_skip = 0;
 };
 
 /// Joins files of zones or scores, or folders with a frames.csv, into one exam. Where they have their
 /// source.json beside them, it also refuses shards of different runs and a missing last shard.
 Exam read_exam(std::span<const Path> paths, const Execution& execution);
+
+/// Those of the run that scored it, and of the search ranges.
+std::vector<std::string> exam_warnings(const Exam& exam, const Segments& segments);
+
+/// Lengthens a table of every nth frame to the length of `video`, which may be null, or of the timestamps.
+/// Then gives it the times of `timing`, with which the video was opened, or else the video's if it has none.
+void fit_exam_to(const Video* video, const FrameTiming& timing, Exam& exam);
 
 /// Its file's or its folder's name.
 std::string video_name(const Video& video);
@@ -57,6 +75,16 @@ void check_exam_is_of(const Video& video, const Exam& exam, const Segments& segm
 
 /// `video`, if there is one, gives the frames around the barriers.
 std::string exam_report_html(const Exam& exam, const Segments& segments, const Video* video);
+
+/// The barriers of `exam`, which was read from `folder`, by the ranges and corrections in its segments.json.
+Segments read_saved_segments(const Path& folder, const Exam& exam, const Execution& execution);
+
+/// Copies a file that is about to be replaced to a free name such as frames.edited-1.csv, and returns that.
+Path keep_copy_of(const Path& file, Outputs& outputs);
+
+/// Where `file` is a segments.json with a correction that `options` lack, keeps a copy and warns.
+void keep_lost_corrections(const Path& file, const BarrierOptions& options, Outputs& outputs,
+                           const Execution& execution);
 
 /// The files of a whole exam's folder. Make it before the long work, so that a refusal comes at once.
 class ExamFiles {

@@ -44,7 +44,7 @@ std::string passage_card(std::string_view topic, const Transit& transit, const S
   if (first && !transit.frames) detail = fmt::format("The exam ends in the {}.", zone);
   if (transit.frames) {
     detail = fmt::format("From frame {} to frame {}.", *first, *first + *transit.frames);
-    if (*first == 0)
+    if (transit.is_lower_bound)
       detail += fmt::format(" The exam begins in the {}, so the true time may be longer.", zone);
   }
   return card_html("transit", topic, transit_text(transit), detail);
@@ -58,7 +58,9 @@ std::string cards_html(const Segments& segments) {
   return "<div class=\"cards\">\n" + passage_card("Gastric transit", segments.gastric, segments, 0) +
          passage_card("Small-bowel transit", segments.small_bowel, segments, 1) +
          card_html("transit", "Total transit", transit_text(segments.total),
-                   reached ? "From the start of the exam to the colon." : "The exam ends before the colon.") +
+                   segments.total.frames ? "From the start of the exam to the colon."
+                   : reached             ? "The exam begins in the colon."
+                                         : "The exam ends before the colon.") +
          card_html(
              reached ? "good" : "caution", "Colon", reached ? "Reached" : "Not reached",
              reached ? "The last section is the colon." : "The exam may not show the whole small bowel.") +
@@ -75,7 +77,7 @@ std::string cards_html(const Segments& segments) {
 std::string frame_text(const FrameTable& table, std::uint64_t frame) {
   const double time = table.times[frame];
   return std::isnan(time) ? fmt::format("frame {}", frame)
-                          : fmt::format("frame {} ({})", frame, clock_text(time));
+                          : fmt::format("frame {} ({})", frame, clock_text(time - table.start_time()));
 }
 
 std::string frames_html(const FrameTable& table, std::uint64_t barrier, const Video& video) {
@@ -138,7 +140,7 @@ std::string exam_report_html(const Exam& exam, const Segments& segments, const V
   if (exam.source) subtitle += ", scored with " + exam.source->model;
 
   std::string body = std::string(kExamStyle) + cards_html(segments);
-  if (exam.source) body += warnings_html(exam.source->warnings);
+  body += warnings_html(exam_warnings(exam, segments));
   body += "<h2>The exam</h2>\n" +
           figure_html(draw_exam_chart(exam, segments), "From first frame to last",
                       "A frame's zone is that of its highest score, and its section is its zone by the "

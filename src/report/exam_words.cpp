@@ -17,25 +17,27 @@ std::string duration_text(double seconds) {
 }
 
 std::string clock_text(double seconds) {
-  const double whole = std::floor(std::abs(seconds));
-  return fmt::format("{}{:.0f}:{:02.0f}:{:02.0f}", seconds < 0 ? "-" : "", std::floor(whole / 3600),
+  // A difference of times in microseconds may fall just short of its second.
+  const double whole = std::floor(seconds + 5e-7);
+  return fmt::format("{:.0f}:{:02.0f}:{:02.0f}", std::floor(whole / 3600),
                      std::fmod(std::floor(whole / 60), 60), std::fmod(whole, 60));
 }
 
 std::string transit_text(const Transit& transit) {
-  if (transit.seconds) return duration_text(*transit.seconds);
   if (!transit.frames) return "not measured";
-  return fmt::format("{} frame{}", *transit.frames, *transit.frames == 1 ? "" : "s");
+  return (transit.is_lower_bound ? "at least " : "") +
+         (transit.seconds ? duration_text(*transit.seconds)
+                          : fmt::format("{} frame{}", *transit.frames, *transit.frames == 1 ? "" : "s"));
 }
 
-std::vector<std::string> segments_summary(const Segments& segments) {
+std::vector<std::string> segments_summary(const Segments& segments, double start_time) {
   std::vector<std::string> lines;
   for (std::size_t cut = 0; cut < 3; ++cut) {
     const Barrier& barrier = segments.barriers[cut];
     std::string line = fmt::format("The {} ", zone_name(zone_after(cut)));
     line +=
         barrier.first_frame ? fmt::format("begins at frame {}", *barrier.first_frame) : "is not in the exam";
-    if (barrier.first_time_s) line += fmt::format(" ({})", clock_text(*barrier.first_time_s));
+    if (barrier.first_time_s) line += fmt::format(" ({})", clock_text(*barrier.first_time_s - start_time));
     if (barrier.first_frame != barrier.automatic_first_frame) {
       line += barrier.automatic_first_frame
                   ? fmt::format("; without corrections, at frame {}", *barrier.automatic_first_frame)

@@ -4,7 +4,6 @@
 
 #include "capsule/barriers.hpp"
 #include "core/progress.hpp"
-#include "report/exam.hpp"
 
 namespace tracta::report {
 
@@ -37,6 +36,8 @@ ExamWriter::ExamWriter(Outputs& outputs, const Path& folder, const Video& video,
   const Share frames = state_->frames;
   Exam& exam = state_->exam;
   exam.source = {video_name(video), std::move(job.model), video.frames(), frames.first};
+  exam.source->model_checksum = job.model_checksum;
+  if (!state_->files) add_video_fingerprint(video, *exam.source);
   exam.source->colours.reserve(frames.size());
   exam.table.first_frame = frames.first;
   exam.table.reserve(frames.size());
@@ -45,6 +46,8 @@ ExamWriter::ExamWriter(Outputs& outputs, const Path& folder, const Video& video,
 ExamWriter::~ExamWriter() = default;
 
 Share ExamWriter::frames() const { return state_->frames; }
+
+const Exam& ExamWriter::exam() const { return state_->exam; }
 
 void ExamWriter::add(std::span<const FrameResult> results) {
   Exam& exam = state_->exam;

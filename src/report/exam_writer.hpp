@@ -12,13 +12,14 @@
 
 #include "capsule/video_scores.hpp"
 #include "core/outputs.hpp"
-#include "tracta/barriers.hpp"
+#include "report/exam.hpp"
 
 namespace tracta::report {
 
 struct ExamJob {
-  /// For the report, and to tell shards of different models apart: the file's name, without its folder.
+  /// The file's name, without its folder.
   std::string model;
+  std::uint32_t model_checksum = 0;
   Shard shard;
   BarrierOptions options;
 };
@@ -36,6 +37,7 @@ class ExamWriter {
   void add(std::span<const FrameResult> results);
   /// Writes the files, which the caller then commits. Empty for a shard. The report shows `warnings`.
   std::optional<Segments> finish(std::span<const std::string> warnings, const Execution& execution);
+  const Exam& exam() const;
 
  private:
   struct State;

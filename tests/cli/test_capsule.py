@@ -135,6 +135,9 @@ def test_the_whole_path_runs_on_real_frames_with_two_zones(tracta, kvasir, tmp_p
     assert "no frames of the oesophagus" in trained["warnings"][0] and "colon" in trained["warnings"][1]
     segmented = tracta.json("capsule", "segment", kvasir / "4ae_256.avi", "--model", "m", "-o", "out")
     assert 37 <= segmented["first_frame"]["small_bowel"] <= 48 and not segmented["colon_reached"]
+    assert "trained without the colon" in segmented["warnings"][1]
+    assert segmented["warnings"][1] in (tmp_path / "out/report.html").read_text()
+    assert [tracta.json("info", "m")[key] is None for key in KEYS] == [True, False, False, True]
     evaluated = tracta.json("capsule", "evaluate", "labels.csv", "--model", "m")
     assert np.sum(evaluated["confusion"], axis=1).tolist() == [0, 67, 522, 0]
     assert evaluated["f1"]["colon"] is None
@@ -146,6 +149,8 @@ def test_shards_and_threads_change_no_byte(tracta, study, tmp_path):
     whole = tracta(*features, "--threads", 7).stdout.splitlines()
     assert [shard[0] for shard in shards] == [whole[0]] * 3
     assert [row for shard in shards for row in shard[1:]] == whole[1:]
+    told = tracta(*features, "--shard", "1/50", "--fps", 2).stderr
+    assert "Described 1 frame on" in told and "--fps is not used" in told
     assert tracta(*features, "--shard", "1/60").stdout.splitlines() == whole[:1]
 
     segment = ["capsule", "segment", study / "exam.avi", "--model", study / "zones.model"]
@@ -207,18 +212,19 @@ def test_evaluation_counts_frames_and_barrier_errors(tracta, study, tmp_path):
     rows = manifest_rows(study / "exam.avi", "p", [4, 18, 18, 10]) + f"{study / 'a'},20,49,3,q\n"
     (tmp_path / "labels.csv").write_text(HEADER + rows)
     evaluate = ["capsule", "evaluate", "labels.csv", "--model", study / "zones.model"]
-    result = tracta.json(*evaluate)
+    tracta(*evaluate, "-o", "result.json")
+    result = json.loads((tmp_path / "result.json").read_text())
     assert result["confusion"] == [[4, 0, 0, 0], [0, 12, 6, 0], [0, 0, 38, 10], [0, 0, 0, 10]]
     assert result["macro_f1"] == pytest.approx(np.mean([1, 24 / 30, 76 / 92, 20 / 30]))
     assert result["accuracy"] == 64 / 80
     found = result["videos"][1]["barriers"]["small_bowel"]
     assert found == {"labelled": 22, "found": 16, "error_frames": -6, "error_minutes": -0.05}
     errors = result["barrier_errors"]
-    assert errors["small_bowel"]["frames"] == {"median": 3, "mean": 3, "largest": 6}
+    assert errors["small_bowel"]["frames"] == {"median": 6, "mean": 6, "largest": 6}
     assert errors["small_bowel"]["minutes"] == {"median": 0.05, "mean": 0.05, "largest": 0.05}
     assert [errors["colon"][key] for key in ("compared", "missed", "invented")] == [1, 0, 1]
     text = tracta(*evaluate, "--fps", 0.1).stdout
-    assert "Macro-F1 0.8232" in text and "0.50 / 0.50 / 1.00" in text
+    assert "Macro-F1 0.8232" in text and "1.00 / 1.00 / 1.00" in text
 
 
 def test_folds_never_split_a_patient_or_train_on_their_own(tracta, study, tmp_path):
@@ -228,9 +234,10 @@ def test_folds_never_split_a_patient_or_train_on_their_own(tracta, study, tmp_pa
     assert "3 patients" in tracta.error("capsule", "evaluate", study / "labels.csv", "--folds", 4)
 
     # Each patient's labels are the other's swapped, so a model that saw only the other gets all wrong.
-    rows = [f"{study / v},4,15,{z},{v}\n{study / v},16,39,{5 - z},{v}\n" for v, z in (("a", 2), ("b", 3))]
+    rows = [f"{study / v},4,15,{z},\n{study / v},16,39,{5 - z},\n" for v, z in (("a", 2), ("b", 3))]
     (tmp_path / "swapped.csv").write_text(HEADER + "".join(rows))
-    assert tracta.json("capsule", "evaluate", "swapped.csv", "--folds", 2)["accuracy"] == 0
+    swapped = tracta.json("capsule", "evaluate", "swapped.csv", "--folds", 2)
+    assert swapped["accuracy"] == 0 and "it names no patients" in swapped["warnings"][0]
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,12 @@ import csv
 import io
 import json
 import re
+import shutil
 from collections import defaultdict
 
 import numpy as np
 import pytest
+from capsules import join_as_avi, write_exam
 from conftest import Tracta
 from flat_exams import (
     COLOURS,
@@ -90,11 +92,69 @@ def test_the_keys_of_segments_json(tracta, tmp_path):
         "near_best_slack": 1,
         "transit_time_s": {"gastric": 9, "small_bowel": 3, "total": 17},
         "transit_frames": {"gastric": 9, "small_bowel": 3, "total": 17},
+        "transit_is_lower_bound": {"gastric": False, "small_bowel": False, "total": False},
     }
     assert first_frames(barriers(tracta, text, "--set", "colon=none")) == [5, 12, None]
     assert tracta("capsule", "barriers", "in.csv", "-o", "out.json").stdout == ""
     assert first_frames(json.loads((tmp_path / "out.json").read_text())) == [5, 12, 19]
     assert first_frames(tracta.json("capsule", "barriers", "in.csv")) == [5, 12, 19]
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        ("\nExam 7\nprediction\n\n1\n2\n#Done!\n3\n\n\n", None),
+        ("1\r\r\n2\r\r\n3\r\r\n", None),
+        ("frame,frame_file,zone,d1,d2,d3,d4\n0,a,2,1,1,0,0\n", None),
+        ("1\n2\n\n3\n", "the first above line 4"),
+        ("1\n\n2\n\n\n3\n", "the first above line 6"),
+        ("unknown\n1\n", "line 1, 'unknown', is not a zone"),
+        ("frame_count,zone\n0,1\n", "column 'frame_count' is not used"),
+        ("time_ms,zone\n0,1\n", "column 'time_ms' is not used"),
+        ("zone,d1,d2,d3,d4\n4,1,0,0,0\n4,1,0,0,0\n", "line 2: its zone is not that of its highest score"),
+        ("frame,zone,section\n0,1,\n1,2,\n", "the exam may go on past frame 1"),
+    ],
+    ids=range(10),
+)
+def test_what_may_have_been_misread_gets_one_warning(tracta, tmp_path, text, warning):
+    (tmp_path / "in.csv").write_bytes(text.encode())
+    warnings = tracta.json("capsule", "barriers", "in.csv")["warnings"]
+    assert [warning in each for each in warnings] == ([True] if warning else [])
+
+
+def test_parts_in_the_order_of_a_glob_get_a_warning(tracta, tmp_path):
+    for name in ("part2", "part10", "last"):
+        (tmp_path / name).write_text("2\n")
+    assert "part10 comes before part2" in tracta("capsule", "barriers", "part10", "part2").stderr
+    assert tracta.json("capsule", "barriers", "part2", "part10", "last")["warnings"] == []
+
+
+def test_a_range_that_adds_or_removes_a_zone_gets_a_warning(tracta, tmp_path):
+    (tmp_path / "in.txt").write_text("1\n2\n2\n3\n3\n3\n")
+    words = ["capsule", "barriers", "in.txt", "--range"]
+    [added] = tracta.json(*words, "colon=4:5", "-o", "exam")["warnings"]
+    assert "put the colon in the exam" in added and added in (tmp_path / "exam/report.html").read_text()
+    assert "leave the stomach out" in tracta.json(*words, "stomach=3:4")["warnings"][0]
+    assert tracta.json(*words, "stomach=2:2")["warnings"] == []
+
+
+def test_times_come_from_the_options_and_clocks_start_at_the_first_frame(tracta, tmp_path):
+    assert barriers(tracta, listed("{z}"), "--fps", 2)["transit_time_s"]["total"] == 9.5
+    (tmp_path / "times.txt").write_text("".join(f"{1_700_000_000 + 60 * frame}\n" for frame in range(26)))
+    told = tracta("capsule", "barriers", "in.csv", "--timestamps", "times.txt", "-o", "exam").stderr
+    assert all("frame 19 (0:19:00)" in text for text in (told, (tmp_path / "exam/report.html").read_text()))
+    (tmp_path / "in.csv").write_text("1\n2\n")
+    assert "26 times" in tracta.error("capsule", "barriers", "in.csv", "--timestamps", "times.txt")
+
+
+def test_a_table_of_every_third_frame_fits_its_video(tracta, tmp_path):
+    video = join_as_avi(write_exam(tmp_path / "frames", WORKED_EXAMPLE, 0), tmp_path / "exam.avi")
+    rows = [f"{frame},{WORKED_EXAMPLE[frame]}\n" for frame in range(0, 26, 3)]
+    found = barriers(tracta, "Frame No,zone\n" + "".join(rows), "--video", video)
+    assert (found["frames"], first_frames(found, "first_time_s")) == (26, [3, 6, 10.5])
+    (tmp_path / "in.csv").write_text("frame_number,zone\n" + "".join(rows[:-1]))
+    assert "another video" in tracta.error("capsule", "barriers", "in.csv", "--video", video)
+    assert barriers(tracta, "time,zone\n1,1\n3.5,4\n")["transit_time_s"]["total"] == 2.5
 
 
 def test_a_frame_without_scores_shifts_nothing(tracta):
@@ -118,6 +178,11 @@ def test_a_frame_without_scores_shifts_nothing(tracta):
         ("NA\nNA\n", "no frame has a zone"),
         ("0\n1\n2\n3\n", "line 1: '0' is not a zone"),
         ("1\n2\n#N/A\n3\n", "line 3: '#N/A' is not a zone"),
+        ("1\n#NV\n3\n", "line 2: '#NV' is not a zone"),
+        ("#WERT!\n3\n", "line 1: '#WERT!' is not a zone"),
+        ("d1,d2,d3,d4\n#SPILL!,0,0,0\n", "line 2: '#SPILL!' is not a number"),
+        ("unknown\nunknown\n1\n", "line 2: 'unknown' is not a zone"),
+        ("zone\nabout 1\n1\n", "line 2: 'about 1' is not a zone"),
         ("1\nstomch\n", "line 2: 'stomch' is not a zone"),
         ("0,1\n1,2\n", "line 1: it holds several values"),
         ("1 2 2 3 3\n1 2 3 3 4\n", "line 2: it holds several values"),
@@ -149,7 +214,7 @@ def test_a_doubtful_file_is_refused_by_its_line(tracta, tmp_path, text, cause):
         ("--set colon=5 --set 4=6", 2, "twice"),
         ("--set stomach=9 --set colon=5", 2, "in that order"),
         ("--set colon=26", 1, "26 frames"),
-        ("--video exam.avi", 2, "-o DIR"),
+        ("-o out.csv", 2, "a .json file or a folder"),
     ],
 )
 def test_options_that_cannot_be_met(tracta, tmp_path, options, status, cause):
@@ -239,6 +304,38 @@ def test_a_gap_or_an_overlap_between_shards_is_named(run, tmp_path):
     assert "whole exam" in run.error(*words, "-o", "whole", "--force")
     assert "joined" in run.error(*words, "-o", tmp_path / "set", "--set", "colon=20", status=2)
     assert "also an input" in run.error("capsule", "barriers", "whole", "-o", "whole", "--force")
+
+
+def test_shards_of_other_models_videos_or_times_under_the_same_names_are_refused(run, tracta, tmp_path):
+    def refusal(video, model, fps):
+        words = ["--model", model / "colours.model", "--fps", fps, "--shard", "3/3", "-o", "s3", "--force"]
+        tracta("capsule", "segment", video / "<b>&.frames", *words)
+        return tracta.error("capsule", "barriers", run.folder / "s1", run.folder / "s2", "s3")
+
+    write_frames(tmp_path / "<b>&.frames", WORKED_EXAMPLE[::-1])
+    tracta("capsule", "import", *(run.folder / f"{zone}.svm" for zone in "2134"), "-o", "colours.model")
+    assert "another video named" in refusal(tmp_path, run.folder, 29.97)
+    assert "another model named" in refusal(run.folder, tmp_path, 29.97)
+    assert "other times" in refusal(run.folder, run.folder, 30)
+
+
+def test_saved_corrections_are_carried_on_or_kept(run, tracta, tmp_path):
+    shutil.copytree(run.folder / "whole", tmp_path / "whole")
+    words = ["capsule", "barriers"]
+    tracta(*words, "whole", "--set", "stomach=3", "--set", "colon=24", "--range", "3=13:14", "-o", "a")
+    summary = tracta.json(*words, "a", "--set", "colon=22", "-o", "b")
+    assert first_frames(summary) == first_frames(tracta.json("info", "b/segments.json")) == [3, 14, 22]
+    assert summary["warnings"] == json.loads((tmp_path / "whole/source.json").read_text())["warnings"] != []
+    assert first_frames(tracta.json(*words, "a/frames.csv")) == [5, 12, 19]
+    assert "start afresh" in tracta.error(*words, "a", "--set", "colon=2")
+    assert "NEW_DIR" in tracta.error(*words, "a", "-o", "a/segments.json", "--force")
+
+    assert "kept as" not in tracta(*words, "a", "--set", "colon=22", "-o", "b", "--force").stderr
+    segment = ["capsule", "segment", run.folder / "<b>&.frames", "--model", run.folder / "colours.model"]
+    for command, folder in (([*words, "whole"], "a"), (segment, "b")):
+        saved = (tmp_path / folder / "segments.json").read_text()
+        assert "kept as segments.edited-1.json" in tracta(*command, "-o", folder, "--force").stderr
+        assert (tmp_path / folder / "segments.edited-1.json").read_text() == saved
 
 
 def test_frames_csv_gives_a_damaged_frame_its_number_time_and_section(run):

@@ -103,9 +103,11 @@ def test_an_unsound_classifier_is_refused_by_its_line(tracta, tmp_path, text, ol
     assert not (tmp_path / "m").exists()
 
 
-def test_vectors_of_the_other_scale_are_warned_of(tracta, tmp_path):
+def test_vectors_of_the_other_scale_and_a_repeated_file_are_noticed(tracta, tmp_path):
     raw = LIBSVM.replace(":0.", ":")
-    assert "with the scale raw" in tracta(*import_words(tmp_path, raw)).stderr
+    assert "Add --scale raw" in tracta.error(*import_words(tmp_path, raw))
+    told = tracta(*import_words(tmp_path, raw), "--scale", "unit").stderr
+    assert "with the scale raw" in told and "0.svm is given for more than one zone" in told
     assert (
         "with the scale unit" in tracta(*import_words(tmp_path, LIBSVM), "--scale", "raw", "--force").stderr
     )
@@ -115,7 +117,7 @@ def model_file(version=1, order=b"64V+16S+H", levels=b"MPEG-7 11 bits to 4", end
     """The model above, in the layout that docs/capsule-models.md gives."""
     zone = struct.pack("<2I3d2I3d3I", 1, 3, 0.5, 2, 0.25, vectors, 4, 1.5, 0.5, -2, *ends)
     zone += struct.pack("<4B4d", 0, 255, 255, 64, 0.2, 0.8, 0.4, 1)
-    body = b"TRACTA-CAPSULE\r\n" + struct.pack("<I32s32sI", version, order, levels, 0) + 4 * zone
+    body = b"TRACTA-CAPSULE\r\n" + struct.pack("<I32s32s3I", version, order, levels, 0, 0, 0) + 4 * zone
     return body + struct.pack("<I", zlib.crc32(body))
 
 
@@ -125,6 +127,7 @@ def test_a_model_has_the_documented_layout(tracta, tmp_path):
 
 
 def test_a_model_of_format_1_still_opens(tracta):
+    """It has additions to skip."""
     scores = scores_of(tracta, "video", ROOT / "tests/cli/capsule-format-1.model")
     assert np.allclose(scores.T, [CUBIC, CUBIC, -CUBIC, RBF], rtol=1e-6)
 
@@ -185,6 +188,19 @@ def test_a_manifest_is_read_as_spreadsheets_save_it(tracta, tmp_path, text):
     assert "there is no video 'b.avi'" in facts["warnings"][0]
 
 
+def test_a_row_that_begins_with_a_hash_is_a_comment_or_a_name(tracta, tmp_path):
+    def write(header, *cells):
+        rows = (f"{cell},{frame},{frame},4\n" for frame, cell in enumerate(cells))
+        (tmp_path / "labels.csv").write_text(f"{header},first_frame,last_frame,zone\n{''.join(rows)}")
+        return "info", "labels.csv"
+
+    assert tracta.json(*write("video", "video", "#video"))["colon"] == 1
+    assert tracta.json(*write("patient,video", "ann,a", "#dan,b", "# 12,c"))["colon"] == 1
+    facts = tracta.json(*write("Subject ID,video", "#12,a", "#12,b"))
+    assert (facts["colon"], facts["patients"]) == (2, 1)
+    assert "line 3: the # of '#12'" in tracta.error(*write("patient,video", "ann,a", "#12,b"))
+
+
 @pytest.mark.parametrize(
     ("first", "last", "frames"),
     [
@@ -207,6 +223,7 @@ def test_other_frames_show_what_a_mark_means(tracta, tmp_path, first, last, fram
             "line 4: its frames 1 to 1 of 'video' overlap the frames 0 to 1 on line 2",
         ),
         ("video,0,0,1\nvideo,1,1,duodenum", "line 3: 'duodenum' is no zone"),
+        ("video,0,0,1\n#lost.avi,1,1,2", "line 3: the # of '#lost.avi' may start a comment"),
         ("video,0,0,0", "line 2: '0' is no zone"),
         ("video,1,0,1", "line 2: its last frame 0 is before"),
         ("video,-1,0,1", "line 2: its first_frame '-1'"),

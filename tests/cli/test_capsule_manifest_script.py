@@ -48,8 +48,8 @@ def write_rhode_island(root):
     (root / "path_train.csv").write_text("organ,path\n" + "".join(rows))
 
 
-def convert(folder, *words, status=0):
-    command = [ROOT / "scripts/capsule-manifest", *words, "--images", "set", "-o", "manifest.csv"]
+def convert(folder, *words, status=0, output="manifest.csv"):
+    command = [ROOT / "scripts/capsule-manifest", *words, "--images", "set", "-o", output]
     result = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=60)
     assert result.returncode == status and "Traceback" not in result.stderr, result.stderr
     return result.stderr
@@ -66,10 +66,20 @@ def test_galar_frames_are_numbered_by_their_places_in_the_folder(tmp_path):
     labels = tmp_path / "set/Labels/7.csv"
     labels.write_text("\ufeffExam 7\n" + labels.read_text().replace("stomach;30", "stomach;31") + ";;\n")
     (tmp_path / "set/7/frame_000045.PNG").unlink()
-    assert "2 labelled pictures are missing" in convert(tmp_path, "galar", "set/Labels")
+    assert "left out 2 missing pictures" in convert(tmp_path, "galar", "set/Labels")
     expected = ["0 1 oesophagus", "2 2 stomach", "4 4 stomach", "5 6 small_bowel", "7 8 colon"]
     assert ranges_in(tmp_path) == [f"./set/7 {text} galar-7" for text in expected]
     assert "already exists" in convert(tmp_path, "galar", "set/Labels", status=1)
+
+
+def test_frames_of_no_organ_are_counted_and_a_new_folder_is_made(tmp_path):
+    write_galar(tmp_path / "set", 7)
+    labels = tmp_path / "set/Labels/7.csv"
+    labels.write_text(labels.read_text().replace("1,colon,60", "0,,60"))
+    told = convert(tmp_path, "galar", "set/Labels", output="new/manifest.csv")
+    assert "left out 1 frame of no organ" in told and "of 1 patient to" in told
+    assert ranges_in(tmp_path / "new")[-1] == "./../set/7 8 8 colon galar-7"
+    assert "set/7: it holds no .csv file" in convert(tmp_path, "galar", "set/7", status=1)
 
 
 def test_rhode_island_lists_give_only_their_own_pictures(tmp_path):

@@ -147,8 +147,13 @@ def test_the_page_plays_scrubs_and_saves_a_dragged_barrier(tracta, made):
 
         page.locator("#colon").get_by_text("Go to").click()
         shows(70)
-        page.keyboard.press("ArrowLeft")
+        speed = page.get_by_label("Speed")
+        speed.focus()
+        speed.select_option("250")
+        for key in ("5", "ArrowLeft"):
+            page.keyboard.press(key)
         shows(69)
+        expect(speed).to_have_value("250")
 
         box = page.locator("#whole").bounding_box()
 
@@ -174,4 +179,14 @@ def test_the_page_plays_scrubs_and_saves_a_dragged_barrier(tracta, made):
         assert first_frames(segments_in(tracta.folder / "new")) == [10, 30, 70]
         page.locator("#save").click()
         expect(page.locator("#notice")).to_have_text("Saved.")
-        assert first_frames(segments_in(tracta.folder / "new")) == [10, 36, 37] and not complaints
+        assert first_frames(segments_in(tracta.folder / "new")) == [10, 36, 37]
+
+        page.get_by_label("Stomach first frame").fill("50")
+        page.locator("#save").click()
+        expect(page.locator("#error")).to_contain_text("in that order")
+        page.locator("#small_bowel").get_by_text("Reset").click()
+        page.get_by_label("Colon first frame").fill("20")
+        page.locator("#save").click()
+        expect(page.locator("#notice")).to_have_text("Saved.")
+        expect(page.locator("#small_bowel")).to_contain_text("Moved by another correction")
+        assert first_frames(segments_in(tracta.folder / "new")) == [10, None, 20] and not complaints

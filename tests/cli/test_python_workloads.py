@@ -117,6 +117,8 @@ def test_pure_red_fills_the_last_bin_and_the_worked_example_holds():
     zones = list(map(int, "1111122232123333343444444"))
     assert capsule.barriers(zones)["first_frame"] == {"stomach": 5, "small_bowel": 12, "colon": 19}
     assert capsule.barriers(zones, ranges={"colon": (21, 22)})["first_frame"]["colon"] == 21
+    with pytest.warns(DataWarning, match="put the colon in the exam"):
+        capsule.barriers(zones[:16], ranges={"colon": (14, 15)})
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,7 @@
 #include "viewer/capsule/review.hpp"
 
-#include <fmt/core.h>
 #include <zlib.h>
 
-#include <nlohmann/json.hpp>
-
-#include "capsule/barriers.hpp"
-#include "core/limits.hpp"
-#include "core/progress.hpp"
 #include "io/byte_source.hpp"
 
 namespace tracta::viewer {
@@ -22,14 +16,6 @@ void read_pieces(const Path& path, const std::function<void(std::string_view)>& 
 
 std::uint64_t checksum_with(std::uint64_t so_far, std::string_view piece) {
   return crc32_z(so_far, reinterpret_cast<const Bytef*>(piece.data()), piece.size());
-}
-
-/// Such as frames.edited-1.csv.
-Path free_name_for_copy(const Path& file) {
-  for (int number = 1;; ++number) {
-    Path copy = Path(file).replace_extension(fmt::format(".edited-{}{}", number, file.extension().string()));
-    if (std::error_code missing; !exists(symlink_status(copy, missing))) return copy;
-  }
 }
 
 }  // namespace
@@ -48,25 +34,9 @@ Review::Review(Video video, Path folder, const Execution& execution)
     : video_(std::move(video)),
       folder_(std::move(folder)),
       seen_(checksums_on_disk()),
-      exam_(report::read_exam({&folder_, 1}, execution)) {
-  const Path path = folder_ / report::kSegmentsFile;
-  const std::string text = open_file(path)->read_text(kMaxHeaderBytes);
-  const std::optional<BarrierOptions> options = options_in_segments_json(text);
-  constexpr std::string_view kCure = "Make it again with 'tracta capsule barriers DIR -o NEW_DIR'";
-  if (!options) throw file_error(path, "it is damaged, or of a later Tracta", kCure);
-  try {
-    segments_ = find_barriers(exam_.table.zones, exam_.table.times, *options);
-  } catch (const Error&) {
-    throw file_error(path, "its ranges or corrections do not fit frames.csv", kCure);
-  }
+      exam_(report::read_exam({&folder_, 1}, execution)),
+      segments_(report::read_saved_segments(folder_, exam_, execution)) {
   report::check_exam_is_of(video_, exam_, segments_, folder_);
-  if (nlohmann::json::parse(text)["first_frame"] !=
-      nlohmann::json::parse(segments_json(segments_))["first_frame"]) {
-    warn(execution,
-         fmt::format("{}: its first frames do not follow from frames.csv and its own corrections. The viewer "
-                     "shows those that do.",
-                     path.string()));
-  }
 }
 
 Segments Review::with(const Corrections& corrections) const {
@@ -96,10 +66,7 @@ std::vector<std::string> Review::save(const Corrections& corrections) {
   std::vector<std::string> copies;
   for (std::size_t file = 0; file < ours.size(); ++file) {
     if (seen_[file] == ours[file]) continue;
-    const Path edited = folder_ / kCheckedFiles[file];
-    OutputFile& copy = outputs.create(free_name_for_copy(edited));
-    read_pieces(edited, [&](std::string_view piece) { copy.write(piece); });
-    copies.push_back(copy.destination().filename().string());
+    copies.push_back(report::keep_copy_of(folder_ / kCheckedFiles[file], outputs).filename().string());
   }
   report::ExamFiles(outputs, folder_).write(exam_, corrected, &video_);
   if (checksums_on_disk() != seen_) {

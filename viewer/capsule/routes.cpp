@@ -99,8 +99,8 @@ Review& CapsuleService::review() {
 Reply CapsuleService::state(const Request& /*request*/) {
   const std::scoped_lock lock(mutex_);
   std::vector<std::string> warnings = warnings_;
-  if (review_ && review_->exam().source) {
-    for (const std::string& warning : review_->exam().source->warnings) {
+  if (review_) {
+    for (const std::string& warning : report::exam_warnings(review_->exam(), review_->segments())) {
       if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
     }
   }

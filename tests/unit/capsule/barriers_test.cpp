@@ -138,6 +138,16 @@ TEST(Barriers, ReproduceTheWorkedExample) {
   EXPECT_EQ(segments.barriers[2].first_time_s, 101.9);
 }
 
+TEST(Barriers, ATransitWhoseStartIsNotSeenIsALowerBound) {
+  const Segments late = find_barriers(zones_from_digits("022334"));
+  EXPECT_TRUE(late.gastric.is_lower_bound && late.total.is_lower_bound);
+  EXPECT_FALSE(late.small_bowel.is_lower_bound);
+  EXPECT_FALSE(find_barriers(zones_from_digits("044")).total.frames);
+  const Transit untimed = find_barriers(zones_from_digits("1134"), std::vector<double>{NAN, 5, 6, 7}).total;
+  EXPECT_EQ(untimed.seconds, 2);
+  EXPECT_TRUE(untimed.is_lower_bound);
+}
+
 TEST(Barriers, ATransitNeedsItsZoneAndItsEnd) {
   const Segments stays = find_barriers(zones_from_digits("122333"));
   EXPECT_EQ(stays.gastric.frames, 2U);

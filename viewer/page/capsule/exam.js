@@ -13,6 +13,7 @@ import { ask, messageOf } from "../common/server.js";
  * @property {Record<BarrierKey, boolean>} corrected
  * @property {Transits} transit_time_s
  * @property {Transits} transit_frames
+ * @property {Record<keyof Transits, boolean>} transit_is_lower_bound
  * @property {boolean} colon_reached
  */
 
@@ -59,6 +60,7 @@ class FrameTable {
    */
   constructor(bytes, frames) {
     this.times = new Float64Array(bytes, 0, frames);
+    this.startTime = this.times.find(Number.isFinite) ?? 0;
     this.scores = new Float32Array(bytes, 8 * frames, 4 * frames);
     /** 0 for a frame without one. */
     this.zones = new Uint8Array(bytes, 24 * frames, frames);
@@ -150,7 +152,11 @@ export class Exam {
   }
 
   save() {
-    return this.#change(async (segments) => {
+    const followsChange = this.pending > 0;
+    return this.#change(async (segments, earlierError) => {
+      // A frame that was typed just before, and refused, must not seem saved.
+      if (followsChange && earlierError) throw new Error(earlierError);
+      if (!this.isUnsaved) return void (this.notice = "There is nothing new to save.");
       const asked = { corrections: correctionsOf(segments), revision: this.state.revision };
       const { revision, copies } = await (await ask("save", asked)).json();
       this.state = { ...this.state, revision, segments };
@@ -158,13 +164,14 @@ export class Exam {
     });
   }
 
-  /** @param {(segments: Segments) => Promise<void>} work */
+  /** @param {(segments: Segments, earlierError: string) => Promise<void>} work */
   #change(work) {
     this.pending += 1;
     this.onChange();
     this.#queue = this.#queue.then(async () => {
+      const earlierError = this.error;
       this.error = this.notice = "";
-      if (this.segments) await work(this.segments).catch((error) => (this.error = messageOf(error)));
+      if (this.segments) await work(this.segments, earlierError).catch((error) => (this.error = messageOf(error)));
       this.pending -= 1;
       this.onChange();
     });

@@ -43,14 +43,14 @@ function scoresReadout({ table }, frame) {
 function listenToKeys(exam, player) {
   addEventListener("keydown", (event) => {
     const { key, target } = event;
-    const isTyping = target instanceof HTMLInputElement || target instanceof HTMLSelectElement;
-    if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (target instanceof HTMLInputElement || event.ctrlKey || event.metaKey || event.altKey) return;
     const step = { ArrowLeft: -1, ArrowRight: 1 }[key];
     const barrier = BARRIERS[["2", "3", "4"].indexOf(key)];
     if (step) player.stopAt(player.frame + step * (event.shiftKey ? LONG_STEP : 1));
     else if (barrier) player.stopAt(exam.firstFrame(barrier) ?? player.frame);
     else if (key === " ") player.toggle();
-    else return;
+    // A menu would take any other letter as the start of a choice.
+    else if (!(target instanceof HTMLSelectElement && key.length === 1)) return;
     // Or else Space would also press the button that was clicked last, which may move a barrier.
     event.preventDefault();
   });

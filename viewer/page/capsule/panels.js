@@ -3,13 +3,18 @@ import { button, menu, numberInput, section } from "../common/controls.js";
 import { download, element, live, liveList, shownIf, withText } from "../common/dom.js";
 import { ask, messageOf } from "../common/server.js";
 import { BARRIERS, ZONES } from "./exam.js";
+import { MAX_PICTURE_RATE } from "./player.js";
 import { clockText, timeText } from "./words.js";
 
 /** @typedef {import("./exam.js").Exam} Exam */
 /** @typedef {import("./exam.js").BarrierKey} BarrierKey */
 /** @typedef {import("./player.js").Player} Player */
 
-const SPEEDS = ["2", "5", "10", "25", "50"];
+/** @type {[value: string, text: string][]} */
+const SPEEDS = [2, 5, 10, 25, 50, 100, 250, 500].map((rate) => [
+  String(rate),
+  `${rate} frames a second${rate > MAX_PICTURE_RATE ? `, showing 1 in ${rate / MAX_PICTURE_RATE}` : ""}`,
+]);
 
 /**
  * @param {() => boolean} condition
@@ -21,7 +26,7 @@ function enabledIf(condition, target) {
 
 /** @param {Player} player */
 export function transportControls(player) {
-  const speed = menu("Speed", SPEEDS.map((rate) => [rate, `${rate} frames a second`]), {
+  const speed = menu("Speed", SPEEDS, {
     get: () => String(player.speed),
     set: (rate) => {
       player.speed = Number(rate);
@@ -58,7 +63,8 @@ function barrierNote(exam, key) {
   const automatic = exam.segments?.automatic_first_frame[key] ?? null;
   const [first, last] = exam.segments?.near_best_range[key] ?? [0, 0];
   const nearBest = first < last ? `; ${first} to ${last} fit nearly as well` : "";
-  const origin = exam.segments?.corrected[key] ? "Corrected. " : "";
+  const moved = exam.segments?.first_frame[key] === automatic ? "" : "Moved by another correction. ";
+  const origin = exam.segments?.corrected[key] ? "Corrected. " : moved;
   return `${origin}Automatic: ${automatic ?? "not in the exam"}${nearBest}.`;
 }
 
@@ -101,7 +107,9 @@ function transitPanel(exam) {
   const transit = (key) => () => {
     const seconds = exam.segments?.transit_time_s[key] ?? null;
     const frames = exam.segments?.transit_frames[key] ?? null;
-    return seconds !== null ? clockText(seconds) : frames !== null ? `${frames} frames` : "not measured";
+    if (frames === null) return "not measured";
+    const bound = exam.segments?.transit_is_lower_bound[key] ? "at least " : "";
+    return bound + (seconds === null ? `${frames} frames` : clockText(seconds));
   };
   return section(
     "Transit times",
@@ -121,12 +129,20 @@ function savePanel(exam) {
         exam.error = messageOf(error);
         exam.onChange();
       });
+  // A typed frame counts only once its box loses the focus. That waits for the click, since the panel may
+  // then shift under the pointer, and so Save is never disabled.
+  const save = element("button", { type: "button", id: "save" }, "Save");
+  save.addEventListener("click", () => {
+    save.focus();
+    exam.save();
+  });
+  save.addEventListener("mousedown", (event) => event.preventDefault());
   return section(
     "Result",
     element(
       "div",
       { class: "buttons" },
-      enabledIf(() => exam.isUnsaved, button("Save", () => exam.save(), { id: "save" })),
+      save,
       enabledIf(() => !exam.isUnsaved, button("Download the report", fetchReport)),
     ),
     withText(element("p", { id: "notice", class: "note", role: "status" }), () =>

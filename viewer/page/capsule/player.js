@@ -5,10 +5,12 @@ import { ask } from "../common/server.js";
 const MAX_FETCHES = 4;
 const FRAMES_AHEAD = 12;
 const KEPT_PICTURES = 64;
+/** Pictures a second. A higher speed skips frames. */
+export const MAX_PICTURE_RATE = 50;
 
 export class Player {
   frame = 0;
-  /** Frames a second. A slow connection lowers it, for no frame is skipped. */
+  /** Frames a second. A slow connection lowers it, for each picture is waited for. */
   speed = 10;
   isPlaying = false;
   /** @type {{frame: number, picture: ImageBitmap | null} | null} Behind `frame` while that is on its way. */
@@ -27,6 +29,11 @@ export class Player {
 
   get isWaiting() {
     return this.shown?.frame !== this.frame;
+  }
+
+  /** From one picture to the next while playing. */
+  get stride() {
+    return Math.ceil(this.speed / MAX_PICTURE_RATE);
   }
 
   /** @param {number} frame */
@@ -53,8 +60,8 @@ export class Player {
     this.seek(this.frame === this.frames - 1 ? 0 : this.frame);
     this.#timer = setInterval(() => {
       if (this.frame === this.frames - 1) this.pause();
-      else if (!this.isWaiting) this.seek(this.frame + 1);
-    }, 1000 / this.speed);
+      else if (!this.isWaiting) this.seek(this.frame + this.stride);
+    }, (1000 * this.stride) / this.speed);
   }
 
   toggle() {
@@ -66,8 +73,8 @@ export class Player {
   update() {
     const picture = this.#pictures.get(this.frame);
     if (picture !== undefined) this.shown = { frame: this.frame, picture };
-    const end = Math.min(this.frame + (this.isPlaying ? FRAMES_AHEAD : 1), this.frames);
-    for (let frame = this.frame; frame < end && this.#fetching.size < MAX_FETCHES; ++frame) {
+    const end = Math.min(this.frame + (this.isPlaying ? FRAMES_AHEAD * this.stride : 1), this.frames);
+    for (let frame = this.frame; frame < end && this.#fetching.size < MAX_FETCHES; frame += this.stride) {
       if (!this.#pictures.has(frame) && !this.#fetching.has(frame)) this.#fetch(frame);
     }
     this.onChange();
