@@ -36,6 +36,7 @@ tracta_module(io
           region_text.cpp
           sam.cpp
           sequence_file.cpp
+          sheet_records.cpp
           stored_numbers.cpp
           stored_samples.cpp
           svm_text.cpp

@@ -11,6 +11,7 @@
 #include "core/text.hpp"
 #include "core/zones.hpp"
 #include "io/byte_source.hpp"
+#include "io/sheet_records.hpp"
 #include "io/video.hpp"
 
 namespace tracta {
@@ -19,75 +20,11 @@ namespace {
 constexpr std::size_t kMaxManifestBytes = std::size_t{256} << 20;
 /// The header is sought in so much of the text.
 constexpr std::size_t kManifestHeadBytes = std::size_t{64} << 10;
-constexpr std::size_t kMaxManifestColumns = 16'384;
 constexpr std::size_t kMaxVideoNameBytes = 4096;
 
 enum ManifestColumn { kVideoColumn, kFirstColumn, kLastColumn, kZoneColumn, kPatientColumn };
 constexpr std::array<std::string_view, 5> kManifestColumns{"video", "first_frame", "last_frame", "zone",
                                                            "patient"};
-
-std::string without_padding(std::string_view cell) {
-  constexpr std::string_view kHardBlank = "\u00A0";
-  for (std::size_t size = 0; size != cell.size();) {
-    size = cell.size();
-    cell = trimmed(cell);
-    if (cell.starts_with(kHardBlank)) cell.remove_prefix(kHardBlank.size());
-    if (cell.ends_with(kHardBlank)) cell.remove_suffix(kHardBlank.size());
-  }
-  return std::string(cell);
-}
-
-/// The records of RFC 4180, with any separator and any line end. A quoted cell may hold both.
-class SheetRecords {
- public:
-  SheetRecords(std::string_view text, char separator) : rest_(text), separator_(separator) {
-    if (rest_.starts_with("\uFEFF")) rest_.remove_prefix(3);
-  }
-
-  bool next() {
-    if (rest_.empty()) return false;
-    line_ = next_line_;
-    cells_.assign(1, "");
-    is_open_ = false;
-    for (bool is_blank = true; !rest_.empty();) {
-      const char byte = rest_.front();
-      rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : 1);
-      const bool ends_line = byte == '\r' || byte == '\n';
-      next_line_ += ends_line ? 1 : 0;
-      if (byte == '"' && is_open_ && rest_.starts_with('"')) {
-        cells_.back() += byte;
-        rest_.remove_prefix(1);
-      } else if (byte == '"' && (is_open_ || is_blank)) {
-        is_open_ = !is_open_;
-      } else if (!is_open_ && ends_line) {
-        break;
-      } else if (!is_open_ && byte == separator_ && cells_.size() < kMaxManifestColumns) {
-        cells_.emplace_back();
-        is_blank = true;
-      } else {
-        cells_.back() += byte;
-        is_blank &= byte == ' ';
-      }
-    }
-    for (std::string& cell : cells_) cell = without_padding(cell);
-    while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
-    return true;
-  }
-
-  /// Without the empty ones at the end.
-  const std::vector<std::string>& cells() const { return cells_; }
-  /// Where the record begins, from 1.
-  std::size_t line() const { return line_; }
-  bool has_open_quote() const { return is_open_; }
-
- private:
-  std::string_view rest_;
-  char separator_;
-  std::vector<std::string> cells_;
-  std::size_t line_ = 0;
-  std::size_t next_line_ = 1;
-  bool is_open_ = false;
-};
 
 /// For each of kManifestColumns, the cells that name it, in any case and with or without gaps.
 using ColumnPlaces = std::array<std::vector<std::size_t>, kManifestColumns.size()>;
@@ -135,26 +72,6 @@ ManifestHeader find_manifest_header(std::string_view text) {
     }
   }
   return best;
-}
-
-/// A cell as a whole number that a spreadsheet wrote, such as 1200, 1200.0, 1,200 or 1 200, where decimals
-/// follow `decimal_mark`.
-std::optional<std::int64_t> sheet_integer(std::string text, char decimal_mark) {
-  if (text.size() > 64) return std::nullopt;
-  for (const std::string_view gap : {"\u00A0", "\u202F", "\u2019"}) {
-    for (std::size_t at; (at = text.find(gap)) != std::string::npos;) text.replace(at, gap.size(), 1, ' ');
-  }
-  if (const std::size_t mark = text.find(decimal_mark); mark != std::string::npos) {
-    if (text.find_first_not_of('0', mark + 1) != std::string::npos) return std::nullopt;
-    text.resize(mark);
-  }
-  const std::size_t first = text.find_first_of(".,' ");
-  if (first == std::string::npos) return parse_integer(text);
-  const std::vector<std::string_view> groups = split(text, text[first]);
-  const bool is_grouped =
-      first >= 1 && first <= 3 && text.front() != '0' &&
-      std::all_of(groups.begin() + 1, groups.end(), [](auto group) { return group.size() == 3; });
-  return is_grouped ? parse_integer(fmt::format("{}", fmt::join(groups, ""))) : std::nullopt;
 }
 
 class ManifestRows {
