@@ -15,7 +15,9 @@ CLI::Option* declare(CLI::App& parser, const Parameter& parameter) {
   const std::string help = parameter.full_help();
   if (is_option && parameter.value.empty()) return parser.add_flag(names, help)->disable_flag_override();
   CLI::Option* option = parser.add_option(names, help)->required(parameter.required);
-  option->type_name(parameter.value_name());
+  // CLI11 adds its own dots to what repeats.
+  const std::string value = parameter.value_name();
+  option->type_name(value.substr(0, value.rfind("...")));
   // An option takes one value each time that it is given, unless its help shows "VALUE...".
   const bool takes_several = !is_option || parameter.value.ends_with("...");
   if (parameter.repeats) option->expected(1, -1)->allow_extra_args(takes_several)->take_all();

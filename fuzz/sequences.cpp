@@ -21,11 +21,15 @@ void check_as_hit(const SequenceRecord& read) {
                                 [](auto, auto, auto letters) { std::ranges::fill(letters, 'A'); }};
   static const auto sam = make_sam_formatter(source, {});
   static const auto bam = make_bam_formatter(source, {});
-  static const auto tsv = make_table_formatter(HitFormat::tsv, source);
-  if (read.bases.empty() || !sam->can_hold_name(read.name)) return;
+  static const auto tsv = make_table_formatter(HitFormat::tsv, source, {});
+  if (read.bases.empty() || !sam->escaped(read.name)) return;
   const auto record_by = [&](const HitFormatter& formatter) {
     TextBuffer text;
-    formatter.add_hit(text, read, {1, 1}, {.mismatches = 3, .reverse = read.bases.size() % 2 == 0}, true);
+    const std::string name = formatter.escaped(read.name).value();
+    require_of_sequences(formatter.holds_name(read.name) == (name == read.name), "a name is held or escaped");
+    SequenceRecord renamed = read;
+    renamed.name = name;
+    formatter.add_hit(text, renamed, {1, 1}, {.mismatches = 3, .reverse = read.bases.size() % 2 == 0}, true);
     return std::string(text.view());
   };
   const std::string line = record_by(*sam);

@@ -17,13 +17,13 @@ std::uint64_t memory_bytes_of(const std::string& typed) {
   const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
   const std::string_view unit = trimmed(std::string_view(text).substr(digits));
   const std::size_t power = unit.empty() ? std::string_view::npos : kUnits.find(unit[0]);
-  const bool is_scaled = power != std::string_view::npos;
-  const std::string_view ending = unit.substr(is_scaled ? 1 : 0);
+  const bool has_unit = power != std::string_view::npos &&
+                        (unit.size() == 1 || unit.substr(1) == "b" || unit.substr(1) == "ib");
   const double bytes =
-      parse_number(text.substr(0, digits)).value_or(0) * (is_scaled ? 1024ULL << 10 * power : 1);
-  if (bytes >= 1 && bytes < 0x1p63 && (ending.empty() || ending == "b" || (is_scaled && ending == "ib")))
-    return static_cast<std::uint64_t>(bytes);
-  throw UsageError(fmt::format("--memory takes a size such as 8G or 500M, not {}.", excerpt(typed)));
+      has_unit ? parse_number(text.substr(0, digits)).value_or(0) * (1024ULL << 10 * power) : 0;
+  if (bytes >= 1 && bytes < 0x1p63) return static_cast<std::uint64_t>(bytes);
+  throw UsageError(
+      fmt::format("--memory takes a size with its unit, such as 8G or 500M, not {}.", excerpt(typed)));
 }
 
 void run_dna_index(Session& session) {
@@ -52,7 +52,8 @@ Command dna_index_command() {
           {{.name = "REFERENCE", .help = "FASTA, plain or gzipped; - is standard input", .required = true},
            {.name = "-o", .value = "INDEX", .help = "The index, which is one file", .required = true},
            {"--kind", "KIND", "A suffix array is faster, and an FM-index smaller", "sa", {"sa", "fm"}},
-           {"--memory", "SIZE", "The most to use, such as 8G (default: three quarters of the machine's)"}},
+           {"--memory", "SIZE",
+            "The most to use, such as 8G (default: three quarters of the machine's or job's)"}},
           run_dna_index};
 }
 

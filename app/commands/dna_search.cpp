@@ -4,6 +4,7 @@
 #include "app/dna_facts.hpp"
 #include "app/shard.hpp"
 #include "dna/search.hpp"
+#include "dna_files/hit_output.hpp"
 #include "dna_files/indexes.hpp"
 #include "dna_files/search_file.hpp"
 
@@ -27,7 +28,7 @@ SearchJob search_job_of(const Arguments& arguments) {
                   .drop_over = limit("--drop-over"),
                   .count_only = arguments.given("--count")},
       .shard = shard_of(arguments),
-      .output = arguments.text("-o") == "-" ? "" : arguments.text("-o"),
+      .output = arguments.text("-o").empty() ? "-" : arguments.text("-o"),
       .print = print,
       .unmapped = arguments.text("--unmapped")};
 }
@@ -58,7 +59,7 @@ void tell_of_search(Session& session, const SearchSummary& summary) {
 void run_dna_search(Session& session) {
   const SearchJob job = search_job_of(session.arguments());
   check_search_job(job);
-  if (job.output.empty()) session.claim_standard_output();
+  if (is_standard_output(job.output) || is_standard_output(job.unmapped)) session.claim_standard_output();
   const Path index_file = session.arguments().text("INDEX");
   tell_of_search(session, session.timed("search", [&] {
     return search_file(open_dna_index(index_file), index_file, job, session.outputs(), session.execution());
@@ -68,26 +69,27 @@ void run_dna_search(Session& session) {
 }  // namespace
 
 Command dna_search_command() {
-  return {"dna search",
-          "Find every hit of reads, probes or guides",
-          "tracta dna search genome.idx reads.fq.gz --mismatches 2 -o hits.bam",
-          {{.name = "INDEX", .help = "What 'tracta dna index' made", .required = true},
-           {.name = "READS", .help = "FASTA or FASTQ, plain or gzipped; - is standard input"},
-           {.name = "--query",
-            .value = "SEQ...",
-            .help = "Sequences to find, in place of READS",
-            .repeats = true},
-           {"-o", "OUT", "The hits: .sam, .bam, .bed or .tsv (default: SAM on standard output)"},
-           {"--mismatches", "K", "Substitutions allowed, from 0 to 3; an N in a read costs one", "0"},
-           {"--strand", "S", "The strands of the reference to search", "both", {"both", "forward"}},
-           {"--pam", "PATTERN", "IUPAC letters that must follow the hit, such as NGG"},
-           {"--best", "", "Keep only a read's hits with the fewest mismatches"},
-           {"--max-hits", "N", "Report at most a read's N best hits, and flag the cut"},
-           {"--drop-over", "N", "Report no hit of a read that has more than N"},
-           {"--unmapped", "FILE", "Also write the reads without a hit here, in their own format"},
-           {"--count", "", "Write each read's name and number of hits, in place of the hits"},
-           shard_parameter("reads")},
-          run_dna_search};
+  return {
+      "dna search",
+      "Find every hit of reads, probes or guides",
+      "tracta dna search genome.idx reads.fq.gz --mismatches 2 -o hits.bam",
+      {{.name = "INDEX", .help = "What 'tracta dna index' made", .required = true},
+       {.name = "READS", .help = "FASTA or FASTQ, plain or gzipped; - is standard input"},
+       {.name = "--query",
+        .value = "SEQ...",
+        .help = "Sequences to find, in place of READS",
+        .repeats = true},
+       {"-o", "OUT", "The hits: .sam, .bam, .bed or .tsv (default: SAM on standard output)"},
+       {"--mismatches", "K", "Substitutions allowed, from 0 to 3; an N in a read costs one", "0"},
+       {"--strand", "S", "The strands of the reference to search", "both", {"both", "forward"}},
+       {"--pam", "PATTERN", "IUPAC letters that must follow the hit, such as NGG"},
+       {"--best", "", "Keep only a read's hits with the fewest mismatches"},
+       {"--max-hits", "N", "Report at most a read's N best hits, and flag the cut"},
+       {"--drop-over", "N", "Report no hit of a read that has more than N"},
+       {"--unmapped", "FILE", "Also write the reads that have no hit or are dropped, in their own format"},
+       {"--count", "", "Write each read's name and number of hits, in place of the hits"},
+       shard_parameter("reads")},
+      run_dna_search};
 }
 
 }  // namespace tracta::app

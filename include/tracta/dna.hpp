@@ -23,7 +23,7 @@ enum class DnaIndexKind {
 struct DnaIndexOptions {
   DnaIndexKind kind = DnaIndexKind::suffix_array;
   /// The most that the build may hold. Less gives more parts, and so a slower search. 0 means three
-  /// quarters of the machine's memory.
+  /// quarters of the machine's memory, or of what the process's control group allows.
   std::uint64_t memory_bytes = 0;
 };
 
@@ -46,7 +46,7 @@ class DnaIndexBuilder {
   DnaIndexBuilder(const DnaIndexBuilder&) = delete;
   DnaIndexBuilder& operator=(const DnaIndexBuilder&) = delete;
 
-  /// The name is kept as it is given.
+  /// The name is kept as it is given. Throws UsageError if it is empty, or an earlier contig's.
   void start_contig(std::string_view name);
   /// The next letters of the contig, without line ends. Every byte is one base.
   void append(std::string_view letters);
@@ -93,7 +93,8 @@ struct DnaHit {
 };
 
 struct DnaReadResult {
-  /// The hits that `pam` and `best` leave, whatever the other options list of them.
+  /// The hits that `pam` and `best` leave, however many are listed. The search of a dropped read stops early,
+  /// and its total is `drop_over + 1`, which means "more than `drop_over`".
   std::uint64_t total = 0;
   /// How many of `DnaHits::hits` are this read's.
   std::uint64_t listed = 0;

@@ -41,7 +41,7 @@ def build_index(
 
     Args:
         kind: A suffix array is faster, and an FM-index smaller.
-        memory: The most bytes to use; by default three quarters of the machine's.
+        memory: The most bytes to use; by default three quarters of the machine's, or of the job's limit.
         force: Replaces a file that exists.
     """
     _native.build_index(
@@ -63,7 +63,7 @@ class Hits:
     """The read's reverse complement is what lies there."""
     mismatches: NDArray[np.uint8]
     totals: NDArray[np.int64]
-    """For each read, how many hits it has, whatever `max_hits`, `drop_over` and `count` leave of them."""
+    """For each read, how many hits it has, listed or not. `drop_over + 1` means "more than `drop_over`"."""
 
     def __len__(self) -> int:
         return len(self.read)
@@ -128,7 +128,7 @@ class Index:
             pam: IUPAC letters that must follow a hit.
             best: Keeps only a read's hits with the fewest mismatches.
             max_hits: Lists only the first so many hits of a read.
-            drop_over: Lists none of a read that has more.
+            drop_over: Lists none of a read that has more, and stops counting them.
             count: Lists none, and gives only the totals.
         """
         options = _options(mismatches, strand, pam, best, max_hits, drop_over, count)
@@ -155,8 +155,8 @@ class Index:
     ) -> dict[str, int]:
         """Searches FASTA or FASTQ into SAM, BAM, BED or TSV, as `tracta dna search` does.
 
-        Takes the options of `search`. `unmapped` gets the reads without a hit, and `force` replaces files
-        that exist. Returns the counts `reads`, `no_hit`, `one_hit`, `several_hits` and `hits`.
+        Takes the options of `search`. `unmapped` gets the reads that have no hit or are dropped, and `force`
+        replaces files that exist. Returns the counts `reads`, `no_hit`, `one_hit`, `several_hits` and `hits`.
         """
         options = _options(mismatches, strand, pam, best, max_hits, drop_over, count)
         return self._index.search_into(reads, output, unmapped, options, bool(force), self._settings)

@@ -14,6 +14,7 @@ tracta_module(dna
           seed_plans.cpp
           suffix_array_finder.cpp
           suffix_sort.cpp
+          usable_memory.cpp
   LINKS tracta_core tracta_device PkgConfig::ISAL)
 tracta_program(tracta_dna kFindProgram find.cl)
 # A rank and a count of mismatches are each a few of these instructions, which every x86 CPU since 2008 has.

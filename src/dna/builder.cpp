@@ -1,10 +1,10 @@
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 
 #include "core/progress.hpp"
 #include "dna/index_writer.hpp"
+#include "dna/usable_memory.hpp"
 #include "tracta/error.hpp"
 
 namespace tracta {
@@ -26,11 +26,12 @@ struct DnaIndexBuilder::State {
         std::min(rows - std::min<std::uint64_t>(rows, 2 * PART_MARGIN), dna::kMaxPartBases);
     if (bases < kLeastPartBases || bases * dna::kMaxParts < reference.text_bases()) {
       throw Error(
-          fmt::format("A memory limit of {} bytes is too little for this reference, of which {} bases have "
-                      "been read. Allow "
-                      "at least 64 MiB and half a byte a base; with 6 bytes a base the index is one part, "
-                      "and the fastest.",
-                      limit, reference.bases()));
+          fmt::format("A memory limit of {} bytes is too little for this reference: the {} bases and {} "
+                      "contigs read so far take {} to hold. "
+                      "Allow 64 MiB, half a byte a base, and for each contig or gap of N 64 bytes and twice "
+                      "its name. With 6 bytes a base "
+                      "the index is one part, and the fastest.",
+                      limit, reference.bases(), reference.contigs().size(), reference.memory_bytes()));
     }
     return bases;
   }
@@ -38,9 +39,7 @@ struct DnaIndexBuilder::State {
 
 DnaIndexBuilder::DnaIndexBuilder(const DnaIndexOptions& options, const Execution& execution)
     : state_(std::make_unique<State>(State{options, execution})) {
-  if (options.memory_bytes == 0)
-    state_->options.memory_bytes =
-        static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) / 4 * 3 * getpagesize());
+  if (options.memory_bytes == 0) state_->options.memory_bytes = dna::usable_memory_bytes() / 4 * 3;
 }
 
 DnaIndexBuilder::~DnaIndexBuilder() = default;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
 
 #include "core/text.hpp"
@@ -25,11 +26,15 @@ std::vector<u8> pam_bases(std::string_view pam) {
 }
 
 Collector::Collector(const IndexFile& file, const DnaSearchOptions& options, std::size_t most_hits)
-    : file_(file), options_(options), pam_(pam_bases(options.pam)), most_hits_(most_hits) {}
+    : file_(file),
+      options_(options),
+      pam_(pam_bases(options.pam)),
+      most_hits_(most_hits),
+      most_total_(options.drop_over > 0 ? options.drop_over : std::numeric_limits<u64>::max()) {}
 
 void Collector::start(std::span<const PackedRead> reads) {
   reads_ = reads;
-  tallies_.assign(reads.size(), {});
+  totals_.assign(reads.size(), 0);
   held_.clear();
   room_ = most_hits_;
   is_full_ = false;
@@ -48,6 +53,7 @@ bool Collector::has_pam(bool is_reverse, u64 start, u64 end, std::size_t run) co
 }
 
 void Collector::add(u32 query, u64 start, u32 mismatches) {
+  if (!wants(query)) return;
   // A bisection without branches, since no predictor could guess them.
   const std::span<const Run> runs = file_.runs();
   std::size_t run = 0;
@@ -56,32 +62,41 @@ void Collector::add(u32 query, u64 start, u32 mismatches) {
 
   const u32 read = query / 2;
   const u64 end = start + reads_[read].length;
-  if (is_full_ || end > file_.run_end(run) || (!pam_.empty() && !has_pam(query % 2 != 0, start, end, run)))
-    return;
-  ++tallies_[read][mismatches];
+  if (end > file_.run_end(run) || (!pam_.empty() && !has_pam(query % 2 != 0, start, end, run))) return;
+  ++totals_[read];
   if (options_.count_only) return;
   held_.push_back({u64{mismatches} << 62 | start << 1 | query % 2, read, static_cast<u32>(run)});
   if (held_.size() > room_) make_room();
 }
 
 void Collector::make_room() {
-  if (options_.best || options_.max_hits > 0 || options_.drop_over > 0) settle();
+  if (options_.max_hits > 0 || options_.drop_over > 0) settle();
   if (held_.size() <= room_ / 2) return;
   is_full_ = reads_.size() > 1;
   room_ = 2 * held_.size();
 }
 
-DnaReadResult Collector::result_of(const Tally& tally) const {
-  DnaReadResult result;
-  for (const u64 hits : tally) result.total += options_.best && result.total > 0 ? 0 : hits;
-  result.dropped = options_.drop_over > 0 && result.total > options_.drop_over;
+DnaReadResult Collector::result_of(u64 total) const {
+  DnaReadResult result{.total = total, .dropped = total > most_total_};
   result.cut = !result.dropped && options_.max_hits > 0 && result.total > options_.max_hits;
   if (!result.dropped && !options_.count_only) result.listed = result.cut ? options_.max_hits : result.total;
   return result;
 }
 
 // A hit that would not be listed now never will be: later ones can only push it back, or out.
+std::span<Collector::Held> Collector::put_first(std::span<Held> hits) const {
+  const std::span kept = hits.first(result_of(totals_[hits.front().read]).listed);
+  if (hits.size() > 1) {
+    std::ranges::nth_element(hits, hits.begin() + std::ssize(kept), {}, &Held::key);
+    std::ranges::sort(kept, {}, &Held::key);
+  }
+  return kept;
+}
+
 void Collector::settle() {
+  if (held_.empty()) return;
+  // Only a read by itself may have hits without bound, and those need no second copy.
+  if (reads_.size() == 1) return held_.resize(put_first(held_).size());
   ends_.assign(reads_.size(), 0);
   for (const Held& hit : held_) ++ends_[hit.read];
   std::exclusive_scan(ends_.begin(), ends_.end(), ends_.begin(), std::size_t{0});
@@ -91,19 +106,15 @@ void Collector::settle() {
   held_.clear();
   for (auto first = by_read_.begin(); first != by_read_.end();) {
     const auto end = by_read_.begin() + static_cast<std::ptrdiff_t>(ends_[first->read]);
-    const auto kept = first + static_cast<std::ptrdiff_t>(result_of(tallies_[first->read]).listed);
-    if (end - first > 1) {
-      std::ranges::nth_element(first, kept, end, {}, &Held::key);
-      std::ranges::sort(first, kept, {}, &Held::key);
-    }
-    for (; first != kept; ++first) held_.push_back(*first);
+    for (const Held& hit : put_first({first, end})) held_.push_back(hit);
     first = end;
   }
 }
 
 void Collector::finish(DnaHits& results) {
   settle();
-  for (const Tally& tally : tallies_) results.reads.push_back(result_of(tally));
+  for (const u64 total : totals_) results.reads.push_back(result_of(total));
+  if (held_.size() > most_hits_) results.hits.reserve(results.hits.size() + held_.size());
   for (const Held& hit : held_) {
     const Run& run = file_.runs()[hit.run];
     results.hits.push_back({.position = run.position + ((hit.key << 2 >> 3) - run.text_start),
@@ -111,6 +122,7 @@ void Collector::finish(DnaHits& results) {
                             .mismatches = static_cast<u8>(hit.key >> 62),
                             .reverse = hit.key % 2 != 0});
   }
+  if (held_.capacity() > 2 * most_hits_) held_ = std::vector<Held>();
 }
 
 }  // namespace tracta::dna

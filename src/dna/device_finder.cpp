@@ -93,6 +93,7 @@ class DeviceFinder final : public Finder {
     if (!run(TRACTA_KERNEL(kFindProgram, find_hits), resident, settings, resident.table, variants_.buffer()))
       return false;
     const std::span listed = ranges_.host.span().first(counters_.host.span()[RANGE_COUNTER]);
+    for (const kernels::RowRange& range : listed) check(range.query, 0);
     judge_ranges({listed.begin(), listed.end()}, resident, settings);
     return true;
   }
@@ -100,13 +101,16 @@ class DeviceFinder final : public Finder {
   /// A launch takes no more rows than the list can hold hits, so a range may be cut between launches.
   void judge_ranges(std::vector<kernels::RowRange> ranges, const ResidentPart& resident,
                     kernels::FindSettings settings) {
-    while (!ranges.empty() && !context_.collector.is_full()) {
+    const auto is_needless = [&](const kernels::RowRange& range) {
+      return !context_.collector.wants(range.query);
+    };
+    for (std::erase_if(ranges, is_needless); !ranges.empty(); std::erase_if(ranges, is_needless)) {
       settings.threads = 0;
       for (settings.ranges = 0; !ranges.empty() && settings.threads < capacity_; ++settings.ranges) {
         kernels::RowRange& range = ranges.back();
         const u32 rows = std::min(range.rows, capacity_ - settings.threads);
         settings.threads += rows;
-        ranges_.host.span()[settings.ranges] = {range.first, settings.threads, range.query, range.piece};
+        ranges_.host.span()[settings.ranges] = {range.first, settings.threads, range.query, range.origin};
         range.first += rows;
         range.rows -= rows;
         if (range.rows == 0) ranges.pop_back();
@@ -135,11 +139,15 @@ class DeviceFinder final : public Finder {
     queue_.download(ranges_, ranges);
     queue_.finish();
     for (const kernels::FoundHit& hit : hits_.host.span().first(hits)) {
-      if (hit.query / 2 >= context_.queries.reads().size() || hit.mismatches > settings.mismatches)
-        throw DeviceError(index_->device->info().label(), "it gave an impossible hit", kCureForFault);
+      check(hit.query, hit.mismatches);
       context_.collector.add(hit.query, hit.start, hit.mismatches);
     }
     return true;
+  }
+
+  void check(u32 query, u32 mismatches) const {
+    if (query / 2 >= context_.queries.reads().size() || mismatches > context_.queries.plans().mismatches())
+      throw DeviceError(index_->device->info().label(), "it gave an impossible hit", kCureForFault);
   }
 
   FinderContext context_;

@@ -39,7 +39,8 @@ RECORD(RowRange) {
   /// How many there are. For `judge_ranges`, how many there are with those of all earlier ranges.
   u32 rows;
   u32 query;
-  u32 piece;
+  /// The piece's number, plus MOST_PIECES for each substitution that the seed made in it.
+  u32 origin;
 };
 
 /// What both kernels are given.
@@ -74,25 +75,34 @@ FUNCTION GLOBAL const RankBlock* rank_block(FindJob job, u32 row) {
   return (GLOBAL const RankBlock*)slab_word(job, row / RANK_BLOCK_ROWS * 16);
 }
 
-/// NO_PLACE only in a damaged index.
-FUNCTION u64 position_of_row(FindJob job, u32 row) {
+/// The row's suffix starts at base `at` of the query. The walk to a sample reads the bases before that, and
+/// gives NO_PLACE once more than `spare` of them differ.
+FUNCTION u64 position_of_row(FindJob job, u32 row, GLOBAL const u64* bases, u32 at, u32 spare) {
   const PartShape part = job.settings.part;
   if (job.settings.is_fm == 0) return *slab_word(job, row) & position_mask(part);
+  u32 wrong = 0;
   NO_UNROLL
   for (u32 steps = 0; steps < LONGEST_WALK; ++steps) {
     if (row == part.first_base_row) return steps;
     const u32 group = row / ROWS_PER_SAMPLE;
     if (row == sampled_row(group)) return (u64)*slab_word(job, job.settings.first_sample + group) + steps;
     GLOBAL const RankBlock* const block = rank_block(job, row);
-    row = step_back(block, part, row, base_before(block, row));
+    const u32 base = base_before(block, row);
+    if (steps < at && base != base_at(bases, at - 1 - steps)) ++wrong;
+    if (wrong > spare) break;
+    row = step_back(block, part, row, base);
   }
   return NO_PLACE;
 }
 
-FUNCTION void judge_row(FindJob job, u32 query, u32 piece, u32 row, u32 skipped) {
+/// `origin` is as in a RowRange.
+FUNCTION void judge_row(FindJob job, u32 query, u32 origin, u32 row, u32 skipped) {
   const PackedRead read = job.reads[query / 2];
   GLOBAL const SeedPlan* const plan = job.plans + read.plan;
-  const u64 position = position_of_row(job, row);
+  const u32 piece = origin % MOST_PIECES;
+  const u64 position =
+      position_of_row(job, row, job.words + query_word(read, query), plan->piece[piece].start + skipped,
+                      job.settings.mismatches - origin / MOST_PIECES);
   if (position == NO_PLACE || position < skipped) return;
   const u64 start = read_start(job.settings.part, position - skipped, plan->piece[piece].start, read.length);
   if (start == NO_PLACE) return;
@@ -199,11 +209,12 @@ KERNEL find_hits(GLOBAL const u64* text, GLOBAL const u32* slab0, GLOBAL const u
     }
     const u64 variant = variants[piece.first_variant + seed];
     seed += settings.threads_per_query;
+    const u32 origin = number + MOST_PIECES * count_ones(differing(variant));
     const Rows rows = settings.is_fm != 0 ? search_fm(job, table, bases, piece, variant)
                                           : search_suffix_array(job, table, bases, piece, variant);
     if (rows.end - rows.first <= ROWS_IN_PLACE) {
       NO_UNROLL
-      for (u32 row = rows.first; row < rows.end; ++row) judge_row(job, query, number, row, rows.skipped);
+      for (u32 row = rows.first; row < rows.end; ++row) judge_row(job, query, origin, row, rows.skipped);
       continue;
     }
     const u32 place = fetch_and_add(counters + RANGE_COUNTER, 1U);
@@ -211,7 +222,7 @@ KERNEL find_hits(GLOBAL const u64* text, GLOBAL const u32* slab0, GLOBAL const u
     ranges[place].first = rows.first;
     ranges[place].rows = rows.end - rows.first;
     ranges[place].query = query;
-    ranges[place].piece = number;
+    ranges[place].origin = origin;
   }
 }
 
@@ -225,5 +236,5 @@ KERNEL judge_ranges(GLOBAL const u64* text, GLOBAL const u32* slab0, GLOBAL cons
   for (u32 left = settings.ranges; left > 1; left -= left / 2)
     own += ranges[own + left / 2 - 1].rows <= thread_index() ? left / 2 : 0;
   const u32 earlier = own > 0 ? ranges[own - 1].rows : 0;
-  judge_row(job, ranges[own].query, ranges[own].piece, ranges[own].first + (thread_index() - earlier), 0);
+  judge_row(job, ranges[own].query, ranges[own].origin, ranges[own].first + (thread_index() - earlier), 0);
 }

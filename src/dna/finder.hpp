@@ -16,7 +16,7 @@ struct FinderContext {
   u32 strands;
 };
 
-/// Gives the collector every match of the queries in the text, once each, or stops when it is full.
+/// Gives the collector every match of the queries in the text, once each, for as long as it wants them.
 class Finder {
  public:
   virtual ~Finder() = default;

@@ -90,7 +90,7 @@ class FmFinder final : public HostFinder<FmFinder> {
       ranges_.push_back(match);
       return;
     }
-    for (; match.first < match.end && !is_full(); ++match.first) {
+    for (; match.first < match.end && is_wanted(match.query); ++match.first) {
       file_.expect(block_of(match.first));
       walks_.push(match);
       while (walks_.size() == 2 * width_) walk();
@@ -102,8 +102,8 @@ class FmFinder final : public HostFinder<FmFinder> {
     const std::size_t waiting = ranges_.size() - std::min(ranges_.size(), 2 * width_);
     extending_.assign(ranges_.begin() + static_cast<std::ptrdiff_t>(waiting), ranges_.end());
     ranges_.resize(waiting);
-    if (is_full()) return;
     for (const Match& match : extending_) {
+      if (!is_wanted(match.query)) continue;
       const u32 wanted = wanted_base(match);
       const auto try_base = [&](u32 base) {
         Match next = match;

@@ -38,7 +38,8 @@ class HostFinder : public Finder {
     const Queries& queries = context_.queries;
     for (const Part& part : file_.parts()) {
       part_ = part;
-      for (u32 query = 0; query < 2 * queries.reads().size() && !is_full(); query += 3 - context_.strands) {
+      for (u32 query = 0; query < 2 * queries.reads().size(); query += 3 - context_.strands) {
+        if (!is_wanted(query)) continue;
         const SeedPlan& plan = queries.plan_of(query);
         for (u32 piece = 0; piece < plan.pieces; ++piece)
           static_cast<Kind*>(this)->seed(query, piece, plan.piece[piece]);
@@ -50,7 +51,7 @@ class HostFinder : public Finder {
   }
 
  protected:
-  bool is_full() const { return context_.collector.is_full(); }
+  bool is_wanted(u32 query) const { return context_.collector.wants(query); }
 
   std::span<const u64> variants_of(const Piece& piece) const {
     return {context_.queries.plans().variants().data() + piece.first_variant, piece.variants};

@@ -39,7 +39,7 @@ void DnaIndex::verify(const Execution& execution) const { state_->file.verify(ex
 
 DnaHits DnaIndex::search(std::span<const std::string_view> reads, const DnaSearchOptions& options,
                          const Execution& execution) const {
-  DnaSearch search(*this, options, execution, reads.size());
+  DnaSearch search(*this, options, execution, {reads.size(), reads});
   const std::size_t batch_reads =
       std::clamp<std::size_t>(reads.size() / search.workers(), 1, search.batch_reads());
   const std::size_t batches = (reads.size() + batch_reads - 1) / batch_reads;

@@ -235,9 +235,9 @@ DnaIndexInfo write_index(const Reference& reference, DnaIndexKind kind, u64 part
 
   CheckedWriter out(write);
   out.put(&header);
-  out.put(reference.contigs().data(), header.contigs);
+  for (const ContigRecord& contig : reference.contigs()) out.put(&contig);
   out.skip_to(layout.runs);
-  out.put(reference.runs().data(), header.runs);
+  for (const Run& run : reference.runs()) out.put(&run);
   out.skip_to(layout.names);
   out.put(reference.names().data(), header.name_bytes);
   out.skip_to(layout.text);

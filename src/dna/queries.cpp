@@ -26,6 +26,7 @@ void append_reversed(u64* words, u32 length, u64 flip) {
 }  // namespace
 
 void Queries::pack(std::span<const std::string_view> letters) {
+  plans_.allow(most_mismatches_);
   reads_.clear();
   used_words_ = 0;
   seeds_ = 0;

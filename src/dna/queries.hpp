@@ -7,10 +7,22 @@ namespace tracta::dna {
 /// A group of reads, packed for the search. It keeps its memory from one group to the next.
 class Queries {
  public:
-  explicit Queries(SeedPlans plans) : plans_(std::move(plans)) {}
+  explicit Queries(SeedPlans plans) : plans_(std::move(plans)), most_mismatches_(plans_.mismatches()) {}
 
   /// Takes the first of these reads, and as many more as keep its words and seeds within bounds.
   void pack(std::span<const std::string_view> letters);
+  /// Plans the same reads anew, for no more mismatches than they were packed for. Those for whose number
+  /// `is_left_out` is true get no seeds.
+  template <class Predicate>
+  void replan(u32 mismatches, Predicate is_left_out) {
+    plans_.allow(mismatches);
+    seeds_ = 0;
+    for (u32 number = 0; number < reads_.size(); ++number) {
+      PackedRead& read = reads_[number];
+      read.plan = read.length == 0 || is_left_out(number) ? 0 : plans_.plan_for(read.length);
+      seeds_ += plans_.seeds_of(read.plan);
+    }
+  }
 
   std::span<const PackedRead> reads() const { return reads_; }
   /// With one to spare, for the last window.
@@ -27,6 +39,7 @@ class Queries {
   PackedRead pack_read(std::string_view letters);
 
   SeedPlans plans_;
+  u32 most_mismatches_;
   std::vector<PackedRead> reads_;
   std::vector<u64> words_{0};
   std::size_t used_words_ = 0;

@@ -16,12 +16,18 @@ namespace dna {
 namespace {
 
 constexpr std::size_t kHostBatchReads = 4096;
-/// So many packed reads and their tallies stay in the nearest caches.
+/// So many packed reads and their totals stay in the nearest caches.
 constexpr std::size_t kHostGroupReads = 1024;
-constexpr std::size_t kMostDeviceReads = std::size_t{1} << 18;
+/// A device that is being timed is offered chunks as large as its memory, which the host could not pack.
+constexpr std::size_t kMostTimedReads = std::size_t{1} << 18;
 constexpr std::size_t kInterleavedAccesses = 64;
 /// Packing reads and ordering hits take the host longer than the search takes a GPU.
 constexpr unsigned kMostSearchLanes = 16;
+
+Lookup lookup_of(const IndexFile& file, bool is_on_device) {
+  if (!file.is_fm()) return Lookup::suffix_array;
+  return is_on_device ? Lookup::fm_by_variants : Lookup::fm_by_branching;
+}
 
 }  // namespace
 
@@ -56,12 +62,13 @@ class SearchWorker {
   const DnaHits& next_piece(std::span<const std::string_view> reads) {
     piece_.reads.clear();
     piece_.hits.clear();
+    if (piece_.hits.capacity() > 4 * job_.tuning.piece_hits) piece_.hits = std::vector<DnaHit>();
     do {
       throw_if_cancelled(job_.execution);
       queries_.pack(reads.first(std::min(reads.size(), group_reads_)));
       const std::size_t packed = queries_.reads().size();
       collector_.start(queries_.reads());
-      if (!finder_->find() || collector_.is_full()) {
+      if (!(job_.options.best ? find_best() : find())) {
         if (packed == 1) throw std::logic_error("the hits of one read have overflowed");
         group_reads_ = (packed + 3) / 4;
         calm_groups_ = 0;
@@ -76,9 +83,17 @@ class SearchWorker {
   }
 
  private:
-  static Lookup lookup_of(const IndexFile& file, bool is_on_device) {
-    if (!file.is_fm()) return Lookup::suffix_array;
-    return is_on_device ? Lookup::fm_by_variants : Lookup::fm_by_branching;
+  /// False if the group has too many hits.
+  bool find() { return finder_->find() && !collector_.is_full(); }
+
+  /// Each mismatch more costs many times the work, so a read goes on only while it has no hit. All that a
+  /// round finds for it are then its best, and may count towards `drop_over`.
+  bool find_best() {
+    for (u32 mismatches = 0; mismatches <= job_.options.mismatches; ++mismatches) {
+      queries_.replan(mismatches, [&](u32 read) { return collector_.has_hits(read); });
+      if (!find()) return false;
+    }
+    return true;
   }
 
   const SearchJob& job_;
@@ -94,9 +109,23 @@ class SearchWorker {
 namespace {
 
 /// About what one core takes over a read, beside the parsing and writing that no device takes off it.
-double seconds_a_read(const IndexFile& file, u32 mismatches) {
-  constexpr std::array kBySubstitutions{1e-7, 5e-7, 2e-6, 1e-5};
-  return kBySubstitutions.at(mismatches) * (file.is_fm() ? 3 : 1) * static_cast<double>(file.info().parts);
+double core_seconds(const IndexFile& file, const DnaSearchOptions& options, const ExpectedReads& expected) {
+  // Both are fitted to human chromosome X. The plans' costs leave out the repeats in which long reads' pieces
+  // lie.
+  constexpr double kSecondsAnAccess = 2e-8;
+  // With `best`, only a share of the reads come to the last round.
+  const u32 mismatches = options.mismatches - (options.best && options.mismatches > 0 ? 1 : 0);
+  const double accesses_in_repeats = mismatches * (file.is_fm() ? 48 : 16);
+  constexpr std::size_t kMostSampled = 16;
+  const SeedPlans plans(file.parts().front().shape, lookup_of(file, false), mismatches);
+  const std::size_t sampled = std::min(expected.sample.size(), kMostSampled);
+  double accesses = 0;
+  for (std::size_t i = 0; i < sampled; ++i) {
+    const std::size_t length = expected.sample[i * expected.sample.size() / sampled].size();
+    if (length > 0) accesses += plans.cost_for(static_cast<u32>(length)) / static_cast<double>(sampled);
+  }
+  const u64 searches = expected.count * (options.forward_only ? 1 : 2) * file.info().parts;
+  return kSecondsAnAccess * (accesses + accesses_in_repeats) * static_cast<double>(searches);
 }
 
 }  // namespace
@@ -139,7 +168,7 @@ struct DnaSearch::State {
   }
 
   std::size_t batch_reads() const {
-    return crew ? std::min(crew->chunk_items(), dna::kMostDeviceReads) : dna::kHostBatchReads;
+    return crew ? std::min(crew->chunk_items(), dna::kMostTimedReads) : dna::kHostBatchReads;
   }
 
   std::unique_ptr<dna::SearchWorker> new_worker(unsigned worker) {
@@ -171,13 +200,13 @@ struct DnaSearch::State {
 };
 
 DnaSearch::DnaSearch(const DnaIndex& index, const DnaSearchOptions& options, const Execution& execution,
-                     std::uint64_t expected_reads, const SearchTuning& tuning)
+                     const ExpectedReads& expected, const SearchTuning& tuning)
     : state_(new State{index.state_, {index.state_->file, options, execution, tuning}}) {
   check_search_options(options);
   // A device must first be sent the whole index, at some gigabytes a second, while every core could search.
   const double upload_seconds = static_cast<double>(index.info().bytes) / 4e9 * thread_count({});
   const double search_seconds =
-      static_cast<double>(expected_reads) * dna::seconds_a_read(state_->job.file, options.mismatches);
+      is_automatic(execution) ? dna::core_seconds(state_->job.file, options, expected) : 0;
   run_placed(execution, std::max(0.0, search_seconds - upload_seconds),
              [&](const Placement& placement) { state_->place(placement); });
 }

@@ -33,6 +33,13 @@ struct SearchTuning {
   std::uint64_t largest_buffer_bytes = 0;
 };
 
+/// A rough guess at a job, from which `auto` chooses. With no reads it takes the CPU.
+struct ExpectedReads {
+  std::uint64_t count = 0;
+  /// Any number of reads that are like the rest.
+  std::span<const std::string_view> sample;
+};
+
 /// The results of the reads from `first_read` of the batch on, `piece.reads.size()` of them. The piece is
 /// the worker's own memory, and lasts until the call returns.
 using TakeHits = std::function<void(std::size_t first_read, const DnaHits& piece)>;
@@ -42,11 +49,10 @@ using TakeHits = std::function<void(std::size_t first_read, const DnaHits& piece
 /// takes more of them.
 class DnaSearch {
  public:
-  /// Opens the devices and puts the index on them. `expected_reads` is a rough guess, from which `auto`
-  /// chooses; 0 means not known, and takes the CPU. If a device that `auto` chose fails, now or later, its
+  /// Opens the devices and puts the index on them. If a device that `auto` chose fails, now or later, its
   /// workers warn and go on with the CPU.
   DnaSearch(const DnaIndex& index, const DnaSearchOptions& options, const Execution& execution,
-            std::uint64_t expected_reads = 0, const SearchTuning& tuning = {});
+            const ExpectedReads& expected = {}, const SearchTuning& tuning = {});
   ~DnaSearch();
   DnaSearch(const DnaSearch&) = delete;
   DnaSearch& operator=(const DnaSearch&) = delete;

@@ -25,7 +25,10 @@ double with_at_most(u32 bases, u32 errors) {
 }  // namespace
 
 SeedPlans::SeedPlans(const PartShape& part, Lookup lookup, u32 mismatches)
-    : part_(part), lookup_(lookup), mismatches_(mismatches), places_(kPlannedBases + 1) {}
+    : part_(part),
+      lookup_(lookup),
+      mismatches_(mismatches),
+      places_(std::size_t{mismatches + 1} * (kPlannedBases + 1)) {}
 
 u32 SeedPlans::varied_bases(const Piece& piece) const {
   if (piece.errors == 0) return 0;
@@ -38,19 +41,26 @@ double SeedPlans::cost_of(const Piece& piece) const {
   double places = part_.rows / std::pow(kSelectivity, piece.length);
   const double seeds = with_at_most(piece.length, piece.errors);
   if (lookup_ == Lookup::suffix_array) return seeds * (3 + places);
-  if (lookup_ == Lookup::fm_by_variants) return seeds * (5 + places * ROWS_PER_SAMPLE);
 
-  // Each string that occurs costs a step. Those that last to the read's start are walked to a sample.
-  double cost = seeds * 4;
+  // Each string that occurs costs a step, or without branching each row. Those that last to the read's start
+  // are walked to a sample.
+  const bool branches = lookup_ == Lookup::fm_by_branching;
+  double cost = seeds * (branches ? 4 : 5 + places);
   double strings = seeds;
   for (u32 further = 1; further <= std::min(piece.start, 12U); ++further) {
     strings = 0;
     for (u32 errors = 0; errors <= piece.errors; ++errors)
       strings += with_exactly(piece.length, errors) * with_at_most(further, mismatches_ - errors);
     places /= kSelectivity;
-    cost += 2 * strings * std::min(1.0, places);
+    cost += strings * (branches ? 2 * std::min(1.0, places) : places);
   }
   return cost + strings * places * ROWS_PER_SAMPLE;
+}
+
+double SeedPlans::cost_of(const SeedPlan& plan) const {
+  double cost = 0;
+  for (const Piece& piece : std::span(plan.piece, plan.pieces)) cost += cost_of(piece);
+  return cost;
 }
 
 Piece SeedPlans::cheapest_piece(u32 start, u32 room, u32 errors) const {
@@ -81,11 +91,7 @@ SeedPlan SeedPlans::cheapest_plan(u32 length) const {
           {2, {cheapest_piece(0, cut, errors), cheapest_piece(cut, length - cut, mismatches_ - 1 - errors)}});
     }
   }
-  return std::ranges::min(choices, {}, [&](const SeedPlan& plan) {
-    double cost = 0;
-    for (const Piece& piece : std::span(plan.piece, plan.pieces)) cost += cost_of(piece);
-    return cost;
-  });
+  return std::ranges::min(choices, {}, [&](const SeedPlan& plan) { return cost_of(plan); });
 }
 
 void SeedPlans::list_variants(u64 variant, u32 from, u32 bases, u32 errors) {

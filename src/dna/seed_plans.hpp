@@ -29,9 +29,16 @@ class SeedPlans {
 
   /// Its place in `plans()`. Both lists only ever grow.
   u32 plan_for(u32 read_length) {
-    u32& place = places_[std::min(read_length, kPlannedBases)];
+    u32& place = places_[mismatches_ * (kPlannedBases + 1) + std::min(read_length, kPlannedBases)];
     if (place == 0) place = add_plan(std::min(read_length, kPlannedBases));
     return place;
+  }
+
+  /// For the plans that are asked for from now on. No more than it was made with.
+  void allow(u32 mismatches) { mismatches_ = mismatches; }
+  /// About how many memory accesses one strand of such a read takes in one part.
+  double cost_for(u32 read_length) const {
+    return cost_of(cheapest_plan(std::min(read_length, kPlannedBases)));
   }
 
   /// The first has no pieces.
@@ -49,12 +56,14 @@ class SeedPlans {
   /// Within these bases of the read.
   Piece cheapest_piece(u32 start, u32 room, u32 errors) const;
   double cost_of(const Piece& piece) const;
+  double cost_of(const SeedPlan& plan) const;
   u32 varied_bases(const Piece& piece) const;
   void list_variants(u64 variant, u32 from, u32 bases, u32 errors);
 
   PartShape part_;
   Lookup lookup_;
   u32 mismatches_;
+  /// By mismatches and length.
   std::vector<u32> places_;
   std::vector<SeedPlan> plans_{{}};
   std::vector<u32> seeds_{0};

@@ -164,7 +164,7 @@ class SuffixArrayFinder final : public HostFinder<SuffixArrayFinder> {
     const u32 piece_start = context_.queries.plan_of(seed.query).piece[seed.piece].start;
     const u32 read_length = context_.queries.read_of(seed.query).length;
     const u32 mask = kernels::position_mask(part_.shape);
-    for (u32 row = first; row < end && !is_full(); ++row)
+    for (u32 row = first; row < end && is_wanted(seed.query); ++row)
       propose(seed.query, seed.piece, piece_start, read_length, part_.entries[row] & mask);
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -15,9 +16,15 @@ namespace tracta {
 
 bool has_gzip_extension(const Path& path);
 
-/// By the extension, before any `.gz`. No path, a pipe or a device takes SAM. Throws UsageError for an
-/// extension that is not known, or that counts cannot have.
+/// `-`, or one of its names under /dev.
+bool is_standard_output(const Path& path);
+
+/// By the extension, before any `.gz`. Standard output, a pipe or a device takes SAM. Throws UsageError for
+/// an extension that is not known, or that would mislead about counts.
 HitFormat hit_format_of(const Path& output, bool counts);
+
+/// Throws UsageError if the extension promises something else than reads, or than reads in this format.
+void check_reads_extension(const Path& output, std::optional<SequenceFormat> format = {});
 
 /// One batch's text on its way to one sink.
 class PendingText {

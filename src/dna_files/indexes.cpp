@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <string>
-#include <unordered_map>
 
 #include "core/text.hpp"
 #include "dna/search.hpp"
+#include "dna_files/hit_output.hpp"
 #include "dna_files/watched_source.hpp"
 #include "io/byte_order.hpp"
 #include "io/sequence_file.hpp"
@@ -24,10 +24,7 @@ class ContigFeeder {
       const SequenceRecord& record = batch.records[i];
       if (i > 0 || !batch.continues) note_name(batch, i);
       if (record.bases.empty()) continue;
-      if (!std::exchange(started_, true)) {
-        builder_.start_contig(record.name);
-        ++contigs_;
-      }
+      if (!std::exchange(started_, true)) start_contig(batch, i);
       builder_.append(record.bases);
       has_bases_ = has_bases_ || record.bases.find_first_of("ACGTUacgtu") != std::string_view::npos;
     }
@@ -39,10 +36,9 @@ class ContigFeeder {
                        "Give a FASTA file of DNA or RNA");
     }
     note_if_empty();
-    if (contigs_ == record_of_.size()) return;
-    warn(execution,
-         fmt::format("{}: contigs that have no bases, and are left out: {}. The first is {}.",
-                     reader_.path().string(), record_of_.size() - contigs_, excerpt(first_empty_)));
+    if (contigs_ == records_) return;
+    warn(execution, fmt::format("{}: contigs that have no bases, and are left out: {}. The first is {}.",
+                                reader_.path().string(), records_ - contigs_, excerpt(first_empty_)));
   }
 
  private:
@@ -51,11 +47,17 @@ class ContigFeeder {
     name_ = batch.records[record].name;
     started_ = false;
     if (name_.empty()) throw reader_.record_error(batch, record, "it has no name", "Put one after its '>'");
-    if (const auto [earlier, is_new] = record_of_.emplace(name_, batch.first + record + 1); !is_new) {
-      throw reader_.record_error(batch, record,
-                                 fmt::format("its name is a duplicate of record {}'s", earlier->second),
+    ++records_;
+  }
+
+  void start_contig(const SequenceBatch& batch, std::size_t record) {
+    try {
+      builder_.start_contig(name_);
+    } catch (const UsageError&) {
+      throw reader_.record_error(batch, record, "its name is a duplicate of an earlier record's",
                                  "Give each contig its own name; a name ends at the first blank");
     }
+    ++contigs_;
   }
 
   void note_if_empty() {
@@ -64,9 +66,9 @@ class ContigFeeder {
 
   const SequenceReader& reader_;
   DnaIndexBuilder& builder_;
-  std::unordered_map<std::string, std::uint64_t> record_of_;
   std::string name_;
   std::string first_empty_;
+  std::uint64_t records_ = 0;
   std::uint64_t contigs_ = 0;
   bool started_ = false;
   bool has_bases_ = false;
@@ -74,7 +76,7 @@ class ContigFeeder {
 
 void feed_contigs(std::unique_ptr<ByteSource> source, DnaIndexBuilder& builder, const Execution& execution) {
   SequenceReader reader(std::make_unique<WatchedSource>(std::move(source), "Reading", execution),
-                        LongRecords::in_pieces);
+                        LongRecords::in_pieces, execution);
   ContigFeeder feeder(reader, builder);
   for (SequenceBatch batch; reader.read(batch, kSequenceBatchBytes);) {
     reader.finish(batch);
@@ -87,6 +89,8 @@ void feed_contigs(std::unique_ptr<ByteSource> source, DnaIndexBuilder& builder, 
 
 DnaIndexInfo index_reference(const Path& reference, const Path& index, const DnaIndexOptions& options,
                              Outputs& outputs, const Execution& execution) {
+  if (is_standard_output(index))
+    throw UsageError("an index cannot go to standard output. Name a file for it.");
   DnaIndexBuilder builder(options, execution);
   std::unique_ptr<ByteSource> source = open_sequence_source(reference);
   outputs.protect(reference);

@@ -24,7 +24,7 @@ struct SearchJob {
   Shard shard;
   /// Its extension picks SAM, BAM, BED or TSV, and a further `.gz` packs the text.
   Path output;
-  /// Takes SAM or counts where there is no `output`.
+  /// Takes the text of whichever of `output` and `unmapped` is standard output.
   std::function<void(std::string_view)> print;
   /// If given, takes the reads that have no hit or are dropped, in their own format.
   Path unmapped;

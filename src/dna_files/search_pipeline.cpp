@@ -40,6 +40,8 @@ class BatchSizes {
   std::size_t most_output() const { return wanted_output_ + kSpareOutput; }
 
  private:
+  /// 100 bases as FASTQ.
+  static constexpr std::size_t kUsualReadBytes = 220;
   /// Larger batches are meant for a GPU.
   static constexpr std::size_t kMostCpuBatchReads = 16'384;
   static constexpr std::size_t kLeastWantedOutput = std::size_t{1} << 20;
@@ -62,6 +64,8 @@ struct alignas(64) ReadBatch {
   PendingText hits;
   PendingText unmapped;
   std::size_t output_bytes = 0;
+  /// Tells of the first name that was written escaped.
+  std::string name_warning;
   /// Of every batch that this slot has held.
   SearchSummary summary;
 };
@@ -153,7 +157,13 @@ class SearchPipeline : private SearchStream {
     search.search(worker, batch.bases, [&](std::size_t record, const DnaHits& piece) {
       std::span<const DnaHit> left = piece.hits;
       for (const DnaReadResult& result : piece.reads) {
-        format_read(batch, record++, result, left.first(result.listed));
+        const SequenceRecord& read = batch.reads.records[record];
+        if (formatter.holds_name(read.name)) {
+          format_read(batch, read, result, left.first(result.listed));
+        } else {
+          format_renamed_read(batch, record, result, left.first(result.listed));
+        }
+        ++record;
         left = left.subspan(result.listed);
       }
     });
@@ -165,14 +175,24 @@ class SearchPipeline : private SearchStream {
     pack(batch);
   }
 
-  void format_read(ReadBatch& batch, std::size_t record, const DnaReadResult& result,
-                   std::span<const DnaHit> listed) {
-    const SequenceRecord& read = batch.reads.records[record];
-    if (!formatter.can_hold_name(read.name)) {
+  void format_renamed_read(ReadBatch& batch, std::size_t record, const DnaReadResult& result,
+                           std::span<const DnaHit> listed) {
+    SequenceRecord read = batch.reads.records[record];
+    const std::optional<std::string> name = formatter.escaped(read.name);
+    if (!name) {
       throw reader.record_error(batch.reads, record,
                                 "its name is longer than the 254 letters that SAM allows",
                                 "Shorten the names, or write .bed or .tsv");
     }
+    const std::string_view given = std::exchange(read.name, *name);
+    const std::size_t bytes_before = batch.hits.text().size();
+    format_read(batch, read, result, listed);
+    const bool is_written = !listed.empty() || batch.hits.text().size() > bytes_before;
+    if (is_written && batch.name_warning.empty()) batch.name_warning = escape_warning("read", given, *name);
+  }
+
+  void format_read(ReadBatch& batch, const SequenceRecord& read, const DnaReadResult& result,
+                   std::span<const DnaHit> listed) {
     TextBuffer& text = batch.hits.text();
     for (const DnaHit& hit : listed) {
       formatter.add_hit(text, read, result, hit, &hit == listed.data());
@@ -210,6 +230,8 @@ class SearchPipeline : private SearchStream {
 
   bool finish(ReadBatch& batch) {
     write(batch);
+    if (!batch.name_warning.empty() && !std::exchange(has_warned_of_names_, true))
+      warn(execution, batch.name_warning);
     sizes_.learn(batch.reads.text.size(), batch.output_bytes);
     writing_.pass_on();
     return true;
@@ -221,6 +243,7 @@ class SearchPipeline : private SearchStream {
   Turns writing_;
   std::uint64_t reads_seen_ = 0;
   std::uint64_t batches_read_ = 0;
+  bool has_warned_of_names_ = false;
 };
 
 }  // namespace

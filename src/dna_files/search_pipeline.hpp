@@ -11,9 +11,6 @@
 
 namespace tracta {
 
-/// For estimates: 100 bases as FASTQ.
-inline constexpr std::size_t kUsualReadBytes = 220;
-
 struct SearchStream {
   SequenceReader& reader;
   /// The reads to search, by their place in the file.

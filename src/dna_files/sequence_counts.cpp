@@ -8,7 +8,7 @@ namespace tracta {
 
 SequenceCounts count_sequences(const Path& path, const Execution& execution) {
   SequenceReader reader(std::make_unique<WatchedSource>(open_sequence_source(path), "Reading", execution),
-                        LongRecords::in_pieces);
+                        LongRecords::in_pieces, execution);
   SequenceCounts counts{.format = reader.format(), .is_gzipped = reader.is_gzipped()};
   std::uint64_t length = 0;
   const auto end_record = [&] {

@@ -18,6 +18,7 @@ tracta_module(io
           frame_folder.cpp
           frame_table.cpp
           gradient_files.cpp
+          hit_formats.cpp
           hit_tables.cpp
           image_file.cpp
           image_header.cpp

@@ -29,8 +29,8 @@ class UnpackingSource : public ByteSource {
     while (filled < bytes.size()) {
       if (waiting_.empty()) waiting_ = std::span(buffer_).first(packed_->read(buffer_));
       if (member_ended_) {
-        // Tapes and some archivers pad a file with zeros.
-        if (waiting_.empty() || waiting_.front() == std::byte{0}) break;
+        if (!waiting_.empty() && waiting_.front() == std::byte{0}) skip_padding();
+        if (waiting_.empty()) break;
         restart();
       }
       const bool starved = waiting_.empty();
@@ -56,6 +56,15 @@ class UnpackingSource : public ByteSource {
   virtual Step unpack(std::span<std::byte> packed, std::span<std::byte> plain) = 0;
 
  private:
+  /// Tapes and some archivers end a file with zeros. Zeros before more data are a hole, where a member was
+  /// lost.
+  void skip_padding() {
+    for (; !waiting_.empty(); waiting_ = std::span(buffer_).first(packed_->read(buffer_))) {
+      if (std::ranges::any_of(waiting_, [](std::byte byte) { return byte != std::byte{0}; }))
+        throw damaged_file_error(path(), "the compressed data are broken by zeros");
+    }
+  }
+
   std::unique_ptr<ByteSource> packed_;
   std::vector<std::byte> buffer_;
   std::span<std::byte> waiting_;

@@ -11,7 +11,6 @@ namespace tracta {
 
 /// Enough for all of a record's numbers, tags and tabs.
 inline constexpr std::size_t kSmallFieldsBytes = 256;
-inline constexpr std::size_t kEscapedLetterBytes = 3;
 
 inline char* put_text(char* out, std::string_view text) {
   std::memcpy(out, text.data(), text.size());
@@ -26,27 +25,18 @@ inline char* put_decimal(char* out, std::uint64_t number) {
 
 /// A byte that `is_allowed(byte, is_first)` refuses becomes % and two hexadecimal digits. No name becomes *.
 template <class Predicate>
-char* put_name(char* out, std::string_view name, Predicate is_allowed) {
+std::string escaped_name(std::string_view name, Predicate is_allowed) {
   constexpr std::string_view kDigits = "0123456789ABCDEF";
-  if (name.empty()) return put_text(out, "*");
-  for (std::size_t i = 0; i < name.size(); ++i) {
-    const auto byte = static_cast<unsigned char>(name[i]);
-    if (is_allowed(byte, i == 0)) {
-      *out++ = name[i];
+  std::string escaped;
+  for (const char letter : name) {
+    const auto byte = static_cast<unsigned char>(letter);
+    if (is_allowed(byte, escaped.empty())) {
+      escaped += letter;
     } else {
-      *out++ = '%';
-      *out++ = kDigits[byte >> 4];
-      *out++ = kDigits[byte & 15];
+      escaped += {'%', kDigits[byte >> 4], kDigits[byte & 15]};
     }
   }
-  return out;
-}
-
-template <class Predicate>
-std::string escaped_name(std::string_view name, Predicate is_allowed) {
-  std::string escaped(kEscapedLetterBytes * name.size() + 1, '\0');
-  escaped.resize(static_cast<std::size_t>(put_name(escaped.data(), name, is_allowed) - escaped.data()));
-  return escaped;
+  return name.empty() ? "*" : escaped;
 }
 
 }  // namespace tracta

@@ -8,30 +8,37 @@
 namespace tracta {
 namespace {
 
-/// A cell must not start a comment, a quotation or a spreadsheet's formula.
-constexpr auto kFitsInCell = [](unsigned char byte, bool is_first) {
-  const bool is_mark = byte == '#' || byte == '"' || byte == '=' || byte == '+' || byte == '-' || byte == '@';
-  return byte > ' ' && byte != 127 && !(is_first && is_mark);
-};
-
-std::size_t row_bytes(const SequenceRecord& read) {
-  return kEscapedLetterBytes * read.name.size() + kSmallFieldsBytes;
+/// A field must not start a comment or a quotation.
+bool fits_in_bed(unsigned char byte, bool is_first) {
+  return byte > ' ' && byte != 127 && !(is_first && (byte == '#' || byte == '"'));
 }
+
+/// A table is opened in spreadsheets, so a cell must not start a formula either.
+bool fits_in_cell(unsigned char byte, bool is_first) {
+  return fits_in_bed(byte, is_first) &&
+         !(is_first && (byte == '=' || byte == '+' || byte == '-' || byte == '@'));
+}
+
+std::size_t row_bytes(const SequenceRecord& read) { return read.name.size() + kSmallFieldsBytes; }
 
 char* put_number_cell(char* out, std::uint64_t number) { return put_decimal(put_text(out, "\t"), number); }
 
 char* put_strand_cell(char* out, const DnaHit& hit) { return put_text(out, hit.reverse ? "\t-" : "\t+"); }
 
-std::vector<std::string> contig_cells(const HitSource& source) {
-  std::vector<std::string> cells;
-  cells.reserve(source.contigs.size());
-  for (const DnaContig& contig : source.contigs) cells.push_back(escaped_name(contig.name, kFitsInCell));
-  return cells;
-}
-
-class BedFormatter final : public HitFormatter {
+template <bool (*Fits)(unsigned char, bool)>
+class RowFormatter : public HitFormatter {
  public:
-  explicit BedFormatter(const HitSource& source) : contigs_(contig_cells(source)) {}
+  bool holds_name(std::string_view name) const final {
+    return !name.empty() && Fits(name[0], true) &&
+           std::ranges::all_of(name, [](char letter) { return Fits(letter, false); });
+  }
+  std::optional<std::string> escaped(std::string_view name) const final { return escaped_name(name, Fits); }
+};
+
+class BedFormatter final : public RowFormatter<fits_in_bed> {
+ public:
+  BedFormatter(const HitSource& source, const Execution& execution)
+      : contigs_(written_contig_names(source, fits_in_bed, execution)) {}
 
   void add_hit(TextBuffer& text, const SequenceRecord& read, const DnaReadResult& /*result*/,
                const DnaHit& hit, bool /*is_best*/) const override {
@@ -39,7 +46,7 @@ class BedFormatter final : public HitFormatter {
     char* out = put_text(text.room(row_bytes(read) + contig.size()), contig);
     out = put_number_cell(out, hit.position);
     out = put_number_cell(out, hit.position + read.bases.size());
-    out = put_name(put_text(out, "\t"), read.name, kFitsInCell);
+    out = put_text(put_text(out, "\t"), read.name);
     out = put_strand_cell(put_number_cell(out, hit.mismatches), hit);
     text.end_at(put_text(out, "\n"));
   }
@@ -48,16 +55,17 @@ class BedFormatter final : public HitFormatter {
   std::vector<std::string> contigs_;
 };
 
-class TsvFormatter final : public HitFormatter {
+class TsvFormatter final : public RowFormatter<fits_in_cell> {
  public:
-  explicit TsvFormatter(const HitSource& source) : contigs_(contig_cells(source)) {}
+  TsvFormatter(const HitSource& source, const Execution& execution)
+      : contigs_(written_contig_names(source, fits_in_cell, execution)) {}
 
   std::string header() const override { return "name\tcontig\tstart\tend\tstrand\tmismatches\thits\tcut\n"; }
 
   void add_hit(TextBuffer& text, const SequenceRecord& read, const DnaReadResult& result, const DnaHit& hit,
                bool /*is_best*/) const override {
     const std::string& contig = contigs_[hit.contig];
-    char* out = put_name(text.room(row_bytes(read) + contig.size()), read.name, kFitsInCell);
+    char* out = put_text(text.room(row_bytes(read) + contig.size()), read.name);
     out = put_text(put_text(out, "\t"), contig);
     out = put_number_cell(out, hit.position + 1);
     out = put_number_cell(out, hit.position + read.bases.size());
@@ -71,7 +79,7 @@ class TsvFormatter final : public HitFormatter {
 };
 
 /// For a search that lists no hit.
-class CountFormatter final : public HitFormatter {
+class CountFormatter final : public RowFormatter<fits_in_cell> {
  public:
   explicit CountFormatter(const HitSource& source) : max_hits_(source.options.max_hits) {}
 
@@ -79,7 +87,7 @@ class CountFormatter final : public HitFormatter {
                const DnaHit& /*hit*/, bool /*is_best*/) const override {}
 
   void add_read(TextBuffer& text, const SequenceRecord& read, const DnaReadResult& result) const override {
-    char* out = put_name(text.room(row_bytes(read)), read.name, kFitsInCell);
+    char* out = put_text(text.room(row_bytes(read)), read.name);
     out = put_number_cell(out, reported_hits(result, max_hits_));
     text.end_at(put_text(out, "\n"));
   }
@@ -90,9 +98,10 @@ class CountFormatter final : public HitFormatter {
 
 }  // namespace
 
-std::unique_ptr<HitFormatter> make_table_formatter(HitFormat format, const HitSource& source) {
-  if (format == HitFormat::bed) return std::make_unique<BedFormatter>(source);
-  if (format == HitFormat::tsv) return std::make_unique<TsvFormatter>(source);
+std::unique_ptr<HitFormatter> make_table_formatter(HitFormat format, const HitSource& source,
+                                                   const Execution& execution) {
+  if (format == HitFormat::bed) return std::make_unique<BedFormatter>(source, execution);
+  if (format == HitFormat::tsv) return std::make_unique<TsvFormatter>(source, execution);
   return std::make_unique<CountFormatter>(source);
 }
 

@@ -4,10 +4,8 @@
 #include <algorithm>
 #include <array>
 #include <limits>
-#include <unordered_set>
 #include <vector>
 
-#include "core/progress.hpp"
 #include "core/text.hpp"
 #include "io/byte_order.hpp"
 #include "io/hit_fields.hpp"
@@ -33,12 +31,6 @@ bool fits_in_contig_name(unsigned char byte, bool is_first) {
   return byte >= '!' && byte <= '~' && refused.find(static_cast<char>(byte)) == std::string_view::npos;
 }
 
-char* put_read_name(char* out, std::string_view name) {
-  const bool is_plain =
-      !name.empty() && count_visible(name) == name.size() && name.find('@') == std::string_view::npos;
-  return is_plain ? put_text(out, name) : put_name(out, name, kFitsInReadName);
-}
-
 std::uint16_t sam_flags(const DnaHit& hit, bool is_best) {
   return (hit.reverse ? kSamReverse : 0) | (is_best ? 0 : kSamSecondary);
 }
@@ -61,29 +53,15 @@ std::string deciding_command(const DnaSearchOptions& options) {
 }
 
 std::vector<std::string> sam_contig_names(const HitSource& source, const Execution& execution) {
-  constexpr std::string_view kCure = "Write .bed or .tsv instead";
-  std::vector<std::string> names;
-  std::size_t escaped = 0;
   for (const DnaContig& contig : source.contigs) {
     if (contig.length > kMaxSamContigBases) {
       throw file_error(source.index,
                        fmt::format("contig {} is longer than the {} bases that SAM and BAM allow",
                                    excerpt(contig.name), kMaxSamContigBases),
-                       kCure);
-    }
-    names.push_back(escaped_name(contig.name, fits_in_contig_name));
-    if (names.back() != contig.name && escaped++ == 0) {
-      warn(execution, fmt::format("SAM cannot hold some contig names, so they are escaped: {} becomes {}.",
-                                  excerpt(contig.name), excerpt(names.back())));
+                       "Write .bed or .tsv instead");
     }
   }
-  std::unordered_set<std::string_view> seen;
-  for (const std::string& name : names) {
-    if (!seen.insert(name).second)
-      throw file_error(source.index, fmt::format("two contigs would be named {} in SAM", excerpt(name)),
-                       kCure);
-  }
-  return names;
+  return written_contig_names(source, fits_in_contig_name, execution);
 }
 
 /// What the two formats share.
@@ -100,9 +78,15 @@ class AlignmentFormatter : public HitFormatter {
                               deciding_command(source_.options));
   }
 
-  bool can_hold_name(std::string_view name) const final {
-    return kEscapedLetterBytes * name.size() <= kMaxSamNameBytes ||
-           escaped_name(name, kFitsInReadName).size() <= kMaxSamNameBytes;
+  bool holds_name(std::string_view name) const final {
+    return !name.empty() && name.size() <= kMaxSamNameBytes && count_visible(name) == name.size() &&
+           name.find('@') == std::string_view::npos;
+  }
+
+  std::optional<std::string> escaped(std::string_view name) const final {
+    std::string written = escaped_name(name, kFitsInReadName);
+    if (written.size() > kMaxSamNameBytes) return std::nullopt;
+    return written;
   }
 
  protected:
@@ -144,7 +128,7 @@ class SamFormatter final : public AlignmentFormatter {
   void add_hit(TextBuffer& text, const SequenceRecord& read, const DnaReadResult& result, const DnaHit& hit,
                bool is_best) const override {
     const std::string& contig = contig_names()[hit.contig];
-    char* out = put_read_name(text.room(record_bytes(read) + contig.size()), read.name);
+    char* out = put_text(text.room(record_bytes(read) + contig.size()), read.name);
     out = put_decimal(put_text(out, "\t"), sam_flags(hit, is_best));
     out = put_text(put_text(out, "\t"), contig);
     out = put_decimal(put_text(out, "\t"), hit.position + 1);
@@ -159,7 +143,7 @@ class SamFormatter final : public AlignmentFormatter {
   }
 
   void add_read(TextBuffer& text, const SequenceRecord& read, const DnaReadResult& result) const override {
-    char* out = put_read_name(text.room(record_bytes(read)), read.name);
+    char* out = put_text(text.room(record_bytes(read)), read.name);
     out = put_text(out, "\t4\t*\t0\t0\t*\t*\t0\t0\t");
     text.end_at(put_ending(put_letters(out, read, false), result));
   }
@@ -234,7 +218,7 @@ class BamFormatter final : public AlignmentFormatter {
     char* const bases = start + record_bytes(read);
     reverse ? put_reverse_complement(bases, read.bases) : put_bases(bases, read.bases);
 
-    char* out = put_read_name(start + kFixedBytes, read.name);
+    char* out = put_text(start + kFixedBytes, read.name);
     *out++ = '\0';
     const auto name_bytes = static_cast<std::uint8_t>(out - start - kFixedBytes);
     if (is_mapped) out = put_binary(out, static_cast<std::uint32_t>(length << 4));  // M is operation 0.

@@ -9,6 +9,7 @@
 #include <string>
 #include <utility>
 
+#include "core/progress.hpp"
 #include "core/text.hpp"
 #include "io/bgzf.hpp"
 #include "io/compression.hpp"
@@ -82,6 +83,18 @@ void skip_blank_letters(std::string_view& text) {
   while (!text.empty() && is_blank_letter(text.front())) text.remove_prefix(1);
 }
 
+std::size_t count_unblank(std::string_view text) {
+  return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, is_blank_letter));
+}
+
+/// A CR by itself ends a line too. A CRLF that the end of `text` cuts becomes a harmless empty line.
+void end_lines_with_lf(std::span<char> text) {
+  const std::string_view letters(text.data(), text.size());
+  for (std::size_t at = letters.find('\r'); at != std::string_view::npos; at = letters.find('\r', at + 1)) {
+    if (!letters.substr(at + 1).starts_with('\n')) text[at] = '\n';
+  }
+}
+
 std::string_view first_word_of(std::string_view header) {
   skip_blank_letters(header);
   std::size_t size = count_visible(header);
@@ -110,27 +123,30 @@ Error not_sequences_error(const Path& path, std::string_view text) {
 
 }  // namespace
 
-SequenceReader::SequenceReader(std::unique_ptr<ByteSource> source, LongRecords long_records)
+SequenceReader::SequenceReader(std::unique_ptr<ByteSource> source, LongRecords long_records,
+                               const Execution& execution)
     : long_records_(long_records) {
   const Path name = source->path();
   std::string magic = source->read_text(2);
   is_gzipped_ = magic == "\x1f\x8b";
   source_ = std::make_unique<PeekedSource>(name, std::move(magic), std::move(source));
-  if (is_gzipped_) {
-    if (std::error_code none; std::filesystem::is_regular_file(path(), none) && is_unfinished_bgzf(path()))
-      throw damaged_file_error(path(), "the compressed data are cut short, before BGZF's last block");
-    source_ = gunzip(std::move(source_));
-  }
+  if (is_gzipped_) source_ = gunzip(std::move(source_));
   find_format();
+  std::error_code none;
+  if (!is_gzipped_ || !std::filesystem::is_regular_file(name, none) || !is_unfinished_bgzf(name)) return;
+  // Illumina's FASTQ never has that block. A cut shows in its last record, as it cannot in FASTA.
+  if (format_ == SequenceFormat::fasta)
+    throw damaged_file_error(name, "the compressed data are cut short, before BGZF's last block");
+  warn(execution,
+       fmt::format(
+           "{}: it lacks BGZF's last block. That is usual in Illumina's files; any other may be cut short.",
+           name.string()));
 }
 
 void SequenceReader::find_format() {
   TextBuffer opening;
   fill(opening, kSequenceOpeningBytes);
   std::string_view text = opening.view();
-  lines_end_in_cr_ = without_last_blanks(text).find('\n') == std::string_view::npos &&
-                     without_last_blanks(text).find('\r') != std::string_view::npos;
-  if (lines_end_in_cr_) std::replace(opening.data(), opening.data() + opening.size(), '\r', '\n');
   if (text.starts_with("\uFEFF")) text.remove_prefix(3);
   for (skip_blank_letters(text); !text.empty() && is_among(text[0], kCommentMarks); skip_blank_letters(text))
     take_sequence_line(text);
@@ -158,7 +174,7 @@ void SequenceReader::fill(TextBuffer& text, std::size_t bytes) {
     if (!is_gzipped_) throw;
     throw Error(fmt::format("{} The fault lies in record {} or soon after.", error.what(), records_ + 1));
   }
-  if (lines_end_in_cr_) std::replace(start, start + count, '\r', '\n');
+  end_lines_with_lf({start, count});
   text.end_at(start + count);
   ended_ = count < bytes;
 }
@@ -236,9 +252,14 @@ std::string_view SequenceReader::split_fastq(std::string_view text, SequenceBatc
 
     // A line of qualities may start with @ or +, so only their number tells where they end.
     const char* const qualities = rest.data();
-    std::size_t quality_count = 0;
-    while (has_plus && !rest.empty() && quality_count < base_count)
-      quality_count += take_sequence_line(rest).size();
+    std::size_t quality_count = has_plus && base_count > 0 ? take_sequence_line(rest).size() : 0;
+    if (quality_count != base_count) {
+      // Only a record that is not four plain lines pays for a look at each letter.
+      base_count = count_unblank(between(bases, plus));
+      quality_count = count_unblank(between(qualities, rest.data()));
+      while (has_plus && !rest.empty() && quality_count < base_count)
+        quality_count += count_unblank(take_sequence_line(rest));
+    }
     skip_blank_letters(rest);
     if (rest.empty() && !ended_) break;
 
@@ -342,8 +363,9 @@ std::unique_ptr<ByteSource> open_sequence_source(const Path& path) {
 void check_typed_bases(std::string_view bases) {
   const auto* const other = std::ranges::find_if_not(bases, is_base_letter);
   if (other == bases.end()) return;
-  throw UsageError(fmt::format("the query {} holds {}, which is no base. Give DNA or RNA.", excerpt(bases),
-                               shown_letter(*other)));
+  throw UsageError(fmt::format("the query {} holds {}, which is no base. {}.", excerpt(bases),
+                               shown_letter(*other),
+                               *other == ',' ? "Separate queries with blanks" : "Give DNA or RNA"));
 }
 
 std::unique_ptr<ByteSource> typed_sequences(std::span<const std::string> sequences) {

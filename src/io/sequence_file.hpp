@@ -11,6 +11,7 @@
 
 #include "io/byte_source.hpp"
 #include "io/text_buffer.hpp"
+#include "tracta/execution.hpp"
 
 namespace tracta {
 
@@ -49,7 +50,9 @@ struct SequenceBatch {
 /// Reading has two steps, so that only the least of the work is done by one thread at a time.
 class SequenceReader {
  public:
-  SequenceReader(std::unique_ptr<ByteSource> source, LongRecords long_records);
+  /// `execution` takes the warning about a file that may be cut short.
+  SequenceReader(std::unique_ptr<ByteSource> source, LongRecords long_records,
+                 const Execution& execution = {});
 
   /// An empty file counts as FASTA.
   SequenceFormat format() const { return format_; }
@@ -84,7 +87,6 @@ class SequenceReader {
   SequenceFormat format_ = SequenceFormat::fasta;
   bool is_gzipped_ = false;
   bool is_empty_ = false;
-  bool lines_end_in_cr_ = false;
   bool ended_ = false;
   bool within_record_ = false;
   /// Those that have ended.

@@ -62,14 +62,12 @@ def test_an_index_larger_than_the_device_is_refused(tracta):
 @pytest.mark.release_only
 @pytest.mark.parametrize("failure", ["cuMemAlloc_v2 1 2", "cuLaunchKernel 1 700"])
 def test_auto_moves_to_the_cpu_when_the_gpu_fails(tracta, tmp_path, failure):
-    # The file's size makes the job look long to `auto`.
-    comment = "x" * 10_000
-    read = version_1_contigs()["one"][500:600]
-    count = 1000 * len(os.sched_getaffinity(0))
-    (tmp_path / "reads.fa").write_text(f">r {comment}\n{read}\n" * count)
-    words = ["dna", "search", VERSION_1 / "fm.idx", "reads.fa", "--mismatches", 3, "-o", "out.tsv"]
+    # To `auto` the whole file seems to hold short reads, which are costly, as its start does.
+    padding = "x" * 1_000_000 * len(os.sched_getaffinity(0))
+    (tmp_path / "reads.fa").write_text(">r\nACGTA\n" * 1000 + f">r {padding}\nACGTA\n")
+    words = ["dna", "search", VERSION_1 / "sa.idx", "reads.fa", "--mismatches", 3, "--count", "-o", "out.tsv"]
     summary = tracta.json(*words, env=on_mock(tracta, MOCK_CUDA_FAIL=failure))
-    assert summary["one_hit"] == count
+    assert summary["hits"] == 1001 * len(scanned_hits(version_1_contigs(), {"r": "ACGTA"}, 3))
     assert summary["device"].endswith("cpu")
     assert len(summary["warnings"]) == 1 and "moving to the CPU" in summary["warnings"][0]
 

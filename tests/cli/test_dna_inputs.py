@@ -86,8 +86,11 @@ def test_every_member_of_a_gzip_is_read_from_a_file_or_a_pipe(tracta, tmp_path):
         )
         assert hits_of(piped.decode()) == BOTH_HITS
 
-    # Whole blocks, as a writer that was killed leaves them.
-    (tmp_path / "cut.gz").write_bytes(blocks[0][:-28])
+    # Whole blocks without the last, as Illumina writes FASTQ, and as a killed writer leaves any file.
+    (tmp_path / "cut.gz").write_bytes(bgzf_block(fastq(READS).encode()))
+    result = tracta("dna", "search", "ref.idx", "cut.gz")
+    assert hits_of(result.stdout) == BOTH_HITS and result.stderr.count("cut.gz: it lacks BGZF's last") == 1
+    (tmp_path / "cut.gz").write_bytes(bgzf_block(fasta(READS).encode()))
     assert "cut.gz: the compressed data are cut short" in tracta.error("dna", "search", "ref.idx", "cut.gz")
 
 
@@ -169,8 +172,9 @@ def test_a_record_without_usable_bases_does_not_stop_the_run(tracta, tmp_path):
         (fasta(READS).encode("utf-16"), "it is UTF-16"),
         (gzip.compress(fastq(READS).encode())[:60], "the compressed data are cut short"),
         (gzip.compress(fastq(READS).encode())[:-8] + bytes(8), "the gzip data are damaged"),
+        (bytes(200_000).join([gzip.compress(fastq(READS).encode())] * 2), "the compressed data are broken"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_a_bad_file_is_refused_with_its_name_and_the_record(tracta, tmp_path, text, told):
     index_of(tracta, CONTIGS)
@@ -203,7 +207,10 @@ def test_a_fault_far_into_a_file_is_placed_and_stops_every_thread(tracta, tmp_pa
 @pytest.mark.parametrize(
     ("text", "told"),
     [
-        (f">a one\n{A}\n>b\n{B}\n>a two\n{B}\n", "record 3 ('a'): its name is a duplicate of record 1's"),
+        (
+            f">a one\n{A}\n>b\n{B}\n>a two\n{B}\n",
+            "record 3 ('a'): its name is a duplicate of an earlier record's",
+        ),
         (f">\n{A}\n", "record 1 (''): it has no name"),
         (">p\nMKVLEAGIPQ\n", "not protein"),
         (">a\nNNNN\n", "no A, C, G or T"),
@@ -230,6 +237,16 @@ def test_positions_past_32_bits_are_right_and_sam_refuses_them(tracta, tmp_path)
     rows = f"a\t{2**32 + 51}\t{2**32 + 91}\tq\t0\t+\nb\t10\t50\tq2\t0\t+\n"
     assert (tmp_path / "out.bed").read_text() == rows
     assert "ref.idx: contig 'a' is longer than" in tracta.error("dna", "search", "ref.idx", "reads")
+
+
+@pytest.mark.release_only
+def test_the_memory_limit_holds_for_many_small_contigs(tracta, tmp_path):
+    bases = random_bases(600_000 * 4, 5)
+    (tmp_path / "ref.fa").write_text(
+        "".join(f">c{at}\n{bases[at : at + 4]}\n" for at in range(0, len(bases), 4))
+    )
+    words = tracta.command("dna", "index", "ref.fa", "-o", "ref.idx", "--memory", "90M", "--quiet")
+    assert int(run("/usr/bin/time", "-f", "%M", *words, cwd=tmp_path).stderr) < 90 * 1024
 
 
 @pytest.mark.release_only
@@ -278,6 +295,16 @@ def test_info_describes_sequences_and_indexes(tracta, tmp_path):
         ("index r -o i --kind bwt", "sa, fm"),
         ("index r -o i --memory lots", "8G"),
         ("index r -o i --memory 0G", "8G"),
+        ("index r -o i --memory 8000", "unit"),
+        ("index r -o -", "standard output"),
+        ("index r -o /dev/stdout", "standard output"),
+        ("search i --query ACG,TTA", "with blanks"),
+        ("search i r --count -o out.csv", ".tsv"),
+        ("search i r -o out.bam.gz", "packed already"),
+        ("search i r --unmapped u.bam", ".fq"),
+        ("search i r --unmapped -", "both go to standard output"),
+        ("search i r -o /dev/stdout --json", "standard output"),
+        ("search i r -o out.sam --unmapped - --json", "standard output"),
         ("search i", "READS or --query"),
         ("search i r --query ACGT", "not both"),
         ("search i --query MKVLE", "'L'"),

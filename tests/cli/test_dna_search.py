@@ -138,7 +138,8 @@ def test_a_cut_or_dropped_read_is_flagged(indexed, tmp_path):
     for option, key in (("--max-hits", "cut"), ("--drop-over", "dropped")):
         assert indexed.json(*SEARCH, option, 2, "-o", f"{key}.sam")[key] == len(over)
         records = records_of((tmp_path / f"{key}.sam").read_text())
-        assert {row[0]: int(tags["ZH"]) for row, tags in records if "ZH" in tags} == over
+        told = {row[0]: int(tags["ZH"]) for row, tags in records if "ZH" in tags}
+        assert told == (over if key == "cut" else dict.fromkeys(over, 3))
     indexed(*SEARCH, "--max-hits", 2, "-o", "cut.tsv")
     rows = [line.split("\t") for line in (tmp_path / "cut.tsv").read_text().splitlines()]
     assert {row[0]: int(row[6]) for row in rows if row[7] == "1"} == over
@@ -156,6 +157,9 @@ def test_a_pam_must_follow_the_hit_on_its_own_strand(tracta):
     index_of(tracta, {"c": "TTTTT".join(sites)})
     sam = tracta("dna", "search", "ref.idx", "--query", guide, "--pam", "ngg").stdout
     assert hits_of(sam) == [Hit(guide, "c", 1, "+", 0), Hit(guide, "c", 60, "-", 0)]
+    with_pam = ["dna", "search", "ref.idx", "--query", guide + "NGG"]
+    assert "--pam" in tracta(*with_pam).stderr
+    assert "--pam" not in tracta(*with_pam, "--mismatches", 1).stderr
 
 
 def test_queries_may_follow_one_option_or_each_its_own(indexed):
@@ -172,6 +176,11 @@ def test_unmapped_reads_are_written_as_they_came(indexed, tmp_path, write):
     for name, unpack in (("left", bytes), ("left.gz", gzip.decompress)):
         search(indexed, write(reads), "--mismatches", 2, "--drop-over", 3, "--unmapped", name, "--count")
         assert unpack((tmp_path / name).read_bytes()).decode() == write(left)
+    words = ["dna", "search", "ref.idx", "reads", "--mismatches", 2, "--drop-over", 3, "-o", "/dev/null"]
+    for name in ("-", "/dev/stdout"):
+        assert indexed(*words, "--unmapped", name).stdout == write(left)
+    other = "left.fq" if write is fasta else "left.fa"
+    assert "cannot be written as" in indexed.error(*words, "--unmapped", other, status=2)
 
 
 def test_names_that_a_format_cannot_hold_are_escaped_or_refused(tracta, tmp_path):
@@ -190,6 +199,23 @@ def test_names_that_a_format_cannot_hold_are_escaped_or_refused(tracta, tmp_path
     assert "reads: record 1 ('nnn" in tracta.error("dna", "search", "ref.idx", "reads")
     index_of(tracta, {"a,": REPEAT, "a%2C": REPEAT})
     assert "two contigs" in tracta.error("dna", "search", "ref.idx", "--query", "ACGT")
+
+
+def test_bed_keeps_signs_and_every_format_warns_once_of_an_escaped_name(tracta, tmp_path):
+    index_of(tracta, {"-c": REPEAT})
+    (tmp_path / "reads").write_text(fasta({f"@{number}": REPEAT for number in range(300)}))
+    words = ["dna", "search", "ref.idx", "reads", "-o"]
+    for output, warnings, row in (
+        (["out.bed"], 0, "-c\t0\t150\t@0\t"),
+        (["out.tsv"], 2, "%400\t%2Dc\t"),
+        (["out.sam"], 1, "%400\t0\t-c\t"),
+        (["counts", "--count"], 1, "%400\t1\n"),
+    ):
+        assert len(tracta.json(*words, *output)["warnings"]) == warnings
+        assert row in (tmp_path / output[0]).read_text()
+    index_of(tracta, {"#a": REPEAT, "%23a": REPEAT})
+    for output in ("same.bed", "same.tsv"):
+        assert "two contigs" in tracta.error(*words, output)
 
 
 @pytest.mark.parametrize("extension", ["sam", "bam"])

@@ -166,7 +166,10 @@ inline DnaHits scan(const Letters& contigs, const Letters& reads, const DnaSearc
     while (options.best && !hits.empty() && hits.back().mismatches > hits.front().mismatches) hits.pop_back();
     DnaReadResult result{.total = hits.size()};
     result.dropped = options.drop_over > 0 && hits.size() > options.drop_over;
-    if (result.dropped) hits.clear();
+    if (result.dropped) {
+      result.total = options.drop_over + 1;
+      hits.clear();
+    }
     result.cut = options.max_hits > 0 && hits.size() > options.max_hits;
     if (result.cut) hits.resize(options.max_hits);
     if (options.count_only) hits.clear();

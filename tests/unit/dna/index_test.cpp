@@ -2,6 +2,8 @@
 
 #include "dna/genomes.hpp"
 #include "dna/suffix_sort.hpp"
+#include "dna/usable_memory.hpp"
+#include "support/scratch.hpp"
 #include "tracta/error.hpp"
 
 namespace tracta::testing {
@@ -112,6 +114,29 @@ TEST(DnaIndexFile, LittleMemoryGivesPartsAndTooLittleAnError) {
   EXPECT_EQ(search(index, {letters.substr(77'000, 50)}).hits, std::vector{DnaHit{77'000}});
   EXPECT_THROW(built(letters, {.memory_bytes = 60'000}), Error);
   EXPECT_THROW(built("NNNN", {}), Error);
+}
+
+TEST(DnaIndexFile, NamesAreNeitherEmptyNorRepeated) {
+  DnaIndexBuilder builder;
+  EXPECT_THROW(builder.start_contig(""), UsageError);
+  for (int contig = 0; contig < 100; ++contig) builder.start_contig(std::to_string(contig));
+  for (int contig = 0; contig < 100; ++contig)
+    EXPECT_THROW(builder.start_contig(std::to_string(contig)), UsageError);
+}
+
+TEST(DnaIndexFile, TheDefaultMemoryHeedsAControlGroupAndItsParents) {
+  const Scratch root;
+  for (const char* folder : {"proc/self", "sys/fs/cgroup/job/step", "sys/fs/cgroup/memory"})
+    std::filesystem::create_directories(root / folder);
+  EXPECT_GT(dna::usable_memory_bytes(root / ""), 1U << 28);
+  root.write("proc/self/cgroup", "0::/job/step\n");
+  root.write("sys/fs/cgroup/job/memory.max", "5000\n");
+  root.write("sys/fs/cgroup/job/step/memory.max", "max\n");
+  EXPECT_EQ(dna::usable_memory_bytes(root / ""), 5000U);
+  // A container sees its own group at the top, whatever the group's name.
+  root.write("proc/self/cgroup", "5:cpu,cpuacct:/job\n4:memory:/docker/1f\n");
+  root.write("sys/fs/cgroup/memory/memory.limit_in_bytes", "7000\n");
+  EXPECT_EQ(dna::usable_memory_bytes(root / ""), 7000U);
 }
 
 TEST(DnaIndexFile, PartsReachPast32Bits) {

@@ -37,7 +37,7 @@ DnaSearchOptions any_options(Dice& dice) {
 /// Also checks that the pieces come in order, and that only a last read takes one far past its bound.
 DnaHits search_in_pieces(const DnaIndex& index, const Letters& reads, const DnaSearchOptions& options,
                          const Execution& execution, const SearchTuning& tuning) {
-  DnaSearch search(index, options, execution, reads.size(), tuning);
+  DnaSearch search(index, options, execution, {}, tuning);
   DnaHits all;
   search.search(search.workers() - 1, std::vector<std::string_view>(reads.begin(), reads.end()),
                 [&](std::size_t first_read, const DnaHits& piece) {
@@ -87,6 +87,28 @@ TEST_P(DnaSearchTest, ShortReadsInRepeatsEqualAScan) {
     for (const DnaIndexKind kind : kBothKinds)
       expect_same(search(open_index(index_bytes({genome}, kind)), reads, {mismatches}, execution(3)),
                   expected);
+  }
+}
+
+// Each of these options changes how far a read is searched, and so what the others see.
+TEST_P(DnaSearchTest, StoppingEarlyLosesNoHit) {
+  Dice dice(8);
+  const std::string repeat = dice.letters(60);
+  std::string genome;
+  while (genome.size() < 5000) genome += dice.letters(dice.below(30)) + dice.changed(repeat, dice.below(6));
+  Letters reads = awkward_reads(dice, {genome}, 20);
+  for (std::size_t changes = 0; changes < 4; ++changes)
+    reads.push_back(dice.changed(repeat.substr(9, 22), changes));
+  for (const DnaSearchOptions& options : std::vector<DnaSearchOptions>{
+           {.mismatches = 3, .best = true},
+           {.mismatches = 3, .best = true, .drop_over = 4},
+           {.mismatches = 3, .pam = "RR", .best = true, .max_hits = 2, .drop_over = 9},
+           {.mismatches = 2, .pam = "Y", .drop_over = 3}}) {
+    const DnaHits expected = scan({genome}, reads, options);
+    for (const DnaIndexKind kind : kBothKinds) {
+      const DnaIndex index = open_index(index_bytes({genome}, kind, 2000));
+      expect_same(search_in_pieces(index, reads, options, execution(), {.piece_hits = 30}), expected);
+    }
   }
 }
 

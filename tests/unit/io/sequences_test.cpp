@@ -78,6 +78,13 @@ TEST(SequenceFiles, KeepEmptyRecordsAndSkipComments) {
   EXPECT_EQ(sequences_in(" \n"), Sequences());
 }
 
+TEST(SequenceFiles, MayMixLineEndsAndHaveBlanksAmongBases) {
+  EXPECT_EQ(sequences_in(">a\nAC\n>b\rGT\r;note\rT\r\n>c\rCC\r"),
+            (Sequences{{"a", "AC"}, {"b", "GTT"}, {"c", "CC"}}));
+  EXPECT_EQ(sequences_in("@a\nAC GT\n+\nIIII\n@b\r AC\r+\r#I\r@c\nAC\n+\nI #\n"),
+            (Sequences{{"a", "ACGT", "IIII"}, {"b", "AC", "#I"}, {"c", "AC", "I#"}}));
+}
+
 TEST(Letters, AreTranslatedAlikeByEveryInstructionSet) {
   const auto translated = [](std::string text, std::string_view bases) {
     for (char& letter : text) {
