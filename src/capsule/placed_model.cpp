@@ -11,6 +11,8 @@ namespace tracta {
 namespace {
 
 constexpr std::size_t kHostBatchFrames = 64;
+/// On one device. Each pins 8 MiB of the host's memory.
+constexpr unsigned kMaxDeviceLanes = 16;
 
 class HostLane final : public CapsuleLane {
  public:
@@ -81,10 +83,11 @@ CapsuleCrew::CapsuleCrew(const Placement& placement, const PlacedModel* model, s
     return;
   }
   const auto devices = static_cast<unsigned>(placement.devices.size());
-  devices_.emplace(placement, ChunkPlan{.items = frames,
-                                        .items_per_chunk = device_batch,
-                                        .bytes_per_item = kLaneBytesPerFrame,
-                                        .lanes = std::max((threads + devices - 1) / devices, 2U)});
+  devices_.emplace(placement,
+                   ChunkPlan{.items = frames,
+                             .items_per_chunk = device_batch,
+                             .bytes_per_item = kLaneBytesPerFrame,
+                             .lanes = std::clamp((threads + devices - 1) / devices, 2U, kMaxDeviceLanes)});
   batch_frames_ = devices_->chunk_items();
   lanes_.resize(devices_->lanes());
 }

@@ -36,8 +36,8 @@ class PlacedModel {
   mutable std::map<const Device*, std::shared_ptr<const ResidentModel>> residents_;
 };
 
-/// The lanes among which one job's batches are shared. Each is a thread, so with devices too every core
-/// decodes, and each batch goes to the device of the thread that took it.
+/// The lanes among which one job's batches are shared. Each is a thread, so with devices too many cores
+/// decode, and each batch goes to the device of the thread that took it.
 class CapsuleCrew {
  public:
   /// `model` may be null. `device_batch` is the most frames in a batch on a GPU.

@@ -15,61 +15,82 @@ namespace {
 /// A batch ends early once its packets are this large, as frames that come already decoded soon are.
 constexpr std::size_t kMaxBatchBytes = std::size_t{2} << 20;
 constexpr std::size_t kDeviceBatchFrames = 128;
-/// A shorter gap between runs is read through, since a seek may have to decode from a key frame.
-constexpr std::uint64_t kMinSeekFrames = 16;
+/// A longer stretch is decoded by one reader for all lanes, so that results keep coming and stay few.
+constexpr std::uint64_t kMaxStretchFrames = 4096;
 constexpr std::size_t kDamagedFramesNamed = 5;
 
-/// The packets of some runs of frames.
-class RunReader {
+/// The frames of some runs, in order.
+class RunCursor {
  public:
   /// Passes over the frames below `first_frame`.
-  RunReader(const Video& video, std::span<const Share> runs, std::uint64_t first_frame)
-      : video_(video), runs_(runs), next_(first_frame) {}
+  RunCursor(std::span<const Share> runs, std::uint64_t first_frame) : runs_(runs), next_(first_frame) {}
 
-  bool read(Packet& packet) {
+  std::optional<std::uint64_t> peek() {
     while (!runs_.empty() && std::max(next_, runs_.front().first) >= runs_.front().end)
       runs_ = runs_.subspan(1);
-    if (runs_.empty()) return false;
-    const std::uint64_t wanted = std::max(next_, runs_.front().first);
-    if (!reader_ || wanted - next_ >= kMinSeekFrames) {
-      reader_ = video_.read_from(wanted);
-      next_ = wanted;
-    }
-    for (; next_ <= wanted; ++next_) {
-      if (!reader_->read(packet))
-        throw file_error(video_.path(), "it grew shorter while it was being read", "Run the job again");
-    }
-    return true;
+    if (runs_.empty()) return std::nullopt;
+    return next_ = std::max(next_, runs_.front().first);
   }
+  /// What `peek` gave.
+  std::uint64_t take() { return next_++; }
 
  private:
-  const Video& video_;
   std::span<const Share> runs_;
   std::uint64_t next_;
-  std::unique_ptr<PacketReader> reader_;
+};
+
+/// One thread's way to a video's frames.
+struct FrameSource {
+  void read(const Video& video, std::uint64_t frame, Packet& into) {
+    if (!reader) reader = video.read_from(frame);
+    reader->go_to(frame);
+    if (!reader->read(into))
+      throw file_error(video.path(), "it grew shorter while it was being read", "Run the job again");
+  }
+
+  std::unique_ptr<PacketReader> reader;
+  Packet packet;
+  FrameDecoder decoder;
 };
 
 struct FrameBatch {
   /// They keep their memory, so there may be more of them than of results.
   std::vector<Packet> packets;
   std::vector<FrameResult> results;
+  /// It is made of stretches, which the lane that takes it reads for itself.
+  bool is_unread = false;
 
-  bool read(RunReader& reader, std::size_t most_frames) {
+  bool fill(const Video& video, RunCursor& frames, FrameSource& source, std::size_t most_frames) {
     results.clear();
-    for (std::size_t bytes = 0; results.size() < most_frames && bytes < kMaxBatchBytes;) {
+    while (results.size() < most_frames && frames.peek()) {
+      const std::optional<std::uint64_t> end = video.stretch_end(*frames.peek());
+      // The rest of a long stretch is left to the reader that is already in it.
+      if (!end || *end - *frames.peek() > kMaxStretchFrames ||
+          (source.reader && video.stretch_end(source.packet.frame) == end))
+        break;
+      while (frames.peek().value_or(*end) < *end) results.push_back({.frame = frames.take()});
+    }
+    is_unread = !results.empty();
+    if (is_unread) return true;
+    for (std::size_t bytes = 0; results.size() < most_frames && bytes < kMaxBatchBytes && frames.peek();) {
+      if (!results.empty() && video.stretch_end(results.back().frame) == frames.peek()) break;
       if (packets.size() == results.size()) packets.emplace_back();
       Packet& packet = packets[results.size()];
-      if (!reader.read(packet)) break;
+      source.read(video, frames.take(), packet);
+      source.packet.frame = packet.frame;
       bytes += packet.bytes.size();
       results.push_back({.frame = packet.frame});
     }
     return !results.empty();
   }
 
-  void compute(FrameDecoder& decoder, CapsuleLane& lane, bool scores_too) {
+  /// Of the results from `first` to before `end`.
+  void compute(const Video& video, FrameSource& source, CapsuleLane& lane, bool scores_too, std::size_t first,
+               std::size_t end) {
     std::vector<FrameResult*> decoded;
-    for (std::size_t i = 0; i < results.size(); ++i) {
-      const std::optional<Frame> frame = decoder.decode(packets[i]);
+    for (std::size_t i = first; i < std::min(end, results.size()); ++i) {
+      if (is_unread) source.read(video, results[i].frame, source.packet);
+      const std::optional<Frame> frame = source.decoder.decode(is_unread ? source.packet : packets[i]);
       if (!frame) continue;
       lane.add({frame->rgbx, 4});
       decoded.push_back(&results[i]);
@@ -123,28 +144,35 @@ VideoSummary stream_video(const Video& video, std::span<const Share> runs,
 
   // Decoding stays on the host, so it is no reason to start a GPU.
   const double frame_seconds = model != nullptr ? model->frame_seconds() : 0;
-  run_placed(model != nullptr ? model->placed(execution) : execution,
-             frame_seconds * static_cast<double>(frames), [&](const Placement& placement) {
-               const std::string earlier = summary.frames > 0 ? summary.device + "," : "";
-               summary.device = earlier + placement.names().front();
-               CapsuleCrew crew(placement, model, frames - summary.frames, kDeviceBatchFrames, execution);
-               RunReader reader(video, runs, next_frame);
-               std::vector<FrameBatch> batches(pipeline_slots(crew.lanes()));
-               std::vector<FrameDecoder> decoders(crew.lanes());
-               run_pipeline(
-                   crew.lanes(),
-                   {.read = [&](std::size_t slot) { return batches[slot].read(reader, crew.batch_frames()); },
-                    .compute =
-                        [&](std::size_t slot, unsigned lane) {
-                          batches[slot].compute(decoders[lane], crew.employ(lane), model != nullptr);
-                        },
-                    .write =
-                        [&](std::size_t slot) {
-                          deliver(batches[slot].results);
-                          return true;
-                        }});
-               summary.device = earlier + crew.names();
-             });
+  run_placed(
+      model != nullptr ? model->placed(execution) : execution, frame_seconds * static_cast<double>(frames),
+      [&](const Placement& placement) {
+        const std::string earlier = summary.frames > 0 ? summary.device + "," : "";
+        summary.device = earlier + placement.names().front();
+        CapsuleCrew crew(placement, model, frames - summary.frames, kDeviceBatchFrames, execution);
+        RunCursor cursor(runs, next_frame);
+        FrameSource shared_source;
+        const std::size_t size = crew.batch_frames();
+        std::vector<FrameBatch> batches(pipeline_slots(crew.lanes()));
+        std::vector<FrameSource> sources(crew.lanes());
+        run_pipeline(
+            crew.lanes(),
+            {.read = [&](std::size_t slot) { return batches[slot].fill(video, cursor, shared_source, size); },
+             .compute =
+                 [&](std::size_t slot, unsigned lane) {
+                   for (std::size_t first = 0; first < batches[slot].results.size(); first += size) {
+                     throw_if_cancelled(execution);
+                     batches[slot].compute(video, sources[lane], crew.employ(lane), model != nullptr, first,
+                                           first + size);
+                   }
+                 },
+             .write =
+                 [&](std::size_t slot) {
+                   deliver(batches[slot].results);
+                   return true;
+                 }});
+        summary.device = earlier + crew.names();
+      });
 
   if (summary.damaged > 0) {
     warn(execution, fmt::format("{}: {} of {} frames {} dropped or damaged, and left without values: {}{}.",

@@ -62,7 +62,7 @@ tracta_module(io
 
 # A plug-in beside the executable, since linking FFmpeg would slow every command's start.
 if(FFMPEG_FOUND)
-  add_library(tracta_video MODULE ffmpeg_input.cpp ffmpeg_video.cpp)
+  add_library(tracta_video MODULE ffmpeg_containers.cpp ffmpeg_decoder.cpp ffmpeg_input.cpp ffmpeg_survey.cpp ffmpeg_video.cpp)
   set_target_properties(tracta_video PROPERTIES
     PREFIX "" OUTPUT_NAME tracta-video LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
   target_link_libraries(tracta_video PRIVATE tracta_core PkgConfig::FFMPEG)

@@ -2,6 +2,7 @@
 //
 // The frame counts in the headers are never trusted. An index is followed as far as it is sound, since it
 // keeps the frames' numbers where chunks are damaged, and the chunks after its last entry are then walked.
+// Where the index is in doubt all the chunks are walked, and they decide if they are whole.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -136,15 +137,30 @@ class AviSurvey {
   std::deque<AviSlot> run() {
     if (header_.super_index) follow_super_index(*header_.super_index);
     if (slots_.empty()) follow_old_index();
+    const bool has_index = !slots_.empty();
     // An index may list empty slots that have no chunk, so the walk must not count those again.
     std::size_t listed_empty = 0;
     while (listed_empty < slots_.size() && slots_[slots_.size() - 1 - listed_empty].size == 0) ++listed_empty;
     walk_chunks(listed_empty);
+    if (has_index && (is_index_broken_ || slots_.size() != header_.claimed_frames)) {
+      AviSurvey walk(file_, header_, execution_);
+      const bool is_whole = walk.walk_chunks(0);
+      if (!walk.first_damage_ && (walk.slots_.size() == header_.claimed_frames ||
+                                  (is_whole && outweighs_index(walk.slots_.size())))) {
+        walk.warn_of_loss();
+        return std::move(walk.slots_);
+      }
+    }
     if (!slots_.empty()) warn_of_loss();
     return std::move(slots_);
   }
 
  private:
+  /// A sound index may list more slots than there are chunks.
+  bool outweighs_index(std::size_t chunks) const {
+    return chunks >= slots_.size() || (is_index_broken_ && slots_.size() != header_.claimed_frames);
+  }
+
   void add(AviSlot slot) {
     if (slots_.size() == kMaxVideoFrames) throw too_many_frames_error(file_.path());
     throw_if_cancelled(execution_);
@@ -205,7 +221,8 @@ class AviSurvey {
                add_listed(base + avi_field(frame, 0), avi_field(frame, 4) & ~kNotKeyFrame);
       });
     };
-    for_each_entry(index.data() + kFieldBytes, avi_field(file_.read(index.data(), 8), 4), 16, follow_part);
+    is_index_broken_ = !for_each_entry(index.data() + kFieldBytes, avi_field(file_.read(index.data(), 8), 4),
+                                       16, follow_part);
   }
 
   void follow_old_index() {
@@ -214,7 +231,7 @@ class AviSurvey {
     if (index.id() != "idx1") return;
     const std::optional<std::uint64_t> base = old_index_base(index);
     if (!base) return;
-    for_each_entry(index.data(), index.size / 16, 16, [&](std::string_view entry) {
+    is_index_broken_ = !for_each_entry(index.data(), index.size / 16, 16, [&](std::string_view entry) {
       const std::string_view id = entry.substr(0, 4);
       if (!header_.is_frame(id)) return id == "rec " || is_stream_chunk_id(id);
       return add_listed(*base + avi_field(entry, 8) + kChunkHeaderBytes, avi_field(entry, 12));
@@ -235,7 +252,8 @@ class AviSurvey {
     return found;
   }
 
-  void walk_chunks(std::size_t listed_empty) {
+  /// Returns whether the chunks reach the end of the file.
+  bool walk_chunks(std::size_t listed_empty) {
     const AviChunk first(file_, 0);
     is_cut_ = is_cut(first);
     for (std::uint64_t at = resume_place(); at < file_.size();) {
@@ -257,11 +275,12 @@ class AviSurvey {
         const std::optional<std::uint64_t> next =
             find_frame_chunk(std::max(searched_to_, std::uint64_t{last_stored_.start}));
         is_cut_ |= !next && header_.is_frame(chunk.id());
-        if (!next) return;
+        if (!next) return false;
         bridge_damage(*next);
         at = *next;
       }
     }
+    return true;
   }
 
   bool is_cut(const AviChunk& list) const {
@@ -323,6 +342,7 @@ class AviSurvey {
   AviSlot last_stored_;
   std::uint64_t searched_to_ = 0;
   std::optional<std::size_t> first_damage_;
+  bool is_index_broken_ = false;
   bool is_cut_ = false;
 };
 

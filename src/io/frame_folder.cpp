@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "core/progress.hpp"
 #include "core/text.hpp"
@@ -24,7 +25,15 @@ std::string_view take_digits(std::string_view& text) {
   return digits;
 }
 
-std::strong_ordering compare_naturally(std::string_view first, std::string_view second) {
+/// Takes a point and the digits after it, if `text` starts so, and returns the digits.
+std::string_view take_fraction(std::string_view& text) {
+  if (text.size() < 2 || text[0] != '.' || !is_decimal_digit(text[1])) return {};
+  const std::string_view digits = text.substr(1, text.find_first_not_of("0123456789", 1) - 1);
+  text.remove_prefix(1 + digits.size());
+  return digits;
+}
+
+std::strong_ordering compare_naturally(std::string_view first, std::string_view second, bool has_fractions) {
   const auto folded = [](char letter) {
     return static_cast<unsigned char>(letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter);
   };
@@ -33,6 +42,8 @@ std::strong_ordering compare_naturally(std::string_view first, std::string_view 
       const std::string_view one = take_digits(first);
       const std::string_view other = take_digits(second);
       if (one != other) return std::pair(one.size(), one) <=> std::pair(other.size(), other);
+      if (!has_fractions) continue;
+      if (const auto order = take_fraction(first) <=> take_fraction(second); std::is_neq(order)) return order;
     } else {
       if (folded(first[0]) != folded(second[0])) return folded(first[0]) <=> folded(second[0]);
       first.remove_prefix(1);
@@ -43,6 +54,48 @@ std::strong_ordering compare_naturally(std::string_view first, std::string_view 
 }
 
 std::string_view name_stem(std::string_view name) { return name.substr(0, name.rfind('.')); }
+
+bool is_name_before(std::string_view first, std::string_view second, bool has_fractions) {
+  const std::strong_ordering order = compare_naturally(name_stem(first), name_stem(second), has_fractions);
+  return std::is_eq(order) ? first < second : std::is_lt(order);
+}
+
+/// Whether the digits after a point count by themselves, as in exam7.10 or 12.30.05. A fraction of varying
+/// length does not end in 0, and those of one length have the same order either way.
+bool counts_after_point(std::string_view stem) {
+  while (!stem.empty()) {
+    if (!is_decimal_digit(stem[0])) {
+      stem.remove_prefix(1);
+      continue;
+    }
+    take_digits(stem);
+    const std::string_view fraction = take_fraction(stem);
+    if ((fraction.size() > 1 && fraction.ends_with('0')) || !take_fraction(stem).empty()) return true;
+  }
+  return false;
+}
+
+struct NameParts {
+  NameParts(std::string_view name, bool has_fractions) {
+    for (std::string_view rest = name_stem(name); !rest.empty();) {
+      if (!is_decimal_digit(rest[0])) {
+        pattern += rest[0];
+        rest.remove_prefix(1);
+        continue;
+      }
+      const char* const start = rest.data();
+      take_digits(rest);
+      if (has_fractions) take_fraction(rest);
+      numbers.push_back(parse_number({start, rest.data()}).value_or(0));
+      pattern += '/';
+    }
+    pattern = lower_case(pattern);
+  }
+
+  /// The stem with a slash, which no name holds, for each number.
+  std::string pattern;
+  std::vector<double> numbers;
+};
 
 class FrameFolder final : public IndexedFrameStore {
  public:
@@ -65,8 +118,15 @@ class FrameFolder final : public IndexedFrameStore {
       throw file_error(folder, "it holds no JPEG, PNG, BMP, TIFF, PGM or PPM file",
                        "Name the folder that holds the frames themselves");
     }
-    std::ranges::sort(starts_, is_naturally_before, [&](std::size_t start) { return name_at(start); });
-    warn_of_twins(folder, execution);
+    has_fractions_ = std::ranges::none_of(
+        starts_, [&](std::size_t start) { return counts_after_point(name_stem(name_at(start))); });
+    std::ranges::sort(starts_, [&](std::size_t one, std::size_t other) {
+      return is_name_before(name_at(one), name_at(other), has_fractions_);
+    });
+    std::optional<std::string> doubt = twins();
+    if (!doubt) doubt = stray_name();
+    if (!doubt) doubt = uneven_step();
+    if (doubt) warn(execution, fmt::format("{}: {}", folder.string(), *doubt));
   }
 
   std::uint64_t frames() const override { return starts_.size(); }
@@ -95,16 +155,65 @@ class FrameFolder final : public IndexedFrameStore {
  private:
   std::string_view name_at(std::size_t start) const { return &names_[start]; }
 
-  void warn_of_twins(const Path& folder, const Execution& execution) const {
+  NameParts parts_of(std::size_t frame) const { return {name_at(starts_[frame]), has_fractions_}; }
+  std::string quoted_name(std::size_t frame) const { return excerpt(name_at(starts_[frame])); }
+
+  std::optional<std::string> twins() const {
     const auto twin = std::ranges::adjacent_find(starts_, [&](std::size_t one, std::size_t other) {
-      return std::is_eq(compare_naturally(name_stem(name_at(one)), name_stem(name_at(other))));
+      return std::is_eq(
+          compare_naturally(name_stem(name_at(one)), name_stem(name_at(other)), has_fractions_));
     });
-    if (twin == starts_.end()) return;
-    warn(execution, fmt::format("{}: {} and {} are taken as two frames. Remove one if they are copies.",
-                                folder.string(), excerpt(name_at(twin[0])), excerpt(name_at(twin[1]))));
+    if (twin == starts_.end()) return std::nullopt;
+    return fmt::format("{} and {} are taken as two frames. Remove one if they are copies.",
+                       excerpt(name_at(twin[0])), excerpt(name_at(twin[1])));
+  }
+
+  /// The middle name stands for the rest, if most are like it.
+  std::optional<std::string> stray_name() const {
+    const NameParts usual = parts_of(frames() / 2);
+    std::size_t strays = 0;
+    std::size_t first = 0;
+    for (std::size_t frame = 0; frame < frames(); ++frame) {
+      if (parts_of(frame).pattern != usual.pattern && strays++ == 0) first = frame;
+    }
+    if (strays == 0 || 2 * strays >= frames()) return std::nullopt;
+    return fmt::format("{} is taken as frame {}, but is not named as most are{}. Move away what is no frame.",
+                       quoted_name(first), first,
+                       strays > 1 ? fmt::format(", like {} more", strays - 1) : "");
+  }
+
+  /// Steps are taken between neighbours that differ in one number. Times in names may be rounded.
+  std::optional<std::string> uneven_step() const {
+    struct Steps {
+      std::size_t count = 0;
+      std::size_t first_frame = 0;
+    };
+    std::map<double, Steps> steps;
+    NameParts last = parts_of(0);
+    for (std::size_t frame = 1; frame < frames(); ++frame) {
+      NameParts parts = parts_of(frame);
+      const auto [before, after] = std::ranges::mismatch(last.numbers, parts.numbers);
+      if (parts.pattern == last.pattern && after != parts.numbers.end() &&
+          std::equal(after + 1, parts.numbers.end(), before + 1))
+        ++steps.try_emplace(*after - *before, Steps{0, frame}).first->second.count;
+      last = std::move(parts);
+    }
+    const auto usual =
+        std::ranges::max_element(steps, {}, [](const auto& step) { return step.second.count; });
+    std::size_t first = frames();
+    for (const auto& [size, step] : steps) {
+      if (std::max(size, usual->first) > 1.6 * std::min(size, usual->first))
+        first = std::min(first, step.first_frame);
+    }
+    if (first == frames()) return std::nullopt;
+    return fmt::format(
+        "the numbers in its names step unevenly, first from {} to {}. Frames are numbered without "
+        "gaps, so put an empty file for each that is missing.",
+        quoted_name(first - 1), quoted_name(first));
   }
 
   Path folder_;
+  bool has_fractions_ = false;
   /// Each ends in a zero byte. As strings they would take several times the memory.
   std::string names_;
   std::vector<std::size_t> starts_;
@@ -113,8 +222,7 @@ class FrameFolder final : public IndexedFrameStore {
 }  // namespace
 
 bool is_naturally_before(std::string_view first, std::string_view second) {
-  const std::strong_ordering order = compare_naturally(name_stem(first), name_stem(second));
-  return std::is_eq(order) ? first < second : std::is_lt(order);
+  return is_name_before(first, second, false);
 }
 
 std::shared_ptr<const FrameStore> open_frame_folder(const Path& folder, const Execution& execution) {

@@ -17,6 +17,7 @@ class FrameStore : public std::enable_shared_from_this<FrameStore> {
   virtual std::optional<double> time(std::uint64_t frame) const = 0;
   virtual std::string format() const = 0;
   virtual std::unique_ptr<PacketReader> read_from(std::uint64_t first_frame) const = 0;
+  virtual std::optional<std::uint64_t> stretch_end(std::uint64_t /*frame*/) const { return std::nullopt; }
 };
 
 /// One that can read any frame by itself.

@@ -22,6 +22,7 @@ constexpr int kMaxJpegScans = 500;
 /// libjpeg-turbo takes its fast Huffman path only while 512 bytes are left for each of up to 10 blocks, which
 /// in a small frame would leave much to the slow path. It reads nothing past the end marker.
 constexpr std::size_t kJpegFastPathBytes = 512 * D_MAX_BLOCKS_IN_MCU;
+constexpr int kFewJpegBytes = 8;
 constexpr int kJpegQuality = 90;
 
 std::string jpeg_message(j_common_ptr codec) {
@@ -70,7 +71,7 @@ class JpegDecompressor {
     codec_.out_color_space = output;
     jpeg_start_decompress(&codec_);
     // All the scans have now been read, and nothing else would show that the last ones are missing.
-    if (has_many_scans_ && (met_end_ || bytes_read() > file_.bytes.size())) throw early_end_error(file_.path);
+    if (has_many_scans_ && lacks_end_marker()) throw early_end_error(file_.path);
   }
 
   void read_rows(std::uint8_t* first, std::size_t row_bytes, std::size_t rows) {
@@ -80,7 +81,11 @@ class JpegDecompressor {
       for (std::size_t i = 0; i < count; ++i) starts[i] = first + (done + i) * row_bytes;
       done += jpeg_read_scanlines(&codec_, starts.data(), static_cast<JDIMENSION>(count));
     }
-    if (codec_.output_scanline == codec_.output_height) jpeg_finish_decompress(&codec_);
+    if (codec_.output_scanline < codec_.output_height) return;
+    jpeg_finish_decompress(&codec_);
+    // Zeros are valid codes, so a tail that was never written decodes without a complaint.
+    if (lacks_end_marker() && file_.bytes.ends_with(std::string(kFewJpegBytes, '\0')))
+      throw file_.damage("it ends in zeros, with no end marker");
   }
 
  private:
@@ -89,6 +94,7 @@ class JpegDecompressor {
   }
 
   std::size_t bytes_read() const { return padded_.size() - codec_.src->bytes_in_buffer; }
+  bool lacks_end_marker() const { return met_end_ || bytes_read() > file_.bytes.size(); }
 
   [[noreturn]] void fail() {
     if (met_end_) throw early_end_error(file_.path);
@@ -116,9 +122,8 @@ class JpegDecompressor {
 
   /// Cameras leave a few bytes, or zeros, before a marker. More is left by a decoder that lost its step.
   bool is_padding(int count) const {
-    constexpr int kFewBytes = 8;
-    return count <= kFewBytes ||
-           padded_.substr(bytes_read() - kFewBytes, kFewBytes).find_first_not_of('\0') ==
+    return count <= kFewJpegBytes ||
+           padded_.substr(bytes_read() - kFewJpegBytes, kFewJpegBytes).find_first_not_of('\0') ==
                std::string_view::npos;
   }
 

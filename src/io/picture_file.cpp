@@ -114,7 +114,8 @@ std::string samples_text(unsigned bits, std::string_view kind) {
 }
 
 bool has_picture_extension(const Path& path) {
-  constexpr std::array kExtensions{".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff"};
+  constexpr std::array kExtensions{".bmp", ".jfif", ".jpe", ".jpeg", ".jpg", ".pgm",
+                                   ".png", ".pnm",  ".ppm", ".tif",  ".tiff"};
   return std::ranges::count(kExtensions, lower_case(path.extension().string())) > 0;
 }
 

@@ -17,6 +17,7 @@ namespace tracta {
 namespace {
 
 constexpr std::string_view kCellGaps = " \t\v\f;";
+constexpr const char* kPlainNumberCure = "Give a plain number, with no unit, and not a date or h:mm:ss";
 
 void replace_all(std::string& text, std::string_view old_text, std::string_view new_text) {
   std::string replaced;
@@ -90,12 +91,13 @@ class NumberRows {
     row_.clear();
     if (cells.empty() || (!seen_row_ && take_as_header(line))) return row_;
     if (!named_columns_.empty()) cells = named_cells(line, line_number);
-    if (!seen_row_ && is_title(cells)) return row_;
+    if (!seen_row_ && is_title(cells) && !is_bad_value(line)) return row_;
     for (const std::string_view cell : cells) {
       const std::optional<double> value = cell_value(cell);
       if (!value) {
-        throw file_error(path_, fmt::format("line {}: {} is not a number", line_number, excerpt(cell)),
-                         "Correct it, or start the line with # if it is a comment");
+        throw file_error(
+            path_, fmt::format("line {}: {} is not a number", line_number, excerpt(cell)),
+            is_one_column_ ? kPlainNumberCure : "Correct it, or start the line with # if it is a comment");
       }
       note_comma(cell, line_number);
       row_.push_back(*value);
@@ -105,7 +107,9 @@ class NumberRows {
   }
 
   void finish() const {
-    if (!seen_row_) throw file_error(path_, "it holds no rows of numbers", "Check that it is the right file");
+    if (!seen_row_)
+      throw file_error(path_, "it holds no rows of numbers",
+                       is_one_column_ ? kPlainNumberCure : "Check that it is the right file");
     if (!doubtful_comma_.empty() && !commas_are_decimal_) {
       throw file_error(path_, doubtful_comma_ + " may hold a decimal comma or a thousands separator",
                        "Write numbers with a decimal point and no grouping");
@@ -161,6 +165,16 @@ class NumberRows {
     if (2 * numbers > std::ssize(cells)) return false;
     return cells.size() == 1 ||
            !((is_number(cells[0]) && is_number(cells[1])) || std::ranges::all_of(cells, has_digit));
+  }
+
+  /// In a single column: a row of data under its header, or such as 0:00:01 or 250 ms.
+  bool is_bad_value(std::string_view line) const {
+    constexpr std::string_view kDigits = "0123456789";
+    constexpr std::size_t kLongestUnit = 3;
+    if (!is_one_column_) return false;
+    if (!named_columns_.empty()) return line.find_first_of(kDigits) != std::string_view::npos;
+    line = trimmed(line, " \t\",;");
+    return line.find_first_of(kDigits) == 0 && trimmed(line, "0123456789:., ").size() <= kLongestUnit;
   }
 
   void note_comma(std::string_view cell, std::size_t line_number) {
@@ -255,7 +269,7 @@ void read_number_rows(const Path& path,
 }
 
 void read_number_column(const Path& path, std::string_view name,
-                        const std::function<void(double, bool, std::size_t)>& on_number) {
+                        const std::function<void(const ColumnLine&)>& on_line) {
   NumberRows rows(path, {&name, 1}, true);
   read_table_lines(path, [&](const std::string& text, std::size_t line_number) {
     const std::string line(without_comment(text));
@@ -264,7 +278,8 @@ void read_number_column(const Path& path, std::string_view name,
       throw file_error(path, fmt::format("line {} holds {} numbers", line_number, row.size()),
                        fmt::format("Give one a line, or put {} above the right column", name));
     }
-    if (!row.empty()) on_number(row[0], rows.has_lone_comma(line), line_number);
+    on_line(
+        {text, line_number, row.empty() ? std::nullopt : std::optional(row[0]), rows.has_lone_comma(line)});
   });
   rows.finish();
 }

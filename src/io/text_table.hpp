@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -33,10 +34,20 @@ void read_number_rows(const Path& path,
                       const std::function<void(std::span<const double> row, std::size_t line)>& on_row,
                       std::span<const std::string_view> column_names = {});
 
-/// The same for one number a line, or for the column `name` of a wider table. Where no header names it, a
-/// lone comma among digits is taken as a decimal mark, and `has_comma` tells of that.
-void read_number_column(
-    const Path& path, std::string_view name,
-    const std::function<void(double number, bool has_comma, std::size_t line)>& on_number);
+/// A line of a file that holds one column of numbers.
+struct ColumnLine {
+  /// With its comment.
+  std::string_view text;
+  /// From 1.
+  std::size_t line = 0;
+  /// Empty for a title, a header, a comment or an empty line.
+  std::optional<double> number;
+  /// No header names the column, and a lone comma among digits was taken as a decimal mark.
+  bool has_comma = false;
+};
+
+/// The same for one number a line, or for the column `name` of a wider table. `on_line` gets every line.
+void read_number_column(const Path& path, std::string_view name,
+                        const std::function<void(const ColumnLine&)>& on_line);
 
 }  // namespace tracta

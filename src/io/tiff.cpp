@@ -115,10 +115,10 @@ class TiffReader final : public PictureReader {
     if (top_ == height) return false;
     band.left = left_;
     band.top = top_;
-    if (lies_in_place_) {
+    if (has_plain_strips_ && planes_ == 1 && bits_ >= 8) {
       take_in_place(band, pixels);
     } else {
-      decode_piece(band);
+      unpack(band, pixels);
     }
     left_ += band.pixels.width;
     if (left_ == width) {
@@ -136,7 +136,8 @@ class TiffReader final : public PictureReader {
                                                        : "it has floating-point samples");
     const bool is_packed = channels_ == 1 && (bits_ == 1 || bits_ == 2 || bits_ == 4);
     if ((!is_packed && bits_ != 8 && bits_ != 16) || channels_ == 0 || channels_ > kMaxTiffSamples)
-      throw file_.unsupported(fmt::format("each pixel has {} samples of {} bits", channels_, bits_));
+      throw file_.unsupported(
+          fmt::format("each pixel has {} sample{} of {} bits", channels_, channels_ == 1 ? "" : "s", bits_));
     if (TIFFIsCODECConfigured(compression_) == 0)
       throw file_.unsupported(fmt::format("it has TIFF compression {}", compression_));
   }
@@ -195,9 +196,9 @@ class TiffReader final : public PictureReader {
         std::max(piece_width_, piece_height_) > kMaxPictureSide ||
         piece_width_ * piece_height_ > std::max(4 * width * height, kMaxSpareTilePixels))
       throw file_.damage("its strips or tiles have an impossible size");
-    lies_in_place_ = compression_ == COMPRESSION_NONE && !is_tiled_ && planes_ == 1 && bits_ >= 8 &&
-                     tiff_.field<std::uint16_t>(TIFFTAG_FILLORDER) == FILLORDER_MSB2LSB;
-    if (!lies_in_place_)
+    has_plain_strips_ = compression_ == COMPRESSION_NONE && !is_tiled_ &&
+                        tiff_.field<std::uint16_t>(TIFFTAG_FILLORDER) == FILLORDER_MSB2LSB;
+    if (!has_plain_strips_)
       check_unpacked_size(piece_height_ * row_bytes() * planes_, "a strip or a tile of it");
   }
 
@@ -207,47 +208,80 @@ class TiffReader final : public PictureReader {
     return PixelFormat::of_samples(channels_, (bits_ + 7) / 8, big_endian);
   }
 
-  /// The strip or the tile that holds the next pixel.
-  std::uint32_t next_piece(std::uint16_t plane) const {
+  /// The strip or the tile that holds this row at the next column.
+  std::uint32_t piece_at(std::size_t row, std::uint16_t plane) const {
     const auto x = static_cast<std::uint32_t>(left_);
-    const auto y = static_cast<std::uint32_t>(top_);
+    const auto y = static_cast<std::uint32_t>(row);
     return is_tiled_ ? TIFFComputeTile(tiff_.get(), x, y, 0, plane) : TIFFComputeStrip(tiff_.get(), y, plane);
   }
 
-  void take_in_place(Band& band, std::size_t pixels) const {
-    const std::uint64_t strip_start = TIFFGetStrileOffset(tiff_.get(), next_piece(0));
+  /// Up to `most` rows of plain strips, as many as follow each other in the file.
+  std::string_view plain_rows(std::size_t top, std::size_t most, std::uint16_t plane) const {
+    const std::uint64_t strip_start = TIFFGetStrileOffset(tiff_.get(), piece_at(top, plane));
     if (strip_start == 0 || strip_start > file_.bytes.size()) throw file_.damage("a strip of it is missing");
-    const std::size_t rows_before = top_ % piece_height_;
-    const std::size_t rows = std::min(band_rows(pixels, top_), piece_height_ - rows_before);
-    band.file_bytes = file_.part(strip_start + rows_before * row_bytes(), rows * row_bytes());
-    band.pixels = {unsigned_bytes(band.file_bytes), width, rows, static_cast<std::ptrdiff_t>(row_bytes()),
+    const std::uint64_t start = strip_start + top % piece_height_ * row_bytes();
+    std::size_t rows = piece_height_ - top % piece_height_;
+    while (rows < most &&
+           TIFFGetStrileOffset(tiff_.get(), piece_at(top + rows, plane)) == start + rows * row_bytes())
+      rows += piece_height_;
+    return file_.part(start, std::min(rows, most) * row_bytes());
+  }
+
+  void take_in_place(Band& band, std::size_t pixels) const {
+    band.file_bytes = plain_rows(top_, band_rows(pixels, top_), 0);
+    band.pixels = {unsigned_bytes(band.file_bytes), width, band.file_bytes.size() / row_bytes(),
+                   static_cast<std::ptrdiff_t>(row_bytes()),
                    stored_format(TIFFIsBigEndian(tiff_.get()) != 0)};
   }
 
-  void decode_piece(Band& band) {
+  /// Fills `bytes` with a plane's next rows. Only plain strips may be left halfway.
+  void read_plane(std::uint16_t plane, std::span<std::uint8_t> bytes) {
+    std::size_t first = file_.bytes.size();
+    std::size_t end = 0;
+    for (std::size_t top = top_; !bytes.empty();) {
+      std::string_view stored;
+      std::size_t count = std::min(bytes.size(), piece_height_ * row_bytes());
+      if (has_plain_strips_) {
+        stored = plain_rows(top, bytes.size() / row_bytes(), plane);
+        count = stored.copy(reinterpret_cast<char*>(bytes.data()), bytes.size());
+      } else {
+        const std::uint32_t piece = piece_at(top, plane);
+        tiff_.decode(piece, bytes.first(count));
+        stored = file_.bytes.substr(std::min(TIFFGetStrileOffset(tiff_.get(), piece), file_.bytes.size()),
+                                    TIFFGetStrileByteCount(tiff_.get(), piece));
+      }
+      const auto start = static_cast<std::size_t>(stored.data() - file_.bytes.data());
+      first = std::min(first, start);
+      end = std::max(end, start + stored.size());
+      top += count / row_bytes();
+      bytes = bytes.subspan(count);
+    }
+    file_.release(file_.bytes.substr(first, end - first));
+  }
+
+  void unpack(Band& band, std::size_t pixels) {
     const std::size_t columns = std::min(piece_width_, width - left_);
-    const std::size_t rows = std::min(piece_height_, height - top_);
-    const PixelFormat decoded = stored_format(false);
+    const std::size_t pieces = is_tiled_ ? 1 : std::max<std::size_t>(pixels / width / piece_height_, 1);
+    const std::size_t rows =
+        has_plain_strips_ ? band_rows(pixels, top_) : std::min(pieces * piece_height_, height - top_);
+    const PixelFormat decoded = stored_format(has_plain_strips_ && TIFFIsBigEndian(tiff_.get()) != 0);
+    band.file_bytes = {};
     if (planes_ == 1 && bits_ >= 8) {
       band.allocate(columns, rows, row_bytes(), decoded);
-      tiff_.decode(next_piece(0), band.storage);
-    } else {
-      std::uint8_t* const levels =
-          band.allocate(columns, rows, columns * planes_, PixelFormat::of_samples(planes_, 1, false));
-      plane_.resize(rows * row_bytes());
-      for (std::uint16_t plane = 0; plane < planes_; ++plane) {
-        tiff_.decode(next_piece(plane), plane_);
-        for (std::size_t y = 0; y < rows; ++y) {
-          const std::uint8_t* const from = &plane_[y * row_bytes()] + decoded.places[0];
-          std::uint8_t* const to = levels + y * columns * planes_ + plane;
-          if (bits_ < 8) unpack_samples(from, bits_, {to, columns});
-          for (std::size_t x = 0; x < columns && bits_ >= 8; ++x) to[x * planes_] = from[x * decoded.bytes];
-        }
+      return read_plane(0, band.storage);
+    }
+    std::uint8_t* const levels =
+        band.allocate(columns, rows, columns * planes_, PixelFormat::of_samples(planes_, 1, false));
+    plane_.resize(rows * row_bytes());
+    for (std::uint16_t plane = 0; plane < planes_; ++plane) {
+      read_plane(plane, plane_);
+      for (std::size_t y = 0; y < rows; ++y) {
+        const std::uint8_t* const from = &plane_[y * row_bytes()] + decoded.places[0];
+        std::uint8_t* const to = levels + y * columns * planes_ + plane;
+        if (bits_ < 8) unpack_samples(from, bits_, {to, columns});
+        for (std::size_t x = 0; x < columns && bits_ >= 8; ++x) to[x * planes_] = from[x * decoded.bytes];
       }
     }
-    const std::uint64_t start =
-        std::min<std::uint64_t>(TIFFGetStrileOffset(tiff_.get(), next_piece(0)), file_.bytes.size());
-    band.file_bytes = file_.bytes.substr(start, TIFFGetStrileByteCount(tiff_.get(), next_piece(0)));
   }
 
   TiffHandle tiff_;
@@ -258,7 +292,8 @@ class TiffReader final : public PictureReader {
   std::uint16_t planes_ = 1;
   bool is_colour_ = false;
   bool is_tiled_ = false;
-  bool lies_in_place_ = false;
+  /// Any row can be read where it lies.
+  bool has_plain_strips_ = false;
   std::size_t piece_width_ = 0;
   std::size_t piece_height_ = 0;
   std::size_t left_ = 0;

@@ -19,18 +19,17 @@ constexpr double kLeastFramesPerSecond = 1e-6;
 class IndexedPacketReader final : public PacketReader {
  public:
   IndexedPacketReader(std::shared_ptr<const IndexedFrameStore> store, std::uint64_t first)
-      : store_(std::move(store)), next_(first) {}
+      : PacketReader(first), store_(std::move(store)) {}
 
   bool read(Packet& packet) override {
-    if (next_ >= store_->frames()) return false;
-    packet.frame = next_++;
+    if (next_frame_ >= store_->frames()) return false;
+    packet.frame = next_frame_++;
     store_->read(packet);
     return true;
   }
 
  private:
   std::shared_ptr<const IndexedFrameStore> store_;
-  std::uint64_t next_;
 };
 
 std::shared_ptr<const FrameStore> open_through_ffmpeg(const Path& path, const Execution& execution) {
@@ -93,6 +92,10 @@ std::string Video::format() const { return store_->format(); }
 
 std::unique_ptr<PacketReader> Video::read_from(std::uint64_t first_frame) const {
   return store_->read_from(first_frame);
+}
+
+std::optional<std::uint64_t> Video::stretch_end(std::uint64_t frame) const {
+  return store_->stretch_end(frame);
 }
 
 std::optional<std::string> Video::jpeg(std::uint64_t frame) const {

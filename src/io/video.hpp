@@ -67,6 +67,13 @@ class PacketReader {
   virtual ~PacketReader() = default;
   /// Every frame number comes exactly once, in order, dropped and damaged ones too. False after the last.
   virtual bool read(Packet& packet) = 0;
+  /// Makes `frame` the next. Going forwards, it is never slower than reading up to there or a new reader.
+  void go_to(std::uint64_t frame) { next_frame_ = frame; }
+
+ protected:
+  explicit PacketReader(std::uint64_t first_frame) : next_frame_(first_frame) {}
+
+  std::uint64_t next_frame_;
 };
 
 /// Keep one a thread: it holds the decoder's tables and the frame's memory.
@@ -104,6 +111,9 @@ class Video {
 
   /// Starting anywhere is cheap, and gives the same packets as reading from 0 does.
   std::unique_ptr<PacketReader> read_from(std::uint64_t first_frame) const;
+  /// Where reading includes decoding, it goes by stretches that owe nothing to each other, and several
+  /// readers can share them. This is the first frame after the one that holds `frame`. Otherwise it is empty.
+  std::optional<std::uint64_t> stretch_end(std::uint64_t frame) const;
 
   /// The frame as a JPEG file that a browser shows: the stored one where there is one. Empty for a dropped
   /// or a damaged frame, and past the end.

@@ -133,7 +133,7 @@ def test_png_and_tiff_of_every_depth_and_layout(tracta):
     for whole, channels in itertools.product((BYTES, NOISE), (1, 2, 3, 4)):
         samples, name = whole[..., :channels], f"{whole.dtype}x{channels}"
         cases |= {f"{name}-{interlaced}.png": (png(samples, interlaced), samples) for interlaced in (0, 1)}
-        for layout in ("<000", ">000", ">101", "<010", ">111"):
+        for layout in ("<000", ">000", ">101", "<010", ">010", "<001", ">011", ">111"):
             cases[f"{name}-{layout[1:]}{ord(layout[0])}.tif"] = (
                 tiff(samples, layout[0], *map(int, layout[1:])),
                 samples,

@@ -164,6 +164,39 @@ TEST_F(Videos, ADamagedIndexIsLeft) {
   }
 }
 
+TEST_F(Videos, WholeChunksOutweighAWrongIndexEntry) {
+  const std::string whole = six_frames().bytes();
+  const std::size_t entry = whole.find("idx1") + 8 + 2 * 16;
+  const std::string later_place = whole.substr(entry + 2 * 16 + 8, 4);
+  for (const auto& [field, junk] :
+       {std::pair<std::size_t, std::string>{0, "01dc"}, {8, later_place}, {8, std::string(30, '\0')}}) {
+    const std::string bytes = std::string(whole).replace(entry + field, junk.size(), junk);
+    EXPECT_EQ(levels_of(open_avi(bytes)), (GreyLevels{10, 20, 30, 40, 50, 60}));
+    EXPECT_EQ(warnings, "");
+  }
+}
+
+TEST_F(Videos, AJpegThatEndsInZerosIsDamaged) {
+  const std::string whole = grey_jpeg(10);
+  const std::string zeros(4000, '\0');
+  const AviRecipe recipe{{whole + zeros, whole.substr(0, whole.size() - 3) + zeros}};
+  EXPECT_EQ(levels_of(open_avi(recipe.bytes())), (GreyLevels{10, kNoFrame}));
+}
+
+TEST_F(Videos, AFoldersNamesGiveTheOrderOrAWarning) {
+  for (const auto& [names, warning] : {std::pair<std::vector<std::string>, std::string>{
+                                           {"t0.25.jpg", "t0.5.jfif", "t0.75.jpe", "t1.0.pnm"}, ""},
+                                       {{"exam7.8.jpg", "exam7.9.jpg", "exam7.10.jpg", "exam7.11.jpg"}, ""},
+                                       {{"a_1_8.jpg", "a_1_9.jpg", "a_2_0.jpg", "a_2_1.jpg"}, ""},
+                                       {{"cover.png", "f1.jpg", "f2.jpg", "f3.jpg"}, "is taken as frame 0"},
+                                       {{"1.jpg", "2.jpg", "3.jpg", "5.jpg"}, "step unevenly"}}) {
+    Scratch frames;
+    for (int frame = 0; frame < 4; ++frame) frames.write(names[frame], grey_jpeg(10 * frame));
+    EXPECT_EQ(levels_of(open(frames / "")), (GreyLevels{0, 10, 20, 30})) << names[0];
+    EXPECT_TRUE(warning.empty() ? warnings.empty() : warnings.find(warning) != std::string::npos) << warnings;
+  }
+}
+
 TEST_F(Videos, AFrameMayBeLargeButNotIncomplete) {
   std::vector<std::uint8_t> noise(4 * 400 * 400);
   std::ranges::generate(noise, std::mt19937(1));
@@ -229,7 +262,7 @@ TEST_F(Videos, AFrameStoredFromTheBottomComesTopFirst) {
 TEST_F(Videos, TimestampsAreReadAsPeopleSaveThem) {
   for (const char* text :
        {"0\n0.5\n2.25", "\uFEFFExam 7\r\nTime (s)\r\n0\r\n\r\n0.5\r\n2.25\r\n", "0\n0,5\n2,25\n",
-        "\"0,0\"\n\"0,5\"\n\"2,25\"\n", "0.0,\n0.5,\n2.25,\n",
+        "\"0,0\"\n\"0,5\"\n\"2,25\"\n", "0.0,\n0.5,\n2.25,\n", "ms,time_s\n0,0\n500,0.5\n2250,2.25\n",
         "frame,time_s,zone\n0,0,1\n1,0.5,1\n2,2.25,2\n", "Frame;Time_s\n0;0\n1;0,5\n2;2,25\n"}) {
     EXPECT_EQ(times_from(text), (std::vector{0.0, 0.5, 2.25})) << text;
   }
@@ -242,6 +275,15 @@ TEST_F(Videos, WrongOrDoubtfulTimestampsAreRefused) {
                                     {"0\n1\nx\n", "line 3"},
                                     {"0,0.0\n1,0.5\n2,1.0\n", "line 1 holds 2 numbers"},
                                     {"0,0\n1,2\n2,4\n", "decimal comma"},
+                                    {"0,0\n1,200\n3,600\n", "decimal comma"},
+                                    {"time (ms)\n0\n1\n2\n", "line 1"},
+                                    {"Exam\ntimestampMs\n0\n1\n2\n", "line 2"},
+                                    {"frame\n0\n1\n2\n", "does not name seconds"},
+                                    {"# timestamp format v2\n0\n1\n2\n", "milliseconds"},
+                                    {"frame,time_s\n0,0\n1,1\n3,2\n", "line 4: frame 3 follows frame 1"},
+                                    {"frame,time_s\n0,n/a\n1,1\n2,2\n", "line 2"},
+                                    {"0:00:00\n0:00:01\n0:00:02\n", "h:mm:ss"},
+                                    {"0 ms\n1 ms\n2 ms\n", "line 1"},
                                     {"0\n1,250\n2,500\n", "thousands"}}) {
     EXPECT_NE(error_of_times(text).find(cause), std::string::npos) << error_of_times(text);
   }
