@@ -31,9 +31,6 @@ class Stage {
 template <class Kind>
 class HostFinder : public Finder {
  public:
-  HostFinder(const FinderContext& context, std::size_t width)
-      : context_(context), file_(context.file), width_(width), candidates_(width) {}
-
   bool find() final {
     const Queries& queries = context_.queries;
     for (const Part& part : file_.parts()) {
@@ -84,6 +81,10 @@ class HostFinder : public Finder {
   Part part_{};
 
  private:
+  friend Kind;
+  HostFinder(const FinderContext& context, std::size_t width)
+      : context_(context), file_(context.file), width_(width), candidates_(width) {}
+
   struct Candidate {
     u64 start;
     u32 query;

@@ -224,12 +224,12 @@ std::string_view SequenceReader::split_piece(std::string_view text, SequenceBatc
   if (lines.empty()) return text;
   // The next piece starts at a line's start or at a base, so it sees no false header or comment.
   const auto* const last_end = static_cast<const char*>(memrchr(lines.data(), '\n', lines.size()));
-  std::size_t size = last_end != nullptr ? between(lines.data(), last_end).size() + 1 : 0;
+  std::size_t size = last_end != nullptr ? static_cast<std::size_t>(last_end - lines.data()) + 1 : 0;
   if (size == 0 && !is_among(lines[0], kCommentMarks) && is_base_letter(lines.back()))
     size = lines.size() - 1;
   if (size == 0) return text;
   batch.records.push_back({.header = header.substr(1), .bases = lines.substr(0, size)});
-  waiting_.append(between(text.data(), lines.data()));
+  waiting_.append(text.substr(0, text.size() - lines.size()));
   within_record_ = true;
   return lines.substr(size);
 }
@@ -251,12 +251,13 @@ std::string_view SequenceReader::split_fastq(std::string_view text, SequenceBatc
     }
 
     // A line of qualities may start with @ or +, so only their number tells where they end.
-    const char* const qualities = rest.data();
+    const std::string_view from_qualities = rest;
+    const auto qualities = [&] { return from_qualities.substr(0, from_qualities.size() - rest.size()); };
     std::size_t quality_count = has_plus && base_count > 0 ? take_sequence_line(rest).size() : 0;
     if (quality_count != base_count) {
       // Only a record that is not four plain lines pays for a look at each letter.
       base_count = count_unblank(between(bases, plus));
-      quality_count = count_unblank(between(qualities, rest.data()));
+      quality_count = count_unblank(qualities());
       while (has_plus && !rest.empty() && quality_count < base_count)
         quality_count += count_unblank(take_sequence_line(rest));
     }
@@ -265,7 +266,7 @@ std::string_view SequenceReader::split_fastq(std::string_view text, SequenceBatc
 
     batch.records.push_back({.header = header,
                              .bases = without_last_blanks(between(bases, plus)),
-                             .qualities = without_last_blanks(between(qualities, rest.data()))});
+                             .qualities = without_last_blanks(qualities())});
     if (!has_plus || quality_count != base_count || !(rest.empty() || rest[0] == '@')) {
       const std::string cause =
           !has_plus ? "it has no '+' line and no qualities"

@@ -123,9 +123,11 @@ inline bool pam_follows(const std::string& strand, std::size_t end, const std::s
                                                     {'R', "AG"},  {'Y', "CT"},  {'S', "CG"},  {'W', "AT"},
                                                     {'K', "GT"},  {'M', "AC"},  {'B', "CGT"}, {'D', "AGT"},
                                                     {'H', "ACT"}, {'V', "ACG"}, {'N', "ACGT"}};
-  return std::ranges::all_of(pam, [&](char letter) {
-    return end < strand.size() && kMeaning.at(letter).find(strand[end++]) != std::string::npos;
-  });
+  for (const char letter : pam) {
+    if (end == strand.size() || kMeaning.at(letter).find(strand[end]) == std::string::npos) return false;
+    ++end;
+  }
+  return true;
 }
 
 /// It reads the other strand of the reference, where the search turns the read round.

@@ -48,7 +48,7 @@ TEST(SuffixSort, OrdersLongRepeats) {
   expect_sorted(std::string(5000, 'A') + "C" + std::string(5000, 'A'));
   std::string fibonacci = "A";
   for (std::string before = "C"; fibonacci.size() < 20'000;)
-    before = std::exchange(fibonacci, fibonacci + before);
+    before = std::exchange(fibonacci, std::string(fibonacci).append(before));
   expect_sorted(fibonacci);
 }
 
