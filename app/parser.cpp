@@ -24,9 +24,9 @@ CLI::Option* declare(CLI::App& parser, const Parameter& parameter) {
   return option;
 }
 
-const CLI::App& deepest_command(const CLI::App& parser) {
-  const std::vector<CLI::App*> chosen = parser.get_subcommands();
-  return chosen.empty() ? parser : deepest_command(*chosen.front());
+const CLI::App& deepest_command(const CLI::App* parser) {
+  while (!parser->get_subcommands().empty()) parser = parser->get_subcommands().front();
+  return *parser;
 }
 
 std::string typed_name(const CLI::App& parser) {
@@ -38,7 +38,7 @@ std::string typed_name(const CLI::App& parser) {
 std::string explain(const CLI::App& root, const CLI::ParseError& error) {
   const std::vector<std::string> unknown = root.remaining(true);
   const std::string cause = unknown.empty() ? error.what() : "'" + unknown.front() + "' is not expected here";
-  return cause + ". See '" + typed_name(deepest_command(root)) + " --help'.";
+  return cause + ". See '" + typed_name(deepest_command(&root)) + " --help'.";
 }
 
 }  // namespace
@@ -76,7 +76,7 @@ std::optional<Invocation> parse_command_line(std::span<const CommandGroup> group
     throw UsageError(explain(root, error));
   }
 
-  const CLI::App& chosen = deepest_command(root);
+  const CLI::App& chosen = deepest_command(&root);
   Invocation invocation{.command = command_of.at(&chosen), .words = {argv.begin() + 1, argv.end()}};
   for (const Parameter& parameter : invocation.command->parameters + common) {
     invocation.arguments.add(parameter, chosen.get_option(parameter.name)->results());

@@ -42,7 +42,7 @@ NewArray rows_from(std::vector<Item>&& items) {
   // So that even an empty array has an address.
   items.reserve(1);
   const auto owner = std::make_shared<const std::vector<Item>>(std::move(items));
-  constexpr std::size_t kColumns = sizeof(Item) / sizeof(Value);
+  constexpr std::size_t kColumns = sizeof(Item) / sizeof(Value);  // NOLINT(bugprone-sizeof-expression)
   const std::shared_ptr<const void> memory(owner, owner->data());
   return kColumns == 1 ? array_over(memory, {owner->size()}, nb::dtype<Value>())
                        : array_over(memory, {owner->size(), kColumns}, nb::dtype<Value>());

@@ -57,6 +57,7 @@ class TrainingRows {
   Svm train(std::size_t zone, const Execution& execution) const {
     std::vector<svm_node*> rows = rows_;
     std::vector<double> labels;
+    labels.reserve(zones_.size());
     for (const std::size_t own : zones_) labels.push_back(own == zone ? 1 : -1);
     const svm_problem problem{static_cast<int>(rows.size()), labels.data(), rows.data()};
 

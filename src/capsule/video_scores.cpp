@@ -95,9 +95,9 @@ struct FrameBatch {
       lane.add({frame->rgbx, 4});
       decoded.push_back(&results[i]);
     }
-    std::vector<Descriptor> descriptors;
     const std::vector<FrameDescription> descriptions = lane.take_descriptions();
-    for (const FrameDescription& description : descriptions) descriptors.push_back(description.descriptor);
+    std::vector<Descriptor> descriptors(descriptions.size());
+    std::ranges::transform(descriptions, descriptors.begin(), &FrameDescription::descriptor);
     std::vector<ZoneScores> scores(decoded.size());
     if (scores_too) lane.score(descriptors, scores);
     for (std::size_t i = 0; i < decoded.size(); ++i)

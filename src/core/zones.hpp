@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -37,7 +38,7 @@ template <class Score>
 Zone best_zone(const std::array<Score, 4>& scores) {
   std::size_t best = 0;
   for (std::size_t zone = 0; zone < scores.size(); ++zone) {
-    if (scores[zone] != scores[zone]) return Zone::none;
+    if (std::isnan(scores[zone])) return Zone::none;
     if (scores[zone] > scores[best]) best = zone;
   }
   return kZones[best];

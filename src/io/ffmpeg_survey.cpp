@@ -211,6 +211,7 @@ class Surveyor {
   std::vector<double> joined_times(std::int64_t ListedPacket::* field,
                                    std::optional<std::size_t>& joint) const {
     std::vector<double> times;
+    times.reserve(packets_.size());
     for (const ListedPacket& packet : packets_) times.push_back(static_cast<double>(packet.*field));
     double end = 0;
     for (std::size_t first = 0, next = 0; first < times.size(); first = next) {

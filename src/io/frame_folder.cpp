@@ -83,10 +83,10 @@ struct NameParts {
         rest.remove_prefix(1);
         continue;
       }
-      const char* const start = rest.data();
+      const std::string_view start = rest;
       take_digits(rest);
       if (has_fractions) take_fraction(rest);
-      numbers.push_back(parse_number({start, rest.data()}).value_or(0));
+      numbers.push_back(parse_number(start.substr(0, start.size() - rest.size())).value_or(0));
       pattern += '/';
     }
     pattern = lower_case(pattern);

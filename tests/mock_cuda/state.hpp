@@ -31,7 +31,7 @@ inline void require(bool holds, std::string_view rule) {
 
 inline long setting(const char* name, long fallback) {
   const char* const text = std::getenv(name);
-  return text != nullptr ? std::atol(text) : fallback;
+  return text != nullptr ? std::stol(text) : fallback;
 }
 
 inline std::size_t device_memory() {
@@ -107,7 +107,7 @@ struct Driver {
     if (plan == nullptr || !std::string_view(plan).starts_with(function + " ")) return CUDA_SUCCESS;
     char* rest = nullptr;
     const long first = std::strtol(plan + function.size(), &rest, 10);
-    return call >= first ? static_cast<CUresult>(std::atoi(rest)) : CUDA_SUCCESS;
+    return call >= first ? static_cast<CUresult>(std::strtol(rest, nullptr, 10)) : CUDA_SUCCESS;
   }
 
   std::mutex mutex;
