@@ -94,12 +94,12 @@ GradientTable read_gradients(const Volume& scan, const std::vector<Path>& files,
 }
 
 GradientTable gradients_of_arrays(const Volume& scan, const std::vector<double>& b_values,
-                                  const std::vector<Vec3>& vectors, const std::string& frame,
+                                  const std::vector<Vec3>& vectors, const std::string& axes,
                                   const Execution& settings) {
   const Grid& grid = scan.header.image.grid;
   const std::array frames{fsl_frame(grid), with_unit_columns(grid.voxel_to_world.linear), kIdentity};
   const Mat3& to_world =
-      frames.at(choice_of<std::size_t>("frame", frame, std::array{"fsl", "voxel", "world"}));
+      frames.at(choice_of<std::size_t>("bvec_axes", axes, std::array{"fsl", "voxel", "world"}));
   return result_of_job(settings, [&](const Execution& execution) {
     return gradients_from_numbers("gradients", b_values, vectors, to_world, scan.header, execution);
   });

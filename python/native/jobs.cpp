@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 #include <future>
+#include <thread>
 #include <vector>
 
 #include "core/threads.hpp"
@@ -17,6 +18,11 @@ namespace {
 constexpr std::chrono::milliseconds kBetweenSignalChecks{50};
 
 nb::object public_class(const char* name) { return nb::module_::import_("tracta._errors").attr(name); }
+
+bool handles_signals() {
+  const nb::module_ threading = nb::module_::import_("threading");
+  return threading.attr("current_thread")().is(threading.attr("main_thread")());
+}
 
 /// A message may name a file, and must be printable whatever that is called.
 nb::str printable(std::string_view text) {
@@ -60,7 +66,7 @@ void run_job(const Execution& settings, const std::function<void(const Execution
 
   std::packaged_task<void(const Execution&)> task(work);
   std::future<void> outcome = task.get_future();
-  {
+  if (handles_signals()) {
     const nb::gil_scoped_release release;
     run_workers(2, [&](unsigned worker) {
       if (worker == 1) return task(execution);
@@ -69,6 +75,12 @@ void run_job(const Execution& settings, const std::function<void(const Execution
         interrupted = PyErr_CheckSignals() != 0;
       }
     });
+  } else {
+    const nb::gil_scoped_release release;
+    task(execution);
+    // Python ends a daemon thread that asks for the GIL during its exit, by an unwinding that would abort
+    // here.
+    while (Py_IsInitialized() == 0) std::this_thread::sleep_for(std::chrono::hours(1));
   }
   if (interrupted) throw nb::python_error();
   for (const std::string& message : warnings) public_class("warn")(printable(message));

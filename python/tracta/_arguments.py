@@ -20,6 +20,8 @@ def is_path(value: object) -> TypeGuard[FilePath]:
 
 
 def whole(name: str, value: SupportsIndex, low: int = 0, high: int = 2**63 - 1) -> int:
+    if not hasattr(value, "__index__") or getattr(value, "ndim", 0):
+        raise UsageError(f"{name} takes a whole number, not a {type(value).__name__}.")
     number = operator.index(value)
     if not low <= number <= high:
         raise UsageError(f"{name} takes a whole number from {low} to {high}, not {number}.")
@@ -32,7 +34,7 @@ def whole_or_zero(name: str, value: SupportsIndex | None, high: int = 2**63 - 1)
 
 
 def execution(device: str, threads: int | None) -> _native.Execution:
-    return _native.Execution(device, whole_or_zero("threads", threads, _MAX_THREADS))
+    return _native.Execution(str(device), whole_or_zero("threads", threads, _MAX_THREADS))
 
 
 def numbers(name: str, value: Any) -> NDArray[Any]:
@@ -48,6 +50,13 @@ def numbers(name: str, value: Any) -> NDArray[Any]:
     array = np.require(array, f"={array.dtype.kind}{size}", "A")
     # NumPy takes an axis of one item as aligned whatever its stride.
     return array.copy("K") if any(stride % size for stride in array.strides) else array
+
+
+def pixel_numbers(name: str, image: Any) -> NDArray[Any]:
+    # A memory map has a mode too.
+    if hasattr(image, "getbands") and image.mode not in ("L", "LA", "RGB", "RGBA", "I;16", "I;16B"):
+        raise UsageError("this Pillow image does not hold grey or RGB levels. Give image.convert('RGB').")
+    return numbers(name, image)
 
 
 def small_whole_numbers(name: str, value: Any, high: int) -> NDArray[np.uint8]:

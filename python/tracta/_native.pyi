@@ -39,7 +39,7 @@ class Gradients:
         scan: Volume,
         b_values: Sequence[float],
         vectors: Sequence[Sequence[float]],
-        frame: str,
+        axes: str,
         execution: Execution,
         /,
     ) -> Gradients: ...

@@ -1,16 +1,18 @@
 """Images, regions and gradient tables in every form that `tracta.dti` takes."""
 
 import os
-from typing import Any, Protocol, TypeAlias, runtime_checkable
+from typing import Any, Protocol, TypeAlias, cast, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arguments import FilePath, is_path, numbers
-from ._errors import UsageError
+from ._errors import UsageError, warn
 
-_MILLIMETRES = {"meter": 1e3, "micron": 1e-3}
+# By NIfTI's code for the unit of space.
+_MILLIMETRES = {1: 1e3, 3: 1e-3}
+_NIFTI_SYMMETRIC_MATRIX = 1005
 
 
 @runtime_checkable
@@ -39,10 +41,24 @@ ImageLike: TypeAlias = FilePath | SpatialImage | ArrayLike
 GradientsLike: TypeAlias = GradientTable | tuple[ArrayLike, ArrayLike] | tuple[FilePath, FilePath] | FilePath
 
 
-def _affine_in_millimetres(image: SpatialImage) -> NDArray[np.float64]:
+def _nifti_field(image: object, name: str) -> int | None:
+    is_nifti = isinstance(image, SpatialImage) and hasattr(image.header, "get_xyzt_units")
+    return int(cast(SpatialImage, image).header[name]) if is_nifti else None
+
+
+def has_affine(image: ImageLike, affine: ArrayLike | None) -> bool:
+    return affine is not None or is_path(image) or isinstance(image, SpatialImage)
+
+
+def is_symmetric_matrix(image: ImageLike) -> bool:
+    return _nifti_field(image, "intent_code") == _NIFTI_SYMMETRIC_MATRIX
+
+
+def _affine_in_millimetres(name: str, image: SpatialImage) -> NDArray[np.float64]:
+    if _nifti_field(image, "sform_code") == _nifti_field(image, "qform_code") == 0:
+        warn(f"{name} has neither an sform nor a qform, so nibabel guessed. Left and right may be swapped.")
     affine = np.array(image.header.get_best_affine() if image.affine is None else image.affine, float)
-    if hasattr(image.header, "get_xyzt_units"):
-        affine[:3] *= _MILLIMETRES.get(image.header.get_xyzt_units()[0], 1)
+    affine[:3] *= _MILLIMETRES.get((_nifti_field(image, "xyzt_units") or 0) & 7, 1)
     return affine
 
 
@@ -64,9 +80,12 @@ def volume(
     samples: Any = image
     slope, intercept = 1.0, 0.0
     if isinstance(image, SpatialImage):
-        affine = _affine_in_millimetres(image)
+        affine = _affine_in_millimetres(name, image)
         samples, slope, intercept = _stored_samples(image)
     array = numbers(name, samples)
+    if array.ndim == 5 and array.shape[3] == 1:
+        # NIfTI keeps the fourth axis for time.
+        array = array[:, :, :, 0]
     if array.ndim not in (3, 4) or array.size == 0:
         raise UsageError(f"{name} needs three axes of space and at most one of volumes, not {array.shape}.")
     matrix = np.eye(4) if affine is None else numbers("affine", affine)
@@ -79,11 +98,17 @@ def volume(
 class Space:
     """The grid on which a bare array lies."""
 
-    def __init__(self, of: _native.Volume) -> None:
+    def __init__(self, of: _native.Volume, is_in_world: bool) -> None:
+        self.is_in_world = is_in_world
         self.shape = tuple(of.shape)
         self.affine: NDArray[np.float64] = np.array([*of.affine, [0, 0, 0, 1]], float)
 
     def region(self, name: str, region: ImageLike, execution: _native.Execution) -> _native.Region:
+        is_file = is_path(region) and any(map(os.path.isfile, (region, str(region).rpartition(":")[0])))
+        if (is_file or isinstance(region, SpatialImage)) and not self.is_in_world:
+            raise UsageError(
+                f"{name} has an affine, and the image has none. Give affine too, or {name} as an array."
+            )
         if is_path(region):
             return _native.Region.of_text(region, execution)
         if isinstance(region, SpatialImage):
@@ -122,19 +147,21 @@ def _table_arrays(gradients: Any) -> tuple[NDArray[Any], NDArray[Any]]:
 def gradient_table(
     scan: _native.Volume,
     gradients: GradientsLike | None,
-    frame: str | None,
-    has_affine: bool,
+    axes: str | None,
+    is_in_world: bool,
     execution: _native.Execution,
 ) -> _native.Gradients:
     files: Any = [] if gradients is None else [gradients] if is_path(gradients) else gradients
-    if isinstance(files, tuple | list) and len(files) <= 2 and all(map(is_path, files)):
-        if frame is not None:
-            raise UsageError("a gradient file has the frame of its format. Give frame only with numbers.")
-        if not has_affine:
+    if gradients is None or (
+        isinstance(files, tuple | list) and len(files) in (1, 2) and all(map(is_path, files))
+    ):
+        if axes is not None:
+            raise UsageError("a gradient file has the axes of its format. Give bvec_axes only with numbers.")
+        if not is_in_world:
             raise UsageError("a gradient file's axes depend on the scan's affine. Give affine too.")
         return _native.Gradients.of_files(scan, [os.fspath(file) for file in files], execution)
-    if frame in ("fsl", "world") and not has_affine:
-        raise UsageError(f"the axes of the frame '{frame}' depend on the scan's affine. Give affine too.")
-    frame = frame or ("fsl" if has_affine else "voxel")
+    if axes in ("fsl", "world") and not is_in_world:
+        raise UsageError(f"the axes '{axes}' depend on the scan's affine. Give affine too.")
+    axes = axes or ("fsl" if is_in_world else "voxel")
     b_values, vectors = _table_arrays(gradients)
-    return _native.Gradients.of_arrays(scan, b_values.tolist(), vectors.tolist(), frame, execution)
+    return _native.Gradients.of_arrays(scan, b_values.tolist(), vectors.tolist(), axes, execution)

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arguments import FilePath, execution, numbers, small_whole_numbers, whole
+from ._arguments import FilePath, execution, numbers, pixel_numbers, small_whole_numbers, whole
 from ._errors import UsageError
 
 __all__ = ["Classifier", "barriers", "describe"]
@@ -24,7 +24,7 @@ _BATCH_FRAMES = 512
 
 
 def _pixels(frame: ArrayLike) -> NDArray[np.uint8]:
-    pixels = small_whole_numbers("a frame", frame, 255)
+    pixels = small_whole_numbers("a frame", pixel_numbers("a frame", frame), 255)
     if pixels.ndim != 3 or pixels.shape[2] not in (3, 4) or pixels.size == 0:
         raise UsageError(
             f"a frame needs the shape (rows, columns, 3 or 4), not {pixels.shape}. Give one frame as [frame]."
@@ -45,6 +45,9 @@ def describe(
     if isinstance(frames, str | os.PathLike):
         return _native.describe_file(frames, settings)
     remaining = map(_pixels, frames)
+    if not isinstance(frames, np.ndarray | list | tuple):
+        # An iterator may fill one buffer again and again.
+        remaining = map(np.copy, remaining)
     rows = [np.empty((0, _BINS), np.uint8)]
     while batch := list(islice(remaining, _BATCH_FRAMES)):
         rows.append(_native.describe_arrays(batch, settings))
@@ -104,6 +107,8 @@ def barriers(
     seconds = np.empty(0) if times is None else np.ascontiguousarray(numbers("times", times), float)
     if times is not None and seconds.shape != zones.shape:
         raise UsageError(f"times has the shape {seconds.shape}, for {len(zones)} frames. Give one a frame.")
+    if np.isinf(seconds).any() or (np.diff(seconds[~np.isnan(seconds)]) < 0).any():
+        raise UsageError("times must be finite and may not fall. Give NaN for one that is unknown.")
     text = _native.barriers_json(
         zones,
         seconds,

@@ -4,7 +4,7 @@ Letters count in either case, and U as T. An N in a read costs one mismatch. No 
 reference or a contig's end.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -76,7 +76,7 @@ def _options(
     best: bool,
     max_hits: int | None,
     drop_over: int | None,
-    count: bool,
+    count_only: bool,
 ) -> _native.SearchOptions:
     return _native.SearchOptions(
         whole("mismatches", mismatches, 0, _MAX_MISMATCHES),
@@ -85,7 +85,7 @@ def _options(
         bool(best),
         whole_or_zero("max_hits", max_hits),
         whole_or_zero("drop_over", drop_over),
-        bool(count),
+        bool(count_only),
     )
 
 
@@ -98,16 +98,20 @@ def _letters(read: object) -> str:
 
 
 class Index:
-    """An index file, mapped into memory. It stays on its device between calls."""
+    """An index file, mapped into memory. It stays on its device between calls.
+
+    While it is open, replace the file only by renaming, as `build_index` does.
+    Writing into it may end the process.
+    """
 
     def __init__(self, path: FilePath, *, device: str = "auto", threads: int | None = None) -> None:
         self._settings = execution(device, threads)
         self._index = _native.Index.of_file(path)
 
     @cached_property
-    def contigs(self) -> list[tuple[str, int]]:
+    def contigs(self) -> tuple[tuple[str, int], ...]:
         """Each one's name and length."""
-        return self._index.contigs()
+        return tuple(self._index.contigs())
 
     def search(
         self,
@@ -119,7 +123,7 @@ class Index:
         best: bool = False,
         max_hits: int | None = None,
         drop_over: int | None = None,
-        count: bool = False,
+        count_only: bool = False,
     ) -> Hits:
         """Finds every hit of one sequence, or of many.
 
@@ -129,9 +133,11 @@ class Index:
             best: Keeps only a read's hits with the fewest mismatches.
             max_hits: Lists only the first so many hits of a read.
             drop_over: Lists none of a read that has more, and stops counting them.
-            count: Lists none, and gives only the totals.
+            count_only: Lists none, and gives only the totals.
         """
-        options = _options(mismatches, strand, pam, best, max_hits, drop_over, count)
+        options = _options(mismatches, strand, pam, best, max_hits, drop_over, count_only)
+        if isinstance(reads, Mapping):
+            raise UsageError("reads is a mapping, of which the keys would be searched. Give its values().")
         letters = tuple(map(_letters, [reads] if isinstance(reads, str | bytes | bytearray) else reads))
         hit_bytes, counts = self._index.search(letters, options, self._settings)
         hits = hit_bytes.reshape(-1).view(_HIT)
@@ -149,7 +155,7 @@ class Index:
         best: bool = False,
         max_hits: int | None = None,
         drop_over: int | None = None,
-        count: bool = False,
+        count_only: bool = False,
         unmapped: FilePath | None = None,
         force: bool = False,
     ) -> dict[str, int]:
@@ -158,5 +164,5 @@ class Index:
         Takes the options of `search`. `unmapped` gets the reads that have no hit or are dropped, and `force`
         replaces files that exist. Returns the counts `reads`, `no_hit`, `one_hit`, `several_hits` and `hits`.
         """
-        options = _options(mismatches, strand, pam, best, max_hits, drop_over, count)
+        options = _options(mismatches, strand, pam, best, max_hits, drop_over, count_only)
         return self._index.search_into(reads, output, unmapped, options, bool(force), self._settings)

@@ -18,7 +18,16 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native
 from ._arguments import execution, is_path, numbers, whole, whole_or_zero
 from ._errors import UsageError, warn
-from ._volumes import GradientsLike, ImageLike, Space, SpatialImage, gradient_table, volume
+from ._volumes import (
+    GradientsLike,
+    ImageLike,
+    Space,
+    SpatialImage,
+    gradient_table,
+    has_affine,
+    is_symmetric_matrix,
+    volume,
+)
 
 __all__ = ["Fibres", "Maps", "Tracker", "fit"]
 
@@ -29,6 +38,7 @@ class Maps(Mapping[str, NDArray[Any]]):
     """What `fit` gives: float32 arrays by name, on the scan's grid and 0 outside the mask.
 
     `tensor` holds xx, yy, zz, xy, xz and yz on its last axis. Diffusivities are in mm²/s.
+    `mask` is bool, so that it can index the others; nibabel saves it after `astype("uint8")`.
     """
 
     affine: NDArray[np.float64]
@@ -38,10 +48,12 @@ class Maps(Mapping[str, NDArray[Any]]):
     device: str
     """The device that did the work."""
 
-    def __init__(
-        self, maps: dict[str, NDArray[Any]], affine: NDArray[np.float64], voxels_unfit: int, device: str
-    ) -> None:
-        self._maps, self.affine, self.voxels_unfit, self.device = maps, affine, voxels_unfit, device
+    # Mapping would compare the arrays as if each were one value.
+    __eq__ = object.__eq__
+
+    def __init__(self, maps: dict[str, NDArray[Any]], space: Space, voxels_unfit: int, device: str) -> None:
+        self._maps, self._is_in_world = maps, space.is_in_world
+        self.affine, self.voxels_unfit, self.device = space.affine, voxels_unfit, device
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         return self._maps[name]
@@ -61,7 +73,7 @@ def fit(
     gradients: GradientsLike | None = None,
     *,
     affine: ArrayLike | None = None,
-    frame: Literal["fsl", "voxel", "world"] | None = None,
+    bvec_axes: Literal["fsl", "voxel", "world"] | None = None,
     mask: ImageLike | None = "auto",
     method: Literal["ols", "wls", "iwls"] = "iwls",
     maps: Sequence[str] = _DEFAULT_MAPS,
@@ -77,8 +89,8 @@ def fit(
         gradients: A DIPY table, `(bvals, bvecs)` as arrays or as FSL's files, or an MRtrix file.
             A scan given by its path brings its own.
         affine: Of an array.
-        frame: The axes of vectors that are given as numbers. "fsl", the default, is right for those read
-            from a .bvec: the voxel axes, with the first reversed where the affine's determinant is positive.
+        bvec_axes: Of vectors that are given as numbers. "fsl", the default, is right for those read from
+            a .bvec: the voxel axes, with the first reversed where the affine's determinant is positive.
             "voxel" is the array's axes, and "world" is RAS. An array without an affine has only its own.
         mask: "auto" finds the brain, None takes every voxel, and anything else is a region.
         method: "wls" weights as DIPY does, and "iwls" as MRtrix3 does.
@@ -89,9 +101,8 @@ def fit(
         raise UsageError("a scan in memory has no gradient table. Give gradients, or the scan's path.")
     settings = execution(device, threads)
     scan = volume("dwi", dwi, affine, settings)
-    space = Space(scan)
-    has_affine = affine is not None or is_path(dwi) or isinstance(dwi, SpatialImage)
-    table = gradient_table(scan, gradients, frame, has_affine, settings)
+    space = Space(scan, has_affine(dwi, affine))
+    table = gradient_table(scan, gradients, bvec_axes, space.is_in_world, settings)
     names = maps.replace(",", " ").split() if isinstance(maps, str) else list(maps)
     max_b = math.inf if bmax is None else bmax
     if not max_b > 0:
@@ -99,7 +110,7 @@ def fit(
     arrays, unfit, used = _native.fit(
         scan, table, *space.mask(mask, settings), method, names, max_b, settings
     )
-    return Maps(arrays, space.affine, unfit, used)
+    return Maps(arrays, space, unfit, used)
 
 
 class Fibres(Sequence[NDArray[np.float32]]):
@@ -146,7 +157,8 @@ class Tracker:
         tensor: What `fit` gave, or an image of six volumes.
         affine: Of an array.
         tensor_layout: The order and axes of the six, as `--tensor-layout` takes them. By default "mrtrix",
-            which `fit` gives, or what a file says.
+            which `fit` gives, or what a file says. "fsl" and "dipy" are in the axes of a .bvec, and so
+            need an affine.
         mask: Fibres stay inside it. "auto" is where the tensor is not zero, and None the whole grid.
     """
 
@@ -160,16 +172,26 @@ class Tracker:
         device: str = "auto",
         threads: int | None = None,
     ) -> None:
+        is_in_world = tensor._is_in_world if isinstance(tensor, Maps) else has_affine(tensor, affine)
         if isinstance(tensor, Maps):
             if "tensor" not in tensor:
                 raise UsageError("these maps lack the tensor. Fit with 'tensor' among the maps.")
             if affine is not None or tensor_layout is not None:
                 raise UsageError("what fit gives has its own affine and layout. Give neither.")
             affine, tensor = tensor.affine, tensor["tensor"]
+        elif tensor_layout is None and is_symmetric_matrix(tensor):
+            raise UsageError(
+                "this image is marked as a symmetric matrix, which names no axes. "
+                "Give tensor_layout: 'dipy' if DIPY wrote it, or 'symmatrix' for world axes."
+            )
+        if str(tensor_layout).lower() in ("fsl", "dipy") and not is_in_world:
+            raise UsageError(
+                f"the axes of the layout '{tensor_layout}' depend on the affine. Give affine too."
+            )
         settings = execution(device, threads)
         tensors = volume("tensor", tensor, affine, settings)
         self._threads = threads
-        self._space = Space(tensors)
+        self._space = Space(tensors, is_in_world)
         self._tracker = _native.Tracker.of_tensors(
             tensors, tensor_layout, *self._space.mask(mask, settings), settings
         )
@@ -207,6 +229,8 @@ class Tracker:
         settings = execution("cpu", self._threads if threads is None else threads)
         if step is not None and not step > 0:
             raise UsageError("the step must be above 0.")
+        if seeds is not None and np.ndim(seeds):
+            raise UsageError("seeds is how many to try. Give points as seed_points.")
         counts = whole_or_zero("seeds", seeds), whole_or_zero("select", select), whole("rng_seed", rng_seed)
         fibres = Fibres(
             *self._tracker.track(
@@ -225,6 +249,8 @@ class Tracker:
         return fibres
 
     def _regions(self, name: str, regions: Any, settings: _native.Execution) -> list[_native.Region]:
+        if regions is None:
+            return []
         is_single = is_path(regions) or isinstance(regions, SpatialImage | np.ndarray)
         return [
             self._space.region(name, region, settings) for region in ([regions] if is_single else regions)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arguments import FilePath, execution, is_path, numbers, small_whole_numbers
+from ._arguments import FilePath, execution, is_path, pixel_numbers, small_whole_numbers
 from ._errors import UsageError
 
 __all__ = ["histogram"]
@@ -14,9 +14,7 @@ __all__ = ["histogram"]
 
 def _in_rows(image: object) -> NDArray[Any]:
     """With no gap within a row. Counts do not depend on the pixels' order, so the axes may swap and turn."""
-    if getattr(image, "mode", "L") not in ("L", "LA", "RGB", "RGBA", "I;16", "I;16B"):
-        raise UsageError("this Pillow image does not hold grey or RGB levels. Give image.convert('RGB').")
-    pixels = numbers("image", image)
+    pixels = pixel_numbers("image", image)
     if pixels.dtype != np.uint16:
         pixels = small_whole_numbers("an image that is not uint16", pixels, 255)
     if pixels.ndim == 2:

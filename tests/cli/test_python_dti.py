@@ -67,7 +67,7 @@ def test_every_frame_gives_the_world_tensor(affine, frame):
     unit = affine[:3, :3] / np.linalg.norm(affine[:3, :3], axis=0)
     axes = {"voxel": unit, "world": np.eye(3)}.get(frame, fsl_axes(affine))
     image = nib.Nifti1Image(signals(*table()), affine)
-    maps = dti.fit(image, (B_VALUES, DIRECTIONS @ axes), frame=frame, mask=None)
+    maps = dti.fit(image, (B_VALUES, DIRECTIONS @ axes), bvec_axes=frame, mask=None)
     np.testing.assert_allclose(maps["tensor"], np.broadcast_to(SIX, (4, 3, 2, 6)), atol=1e-8)
 
 
@@ -135,7 +135,7 @@ def test_fibres_are_straight_in_a_uniform_field(device):
 
 
 def test_regions_come_as_text_arrays_and_images():
-    tracker = straight_tracker()
+    tracker = straight_tracker(affine=np.eye(4))
     half = np.zeros((20, 20, 20), bool)
     half[15:] = True
     coarse = nib.Nifti1Image(
@@ -153,9 +153,22 @@ def test_a_tensor_in_another_layout_is_converted_or_refused():
     dipy_order = np.broadcast_to((SIX * [1, 1, 1, -1, -1, 1])[[0, 3, 1, 4, 5, 2]], (20, 20, 20, 6))
     with pytest.raises(Error, match="suggest --tensor-layout dipy"):
         dti.Tracker(dipy_order, affine=LAS)
-    [fibre] = dti.Tracker(dipy_order, affine=LAS, tensor_layout="dipy").track(seed_points=[-20, 20, 20])
-    step = fibre[1] - fibre[0]
-    np.testing.assert_allclose(abs(step @ AXIS), 1, atol=1e-4)
+    with pytest.raises(UsageError, match="Give affine"):
+        dti.Tracker(dipy_order, tensor_layout="dipy")
+    marked = nib.Nifti1Image(dipy_order[:, :, :, None], LAS)
+    marked.header.set_intent("symmetric matrix", (3,))
+    with pytest.raises(UsageError, match="names no axes"):
+        dti.Tracker(marked)
+    # Either handedness has the same .bvec axes here, which run against the world's x.
+    right_handed = nib.affines.from_matvec(2 * np.eye(3), [-40, 0, 0])
+    for tensor, affine in ((dipy_order, LAS), (dipy_order, right_handed), (marked, None)):
+        [fibre] = dti.Tracker(tensor, affine=affine, tensor_layout="dipy").track(seed_points=[-20, 20, 20])
+        np.testing.assert_allclose(abs((fibre[1] - fibre[0]) @ AXIS), 1, atol=1e-4)
+
+
+def test_an_image_without_an_orientation_draws_a_warning():
+    with pytest.warns(DataWarning, match="Left and right"):
+        dti.fit(nib.Nifti1Image(signals(*table()), None), GRADIENTS, mask=None)
 
 
 def test_errors_and_warnings_have_the_commands_words(tracta, tmp_path):
@@ -199,10 +212,13 @@ SCAN = signals(*table())
         ({"gradients": ("a.bval", "a.bvec")}, "Give affine"),
         ({"affine": np.diag([0, 1, 1, 1])}, "invertible"),
         ({"affine": np.eye(3)}, "4 by 4"),
-        ({"frame": "fsl"}, "Give affine"),
-        ({"frame": "lps"}, "fsl, voxel, world"),
+        ({"bvec_axes": "fsl"}, "Give affine"),
+        ({"bvec_axes": "lps"}, "fsl, voxel, world"),
         ({"mask": np.ones((2, 2, 2))}, "shape"),
         ({"mask": np.zeros((4, 3, 2))}, "no voxel"),
+        ({"mask": nib.Nifti1Image(np.ones((4, 3, 2)), LAS)}, "Give affine"),
+        ({"mask": __file__}, "Give affine"),
+        ({"gradients": ()}, "gradients takes"),
         ({"method": "nlls"}, "ols, wls, iwls"),
         ({"maps": ["adc"]}, "'adc'"),
         ({"bmax": 10}, "cannot determine"),
@@ -219,6 +235,8 @@ def test_a_bad_fit_raises(arguments, cause):
     "arguments",
     [
         {"seeds": 0},
+        {"seeds": 1e4},
+        {"seeds": np.ones((2, 3))},
         {"rng_seed": -1},
         {"step": 0},
         {"step": 1e-9},
@@ -245,3 +263,15 @@ def test_a_long_call_lets_other_threads_run_and_stops_on_ctrl_c():
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(lambda _: tracker.track(seeds=200).points, range(8)))
     assert len(results[0]) > 1000 and all(np.array_equal(points, results[0]) for points in results)
+
+
+def test_python_exits_cleanly_while_a_daemon_thread_is_in_a_call():
+    program = """if True:
+        import threading, time, numpy as np
+        from tracta import dti
+        tracker = dti.Tracker(np.broadcast_to([17e-4, 3e-4, 3e-4, 0, 0, 0], (20, 20, 20, 6)))
+        options = {'seeds': 10**13, 'min_length': 200}
+        threading.Thread(target=tracker.track, kwargs=options, daemon=True).start()
+        time.sleep(0.2)
+    """
+    assert subprocess.run([sys.executable, "-c", program], timeout=60).returncode == 0

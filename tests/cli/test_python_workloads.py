@@ -111,6 +111,13 @@ def test_capsule_results_equal_the_commands(tracta, tmp_path):
             classifier.score(bad)
 
 
+def test_frames_may_come_in_one_reused_buffer():
+    frames = RANDOM.integers(0, 256, (3, 4, 4, 3), np.uint8)
+    buffer = np.empty_like(frames[0])
+    rows = capsule.describe(np.add(frame, 0, out=buffer) for frame in frames)
+    assert len(np.unique(rows, axis=0)) == 3 and (rows == capsule.describe(frames)).all()
+
+
 def test_pure_red_fills_the_last_bin_and_the_worked_example_holds():
     [descriptor] = capsule.describe([np.full((4, 4, 3), [255, 0, 0])])
     assert descriptor.tolist() == [0] * 255 + [15] and capsule.describe([]).shape == (0, 256)
@@ -127,7 +134,9 @@ def test_pure_red_fills_the_last_bin_and_the_worked_example_holds():
         lambda: capsule.describe(PICTURE),
         lambda: capsule.describe("missing.avi"),
         lambda: capsule.Classifier(__file__),
+        lambda: capsule.describe([Image.new("CMYK", (2, 2))]),
         lambda: capsule.barriers([]),
+        lambda: capsule.barriers([1, 2, 3], [1, np.nan, 0]),
         lambda: capsule.barriers([1, 5]),
         lambda: capsule.barriers([1, 2], [0.0]),
         lambda: capsule.barriers([1, 2], ranges={"liver": (0, 1)}),
@@ -156,7 +165,7 @@ def genome(tmp_path):
 def test_planted_hits_are_found(genome, kind, device):
     dna.build_index(genome, genome.with_suffix(".idx"), kind=kind)
     index = dna.Index(genome.with_suffix(".idx"), device=device)
-    assert index.contigs == [("a", 623), ("b", 323)]
+    assert index.contigs == (("a", 623), ("b", 323))
     reads = ["", GUIDE.lower().replace("t", "u"), "C" * 30, FLANKS[2][10:60].encode()]
     hits = index.search(iter(reads), mismatches=1)
     found = zip(hits.read, hits.contig, hits.position, hits.reverse, hits.mismatches, strict=True)
@@ -164,11 +173,17 @@ def test_planted_hits_are_found(genome, kind, device):
     assert hits.totals.tolist() == [0, 2, 0, 1]
     for options in ({"best": True}, {"max_hits": 1}, {"strand": "forward"}, {"pam": "NGG"}):
         assert index.search(GUIDE, mismatches=1, **options).position.tolist() == [300]
-    for options in ({"drop_over": 1}, {"count": True}):
+    for options in ({"drop_over": 1}, {"count_only": True}):
         hits = index.search(np.array([GUIDE]), mismatches=1, **options)
         assert (len(hits), hits.totals.tolist()) == (0, [2])
     assert len(index.search([])) == 0
-    for reads, options in (("MKLVPE", {}), ([1], {}), (GUIDE, {"mismatches": 4}), (GUIDE, {"pam": "!"})):
+    for reads, options in (
+        ("MKLVPE", {}),
+        ([1], {}),
+        ({"g": GUIDE}, {}),
+        (GUIDE, {"mismatches": 4}),
+        (GUIDE, {"pam": "!"}),
+    ):
         with pytest.raises(UsageError):
             index.search(reads, **options)
 

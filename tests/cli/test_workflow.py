@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import subprocess
 import sys
 
@@ -58,6 +59,27 @@ def test_a_bad_subject_fails_alone_and_a_rerun_does_only_what_is_missing(tracta,
     assert joined == whole and whole.count("\tchr1\t") == 70
 
 
+def test_old_results_never_pass_for_new_ones_and_corrections_are_kept(tracta, tmp_path):
+    settings = [setting for setting in write_study(tracta) if not setting.startswith("scans=")]
+    run_workflow(tmp_path, settings)
+    [exam] = (tmp_path / "results/exams").iterdir()
+    tracta("capsule", "barriers", exam, "--set", "colon=33", "-o", "corrected")
+    (tmp_path / "corrected/segments.json").rename(exam / "segments.json")
+
+    # A frame within the folder changes, and the reads give way to an older file that is damaged.
+    (tmp_path / "exam's {frames}/5.jpg").write_bytes(b"")
+    (tmp_path / "my reads.fa").write_text("no reads")
+    os.utime(tmp_path / "my reads.fa", (0, 0))
+    (tmp_path / "scans.csv").write_text("subject,dwi\nabsent,\n")
+    for _ in range(2):
+        run_workflow(tmp_path, [*settings, "scans=scans.csv"], status=1)
+        causes = {row["name"]: row["cause"] for row in rows_of(tmp_path / "results/failed.csv")}
+        assert causes.keys() == {"absent", "s1"} and "DWI" in causes["absent"] and "FASTA" in causes["s1"]
+    assert not (tmp_path / "results/reads/s1/hits.bam").exists()
+    assert json.loads((exam / "segments.json").read_text())["unscored_frames"] == 1
+    assert json.loads((exam / "segments.edited-1.json").read_text())["first_frame"]["colon"] == 33
+
+
 @pytest.fixture
 def read_sheet(tmp_path):
     from sheets import Sheet
@@ -93,7 +115,6 @@ def test_sheets_work_as_spreadsheets_save_them(read_sheet, tmp_path, text):
         ("subject,scan\na,b\n", "column 'dwi'"),
         ("subject,dwi\n", "no row below"),
         ("subject,dwi\na,x\n\na,y\n", "lines 2 and 4 both name 'a'"),
-        ("subject,dwi\na,\n", "line 2 has no dwi"),
         ("subject,dwi\n,x\n", "line 2 has no subject"),
         ("subject,dwi\nSmith, J,x\n", "line 2 has more cells"),
         ("subject,dwi,DWI\na,x,y\n", "two columns"),

@@ -11,16 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from snakemake.exceptions import WorkflowError
+from stamps import stamp, with_companions
 
 # Any of these heads the column that names the rows.
 NAME_COLUMNS = ("subject", "exam", "sample", "name", "id")
 # The columns that hold no path.
 NUMBER_COLUMNS = ("fps",)
-
-
-def has_braces(path: Path) -> bool:
-    """Snakemake takes them for a wildcard in any input or output, and has no escape."""
-    return "{" in str(path) or "}" in str(path)
+# A mask may end in :LABEL.
+IMAGE_COLUMNS = ("dwi", "mask", "labels")
 
 
 @dataclass(frozen=True)
@@ -39,27 +37,21 @@ class Row:
 
 
 class Sheet:
-    """`columns` starts with the one that every row needs. Other columns of the file are ignored."""
+    """`columns` starts with the one without which a row fails. Other columns of the file are ignored."""
 
     def __init__(self, path: Path | None, *columns: str) -> None:
         self.rows = [] if path is None else _read_rows(path, columns)
         self._by_folder = {row.folder: row for row in self.rows}
 
-    def _files(self, wildcards: Any) -> list[Path]:
-        """Those of a row's files that exist. A missing one must fail its own job, not the whole plan."""
-        cells = self._by_folder[wildcards.folder].cells
-        paths = [Path(cell) for column, cell in cells.items() if column not in NUMBER_COLUMNS]
-        if "dwi" in cells:
-            scan = Path(cells["dwi"].removesuffix(".gz"))
-            paths += [scan.with_suffix(".bval"), scan.with_suffix(".bvec")]
-        return [path for path in paths if os.path.exists(path)]
-
-    def inputs(self, wildcards: Any) -> list[Path]:
-        return [path for path in self._files(wildcards) if not has_braces(path)]
-
-    def other_inputs_times(self, wildcards: Any) -> list[int]:
-        """Of the files that cannot be inputs. As a parameter, these too make a job run again on a change."""
-        return [path.stat().st_mtime_ns for path in self._files(wildcards) if has_braces(path)]
+    def stamp(self, wildcards: Any) -> str:
+        """Of a row's files."""
+        files = []
+        for column, cell in self._by_folder[wildcards.folder].cells.items():
+            if column in IMAGE_COLUMNS:
+                files += with_companions(Path(re.sub(r":\d+$", "", cell)))
+            elif column not in NUMBER_COLUMNS:
+                files.append(Path(cell))
+        return stamp(files)
 
     def words(self, *arguments: str) -> Callable[[Any], list[str]]:
         """A row's part of a command line. "dwi" gives that cell, and "--mask" gives --mask=CELL."""
@@ -115,9 +107,8 @@ def _read_rows(path: Path, columns: tuple[str, ...]) -> list[Row]:
                 "Put quotes around a cell that holds the separator."
             )
         cells = {column: cell for column, cell in zip(header, record, strict=False) if cell}
-        for column in (name_column, columns[0]):
-            if column not in cells:
-                raise WorkflowError(f"{path}: line {line} has no {column}. Fill it in, or remove the row.")
+        if name_column not in cells:
+            raise WorkflowError(f"{path}: line {line} has no {name_column}. Fill it in, or remove the row.")
         row = Row(
             cells[name_column],
             {column: _value(column, cells[column], path) for column in columns if column in cells},
@@ -135,4 +126,4 @@ def _value(column: str, cell: str, sheet: Path) -> str:
         return cell.replace(",", ".")
     if column == "mask" and cell.lower() in ("auto", "none"):
         return cell
-    return str(sheet.absolute().parent / Path(cell).expanduser())
+    return str(sheet.absolute().parent / os.path.expanduser(cell))

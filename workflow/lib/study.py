@@ -1,15 +1,19 @@
 """One run's settings, its targets, and the tables that join its subjects."""
 
 import csv
+import itertools
+import json
+import os
 import shlex
 import shutil
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from sheets import Row, Sheet, has_braces
+from sheets import Row, Sheet
 from snakemake.exceptions import WorkflowError
+from stamps import stamp
 
 DEFAULTS: dict[str, Any] = {
     "scans": None,
@@ -34,12 +38,19 @@ def as_text(cell: str) -> str:
     return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell
 
 
+def _may_be_corrected(segments: Path) -> bool:
+    try:
+        return any(json.loads(segments.read_bytes())["corrected"].values())
+    except (ValueError, KeyError):
+        return True
+
+
 class Study:
     def __init__(self, config: Mapping[str, Any]) -> None:
         if unknown := sorted(set(config) - set(DEFAULTS)):
             raise WorkflowError(f"there is no setting {unknown[0]!r}. Choose among {', '.join(DEFAULTS)}.")
         self._settings = {**DEFAULTS, **config}
-        self.out = Path(str(self._settings["out"])).expanduser()
+        self.out = self._path("out") or Path()
         self.device = str(self._settings["device"])
         self.gpus = 0 if self.device in ("auto", "cpu", "reference") else 1
         self.scans = Sheet(self._path("scans"), "dwi", "bval", "bvec", "grad", "mask", "labels")
@@ -50,7 +61,9 @@ class Study:
 
     def _path(self, setting: str) -> Path | None:
         value = self._settings[setting]
-        return None if value is None else Path(str(value)).expanduser()
+        if not isinstance(value, str | None):
+            raise WorkflowError(f"Snakemake has read {setting} as {value!r}. Start the path with ./")
+        return None if value is None else Path(os.path.expanduser(value))
 
     def _program(self) -> str:
         """On the PATH, beside this Python, or built in the checkout that holds the workflow."""
@@ -70,7 +83,7 @@ class Study:
         if not (isinstance(shards, int) and 1 <= shards <= MAX_SHARDS):
             raise WorkflowError(f"shards takes a whole number from 1 to {MAX_SHARDS}, not {shards!r}.")
         for setting in ("out", "model", "reference", "index"):
-            if (path := self._path(setting)) and has_braces(path):
+            if (path := self._path(setting)) and "{" in str(path):
                 raise WorkflowError(f"{path}: Snakemake cannot take braces in this path. Use a link to it.")
         if not (self.scans.rows or self.exams.rows or self.reads.rows):
             raise WorkflowError(
@@ -93,6 +106,10 @@ class Study:
     def setting_file(self, setting: str) -> Path | list[Path]:
         """Empty where it is not given, and so no job needs it."""
         return self._path(setting) or []
+
+    def stamp(self, setting: str) -> str:
+        path = self._path(setting)
+        return stamp([path] if path else [])
 
     def index(self) -> Path:
         return self._path("index") or self.out / "reference.index"
@@ -134,6 +151,15 @@ class Study:
         for name in ("failed.csv", "cohort.partial.csv"):
             (self.out / name).unlink(missing_ok=True)
 
+    def set_aside(self, planned: Iterable[str]) -> None:
+        """Removes the results that this run is to make again, which would pass for its own if it failed."""
+        for path in set(map(Path, planned)).intersection(self.targets()):
+            if path.name == "segments.json" and path.exists() and _may_be_corrected(path):
+                names = (path.with_suffix(f".edited-{number}.json") for number in itertools.count(1))
+                kept = path.rename(next(name for name in names if not name.exists()))
+                print(f"Warning: {path} is made again. Its corrections are kept in {kept}.", file=sys.stderr)
+            path.unlink(missing_ok=True)
+
     def report_failures(self) -> None:
         """Names what has no result, and joins the subjects that have one."""
         failed = [(kind, row) for kind, row, path in self._results() if not path.exists()]
@@ -147,8 +173,6 @@ class Study:
                 print(f"Failed: {row.name!r} of the {kind}: {cause}", file=sys.stderr)
         done = [row for kind, row, path in self._results() if kind == "scans" and path.exists()]
         if 0 < len(done) < len(self.scans.rows):
-            # One from an earlier run would pass for this sheet's.
-            (self.out / "cohort.csv").unlink(missing_ok=True)
             self.write_cohort(self.out / "cohort.partial.csv", done)
 
     def _cause(self, kind: str, row: Row) -> str:

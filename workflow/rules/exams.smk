@@ -1,13 +1,13 @@
 rule stretch:
     input:
-        study.exams.inputs,
         model=study.setting_file("model"),
     output:
         temp(directory(study.out / "exams/{folder}/stretch-{shard}-of-{shards}")),
     log:
         study.out / "logs/exams/{folder}/stretch-{shard}-of-{shards}.log",
     params:
-        changed=study.exams.other_inputs_times,
+        files=study.exams.stamp,
+        model=study.stamp("model"),
         video=study.exams.words("video", "--fps", "--timestamps"),
         device=study.device,
     threads: 4

@@ -6,6 +6,7 @@ rule index:
     log:
         study.out / "logs/reference.log",
     params:
+        reference=study.stamp("reference"),
         options=study.options("index"),
     threads: 4
     resources:
@@ -20,14 +21,14 @@ rule index:
 
 rule search:
     input:
-        study.reads.inputs,
         index_file=study.index(),
     output:
         temp(study.out / "reads/{folder}/shard-{shard}-of-{shards}.bam"),
     log:
         study.out / "logs/reads/{folder}/shard-{shard}-of-{shards}.log",
     params:
-        changed=study.reads.other_inputs_times,
+        files=study.reads.stamp,
+        ready_index=study.stamp("index"),
         reads=study.reads.words("reads"),
         options=study.options("search"),
         device=study.device,

@@ -1,13 +1,11 @@
 rule scan:
-    input:
-        study.scans.inputs,
     output:
         directory(study.out / "scans/{folder}/dti"),
         table=study.out / "scans/{folder}/stats.csv",
     log:
         study.out / "logs/scans/{folder}/run.log",
     params:
-        changed=study.scans.other_inputs_times,
+        files=study.scans.stamp,
         scan=study.scans.words("dwi", "--bval", "--bvec", "--grad", "--mask"),
         regions=study.scans.words("--labels"),
         options=study.options("dti"),

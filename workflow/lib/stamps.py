@@ -1,0 +1,44 @@
+"""What shows that a job's files have changed.
+
+As a rule's parameter, a stamp makes its job run again. Snakemake's own inputs would miss a file that was
+replaced by an older one, stop the whole plan for one that is missing, and take braces for wildcards.
+"""
+
+import hashlib
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+
+def _stem(name: str) -> str:
+    return os.path.splitext(name.removesuffix(".gz"))[0]
+
+
+@cache
+def _files_by_stem(folder: Path) -> dict[str, list[Path]]:
+    files = defaultdict(list)
+    for path in sorted(folder.iterdir()):
+        files[_stem(path.name)].append(path)
+    return files
+
+
+def with_companions(image: Path) -> list[Path]:
+    """An image and the files of its name: its gradient table, or the data of a detached header."""
+    try:
+        return _files_by_stem(image.parent).get(_stem(image.name), [])
+    except OSError:
+        return []
+
+
+def stamp(paths: Iterable[Path]) -> str:
+    """Of the sizes and times of those that can be read, and of the files in a folder among them."""
+    digest = hashlib.sha256()
+    for path in paths:
+        with suppress(OSError):
+            for file in sorted(path.iterdir()) if path.is_dir() else [path]:
+                status = file.stat()
+                digest.update(repr((file.name, status.st_size, status.st_mtime_ns)).encode())
+    return digest.hexdigest()[:16]
