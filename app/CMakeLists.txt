@@ -7,8 +7,11 @@ add_executable(tracta
   dna_facts.cpp
   exam_facts.cpp
   fibre_commands.cpp
+  fibre_copy.cpp
+  fibre_facts.cpp
   fitting.cpp
   gradient_verdict.cpp
+  image_facts.cpp
   inputs.cpp
   main.cpp
   manual.cpp

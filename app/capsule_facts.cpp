@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "capsule/labelled_frames.hpp"
+#include "capsule_files/labelled_frames.hpp"
 #include "core/progress.hpp"
+#include "core/text.hpp"
 #include "core/zones.hpp"
 #include "io/byte_source.hpp"
 #include "io/capsule_model.hpp"
@@ -67,7 +68,7 @@ void describe_manifest(Facts& facts, const Manifest& manifest, const Execution& 
   facts.add("patients", patients, "Patients", with_commas(patients));
   for (std::size_t zone = 0; zone < kZones.size(); ++zone) {
     facts.add(std::string(zone_key(kZones[zone])), frames[zone], zone_label(kZones[zone]),
-              with_commas(frames[zone]) + " frames");
+              count_of(frames[zone], "frame"));
   }
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "capsule/training.hpp"
+#include "core/text.hpp"
 #include "core/zones.hpp"
 
 namespace tracta::app {
@@ -46,7 +47,8 @@ void save_model(Session& session, OutputFile& file, const CapsuleModel& model) {
   for (std::size_t zone = 0; zone < kZones.size(); ++zone) {
     const std::size_t vectors = model.zones[zone].coefficients.size();
     session.summary()["vectors"][zone_key(kZones[zone])] = vectors;
-    counts.push_back(fmt::format("{} {}", zone_name(kZones[zone]), with_commas(vectors)));
+    counts.push_back(fmt::format("{} {}", zone_name(kZones[zone]),
+                                 model.is_untrained[zone] ? "not trained" : with_commas(vectors)));
   }
   session.say(
       fmt::format("Wrote {}, with these vectors: {}.", file.destination().string(), fmt::join(counts, ", ")));
@@ -56,11 +58,10 @@ void tell_of_frames(Session& session, std::string_view verb, const VideoSummary&
   session.summary().update(
       {{"frames", summary.frames}, {"damaged_frames", summary.damaged}, {"device", summary.device}});
   const std::uint64_t whole = summary.frames - summary.damaged;
-  session.say(
-      fmt::format("{} {} frame{} on {}{}.", verb, with_commas(whole), whole == 1 ? "" : "s", summary.device,
-                  summary.damaged > 0
-                      ? fmt::format(", and passed over {} dropped or damaged", with_commas(summary.damaged))
-                      : ""));
+  session.say(fmt::format("{} {} on {}{}.", verb, count_of(whole, "frame"), summary.device,
+                          summary.damaged > 0 ? fmt::format(", and passed over {} dropped or damaged",
+                                                            with_commas(summary.damaged))
+                                              : ""));
 }
 
 }  // namespace tracta::app

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "app/session.hpp"
-#include "capsule/video_scores.hpp"
+#include "capsule_files/video_scores.hpp"
 #include "io/capsule_model.hpp"
 #include "io/manifest.hpp"
 #include "tracta/capsule.hpp"

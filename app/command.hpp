@@ -28,7 +28,12 @@ struct Parameter {
     for (const std::string& choice : choices) listed += (listed.empty() ? "" : "|") + choice;
     return choices.empty() ? value : listed;
   }
-  std::string full_help() const { return fallback.empty() ? help : help + " (default: " + fallback + ")"; }
+  /// An option takes one value each time that it is given, unless its help shows "VALUE...".
+  bool takes_several() const { return repeats && (!is_option() || value.ends_with("...")); }
+  std::string full_help() const {
+    return help + (fallback.empty() ? "" : " (default: " + fallback + ")") +
+           (repeats && !takes_several() ? " (may be repeated)" : "");
+  }
 };
 
 using Parameters = std::vector<Parameter>;

@@ -7,6 +7,8 @@
 #include <cmath>
 #include <cstdio>
 
+#include "core/text.hpp"
+
 namespace tracta::app {
 namespace {
 
@@ -56,11 +58,6 @@ void Console::print_line(std::string_view line) {
 void Console::erase_bar() {
   if (bar_shown_) put_on_stderr("\r\x1b[K");
   bar_shown_ = false;
-}
-
-std::string with_commas(std::uint64_t number) {
-  return number < 1000 ? std::to_string(number)
-                       : fmt::format("{},{:03}", with_commas(number / 1000), number % 1000);
 }
 
 }  // namespace tracta::app

@@ -31,7 +31,4 @@ class Console {
   Stopwatch since_drawn_;
 };
 
-/// 1234567 as "1,234,567".
-std::string with_commas(std::uint64_t number);
-
 }  // namespace tracta::app

@@ -75,8 +75,4 @@ void add_index_facts(Facts& facts, const DnaIndexInfo& info) {
                         static_cast<double>(info.bytes) / static_cast<double>(info.bases)));
 }
 
-std::string count_of(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
-}
-
 }  // namespace tracta::app

@@ -15,7 +15,4 @@ void describe_dna_file(Session& session, Facts& facts, const Path& path);
 
 void add_index_facts(Facts& facts, const DnaIndexInfo& info);
 
-/// Such as "1 contig" or "1,200 contigs".
-std::string count_of(std::uint64_t count, std::string_view noun);
-
 }  // namespace tracta::app

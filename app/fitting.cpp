@@ -100,7 +100,7 @@ void summarise_fit(Session& session, const FitOptions& options, const FitResult&
                               {"volumes_used", fit.volumes_used},
                               {"voxels_fitted", fit.voxels_fitted},
                               {"voxels_unfit", fit.voxels_unfit}};
-  session.say(fmt::format("Fitted {} voxels to {} volumes by {}, on {}.", with_commas(fit.voxels_fitted),
+  session.say(fmt::format("Fitted {} to {} volumes by {}, on {}.", count_of(fit.voxels_fitted, "voxel"),
                           fit.volumes_used, method, fit.device));
   if (fit.voxels_unfit > 0) {
     session.say(

@@ -19,7 +19,7 @@ constexpr std::string_view kConventions =
 std::string typed_form(const Parameter& parameter) {
   std::string text = parameter.name;
   if (parameter.is_option() && !parameter.value.empty()) text += " " + parameter.value_name();
-  return parameter.repeats && !text.ends_with("...") ? text + "..." : text;
+  return parameter.takes_several() && !text.ends_with("...") ? text + "..." : text;
 }
 
 std::string synopsis(const Command& command) {

@@ -3,6 +3,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <cstdio>
 
 #include "tracta/error.hpp"
 
@@ -18,9 +19,8 @@ CLI::Option* declare(CLI::App& parser, const Parameter& parameter) {
   // CLI11 adds its own dots to what repeats.
   const std::string value = parameter.value_name();
   option->type_name(value.substr(0, value.rfind("...")));
-  // An option takes one value each time that it is given, unless its help shows "VALUE...".
-  const bool takes_several = !is_option || parameter.value.ends_with("...");
-  if (parameter.repeats) option->expected(1, -1)->allow_extra_args(takes_several)->take_all();
+  if (parameter.takes_several()) option->expected(1, -1)->allow_extra_args();
+  if (parameter.repeats) option->take_all();
   return option;
 }
 
@@ -34,11 +34,21 @@ std::string typed_name(const CLI::App& parser) {
   return parent == nullptr ? parser.get_name() : typed_name(*parent) + " " + parser.get_name();
 }
 
+/// CLI11 words a wrong count of values as "--method: 1 required ols|wls|iwls missing".
+std::string in_plain_words(const CLI::ParseError& error) {
+  std::string text = error.what();
+  const std::size_t colon = text.find(": ");
+  if (error.get_name() != "ArgumentMismatch" || colon == std::string::npos) return text;
+  const bool is_repeated = text.find("At Most", colon) != std::string::npos;
+  return text.substr(0, colon) + (is_repeated ? " may be given only once" : " needs a value");
+}
+
 /// CLI11 reports what is missing before what it did not know, which hides a misspelt word.
 std::string explain(const CLI::App& root, const CLI::ParseError& error) {
   const std::vector<std::string> unknown = root.remaining(true);
-  const std::string cause = unknown.empty() ? error.what() : "'" + unknown.front() + "' is not expected here";
-  return cause + ". See '" + typed_name(deepest_command(&root)) + " --help'.";
+  const std::string cause =
+      unknown.empty() ? in_plain_words(error) : "'" + unknown.front() + "' is not expected here";
+  return cause + ". See `" + typed_name(deepest_command(&root)) + " --help`.";
 }
 
 }  // namespace
@@ -73,7 +83,10 @@ std::optional<Invocation> parse_command_line(std::span<const CommandGroup> group
     root.exit(request);
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
-    throw UsageError(explain(root, error));
+    const CLI::App& level = deepest_command(&root);
+    if (command_of.contains(&level) || !root.remaining(true).empty()) throw UsageError(explain(root, error));
+    std::fputs(level.help(level.get_parent() == nullptr ? "" : root.get_name()).c_str(), stderr);
+    throw UsageError("name one of the subcommands above.");
   }
 
   const CLI::App& chosen = deepest_command(&root);

@@ -10,6 +10,7 @@
 #include "core/threads.hpp"
 #include "device/placement.hpp"
 #include "device/registry.hpp"
+#include "io/utf8.hpp"
 
 namespace tracta::app {
 namespace {
@@ -65,8 +66,7 @@ std::string Session::command_line() const {
 
 void Session::claim_standard_output() const {
   if (arguments().given("--json")) {
-    throw UsageError(
-        "--json and the table would both go to standard output. Send the table to a file with -o.");
+    throw UsageError("--json and the result would both go to standard output. Send the result to a file.");
   }
 }
 
@@ -131,7 +131,16 @@ std::string shell_word(std::string_view word) {
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./:=@_";
   if (!word.empty() && word.find_first_not_of(kPlain) == std::string_view::npos) return std::string(word);
   std::string quoted = "'";
-  for (const char letter : word) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+  // Pages and JSON can hold only UTF-8.
+  const bool is_utf8 = valid_utf8(word, BadBytes::drop) == word;
+  for (const char letter : word) {
+    const auto byte = static_cast<unsigned char>(letter);
+    if (!is_utf8 && byte >= 0x80) {
+      quoted += fmt::format(R"('$'\x{:02x}'')", byte);
+    } else {
+      quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+    }
+  }
   return quoted + "'";
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/text.hpp"
 #include "core/threads.hpp"
 
 namespace tracta::app {
@@ -11,9 +12,9 @@ std::string devices_used(const Session& session, const report::ScanStudy& study)
   const std::string &fit = study.fit.device, &tracking = study.tracking.device;
   const unsigned threads = thread_count(session.execution());
   return fmt::format(
-      "{}, with {} thread{}",
-      fit == tracking ? fit : fmt::format("{} for the fit and {} for the fibres", fit, tracking), threads,
-      threads == 1 ? "" : "s");
+      "{}, with {}",
+      fit == tracking ? fit : fmt::format("{} for the fit and {} for the fibres", fit, tracking),
+      count_of(threads, "thread"));
 }
 
 }  // namespace

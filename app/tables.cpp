@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "app/inputs.hpp"
@@ -13,13 +14,24 @@ namespace tracta::app {
 
 Parameter table_parameter() { return {"-o", "OUT.csv", "The table to write (default: standard output)"}; }
 
-Table::Table(Session& session) : session_(session) {
-  if (session.arguments().given("-o")) {
-    file_ = &session.outputs().create(session.arguments().text("-o"));
-  } else {
+OutputFile* create_table_file(Session& session) {
+  if (!session.arguments().given("-o")) {
     session.claim_standard_output();
+    return nullptr;
   }
+  const Path path = session.arguments().text("-o");
+  constexpr std::array<std::string_view, 4> kOtherFormats{".png", ".tsv", ".xlsx", ".json"};
+  if (std::ranges::count(kOtherFormats, lower_case(path.extension().string())) > 0)
+    throw UsageError(fmt::format("{}: the table is written as CSV. End its name in .csv.", path.string()));
+  return &session.outputs().create(path);
 }
+
+void check_png_name(const Path& path) {
+  if (lower_case(path.extension().string()) != ".png")
+    throw UsageError(fmt::format("{}: a picture is written as PNG. End its name in .png.", path.string()));
+}
+
+Table::Table(Session& session) : session_(session), file_(create_table_file(session)) {}
 
 void Table::add_row(const std::vector<std::string>& cells) {
   text_ += fmt::format("{}\n", fmt::join(cells, ","));
@@ -45,8 +57,7 @@ void Table::finish() {
 OutputFile* create_plot(Session& session) {
   if (!session.arguments().given("--plot")) return nullptr;
   const Path path = session.arguments().text("--plot");
-  if (lower_case(path.extension().string()) != ".png")
-    throw UsageError("--plot writes a PNG file. End its name with .png.");
+  check_png_name(path);
   return &session.outputs().create(path);
 }
 
@@ -71,7 +82,7 @@ std::vector<NamedValue> named_values(const Session& session, std::string_view op
 
 Parameter map_parameter(bool required) {
   return {.name = "--map",
-          .value = "NAME=F",
+          .value = "NAME=FILE",
           .help = "An image to sample, and its name in the table",
           .required = required,
           .repeats = true};

@@ -13,6 +13,12 @@ namespace tracta::app {
 /// The option -o.
 Parameter table_parameter();
 
+/// The file that -o names, or null for standard output. Throws UsageError for another format's name.
+OutputFile* create_table_file(Session& session);
+
+/// Throws UsageError unless it ends in .png.
+void check_png_name(const Path& path);
+
 /// A CSV table for the file that -o names, or else for standard output.
 class Table {
  public:
@@ -28,7 +34,7 @@ class Table {
 
  private:
   Session& session_;
-  OutputFile* file_ = nullptr;
+  OutputFile* file_;
   std::string text_;
   bool warned_ = false;
 };

@@ -4,6 +4,7 @@
 
 #include "app/fitting.hpp"
 #include "app/inputs.hpp"
+#include "core/text.hpp"
 #include "dti/input_checks.hpp"
 
 namespace tracta::app {
@@ -18,9 +19,9 @@ TensorInput load_tensor_input(Session& session, const ImageHeader& header) {
   if (!could_hold_tensors(header)) {
     if (header.image.volumes < 6) {
       throw file_error(header.path,
-                       fmt::format("it has {} volumes, too few for a tensor image or a diffusion scan",
-                                   header.image.volumes),
-                       "Give one of those; 'tracta flow' follows a field of vectors");
+                       fmt::format("it has {}, too few for a tensor image or a diffusion scan",
+                                   count_of(header.image.volumes, "volume")),
+                       "Give one of those; `tracta flow` follows a field of vectors");
     }
     const Dwi dwi = load_dwi(session, header);
     const FitOptions options{.mask = mask_for_scan(session, dwi, header.path)};

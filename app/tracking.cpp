@@ -5,6 +5,7 @@
 #include "app/inputs.hpp"
 #include "app/shard.hpp"
 #include "core/masks.hpp"
+#include "core/text.hpp"
 #include "io/fibre_file.hpp"
 #include "tracking/seeding.hpp"
 
@@ -115,8 +116,8 @@ TrackSummary track_into(Session& session, const TensorInput& input, const TrackO
   session.summary()["tracking"] = {{"device", summary.device}, {"seeds", summary.seeds},
                                    {"fibres", summary.fibres}, {"points", summary.points},
                                    {"step_mm", summary.step},  {"mean_length_mm", mean_length}};
-  session.say(fmt::format("Tracked {} fibres of mean length {:.1f} mm from {} seeds, on {}, into {}.",
-                          with_commas(summary.fibres), mean_length, with_commas(summary.seeds),
+  session.say(fmt::format("Tracked {} of mean length {:.1f} mm from {}, on {}, into {}.",
+                          count_of(summary.fibres, "fibre"), mean_length, count_of(summary.seeds, "seed"),
                           summary.device, file.destination().string()));
   return summary;
 }

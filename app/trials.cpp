@@ -8,6 +8,8 @@
 #include "histogram/histogram_trials.hpp"
 #include "tracking/tracking_trials.hpp"
 
+#include "core/progress.hpp"
+
 namespace tracta::app {
 
 std::vector<Trials> all_trials() {
@@ -26,9 +28,8 @@ std::vector<std::string> devices_on_trial(const Session& session) {
 }
 
 Execution execution_on(const Session& session, std::string device) {
-  Execution execution = session.execution();
+  Execution execution = without_progress(session.execution());
   execution.device = std::move(device);
-  execution.on_progress = nullptr;
   return execution;
 }
 

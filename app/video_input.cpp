@@ -9,7 +9,7 @@ Parameter video_parameter() {
 Parameters timing_parameters() {
   return {
       {"--fps", "X", "Frames a second, in place of the input's own times"},
-      {"--timestamps", "F", "A file of each frame's time in seconds, a frame a line"},
+      {"--timestamps", "FILE", "A file of each frame's time in seconds, a frame a line"},
   };
 }
 

@@ -5,6 +5,7 @@
 
 #include "app/commands/commands.hpp"
 #include "app/trials.hpp"
+#include "core/text.hpp"
 #include "device/placement.hpp"
 
 namespace tracta::app {

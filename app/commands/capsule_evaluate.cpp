@@ -3,7 +3,7 @@
 #include "app/capsule_models.hpp"
 #include "app/commands/commands.hpp"
 #include "app/video_input.hpp"
-#include "capsule/evaluation.hpp"
+#include "capsule_files/evaluation.hpp"
 #include "core/text.hpp"
 #include "core/zones.hpp"
 

@@ -27,15 +27,13 @@ std::string feature_rows(std::span<const FrameResult> results) {
 
 void run_capsule_features(Session& session) {
   const Shard shard = shard_of(session.arguments());
-  const bool is_to_file = session.arguments().given("-o");
-  if (!is_to_file) session.claim_standard_output();
   const Video video = open_video(session);
   for (const std::string_view option : {"--fps", "--timestamps"}) {
     if (session.arguments().given(option))
       warn(session.execution(), fmt::format("{} is not used, since the table has no times.", option));
   }
-  OutputFile* const file = is_to_file ? &session.outputs().create(session.arguments().text("-o")) : nullptr;
-  const auto write = [&](std::string_view text) { is_to_file ? file->write(text) : print(text); };
+  OutputFile* const file = create_table_file(session);
+  const auto write = [&](std::string_view text) { file != nullptr ? file->write(text) : print(text); };
 
   std::string header = "frame";
   for (std::size_t bin = 0; bin < Descriptor().size(); ++bin) header += fmt::format(",b{}", bin);
@@ -46,15 +44,17 @@ void run_capsule_features(Session& session) {
         session.execution());
   });
   tell_of_frames(session, "Described", summary);
-  if (is_to_file) session.say(fmt::format("Wrote {}.", file->destination().string()));
+  if (file != nullptr) session.say(fmt::format("Wrote {}.", file->destination().string()));
 }
 
 }  // namespace
 
 Command capsule_features_command() {
+  Parameters timing = timing_parameters();
+  for (Parameter& option : timing) option.help = "Has no effect here, since the table has no times";
   return {"capsule features", "Write each frame's colour descriptor, 256 levels from 0 to 15",
           "tracta capsule features exam.avi -o features.csv",
-          Parameters{video_parameter(), table_parameter(), shard_parameter("frames")} + timing_parameters(),
+          Parameters{video_parameter(), table_parameter(), shard_parameter("frames")} + timing,
           run_capsule_features};
 }
 

@@ -34,9 +34,9 @@ void run_capsule_segment(Session& session) {
     report::keep_lost_corrections(folder / report::kSegmentsFile, options, session.outputs(), execution);
     tell_of_segments(session, writer.exam(), *segments);
   }
-  session.say(segments ? fmt::format("Open {}.", (folder / "report.html").string())
+  session.say(segments ? fmt::format("Open {}.", (folder / report::kReportFile).string())
                        : fmt::format("Wrote {}. `tracta capsule barriers` joins the shards.",
-                                     (folder / "frames.csv").string()));
+                                     (folder / report::kFramesFile).string()));
 }
 
 }  // namespace

@@ -2,7 +2,8 @@
 
 #include "app/capsule_models.hpp"
 #include "app/commands/commands.hpp"
-#include "capsule/labelled_frames.hpp"
+#include "capsule_files/labelled_frames.hpp"
+#include "core/text.hpp"
 #include "core/zones.hpp"
 
 namespace tracta::app {

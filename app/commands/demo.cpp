@@ -2,6 +2,7 @@
 
 #include "app/commands/commands.hpp"
 #include "app/study.hpp"
+#include "core/text.hpp"
 #include "dti/phantom.hpp"
 #include "io/fibre_file.hpp"
 #include "io/image_writer.hpp"
@@ -50,7 +51,7 @@ void run_demo(Session& session) {
 }  // namespace
 
 Command demo_command() {
-  return {"demo", "Make a phantom scan, do on it what 'dti run' does, and compare with the truth",
+  return {"demo", "Make a phantom scan, do on it what `dti run` does, and compare with the truth",
           "tracta demo -o tracta-demo",
           Parameters{{"-o", "DIR", "The folder for the phantom and the results", "tracta-demo"}} +
               study_parameters(),

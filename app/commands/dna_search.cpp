@@ -3,6 +3,7 @@
 #include "app/commands/commands.hpp"
 #include "app/dna_facts.hpp"
 #include "app/shard.hpp"
+#include "core/text.hpp"
 #include "dna/search.hpp"
 #include "dna_files/hit_output.hpp"
 #include "dna_files/indexes.hpp"
@@ -16,7 +17,7 @@ SearchJob search_job_of(const Arguments& arguments) {
     return arguments.given(name) ? arguments.integer(name, 1) : 0;
   };
   if (arguments.given("READS") == arguments.given("--query"))
-    throw UsageError("give either READS or --query, and not both. See 'tracta dna search --help'.");
+    throw UsageError("give either READS or --query, and not both. See `tracta dna search --help`.");
   return {
       .reads = arguments.text("READS"),
       .queries = arguments.texts("--query"),
@@ -73,7 +74,7 @@ Command dna_search_command() {
       "dna search",
       "Find every hit of reads, probes or guides",
       "tracta dna search genome.idx reads.fq.gz --mismatches 2 -o hits.bam",
-      {{.name = "INDEX", .help = "What 'tracta dna index' made", .required = true},
+      {{.name = "INDEX", .help = "What `tracta dna index` made", .required = true},
        {.name = "READS", .help = "FASTA or FASTQ, plain or gzipped; - is standard input"},
        {.name = "--query",
         .value = "SEQ...",

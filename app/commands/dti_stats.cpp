@@ -84,11 +84,7 @@ Subject load_subject(Session& session, const Path& folder) {
 }
 
 std::string for_subject(std::string text, const Subject& subject) {
-  constexpr std::string_view kMark = "{subject}";
-  for (std::size_t at = text.find(kMark); at != std::string::npos;
-       at = text.find(kMark, at + subject.name.size())) {
-    text.replace(at, kMark.size(), subject.name);
-  }
+  replace_all(text, "{subject}", subject.name);
   return text;
 }
 
@@ -217,9 +213,9 @@ Command dti_stats_command() {
                .value = "NAME=REGION",
                .help = fmt::format("A region to measure (default: the fit's mask): {}", kRegionForms),
                .repeats = true},
-              {"--labels", "F",
+              {"--labels", "FILE",
                "An image whose every label is a region. Here and in --roi, {subject} is the folder's name"},
-              {"--label-table", "F", "The labels' names: a colour table, CSV or TSV"},
+              {"--label-table", "FILE", "The labels' names: a colour table, CSV or TSV"},
               table_parameter(),
           },
       .run = run_dti_stats,

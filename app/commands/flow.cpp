@@ -6,6 +6,7 @@
 #include "app/inputs.hpp"
 #include "app/tracking.hpp"
 #include "core/limits.hpp"
+#include "core/text.hpp"
 #include "io/fibre_file.hpp"
 #include "io/tensor_file.hpp"
 
@@ -19,7 +20,7 @@ void check_seeds_lie_in(const Session& session, std::span<const Point> seeds, co
   const std::string& file = session.arguments().text("--seed-points");
   if (outside == std::ssize(seeds)) {
     throw file_error(file, "no seed lies inside the field",
-                     "Give seeds in world RAS millimetres; 'tracta info' shows where an image lies");
+                     "Give seeds in world RAS millimetres; `tracta info` shows where an image lies");
   }
   if (outside > 0) {
     warn(session.execution(),
@@ -50,8 +51,8 @@ void run_flow(Session& session) {
 
   session.summary().update(
       {{"device", summary.device}, {"lines", summary.fibres}, {"points", summary.points}});
-  session.say(fmt::format("Traced {} lines with {} points, on {}, into {}.", with_commas(summary.fibres),
-                          with_commas(summary.points), summary.device, file.destination().string()));
+  session.say(fmt::format("Traced {} with {}, on {}, into {}.", count_of(summary.fibres, "line"),
+                          count_of(summary.points, "point"), summary.device, file.destination().string()));
 }
 
 }  // namespace

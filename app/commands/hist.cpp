@@ -6,6 +6,7 @@
 
 #include "app/commands/commands.hpp"
 #include "app/tables.hpp"
+#include "core/progress.hpp"
 #include "core/text.hpp"
 #include "core/threads.hpp"
 #include "histogram/histogram.hpp"
@@ -22,13 +23,10 @@ std::vector<report::NamedHistogram> count_images(const std::vector<std::string>&
   const auto at_once = static_cast<unsigned>(std::min<std::size_t>(files.size(), thread_count(execution)));
   std::vector<report::NamedHistogram> results(files.size());
   std::vector<std::size_t> pages(files.size());
-  Execution each = execution;
+  Execution each = files.size() > 1 ? without_progress(execution) : execution;
   each.threads = thread_count(execution) / at_once;
   std::optional<Progress> progress;
-  if (files.size() > 1) {
-    each.on_progress = nullptr;
-    progress.emplace(execution, "Counting", files.size());
-  }
+  if (files.size() > 1) progress.emplace(execution, "Counting", files.size());
   parallel_for(at_once, files.size(), [&](std::size_t file, unsigned) {
     const auto open = [&] {
       std::unique_ptr<PictureReader> picture = open_picture(files[file]);
@@ -84,7 +82,7 @@ void run_hist(Session& session) {
   if (plot != nullptr) plot->write(session.timed("plot", [&] { return report::level_plot_png(images); }));
   const std::string counted_on = fmt::format("{}", fmt::join(devices, ","));
   session.summary().update({{"pixels", all_pixels}, {"device", counted_on}});
-  session.say(fmt::format("Counted {} pixels on {}.", with_commas(all_pixels), counted_on));
+  session.say(fmt::format("Counted {} on {}.", count_of(all_pixels, "pixel"), counted_on));
   table.finish();
 }
 

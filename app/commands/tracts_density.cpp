@@ -3,6 +3,7 @@
 #include "app/commands/commands.hpp"
 #include "app/fibre_commands.hpp"
 #include "app/inputs.hpp"
+#include "core/text.hpp"
 #include "io/image_writer.hpp"
 #include "tracts/density.hpp"
 
@@ -31,7 +32,7 @@ void run_tracts_density(Session& session) {
   }
   session.summary().update(
       {{"fibres", density.fibres}, {"points", density.points}, {"points_outside", density.points_outside}});
-  session.say(fmt::format("Counted {} fibres into {}.", with_commas(density.fibres), destination.string()));
+  session.say(fmt::format("Counted {} into {}.", count_of(density.fibres, "fibre"), destination.string()));
 }
 
 }  // namespace

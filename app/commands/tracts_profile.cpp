@@ -5,6 +5,7 @@
 #include "app/commands/commands.hpp"
 #include "app/fibre_commands.hpp"
 #include "app/tables.hpp"
+#include "core/text.hpp"
 #include "io/byte_source.hpp"
 #include "io/csv.hpp"
 #include "report/line_plot.hpp"
@@ -19,7 +20,7 @@ constexpr std::array<std::string_view, 3> kProfileDirections{"left to right", "b
 std::string profile_png(const BundleProfile& profile, const std::vector<std::string>& names) {
   std::vector<report::LinePlot> plots;
   for (std::size_t map = 0; map < names.size(); ++map) {
-    report::Series series{fmt::format("Mean ± SD of {} fibres", with_commas(profile.fibres))};
+    report::Series series{fmt::format("Mean ± SD of {}", count_of(profile.fibres, "fibre"))};
     for (const Moments& node : profile.maps[map]) {
       series.x.push_back(static_cast<double>(series.x.size()));
       series.mean.push_back(node.mean());
@@ -48,8 +49,8 @@ void run_tracts_profile(Session& session) {
   if (profile.fibres == 0)
     throw file_error(input, "it holds no fibre of any length", "Select the bundle with wider regions");
   if (profile.fibres_without_length > 0) {
-    warn(session.execution(), fmt::format("{}: {} fibres have no length, and are left out.", input.string(),
-                                          with_commas(profile.fibres_without_length)));
+    warn(session.execution(), fmt::format("{}: left out {} of no length.", input.string(),
+                                          count_of(profile.fibres_without_length, "fibre")));
   }
 
   table.add_row({"node", "map", "mean", "sd"});
@@ -68,7 +69,7 @@ void run_tracts_profile(Session& session) {
   if (plot != nullptr) plot->write(profile_png(profile, maps.names));
   session.summary().update(
       {{"fibres", profile.fibres}, {"nodes", nodes}, {"direction", kProfileDirections[profile.axis]}});
-  session.say(fmt::format("Sampled {} fibres at {} nodes, from {}.", with_commas(profile.fibres), nodes,
+  session.say(fmt::format("Sampled {} at {} nodes, from {}.", count_of(profile.fibres, "fibre"), nodes,
                           kProfileDirections[profile.axis]));
   table.finish();
 }

@@ -2,6 +2,7 @@
 
 #include "app/commands/commands.hpp"
 #include "app/inputs.hpp"
+#include "app/tables.hpp"
 #include "core/text.hpp"
 #include "io/fibre_file.hpp"
 #include "report/fibre_picture.hpp"
@@ -46,10 +47,7 @@ void run_tracts_render(Session& session) {
   const Arguments& arguments = session.arguments();
   const std::vector<std::string>& inputs = arguments.texts("IN");
   const Path destination = arguments.text("-o");
-  if (lower_case(destination.extension().string()) != ".png") {
-    throw UsageError(
-        fmt::format("{}: a picture is written as PNG. End its name in .png.", destination.string()));
-  }
+  check_png_name(destination);
   for (const std::string& input : inputs) session.outputs().protect(input);
   OutputFile& file = session.outputs().create(destination);
 
@@ -71,7 +69,7 @@ void run_tracts_render(Session& session) {
 
   session.summary().update(
       {{"fibres", extent.fibres}, {"width", canvas.width()}, {"height", canvas.height()}});
-  session.say(fmt::format("Drew {} fibres in {}, {} by {} pixels.", with_commas(extent.fibres),
+  session.say(fmt::format("Drew {} in {}, {} by {} pixels.", count_of(extent.fibres, "fibre"),
                           destination.string(), canvas.width(), canvas.height()));
 }
 

@@ -10,7 +10,7 @@
 #include <cmath>
 
 #include "capsule/barriers.hpp"
-#include "capsule/video_scores.hpp"
+#include "capsule_files/video_scores.hpp"
 #include "core/progress.hpp"
 #include "core/zones.hpp"
 #include "io/capsule_model.hpp"

@@ -9,6 +9,7 @@
 #include <cmath>
 #include <vector>
 
+#include "core/arithmetic.hpp"
 #include "core/text.hpp"
 #include "core/zones.hpp"
 #include "tracta/error.hpp"
@@ -234,8 +235,7 @@ Segments find_barriers(std::span<const Zone> zones, std::span<const double> time
     cuts = search.best();
     const Disagreement errors = disagreement_with(cuts, zones);
     segments.disagreeing_frames = errors.frames;
-    if (errors.frames > 0)
-      segments.near_best_slack = (errors.run_lengths + errors.frames - 1) / errors.frames;
+    if (errors.frames > 0) segments.near_best_slack = divided_upwards(errors.run_lengths, errors.frames);
     const PerBarrier<FrameRange> spans = search.near_best(segments.near_best_slack);
     for (std::size_t cut = 0; cut < 3; ++cut) {
       Barrier& barrier = segments.barriers[cut];

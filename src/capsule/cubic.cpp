@@ -5,8 +5,8 @@
 
 #include "core/memory.hpp"
 #include "core/progress.hpp"
+#include "core/svm.hpp"
 #include "core/threads.hpp"
-#include "io/capsule_model.hpp"
 
 namespace tracta {
 namespace {

@@ -2,7 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "io/video.hpp"
+#include "core/limits.hpp"
+#include "tracta/error.hpp"
 
 namespace tracta {
 

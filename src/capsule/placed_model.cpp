@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/arithmetic.hpp"
 #include "core/progress.hpp"
+#include "core/svm.hpp"
 #include "core/threads.hpp"
-#include "io/capsule_model.hpp"
 
 namespace tracta {
 namespace {
@@ -44,7 +45,7 @@ void share_batches(CapsuleCrew crew, std::size_t frames, std::string_view stage,
                    const std::function<void(CapsuleLane& lane, std::size_t first, std::size_t count)>& work) {
   Progress progress(execution, stage, frames);
   const std::size_t size = crew.batch_frames();
-  parallel_for(crew.lanes(), (frames + size - 1) / size, [&](std::size_t batch, unsigned lane) {
+  parallel_for(crew.lanes(), divided_upwards(frames, size), [&](std::size_t batch, unsigned lane) {
     const std::size_t count = std::min(size, frames - batch * size);
     work(crew.employ(lane), batch * size, count);
     progress.advance(count);
@@ -78,8 +79,8 @@ CapsuleCrew::CapsuleCrew(const Placement& placement, const PlacedModel* model, s
     : form_(placement.host.value_or(HostForm::simd)), model_(model) {
   const unsigned threads = thread_count(execution);
   if (placement.devices.empty()) {
-    batch_frames_ = std::clamp<std::uint64_t>((frames + threads - 1) / threads, 1, kHostBatchFrames);
-    lanes_.resize(std::clamp<std::uint64_t>((frames + batch_frames_ - 1) / batch_frames_, 1, threads));
+    batch_frames_ = std::clamp<std::uint64_t>(divided_upwards(frames, threads), 1, kHostBatchFrames);
+    lanes_.resize(std::clamp<std::uint64_t>(divided_upwards(frames, batch_frames_), 1, threads));
     return;
   }
   const auto devices = static_cast<unsigned>(placement.devices.size());
@@ -87,7 +88,7 @@ CapsuleCrew::CapsuleCrew(const Placement& placement, const PlacedModel* model, s
                    ChunkPlan{.items = frames,
                              .items_per_chunk = device_batch,
                              .bytes_per_item = kLaneBytesPerFrame,
-                             .lanes = std::clamp((threads + devices - 1) / devices, 2U, kMaxDeviceLanes)});
+                             .lanes = std::clamp(divided_upwards(threads, devices), 2U, kMaxDeviceLanes)});
   batch_frames_ = devices_->chunk_items();
   lanes_.resize(devices_->lanes());
 }

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "io/capsule_model.hpp"
+#include "core/svm.hpp"
 
 namespace tracta {
 namespace {

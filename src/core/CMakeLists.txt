@@ -1,6 +1,6 @@
 tracta_module(core
-  SOURCES algebra.cpp bin_counter.cpp failure.cpp masks.cpp memory.cpp outputs.cpp plugin.cpp progress.cpp regions.cpp samples.cpp tensor.cpp
-          text.cpp threads.cpp zones.cpp
+  SOURCES algebra.cpp bin_counter.cpp failure.cpp masks.cpp memory.cpp outputs.cpp plugin.cpp progress.cpp regions.cpp samples.cpp
+          svm.cpp tensor.cpp text.cpp threads.cpp zones.cpp
   SIMD voxel_lookup.cpp
   LINKS fmt::fmt hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
 # AVX2 machines are the rule; SSE4 and the scalar form serve the rest, and each set costs build time.

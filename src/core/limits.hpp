@@ -15,5 +15,7 @@ inline constexpr std::size_t kMaxTextFileBytes = std::size_t{1} << 30;
 inline constexpr std::size_t kMaxFibrePoints = 10'000'000;
 /// Named quantities and groups in one fibre file.
 inline constexpr std::size_t kMaxFibreFields = 10'000;
+/// 8192 by 8192. A frame that claims more is damaged.
+inline constexpr std::size_t kMaxFramePixels = std::size_t{1} << 26;
 
 }  // namespace tracta

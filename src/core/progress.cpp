@@ -8,6 +8,11 @@ void throw_if_cancelled(const Execution& execution) {
   if (execution.cancel != nullptr && execution.cancel->load(std::memory_order_relaxed)) throw Cancelled();
 }
 
+Execution without_progress(Execution execution) {
+  execution.on_progress = nullptr;
+  return execution;
+}
+
 void warn(const Execution& execution, std::string_view message) {
   if (execution.on_warning) execution.on_warning(message);
 }

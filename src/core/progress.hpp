@@ -14,6 +14,9 @@ void throw_if_cancelled(const Execution& execution);
 
 void warn(const Execution& execution, std::string_view message);
 
+/// `execution`, but what a step of a larger job tells of its progress goes nowhere.
+Execution without_progress(Execution execution);
+
 /// Counts the work done in one stage. Any thread may call it.
 class Progress {
  public:

@@ -1,5 +1,7 @@
 #include "core/text.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <charconv>
 
@@ -62,6 +64,26 @@ std::string excerpt(std::string_view text) {
   std::string shown(text.substr(0, kMaxLength));
   std::ranges::replace_if(shown, [](char byte) { return byte < ' ' || byte > '~'; }, '?');
   return "'" + shown + (text.size() > kMaxLength ? "...'" : "'");
+}
+
+void replace_all(std::string& text, std::string_view old_text, std::string_view new_text) {
+  std::string replaced;
+  std::size_t done = 0;
+  for (std::size_t at = text.find(old_text); at != std::string::npos; at = text.find(old_text, done)) {
+    replaced.append(text, done, at - done).append(new_text);
+    done = at + old_text.size();
+  }
+  if (done > 0) text = replaced.append(text, done);
+}
+
+std::string_view without_byte_order_mark(std::string_view text) {
+  return text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+}
+
+std::string with_commas(std::uint64_t number) { return fmt::format("{}", fmt::group_digits(number)); }
+
+std::string count_of(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
 }
 
 }  // namespace tracta

@@ -18,6 +18,9 @@ inline constexpr std::array kZones{Zone::oesophagus, Zone::stomach, Zone::small_
 /// Completes "Use ..." in a message.
 inline constexpr std::string_view kZoneChoices = "1 to 4, or oesophagus, stomach, small_bowel or colon";
 
+/// Its place in `kZones`. Not for `Zone::none`.
+inline std::size_t zone_index(Zone zone) { return static_cast<std::size_t>(zone) - 1; }
+
 /// For options and JSON, such as "small_bowel".
 std::string_view zone_key(Zone zone);
 /// For sentences, such as "small bowel".

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "core/arithmetic.hpp"
 #include "core/text.hpp"
 
 namespace tracta {
@@ -15,10 +16,6 @@ constexpr std::uint64_t kMaxChunkBytes = std::uint64_t{1} << 30;
 constexpr std::uint64_t kMaxMeasuredChunkBytes = std::uint64_t{16} << 30;
 /// A device that is only the CPU takes chunks this many times smaller, so that Ctrl-C is soon heard.
 constexpr std::uint64_t kCpuChunkDivisor = 32;
-
-std::uint64_t divided_upwards(std::uint64_t amount, std::uint64_t parts) {
-  return amount / parts + (amount % parts != 0 ? 1 : 0);
-}
 
 unsigned lanes_on(const Device& device, const ChunkPlan& plan) {
   return device.is_measured() || !device.info().takes_many_queues ? 1 : plan.lanes;

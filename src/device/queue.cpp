@@ -3,6 +3,7 @@
 #include <limits>
 #include <stdexcept>
 
+#include "core/arithmetic.hpp"
 #include "device/dialect.h"
 
 namespace tracta {
@@ -61,7 +62,7 @@ void Queue::launch_untyped(const Program& program, const char* kernel, std::size
   if (threads > std::numeric_limits<std::uint32_t>::max() - GROUP_SIZE) {
     throw std::logic_error("a launch has more threads than a kernel can count");
   }
-  const std::size_t groups = (threads + GROUP_SIZE - 1) / GROUP_SIZE;
+  const std::size_t groups = divided_upwards(threads, std::size_t{GROUP_SIZE});
   submit(&DeviceTimes::kernel, 0, [&] { backend_->launch(program, kernel, groups, arguments); });
   ++device_->launches_;
 }

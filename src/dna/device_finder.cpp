@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "core/arithmetic.hpp"
 #include "core/progress.hpp"
 #include "device/queue.hpp"
 
@@ -79,7 +80,7 @@ class DeviceFinder final : public Finder {
   bool find_in(const Part& part, const ResidentPart& resident) {
     const Queries& queries = context_.queries;
     const std::size_t reads = queries.reads().size();
-    const auto threads_per_query = static_cast<u32>((queries.seeds() + reads - 1) / reads);
+    const auto threads_per_query = static_cast<u32>(divided_upwards(queries.seeds(), reads));
     const kernels::FindSettings settings{
         .part = part.shape,
         .is_fm = context_.file.is_fm() ? 1U : 0U,

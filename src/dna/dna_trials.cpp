@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/arithmetic.hpp"
 #include "core/memory.hpp"
 #include "core/random.hpp"
 #include "core/threads.hpp"
@@ -86,7 +87,7 @@ BenchmarkJob search_job(const DnaIndex& index, const TrialReads& shape, const Ex
     DnaSearch search(index, {shape.mismatches}, execution);
     const std::size_t batch_reads = std::min(search.batch_reads(), reads.size() / search.workers() + 1);
     std::atomic<std::uint64_t> done = 0;
-    parallel_for(search.workers(), (reads.size() + batch_reads - 1) / batch_reads,
+    parallel_for(search.workers(), divided_upwards(reads.size(), batch_reads),
                  [&](std::size_t batch, unsigned worker) {
                    const auto rest = std::span(reads).subspan(batch * batch_reads);
                    search.search(worker, rest.first(std::min(batch_reads, rest.size())),

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/arithmetic.hpp"
+
 namespace tracta::dna {
 
 bool is_plausible(const IndexHeader& header) {
@@ -45,7 +47,7 @@ Layout layout_of(const IndexHeader& header) {
   }
   layout.extension = section(header.extension_bytes);
   layout.checksums = end;
-  layout.file_bytes = end + (end + kCheckedBytes - 1) / kCheckedBytes * sizeof(u32);
+  layout.file_bytes = end + divided_upwards(end, kCheckedBytes) * sizeof(u32);
   return layout;
 }
 

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "core/arithmetic.hpp"
 #include "dna/packed.hpp"
 #include "tracta/dna.hpp"
 
@@ -44,7 +45,7 @@ struct IndexHeader {
   std::array<u64, 6> reserved{};
 
   bool is_fm() const { return kind == 1; }
-  u64 parts() const { return (text_bases + part_bases - 1) / part_bases; }
+  u64 parts() const { return divided_upwards(text_bases, part_bases); }
 };
 static_assert(sizeof(IndexHeader) == 128 && sizeof(RankBlock) == 64);
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/arithmetic.hpp"
 #include "core/progress.hpp"
 #include "core/threads.hpp"
 #include "dna/index_state.hpp"
@@ -42,7 +43,7 @@ DnaHits DnaIndex::search(std::span<const std::string_view> reads, const DnaSearc
   DnaSearch search(*this, options, execution, {reads.size(), reads});
   const std::size_t batch_reads =
       std::clamp<std::size_t>(reads.size() / search.workers(), 1, search.batch_reads());
-  const std::size_t batches = (reads.size() + batch_reads - 1) / batch_reads;
+  const std::size_t batches = divided_upwards(reads.size(), batch_reads);
   DnaHits all{.reads = std::vector<DnaReadResult>(reads.size())};
   std::vector<std::vector<DnaHit>> hits(batches);
   Progress progress(execution, "Searching", reads.size());

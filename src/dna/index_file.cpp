@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/arithmetic.hpp"
 #include "core/failure.hpp"
 #include "core/progress.hpp"
 #include "core/threads.hpp"
@@ -116,7 +117,7 @@ void IndexFile::check_block(u64 block) const {
 void IndexFile::verify(const Execution& execution) const {
   constexpr u64 kStepBytes = 256 * kCheckedBytes;
   Progress progress(execution, "Checking the index", checksums_);
-  const u64 steps = (checksums_ + kStepBytes - 1) / kStepBytes;
+  const u64 steps = divided_upwards(checksums_, kStepBytes);
   parallel_for(thread_count(execution), steps, [&](std::size_t step, unsigned) {
     const u64 bytes = std::min(kStepBytes, checksums_ - step * kStepBytes);
     need(bytes_.get() + step * kStepBytes, bytes);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/arithmetic.hpp"
 #include "core/memory.hpp"
 #include "core/progress.hpp"
 #include "core/threads.hpp"
@@ -227,7 +228,7 @@ DnaIndexInfo write_index(const Reference& reference, DnaIndexKind kind, u64 part
                      .name_bytes = reference.names().size(),
                      .text_bases = reference.text_bases(),
                      .part_bases = std::min(part_bases, kMaxPartBases)};
-  header.part_bases = (header.text_bases + header.parts() - 1) / header.parts();
+  header.part_bases = divided_upwards(header.text_bases, header.parts());
   header.table_bits = table_bits_for(kind, header.part_bases);
   if (!is_plausible(header)) throw std::logic_error("an index is past the limits of its format");
   const Layout layout = layout_of(header);

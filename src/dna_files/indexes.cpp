@@ -104,7 +104,7 @@ DnaIndex open_dna_index(const Path& path) {
   if (bytes == 0) throw damaged_file_error(path, "it is empty, not a DNA index");
   if (!is_dna_index(path) && is_sequence_file(path)) {
     throw file_error(path, "it holds sequences, and is not a DNA index",
-                     "Name the index first; 'tracta dna index' makes one from a reference");
+                     "Name the index first; `tracta dna index` makes one from a reference");
   }
   return {map_file(path), bytes, path.string()};
 }

@@ -4,6 +4,7 @@
 #include <limits>
 #include <vector>
 
+#include "core/arithmetic.hpp"
 #include "core/masks.hpp"
 #include "core/progress.hpp"
 #include "core/samples.hpp"
@@ -32,7 +33,7 @@ FloatImage mean_images(const Dwi& dwi, const Execution& execution) {
   const std::size_t voxels = dwi.image.grid.voxel_count();
   FloatImage means(dwi.image.grid, 2);
   Progress progress(execution, "Masking", voxels);
-  parallel_for(thread_count(execution), (voxels + kRun - 1) / kRun, [&](std::size_t run, unsigned) {
+  parallel_for(thread_count(execution), divided_upwards(voxels, kRun), [&](std::size_t run, unsigned) {
     const std::size_t count = std::min(kRun, voxels - run * kRun);
     std::array<float, kRun> samples{};
     for (std::size_t group = 0; group < groups.size(); ++group) {

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <numbers>
 
+#include "core/arithmetic.hpp"
 #include "core/progress.hpp"
 #include "core/samples.hpp"
 #include "core/threads.hpp"
@@ -27,7 +28,7 @@ namespace {
 constexpr unsigned kMostFitLanes = 8;
 
 std::size_t in_whole_groups(std::size_t voxels) {
-  return (voxels + GROUP_SIZE - 1) / GROUP_SIZE * GROUP_SIZE;
+  return divided_upwards(voxels, std::size_t{GROUP_SIZE}) * GROUP_SIZE;
 }
 
 /// What is the same for every chunk.

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/algebra.hpp"
+#include "core/arithmetic.hpp"
 #include "core/progress.hpp"
 #include "core/samples.hpp"
 #include "core/threads.hpp"
@@ -75,7 +76,7 @@ std::map<Map, Image> tensor_maps(const Image& tensors, std::span<const Map> maps
   constexpr std::size_t kRun = 2048;
   const MapPlanes planes(tensors.grid, maps);
   const std::size_t voxels = tensors.grid.voxel_count();
-  parallel_for(thread_count(execution), (voxels + kRun - 1) / kRun, [&](std::size_t run, unsigned) {
+  parallel_for(thread_count(execution), divided_upwards(voxels, kRun), [&](std::size_t run, unsigned) {
     throw_if_cancelled(execution);
     const std::size_t first = run * kRun;
     const std::size_t count = std::min(kRun, voxels - first);

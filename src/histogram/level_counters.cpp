@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/arithmetic.hpp"
 #include "device/dialect.h"
 #include "device/queue.hpp"
 #include "histogram/levels.hpp"
@@ -115,9 +116,7 @@ class DeviceLevelCounter final : public LevelCounter {
   }
 
  private:
-  static std::size_t words_for(std::size_t bytes) {
-    return (bytes + sizeof(std::uint64_t) - 1) / sizeof(std::uint64_t);
-  }
+  static std::size_t words_for(std::size_t bytes) { return divided_upwards(bytes, sizeof(std::uint64_t)); }
 
   std::uint8_t* end_of(std::size_t plane) const {
     return reinterpret_cast<std::uint8_t*>(planes_[plane].host.span().data()) + staged_;

@@ -26,6 +26,7 @@ tracta_module(io
           jpeg.cpp
           label_table.cpp
           manifest.cpp
+          natural_order.cpp
           netpbm.cpp
           nifti.cpp
           nrrd.cpp

@@ -1,11 +1,10 @@
 #include "io/bgzf.hpp"
 
-#include <isa-l/crc.h>
-
 #include <algorithm>
 
 #include "io/byte_order.hpp"
 #include "io/byte_source.hpp"
+#include "io/compression.hpp"
 #include "io/deflate.hpp"
 
 namespace tracta {
@@ -31,8 +30,7 @@ void BgzfPacker::pack(std::string_view plain, TextBuffer& packed) {
     const std::span room(block + kBgzfHeaderBytes, kBgzfBlockBytes - kBgzfHeaderBytes - kBgzfTrailerBytes);
     char* const trailer = room.data() + deflate_piece(as_byte_span(piece), std::as_writable_bytes(room),
                                                       DeflateEnd::last_block, workspace_);
-    store_number(trailer,
-                 crc32_gzip_refl(0, reinterpret_cast<const std::uint8_t*>(piece.data()), piece.size()));
+    store_number(trailer, crc32_of(std::as_bytes(std::span(piece))));
     store_number(trailer + 4, static_cast<std::uint32_t>(piece.size()));
     const auto bytes = static_cast<std::size_t>(trailer - block) + kBgzfTrailerBytes;
     store_number(std::ranges::copy(kBgzfOpening, block).out, static_cast<std::uint16_t>(bytes - 1));

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/text.hpp"
 #include "io/byte_order.hpp"
 #include "io/byte_source.hpp"
 
@@ -24,6 +25,10 @@ class ByteReader {
   }
   /// Passes over bytes that `peek` showed.
   void consume(std::size_t count) { begin_ += count; }
+
+  void skip_byte_order_mark() {
+    if (peek(kByteOrderMark.size()).starts_with(kByteOrderMark)) consume(kByteOrderMark.size());
+  }
 
   /// Exactly `count` bytes. Throws where the data end first.
   std::string_view take(std::size_t count);

@@ -1,9 +1,7 @@
 // Tracta's own file of a capsule model. docs/capsule-models.md gives its layout.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -15,20 +13,6 @@ namespace tracta {
 inline constexpr std::uint32_t kCapsuleModelVersion = 1;
 inline constexpr std::string_view kBinOrder = "64V+16S+H";
 inline constexpr std::string_view kNormalisation = "MPEG-7 11 bits to 4";
-
-/// For each zone.
-inline constexpr std::size_t kMaxSvmVectors = 2'000'000;
-inline constexpr std::size_t kMaxSvmEntries = 100'000'000;
-inline constexpr std::uint32_t kMaxSvmDegree = 16;
-
-/// The feature that level 1 becomes.
-inline double feature_unit(FeatureScale scale) { return scale == FeatureScale::unit ? 1.0 / 15 : 1.0; }
-
-/// Why it cannot be scored with, as a clause. Without a fault every descriptor's score is a finite float.
-std::optional<std::string> svm_fault(const Svm& svm, FeatureScale scale);
-
-/// Throws UsageError where a zone has such a fault.
-void check_capsule_model(const CapsuleModel& model);
 
 /// By its first bytes. False for what is not a regular file.
 bool is_capsule_model(const Path& path);

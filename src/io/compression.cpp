@@ -129,6 +129,10 @@ class Bzip2Source final : public UnpackingSource {
 
 }  // namespace
 
+std::uint32_t crc32_of(std::span<const std::byte> bytes, std::uint32_t so_far) {
+  return crc32_gzip_refl(so_far, reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size());
+}
+
 std::unique_ptr<ByteSource> gunzip(std::unique_ptr<ByteSource> packed) {
   return std::make_unique<GzipSource>(std::move(packed));
 }
@@ -140,7 +144,7 @@ std::unique_ptr<ByteSource> bunzip2(std::unique_ptr<ByteSource> packed) {
 void GzipPiece::pack(std::span<const std::byte> plain) {
   packed_.resize(std::max(packed_.size(), plain.size() + plain.size() / 8 + 1024));
   packed_size_ = deflate_piece(plain, packed_, DeflateEnd::open, workspace_);
-  checksum_ = crc32_gzip_refl(0, reinterpret_cast<const std::uint8_t*>(plain.data()), plain.size());
+  checksum_ = crc32_of(plain);
   plain_size_ = plain.size();
 }
 

@@ -22,8 +22,7 @@ class DatReader final : public FibreReader {
     if (input_.peek(4096).find('\0') != std::string_view::npos) {
       throw file_error(path, "it is not plain UTF-8 text", "Save it as UTF-8, with x y z on each line");
     }
-    constexpr std::string_view kByteOrderMark = "\uFEFF";
-    if (input_.peek(3).starts_with(kByteOrderMark)) input_.consume(kByteOrderMark.size());
+    input_.skip_byte_order_mark();
   }
 
  private:

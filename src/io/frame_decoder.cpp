@@ -1,3 +1,4 @@
+#include "core/limits.hpp"
 #include "io/jpeg.hpp"
 #include "io/picture_formats.hpp"
 #include "io/video.hpp"

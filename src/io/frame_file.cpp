@@ -11,6 +11,7 @@
 
 #include "core/progress.hpp"
 #include "core/text.hpp"
+#include "core/zones.hpp"
 #include "io/frame_table.hpp"
 #include "io/text_table.hpp"
 #include "io/video.hpp"
@@ -36,7 +37,7 @@ ZoneScores narrowed(const std::array<double, 4>& exact) {
   ZoneScores scores;
   std::ranges::transform(exact, scores.begin(),
                          [](double score) { return static_cast<float>(std::clamp(score, -1e38, 1e38)); });
-  float& highest = scores[static_cast<std::size_t>(best_zone(exact)) - 1];
+  float& highest = scores[zone_index(best_zone(exact))];
   if (best_zone(scores) != best_zone(exact)) highest = std::nextafter(highest, INFINITY);
   return scores;
 }
@@ -215,8 +216,7 @@ class FrameFileParser {
     const auto missing = std::ranges::count_if(scores, [](double score) { return std::isnan(score); });
     const std::optional<Zone> zone = parse_zone(cell(columns.zone));
     if (missing == 0) {
-      const bool is_outscored =
-          zone && scores[static_cast<std::size_t>(*zone) - 1] < std::ranges::max(scores);
+      const bool is_outscored = zone && scores[zone_index(*zone)] < std::ranges::max(scores);
       if (is_outscored && !std::exchange(has_outscored_zone_, true)) {
         warn_of_file(
             fmt::format("line {}: its zone is not that of its highest score. The scores are used; to correct "

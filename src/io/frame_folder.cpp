@@ -7,58 +7,12 @@
 #include "core/progress.hpp"
 #include "core/text.hpp"
 #include "io/frame_store.hpp"
+#include "io/natural_order.hpp"
 #include "io/picture_file.hpp"
 #include "io/positioned_file.hpp"
 
 namespace tracta {
 namespace {
-
-bool is_decimal_digit(char letter) { return letter >= '0' && letter <= '9'; }
-
-/// Takes the digits that `text` starts with, and returns them without leading zeros.
-std::string_view take_digits(std::string_view& text) {
-  const auto count =
-      static_cast<std::size_t>(std::ranges::find_if_not(text, is_decimal_digit) - text.begin());
-  std::string_view digits = text.substr(0, count);
-  text.remove_prefix(count);
-  while (digits.starts_with('0')) digits.remove_prefix(1);
-  return digits;
-}
-
-/// Takes a point and the digits after it, if `text` starts so, and returns the digits.
-std::string_view take_fraction(std::string_view& text) {
-  if (text.size() < 2 || text[0] != '.' || !is_decimal_digit(text[1])) return {};
-  const std::string_view digits = text.substr(1, text.find_first_not_of("0123456789", 1) - 1);
-  text.remove_prefix(1 + digits.size());
-  return digits;
-}
-
-std::strong_ordering compare_naturally(std::string_view first, std::string_view second, bool has_fractions) {
-  const auto folded = [](char letter) {
-    return static_cast<unsigned char>(letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter);
-  };
-  while (!first.empty() && !second.empty()) {
-    if (is_decimal_digit(first[0]) && is_decimal_digit(second[0])) {
-      const std::string_view one = take_digits(first);
-      const std::string_view other = take_digits(second);
-      if (one != other) return std::pair(one.size(), one) <=> std::pair(other.size(), other);
-      if (!has_fractions) continue;
-      if (const auto order = take_fraction(first) <=> take_fraction(second); std::is_neq(order)) return order;
-    } else {
-      if (folded(first[0]) != folded(second[0])) return folded(first[0]) <=> folded(second[0]);
-      first.remove_prefix(1);
-      second.remove_prefix(1);
-    }
-  }
-  return first.size() <=> second.size();
-}
-
-std::string_view name_stem(std::string_view name) { return name.substr(0, name.rfind('.')); }
-
-bool is_name_before(std::string_view first, std::string_view second, bool has_fractions) {
-  const std::strong_ordering order = compare_naturally(name_stem(first), name_stem(second), has_fractions);
-  return std::is_eq(order) ? first < second : std::is_lt(order);
-}
 
 /// Whether the digits after a point count by themselves, as in exam7.10 or 12.30.05. A fraction of varying
 /// length does not end in 0, and those of one length have the same order either way.
@@ -121,7 +75,7 @@ class FrameFolder final : public IndexedFrameStore {
     has_fractions_ = std::ranges::none_of(
         starts_, [&](std::size_t start) { return counts_after_point(name_stem(name_at(start))); });
     std::ranges::sort(starts_, [&](std::size_t one, std::size_t other) {
-      return is_name_before(name_at(one), name_at(other), has_fractions_);
+      return is_naturally_before(name_at(one), name_at(other), has_fractions_);
     });
     std::optional<std::string> doubt = twins();
     if (!doubt) doubt = stray_name();
@@ -220,10 +174,6 @@ class FrameFolder final : public IndexedFrameStore {
 };
 
 }  // namespace
-
-bool is_naturally_before(std::string_view first, std::string_view second) {
-  return is_name_before(first, second, false);
-}
 
 std::shared_ptr<const FrameStore> open_frame_folder(const Path& folder, const Execution& execution) {
   return std::make_shared<FrameFolder>(folder, execution);

@@ -33,9 +33,6 @@ std::shared_ptr<const FrameStore> open_mjpeg_avi(const Path& path, const Executi
 
 std::shared_ptr<const FrameStore> open_frame_folder(const Path& folder, const Execution& execution);
 
-/// Whether `first` comes before `second` as people count: 2 before 10, in either letter case.
-bool is_naturally_before(std::string_view first, std::string_view second);
-
 /// What the FFmpeg plug-in exports as `kOpenVideoSymbol`.
 using OpenVideoFunction = void(const Path& path, const Execution& execution,
                                std::shared_ptr<const FrameStore>& store);

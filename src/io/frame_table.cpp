@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "core/progress.hpp"
-#include "io/frame_store.hpp"
+#include "io/natural_order.hpp"
 
 namespace tracta {
 namespace {

@@ -8,7 +8,9 @@
 #include "core/memory.hpp"
 #include "core/progress.hpp"
 #include "core/samples.hpp"
+#include "core/text.hpp"
 #include "io/byte_order.hpp"
+#include "io/compression.hpp"
 #include "io/nifti.hpp"
 #include "io/nrrd.hpp"
 #include "io/stored_samples.hpp"
@@ -70,13 +72,25 @@ std::shared_ptr<const void> unpacked_image_samples(const ImageHeader& header, co
   return samples;
 }
 
+std::string image_start(const Path& path) {
+  return open_file(path)->read_text(std::min<std::uint64_t>(file_bytes(path), 8));
+}
+
+bool starts_as_nrrd(std::string_view start) { return without_byte_order_mark(start).starts_with("NRRD"); }
+
 }  // namespace
 
+bool starts_as_image(const Path& path) {
+  const std::string start = image_start(path);
+  return starts_as_nrrd(start) ||
+         starts_as_nifti(start.starts_with("\x1f\x8b") ? gunzip(open_file(path))->read_text(4) : start);
+}
+
 ImageHeader read_image_header(const Path& path, const Execution& execution) {
-  const std::string start = open_file(path)->read_text(std::min<std::uint64_t>(file_bytes(path), 8));
-  const bool is_nrrd = start.starts_with("NRRD") || start.starts_with("\uFEFFNRRD");
-  ImageHeader header = is_nrrd ? read_nrrd_header(path, execution)
-                               : read_nifti_header(path, start.starts_with("\x1f\x8b"), execution);
+  const std::string start = image_start(path);
+  ImageHeader header = starts_as_nrrd(start)
+                           ? read_nrrd_header(path, execution)
+                           : read_nifti_header(path, start.starts_with("\x1f\x8b"), execution);
   if (!is_invertible(header.image.grid.voxel_to_world)) {
     throw file_error(path, "its voxel axes are zero, parallel or not finite",
                      "Correct the geometry in its header");

@@ -6,6 +6,9 @@
 
 namespace tracta {
 
+/// Whether its first bytes are those of either format.
+bool starts_as_image(const Path& path);
+
 /// Refuses a header that is past the limits, or that claims more than its files could hold.
 ImageHeader read_image_header(const Path& path, const Execution& execution);
 

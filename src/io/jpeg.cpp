@@ -11,6 +11,7 @@
 #include <jerror.h>
 // clang-format on
 
+#include "core/limits.hpp"
 #include "io/byte_reader.hpp"
 #include "io/picture_formats.hpp"
 

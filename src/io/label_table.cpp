@@ -189,9 +189,7 @@ std::string read_label_text(const Path& path) {
   }
   if (text.size() > kMaxHeaderBytes)
     throw file_error(path, "it is over the limit of 16 MiB", "Keep only the labels that you use");
-  constexpr std::string_view kByteOrderMark = "\uFEFF";
-  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
-  return text;
+  return std::string(without_byte_order_mark(text));
 }
 
 }  // namespace

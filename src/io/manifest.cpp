@@ -274,7 +274,7 @@ Manifest read_manifest(const Path& path, const Execution& execution) {
   ManifestRows rows(path, header);
   if (!header.missing.empty()) {
     throw rows.error(std::max<std::size_t>(header.line, 1),
-                     fmt::format("its header has no column {}", fmt::join(header.missing, " or ")),
+                     fmt::format("its header has no column {}", fmt::join(header.missing, " and no column ")),
                      "Begin the table with video,first_frame,last_frame,zone and, if you have it, patient");
   }
   for (std::size_t column = 0; column < header.places.size(); ++column) {

@@ -9,6 +9,7 @@
 #include "core/limits.hpp"
 #include "core/progress.hpp"
 #include "core/samples.hpp"
+#include "io/byte_order.hpp"
 #include "io/compression.hpp"
 
 namespace tracta {
@@ -177,6 +178,13 @@ void set_transforms(nifti_1_header& raw, const Grid& grid) {
 }
 
 }  // namespace
+
+bool starts_as_nifti(std::string_view start) {
+  return start.size() >= 4 && std::ranges::any_of(std::array{false, true}, [&](bool big_endian) {
+           const auto size = load_number<std::uint32_t>(start.data(), big_endian);
+           return size == sizeof(nifti_1_header) || size == sizeof(nifti_2_header);
+         });
+}
 
 ImageHeader read_nifti_header(const Path& path, bool gzipped, const Execution& execution) {
   const std::string bytes =

@@ -2,11 +2,15 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "io/image_header.hpp"
 #include "tracta/execution.hpp"
 
 namespace tracta {
+
+/// Given its first bytes, unpacked.
+bool starts_as_nifti(std::string_view start);
 
 ImageHeader read_nifti_header(const Path& path, bool gzipped, const Execution& execution);
 

@@ -111,7 +111,7 @@ Error not_sequences_error(const Path& path, std::string_view text) {
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
     return file_error(path, "it is UTF-16 text", "Save it as plain text, in ASCII or UTF-8");
   if (text.starts_with("BAM\1") || text.starts_with("@HD\t") || text.starts_with("@SQ\t"))
-    return file_error(path, "it is SAM or BAM, not FASTA or FASTQ", "Convert it with 'samtools fastq'");
+    return file_error(path, "it is SAM or BAM, not FASTA or FASTQ", "Convert it with `samtools fastq`");
   if (is_among('\0', text))
     return file_error(path, "it is not FASTA or FASTQ, plain or gzipped",
                       "If it is packed another way, unpack it");
@@ -146,8 +146,7 @@ SequenceReader::SequenceReader(std::unique_ptr<ByteSource> source, LongRecords l
 void SequenceReader::find_format() {
   TextBuffer opening;
   fill(opening, kSequenceOpeningBytes);
-  std::string_view text = opening.view();
-  if (text.starts_with("\uFEFF")) text.remove_prefix(3);
+  std::string_view text = without_byte_order_mark(opening.view());
   for (skip_blank_letters(text); !text.empty() && is_among(text[0], kCommentMarks); skip_blank_letters(text))
     take_sequence_line(text);
   is_empty_ = text.empty() && ended_;

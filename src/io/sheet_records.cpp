@@ -56,9 +56,7 @@ bool SheetRecords::next() {
 
 std::optional<std::int64_t> sheet_integer(std::string text, char decimal_mark) {
   if (text.size() > 64) return std::nullopt;
-  for (const std::string_view gap : {"\u00A0", "\u202F", "\u2019"}) {
-    for (std::size_t at; (at = text.find(gap)) != std::string::npos;) text.replace(at, gap.size(), 1, ' ');
-  }
+  for (const std::string_view gap : {"\u00A0", "\u202F", "\u2019"}) replace_all(text, gap, " ");
   if (const std::size_t mark = text.find(decimal_mark); mark != std::string::npos) {
     if (text.find_first_not_of('0', mark + 1) != std::string::npos) return std::nullopt;
     text.resize(mark);

@@ -8,14 +8,15 @@
 #include <string_view>
 #include <vector>
 
+#include "core/text.hpp"
+
 namespace tracta {
 
 /// The records of RFC 4180, with any separator and any line end. A quoted cell may hold both.
 class SheetRecords {
  public:
-  SheetRecords(std::string_view text, char separator) : rest_(text), separator_(separator) {
-    if (rest_.starts_with("\uFEFF")) rest_.remove_prefix(3);
-  }
+  SheetRecords(std::string_view text, char separator)
+      : rest_(without_byte_order_mark(text)), separator_(separator) {}
 
   /// False after the last.
   bool next();

@@ -7,23 +7,20 @@
 #include <vector>
 
 #include "core/progress.hpp"
+#include "core/svm.hpp"
 #include "core/text.hpp"
 #include "io/byte_reader.hpp"
-#include "io/capsule_model.hpp"
 
 namespace tracta {
 namespace {
 
-constexpr std::string_view kUtf8Mark = "\uFEFF";
 constexpr std::string_view kSaveSvmAgain = "Save the model again";
 constexpr std::int64_t kSvmFeatures = std::tuple_size_v<Descriptor>;
 
 /// The lines of a model that are not empty.
 class SvmLines {
  public:
-  explicit SvmLines(const Path& path) : reader_(open_file(path)) {
-    if (reader_.peek(kUtf8Mark.size()).starts_with(kUtf8Mark)) reader_.consume(kUtf8Mark.size());
-  }
+  explicit SvmLines(const Path& path) : reader_(open_file(path)) { reader_.skip_byte_order_mark(); }
 
   const Path& path() const { return reader_.path(); }
   std::string_view start() { return trimmed(reader_.peek(64).substr(0, 64)); }
@@ -243,7 +240,7 @@ void warn_of_other_scale(const Path& path, const Svm& svm, FeatureScale scale, c
 }  // namespace
 
 bool looks_like_svm_text(std::string_view start) {
-  if (start.starts_with(kUtf8Mark)) start.remove_prefix(kUtf8Mark.size());
+  start = without_byte_order_mark(start);
   return trimmed(start).starts_with("svm_type") || trimmed(start).starts_with("SVM-light");
 }
 

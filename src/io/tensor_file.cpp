@@ -7,6 +7,7 @@
 
 #include "core/progress.hpp"
 #include "core/samples.hpp"
+#include "core/text.hpp"
 #include "io/gradient_files.hpp"
 #include "io/image_file.hpp"
 #include "io/image_writer.hpp"
@@ -127,9 +128,10 @@ bool could_hold_tensors(const ImageHeader& header) {
 Image read_tensors(const ImageHeader& header, std::optional<TensorLayout> layout,
                    const Execution& execution) {
   if (!could_hold_tensors(header)) {
-    throw file_error(header.path,
-                     fmt::format("it has {} volumes, and a tensor image has 6", header.image.volumes),
-                     "Give the tensor that 'tracta dti fit' wrote");
+    throw file_error(
+        header.path,
+        fmt::format("it has {}, and a tensor image has 6", count_of(header.image.volumes, "volume")),
+        "Give the tensor that `tracta dti fit` wrote");
   }
   const Image stored = as_float32(read_image(header, execution));
   const VolumeKind kind = header.kind;
@@ -169,9 +171,10 @@ void write_tensors(OutputFile& file, const Image& tensors, TensorLayout layout, 
 
 Image read_vectors(const ImageHeader& header, const Execution& execution) {
   if (header.image.volumes != 3) {
-    throw file_error(header.path,
-                     fmt::format("it has {} volumes, and a vector field has 3", header.image.volumes),
-                     "Give an image whose volumes are the x, y and z of world vectors");
+    throw file_error(
+        header.path,
+        fmt::format("it has {}, and a vector field has 3", count_of(header.image.volumes, "volume")),
+        "Give an image whose volumes are the x, y and z of world vectors");
   }
   Image stored = read_image(header, execution);
   if (header.measurement_frame == kIdentity) return stored;

@@ -19,20 +19,10 @@ namespace {
 constexpr std::string_view kCellGaps = " \t\v\f;";
 constexpr const char* kPlainNumberCure = "Give a plain number, with no unit, and not a date or h:mm:ss";
 
-void replace_all(std::string& text, std::string_view old_text, std::string_view new_text) {
-  std::string replaced;
-  std::size_t done = 0;
-  for (std::size_t at = text.find(old_text); at != std::string::npos; at = text.find(old_text, done)) {
-    replaced.append(text, done, at - done).append(new_text);
-    done = at + old_text.size();
-  }
-  if (done > 0) text = replaced.append(text, done);
-}
-
 /// With what word processors make of blanks and minus signs turned back.
 std::string plain_line(std::string_view raw) {
   std::string line(raw);
-  replace_all(line, "\uFEFF", "");
+  replace_all(line, kByteOrderMark, "");
   replace_all(line, "\u00A0", " ");
   replace_all(line, "\u2212", "-");
   replace_all(line, "\u2013", "-");
@@ -282,6 +272,13 @@ void read_number_column(const Path& path, std::string_view name,
         {text, line_number, row.empty() ? std::nullopt : std::optional(row[0]), rows.has_lone_comma(line)});
   });
   rows.finish();
+}
+
+std::string column_key(std::string_view cell) {
+  std::string key = lower_case(cell);
+  std::erase_if(
+      key, [](char letter) { return std::string_view(" _-.()[]'").find(letter) != std::string_view::npos; });
+  return key;
 }
 
 }  // namespace tracta

@@ -50,4 +50,7 @@ struct ColumnLine {
 void read_number_column(const Path& path, std::string_view name,
                         const std::function<void(const ColumnLine&)>& on_line);
 
+/// "Time (s)" and "time_s" both give "times".
+std::string column_key(std::string_view cell);
+
 }  // namespace tracta

@@ -7,6 +7,7 @@
 #include <cstdarg>
 #include <cstdio>
 
+#include "core/text.hpp"
 #include "io/picture_formats.hpp"
 
 namespace tracta {
@@ -137,7 +138,7 @@ class TiffReader final : public PictureReader {
     const bool is_packed = channels_ == 1 && (bits_ == 1 || bits_ == 2 || bits_ == 4);
     if ((!is_packed && bits_ != 8 && bits_ != 16) || channels_ == 0 || channels_ > kMaxTiffSamples)
       throw file_.unsupported(
-          fmt::format("each pixel has {} sample{} of {} bits", channels_, channels_ == 1 ? "" : "s", bits_));
+          fmt::format("each pixel has {} of {} bits", count_of(channels_, "sample"), bits_));
     if (TIFFIsCODECConfigured(compression_) == 0)
       throw file_.unsupported(fmt::format("it has TIFF compression {}", compression_));
   }

@@ -26,16 +26,16 @@ std::string heading_letters(std::string_view heading) {
 bool names_other_unit(std::string_view heading) {
   const std::string letters = heading_letters(heading);
   const std::vector<std::string_view> found = words(letters);
-  const auto count_of = [&](std::string_view list) {
+  const auto count_among = [&](std::string_view list) {
     return std::ranges::count_if(
         found, [known = words(list)](std::string_view word) { return std::ranges::count(known, word) > 0; });
   };
-  if (count_of("ms msec msecs millis millisec millisecond milliseconds us usec \u00B5s \u03BCs micros "
-               "microseconds ns nsec nanos nanoseconds min mins minute minutes h hr hrs hour hours ticks") >
-      0)
+  if (count_among(
+          "ms msec msecs millis millisec millisecond milliseconds us usec \u00B5s \u03BCs micros "
+          "microseconds ns nsec nanos nanoseconds min mins minute minutes h hr hrs hour hours ticks") > 0)
     return true;
-  return count_of("frame frames index") > 0 &&
-         count_of("frame frames index idx id number num no nr") == std::ssize(found);
+  return count_among("frame frames index") > 0 &&
+         count_among("frame frames index idx id number num no nr") == std::ssize(found);
 }
 
 /// What the lines above the first time say of the table.

@@ -21,8 +21,6 @@
 namespace tracta {
 
 inline constexpr std::uint64_t kMaxVideoFrames = 100'000'000;
-/// 8192 by 8192. A frame that claims more is damaged.
-inline constexpr std::size_t kMaxFramePixels = std::size_t{1} << 26;
 
 /// What replaces the video's own times. At most one may be given.
 struct FrameTiming {

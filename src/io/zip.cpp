@@ -1,13 +1,13 @@
 #include "io/zip.hpp"
 
 #include <fmt/core.h>
-#include <isa-l/crc.h>
 #include <zip.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "io/byte_order.hpp"
+#include "io/compression.hpp"
 
 namespace tracta {
 namespace {
@@ -129,8 +129,7 @@ void ZipWriter::begin_member(std::string name) {
 
 void ZipWriter::write(std::string_view bytes) {
   Member& member = members_.back();
-  member.checksum =
-      crc32_gzip_refl(member.checksum, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+  member.checksum = crc32_of(as_byte_span(bytes), member.checksum);
   member.bytes += bytes.size();
   file_.write(bytes);
 }

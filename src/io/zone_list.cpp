@@ -6,15 +6,9 @@
 #include <utility>
 
 #include "core/text.hpp"
+#include "io/text_table.hpp"
 
 namespace tracta {
-
-std::string column_key(std::string_view cell) {
-  std::string key = lower_case(cell);
-  std::erase_if(
-      key, [](char letter) { return std::string_view(" _-.()[]'").find(letter) != std::string_view::npos; });
-  return key;
-}
 
 bool ZoneListDoubts::take_title(std::string_view text, std::size_t line) {
   constexpr std::array<std::string_view, 6> kHeaders{"zone", "zones", "label", "labels", "organ", "section"};

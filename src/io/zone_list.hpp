@@ -9,9 +9,6 @@
 
 namespace tracta {
 
-/// "Time (s)" and "time_s" both give "times".
-std::string column_key(std::string_view cell);
-
 /// Is told of each line in turn.
 class ZoneListDoubts {
  public:

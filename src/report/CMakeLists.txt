@@ -4,6 +4,6 @@ tracta_module(report
           slices.cpp view.cpp
           exam.cpp exam_chart.cpp exam_folder.cpp exam_report.cpp exam_source.cpp exam_video.cpp exam_words.cpp
           exam_writer.cpp
-  LINKS tracta_io tracta_capsule tracta_dti tracta_tracking PNG::PNG Freetype::Freetype)
+  LINKS tracta_io tracta_capsule tracta_capsule_files tracta_dti tracta_tracking PNG::PNG Freetype::Freetype)
 target_compile_definitions(tracta_report PRIVATE TRACTA_FONT="${TRACTA_FONT}")
 set_source_files_properties(lettering.cpp PROPERTIES OBJECT_DEPENDS "${TRACTA_FONT}")

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <ranges>
 
+#include "core/zones.hpp"
 #include "report/axes.hpp"
 #include "report/lettering.hpp"
 
@@ -20,7 +21,7 @@ constexpr double kStripGap = 8;
 /// Pixels for each point of a score's line.
 constexpr std::size_t kScoreStep = 3;
 
-Colour zone_colour(Zone zone) { return kSeriesColours[static_cast<std::size_t>(zone) - 1]; }
+Colour zone_colour(Zone zone) { return kSeriesColours[zone_index(zone)]; }
 
 /// Where each frame starts along the axis. Frame number `size` is the exam's end.
 class ExamAxis {
@@ -71,7 +72,7 @@ struct ColumnMeans {
       const Zone zone = exam.table.zones[frame];
       if (zone == Zone::none) continue;
       ++frames;
-      shares[static_cast<std::size_t>(zone) - 1] += 1;
+      shares[zone_index(zone)] += 1;
       for (std::size_t channel = 0; exam.source && channel < 3; ++channel)
         colour[channel] += exam.source->colours[frame][channel];
       if (std::isnan(exam.table.scores[frame][0])) continue;

@@ -15,7 +15,7 @@ Segments read_saved_segments(const Path& folder, const Exam& exam, const Executi
   const Path path = folder / kSegmentsFile;
   const std::string text = open_file(path)->read_text(kMaxHeaderBytes);
   const std::optional<BarrierOptions> options = options_in_segments_json(text);
-  constexpr std::string_view kCure = "Start afresh with 'tracta capsule barriers DIR/frames.csv -o NEW_DIR'";
+  constexpr std::string_view kCure = "Start afresh with `tracta capsule barriers DIR/frames.csv -o NEW_DIR`";
   if (!options) throw file_error(path, "it is damaged, or of a later Tracta", kCure);
   Segments segments;
   try {

@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "core/text.hpp"
 #include "report/exam.hpp"
 #include "report/exam_chart.hpp"
 #include "report/exam_words.hpp"
@@ -134,7 +135,7 @@ std::string barrier_html(const FrameTable& table, const Segments& segments, std:
 
 std::string exam_report_html(const Exam& exam, const Segments& segments, const Video* video) {
   const FrameTable& table = exam.table;
-  std::string subtitle = fmt::format("Capsule endoscopy exam of {} frames", table.size());
+  std::string subtitle = "Capsule endoscopy exam of " + count_of(table.size(), "frame");
   const double seconds = table.times.back() - table.times.front();
   subtitle += std::isnan(seconds) ? "" : " over " + duration_text(seconds);
   if (exam.source) subtitle += ", scored with " + exam.source->model;

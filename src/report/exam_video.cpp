@@ -1,6 +1,5 @@
 // What ties an exam's result to its video: its length, its times and the colours of its frames.
 #include <fmt/core.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <cmath>
@@ -9,6 +8,7 @@
 
 #include "capsule/barriers.hpp"
 #include "core/text.hpp"
+#include "io/compression.hpp"
 #include "io/timestamps.hpp"
 #include "report/exam.hpp"
 
@@ -56,8 +56,7 @@ void add_video_fingerprint(const Video& video, ExamSource& source) {
     source.sampled_colours.push_back(decoded_colour(video, frame).value_or(MeanColour{}));
   for (std::uint64_t frame = 0; frame < video.frames() && video.time(frame); ++frame) {
     const double time = to_microsecond(*video.time(frame));
-    source.times_checksum = static_cast<std::uint32_t>(
-        crc32_z(source.times_checksum, reinterpret_cast<const Bytef*>(&time), sizeof time));
+    source.times_checksum = crc32_of(std::as_bytes(std::span(&time, 1)), source.times_checksum);
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "core/text.hpp"
 #include "core/zones.hpp"
 
 namespace tracta::report {
@@ -26,8 +27,7 @@ std::string clock_text(double seconds) {
 std::string transit_text(const Transit& transit) {
   if (!transit.frames) return "not measured";
   return (transit.is_lower_bound ? "at least " : "") +
-         (transit.seconds ? duration_text(*transit.seconds)
-                          : fmt::format("{} frame{}", *transit.frames, *transit.frames == 1 ? "" : "s"));
+         (transit.seconds ? duration_text(*transit.seconds) : count_of(*transit.frames, "frame"));
 }
 
 std::vector<std::string> segments_summary(const Segments& segments, double start_time) {

@@ -10,7 +10,7 @@
 #include <span>
 #include <string>
 
-#include "capsule/video_scores.hpp"
+#include "capsule_files/video_scores.hpp"
 #include "core/outputs.hpp"
 #include "report/exam.hpp"
 

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/algebra.hpp"
+#include "core/arithmetic.hpp"
 #include "core/memory.hpp"
 #include "core/progress.hpp"
 #include "core/samples.hpp"
@@ -16,7 +17,7 @@ Field make_field(const Image& image, const Execution& execution) {
   const std::size_t width = image.volumes <= kVectorCellFloats ? kVectorCellFloats : kTensorCellFloats;
   const std::size_t voxels = image.grid.voxel_count();
   const auto cells = allocate_zeroed<float>(voxels * width);
-  parallel_for(thread_count(execution), (voxels + kRun - 1) / kRun, [&](std::size_t run, unsigned) {
+  parallel_for(thread_count(execution), divided_upwards(voxels, kRun), [&](std::size_t run, unsigned) {
     throw_if_cancelled(execution);
     const std::size_t count = std::min(kRun, voxels - run * kRun);
     std::array<std::array<float, kRun>, kTensorCellFloats> planes;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/arithmetic.hpp"
 #include "core/progress.hpp"
 #include "core/threads.hpp"
 
@@ -79,7 +80,7 @@ void trace_large_chunk_on_host(const TraceJob& job, const TraceHalves& trace, Se
                                const Execution& execution) {
   const unsigned workers = thread_count(execution);
   const std::uint64_t part_seeds = seeds_per_chunk(job, workers);
-  std::vector<SeedChunk> parts((chunk.count + part_seeds - 1) / part_seeds);
+  std::vector<SeedChunk> parts(divided_upwards(chunk.count, part_seeds));
   std::vector<Halves> scratch(workers);
   parallel_for(workers, parts.size(), [&](std::size_t index, unsigned worker) {
     throw_if_cancelled(execution);

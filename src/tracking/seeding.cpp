@@ -111,7 +111,7 @@ void refuse_seeds_that_miss(const TrackOptions& options, const Path& name, const
   throw file_error(
       name,
       std::string("the seed region is empty within the ") + (mask != nullptr ? "tracking mask" : "image"),
-      "Give seeds in world RAS millimetres; 'tracta info' shows where an image lies");
+      "Give seeds in world RAS millimetres; `tracta info` shows where an image lies");
 }
 
 }  // namespace tracta

@@ -28,8 +28,12 @@ def test_every_command_has_help_with_an_example(tracta):
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        ("", "subcommand"),
-        ("dti", "subcommand"),
+        ("", "Usage: tracta [OPTIONS]"),
+        ("dti", "Usage: tracta dti [OPTIONS]"),
+        ("dti fit dwi.nii -o out --method", "--method needs a value"),
+        ("dti fit dwi.nii -o out -o other", "--output may be given only once"),
+        ("dti stats . -o out.TSV", "End its name in .csv"),
+        ("hist in.png -o out.png", "End its name in .csv"),
         ("dti fitt dwi.nii", "'fitt'"),
         ("dti fit dwi.nii", "--output is required"),
         ("dti fit dwi.nii -o out --metod ols", "'--metod'"),
@@ -57,6 +61,18 @@ def test_wrong_usage_exits_2_and_writes_nothing(tracta, tmp_path, words, cause):
     result = tracta(*words.split(), status=2)
     assert cause in result.stderr and result.stdout == ""
     assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_info_gives_the_cure_that_fits_the_file(tracta, tmp_path):
+    tracta("dti", "fit", save_scan(tmp_path), "-o", "fit", "--maps", "fa")
+    assert "such as fit/fa.nii.gz" in tracta.error("info", "fit")
+    tracta("dti", "stats", "fit", "--roi", "all=fit/fa.nii.gz", "-o", "stats.csv")
+    assert "a table of results" in tracta.error("info", "stats.csv")
+    (tmp_path / "report.html").write_text("<!doctype html>")
+    assert "not a kind of file that Tracta reads" in tracta.error("info", "report.html")
+    (tmp_path / "fit/fa.nii.gz").rename(tmp_path / "unnamed")
+    assert tracta.json("info", "unnamed")["volumes"] == 1
+    assert "it has 1 volume," in tracta.error("flow", "unnamed", "-o", "out.tck")
 
 
 def test_summaries_go_where_they_should(tracta, tmp_path):

@@ -1,8 +1,8 @@
 #include "viewer/capsule/review.hpp"
 
-#include <zlib.h>
-
+#include "io/byte_order.hpp"
 #include "io/byte_source.hpp"
+#include "io/compression.hpp"
 
 namespace tracta::viewer {
 namespace {
@@ -14,10 +14,6 @@ void read_pieces(const Path& path, const std::function<void(std::string_view)>& 
   for (std::string piece; !(piece = source->read_text(std::size_t{1} << 20)).empty();) sink(piece);
 }
 
-std::uint64_t checksum_with(std::uint64_t so_far, std::string_view piece) {
-  return crc32_z(so_far, reinterpret_cast<const Bytef*>(piece.data()), piece.size());
-}
-
 }  // namespace
 
 bool Review::exists_in(const Path& folder) {
@@ -25,7 +21,7 @@ bool Review::exists_in(const Path& folder) {
   const bool has_segments = exists(folder / report::kSegmentsFile, missing);
   if (!has_segments && exists(folder / report::kFramesFile, missing)) {
     throw file_error(folder, "it has scores but no segments.json, as a shard does",
-                     "Make a whole result with 'tracta capsule barriers SHARD... -o DIR'");
+                     "Make a whole result with `tracta capsule barriers SHARD... -o DIR`");
   }
   return has_segments;
 }
@@ -47,15 +43,15 @@ Review::Checksums Review::checksums_on_disk() const {
   Checksums sums{};
   for (std::size_t file = 0; file < sums.size(); ++file) {
     read_pieces(folder_ / kCheckedFiles[file],
-                [&](std::string_view piece) { sums[file] = checksum_with(sums[file], piece); });
+                [&](std::string_view piece) { sums[file] = crc32_of(as_byte_span(piece), sums[file]); });
   }
   return sums;
 }
 
 Review::Checksums Review::checksums_as_written() const {
-  Checksums sums{0, checksum_with(0, segments_json(segments_))};
+  Checksums sums{0, crc32_of(as_byte_span(segments_json(segments_)))};
   write_frames_csv(exam_.table, &segments_,
-                   [&](std::string_view piece) { sums[0] = checksum_with(sums[0], piece); });
+                   [&](std::string_view piece) { sums[0] = crc32_of(as_byte_span(piece), sums[0]); });
   return sums;
 }
 

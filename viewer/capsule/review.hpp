@@ -30,7 +30,7 @@ class Review {
 
  private:
   /// Of frames.csv and segments.json.
-  using Checksums = std::array<std::uint64_t, 2>;
+  using Checksums = std::array<std::uint32_t, 2>;
 
   Checksums checksums_on_disk() const;
   Checksums checksums_as_written() const;

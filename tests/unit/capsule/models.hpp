@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/random.hpp"
+#include "core/svm.hpp"
 #include "io/capsule_model.hpp"
 #include "tracta/capsule.hpp"
 

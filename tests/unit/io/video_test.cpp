@@ -6,6 +6,7 @@
 #include <random>
 
 #include "io/frame_store.hpp"
+#include "io/natural_order.hpp"
 #include "support/scratch.hpp"
 #include "support/videos.hpp"
 
@@ -248,7 +249,8 @@ TEST_F(Videos, AFolderIsReadAsPeopleCount) {
                          "b_10_1.png",
                          "c99999999999999999999.png",
                          "c100000000000000000000.png"};
-  EXPECT_TRUE(std::ranges::is_sorted(names, is_naturally_before));
+  EXPECT_TRUE(
+      std::ranges::is_sorted(names, [](auto one, auto other) { return is_naturally_before(one, other); }));
 }
 
 TEST_F(Videos, AFrameStoredFromTheBottomComesTopFirst) {

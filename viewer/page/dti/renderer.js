@@ -28,7 +28,7 @@ export class Renderer {
     if (!gl) {
       throw new Error(
         "This browser has no WebGL2, which the viewer draws with. Turn on hardware acceleration in its " +
-          "settings, or use a recent Firefox, Chrome or Safari. 'tracta tracts render' draws without a browser.",
+          "settings, or use a recent Firefox, Chrome or Safari. `tracta tracts render` draws without a browser.",
       );
     }
     this.#canvas.addEventListener("webglcontextlost", () => {

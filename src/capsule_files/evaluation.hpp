@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "capsule/labelled_frames.hpp"
+#include "capsule_files/labelled_frames.hpp"
 #include "tracta/barriers.hpp"
 
 namespace tracta {

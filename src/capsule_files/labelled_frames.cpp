@@ -1,12 +1,13 @@
-#include "capsule/labelled_frames.hpp"
+#include "capsule_files/labelled_frames.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "capsule/video_scores.hpp"
+#include "capsule_files/video_scores.hpp"
 #include "core/progress.hpp"
 #include "core/text.hpp"
+#include "core/zones.hpp"
 
 namespace tracta {
 namespace {
@@ -30,11 +31,6 @@ struct EvenPicker {
 };
 
 }  // namespace
-
-Execution without_progress(Execution execution) {
-  execution.on_progress = nullptr;
-  return execution;
-}
 
 void check_videos_exist(const Manifest& manifest) {
   for (const LabelledVideo& video : manifest.videos) {

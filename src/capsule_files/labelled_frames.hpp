@@ -10,11 +10,6 @@
 
 namespace tracta {
 
-inline std::size_t zone_index(Zone zone) { return static_cast<std::size_t>(zone) - 1; }
-
-/// `execution`, but what a step of a larger job tells of its progress goes nowhere.
-Execution without_progress(Execution execution);
-
 /// Throws Error, naming the manifest's line, for a video that is missing.
 void check_videos_exist(const Manifest& manifest);
 

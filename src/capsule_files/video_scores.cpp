@@ -1,4 +1,4 @@
-#include "capsule/video_scores.hpp"
+#include "capsule_files/video_scores.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "capsule/evaluation.hpp"
+#include "capsule_files/evaluation.hpp"
 
 #include <fmt/core.h>
 
@@ -7,8 +7,9 @@
 #include <numeric>
 #include <set>
 
-#include "capsule/video_scores.hpp"
+#include "capsule_files/video_scores.hpp"
 #include "core/progress.hpp"
+#include "core/text.hpp"
 #include "core/zones.hpp"
 
 namespace tracta {
@@ -85,10 +86,10 @@ void evaluate_videos(const Manifest& manifest, const CapsuleClassifier& classifi
 std::vector<std::size_t> deal_patients(const Manifest& manifest, std::size_t folds) {
   const std::vector<std::vector<std::size_t>> patients = videos_by_patient(manifest);
   if (patients.size() < folds) {
-    throw file_error(manifest.path,
-                     fmt::format("it has {} patient{}, too few for {} folds", patients.size(),
-                                 patients.size() == 1 ? "" : "s", folds),
-                     "Ask for fewer folds, or list more patients: a fold never splits one");
+    throw file_error(
+        manifest.path,
+        fmt::format("it has {}, too few for {} folds", count_of(patients.size(), "patient"), folds),
+        "Ask for fewer folds, or list more patients: a fold never splits one");
   }
   std::vector<std::size_t> fold_of(manifest.videos.size());
   for (std::size_t patient = 0; patient < patients.size(); ++patient) {
