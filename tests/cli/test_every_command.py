@@ -72,7 +72,7 @@ def test_info_gives_the_cure_that_fits_the_file(tracta, tmp_path):
     assert "not a kind of file that Tracta reads" in tracta.error("info", "report.html")
     (tmp_path / "fit/fa.nii.gz").rename(tmp_path / "unnamed")
     assert tracta.json("info", "unnamed")["volumes"] == 1
-    assert "it has 1 volume," in tracta.error("flow", "unnamed", "-o", "out.tck")
+    assert "it has 1 volume," in tracta.error("dti", "track", "unnamed", "-o", "out.tck")
 
 
 def test_summaries_go_where_they_should(tracta, tmp_path):

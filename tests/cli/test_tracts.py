@@ -202,7 +202,7 @@ def test_profile_starts_at_the_left_back_or_lower_end(tracta, tmp_path, axis, di
     assert along.node.tolist() == [0, 1, 2, 3, 4]
     np.testing.assert_allclose(along[["mean", "sd"]].T, [[-20, -10, 0, 10, 20], [0] * 5], atol=1e-4)
     np.testing.assert_allclose(across.sd, 1, atol=1e-4)
-    assert "1 fibres have no length" in result.stderr
+    assert "left out 1 fibre of no length" in result.stderr
 
 
 def test_profile_of_a_curled_bundle_is_that_of_dipy(tracta, tmp_path, noise):
