@@ -20,7 +20,7 @@ def is_path(value: object) -> TypeGuard[FilePath]:
 
 
 def whole(name: str, value: SupportsIndex, low: int = 0, high: int = 2**63 - 1) -> int:
-    if not hasattr(value, "__index__") or getattr(value, "ndim", 0):
+    if not hasattr(value, "__index__") or getattr(value, "shape", None):
         raise UsageError(f"{name} takes a whole number, not a {type(value).__name__}.")
     number = operator.index(value)
     if not low <= number <= high:
