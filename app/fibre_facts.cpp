@@ -6,6 +6,7 @@
 
 #include "app/fibre_commands.hpp"
 #include "app/image_facts.hpp"
+#include "core/algebra.hpp"
 #include "core/text.hpp"
 #include "tracts/measures.hpp"
 

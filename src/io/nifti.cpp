@@ -181,7 +181,7 @@ void set_transforms(nifti_1_header& raw, const Grid& grid) {
 
 bool starts_as_nifti(std::string_view start) {
   return start.size() >= 4 && std::ranges::any_of(std::array{false, true}, [&](bool big_endian) {
-           const auto size = load_number<std::uint32_t>(start.data(), big_endian);
+           const auto size = load_number<std::uint32_t>(&start[0], big_endian);
            return size == sizeof(nifti_1_header) || size == sizeof(nifti_2_header);
          });
 }
