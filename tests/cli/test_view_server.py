@@ -22,7 +22,7 @@ from viewing import MARK_FA, Viewer, decode_message, read_fibres, run_copied, wr
 SEED = {"role": "seed", "sphere": [-16, 0, 0, 3]}
 FORMATS = ["tck", "trk", "trx", "vtk", "vtp", "dat"]
 # Hours of work.
-ENDLESS = {"seeds": 1_000_000, "step": 0.003, "min_length": 299, "regions": [SEED]}
+ENDLESS = {"seeds": 1_000_000, "step": 0.03, "min_length": 299, "regions": [SEED]}
 
 
 @pytest.fixture(scope="module")
