@@ -256,6 +256,8 @@ def test_bad_tracking_options_raise(arguments):
 
 def test_a_long_call_lets_other_threads_run_and_stops_on_ctrl_c():
     tracker = straight_tracker()
+    # A shell's background job starts with Ctrl-C ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # The timer needs the GIL to fire, and the call would take weeks.
     threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
