@@ -107,9 +107,8 @@ def test_a_wheel_carries_its_libraries_and_their_licences(elsewhere, tmp_path):
 def test_pip_builds_from_git(elsewhere, tmp_path):
     # Laid out as the checkout is, so that ccache has the release build's objects for it.
     speed = ["--config-settings", "build-dir=build"]
-    pip_install(
-        tmp_path / "venv", *speed, f"git+file://{ROOT}", CCACHE_BASEDIR=str(tmp_path), TMPDIR=str(tmp_path)
-    )
+    variables = {"CCACHE_BASEDIR": str(tmp_path), "TMPDIR": str(tmp_path), "CXX": "c++"}
+    pip_install(tmp_path / "venv", *speed, f"git+file://{ROOT}", **variables)
     elsewhere.check_python(tmp_path / "venv")
 
 
