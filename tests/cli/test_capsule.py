@@ -138,6 +138,7 @@ def test_the_whole_path_runs_on_real_frames_with_two_zones(tracta, kvasir, tmp_p
     assert "trained without the colon" in segmented["warnings"][1]
     assert segmented["warnings"][1] in (tmp_path / "out/report.html").read_text()
     assert [tracta.json("info", "m")[key] is None for key in KEYS] == [True, False, False, True]
+    assert tracta("info", "m").stdout.count("not trained") == 2
     evaluated = tracta.json("capsule", "evaluate", "labels.csv", "--model", "m")
     assert np.sum(evaluated["confusion"], axis=1).tolist() == [0, 67, 522, 0]
     assert evaluated["f1"]["colon"] is None

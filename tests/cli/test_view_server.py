@@ -90,6 +90,19 @@ def test_a_saved_bundle_is_the_output_of_its_command_and_opens_again(tracta, vie
     )
 
 
+def test_the_copied_command_names_a_file_whose_name_is_not_utf_8(tracta):
+    name = os.fsdecode("M\xfcller's.nii".encode("latin-1"))
+    write_tensor(tracta.folder / "plain.nii").rename(tracta.folder / name)
+    with Viewer(tracta, name, "--quiet") as viewer:
+        request = viewer.recipe(seeds=20, regions=[SEED], format="tck", stem="bundle")
+        command, saved = viewer.ask("command", request).decode(), viewer.ask("save", request)
+    search_path = f"{tracta.path.parent}:{os.environ['PATH']}"
+    subprocess.run(
+        ["bash", "-c", command], cwd=tracta.folder, env={**os.environ, "PATH": search_path}, check=True
+    )
+    assert (tracta.folder / "bundle.tck").read_bytes() == saved
+
+
 def test_a_real_scan_with_its_options_gives_the_command_s_fibres_and_figures(tracta, data):
     scan = data / "siemens-sagittal"
     for name in ("dwi.bval", "dwi.bvec"):
