@@ -61,9 +61,9 @@ void run_dna_search(Session& session) {
   const SearchJob job = search_job_of(session.arguments());
   check_search_job(job);
   if (is_standard_output(job.output) || is_standard_output(job.unmapped)) session.claim_standard_output();
-  const Path index_file = session.arguments().text("INDEX");
   tell_of_search(session, session.timed("search", [&] {
-    return search_file(open_dna_index(index_file), index_file, job, session.outputs(), session.execution());
+    return search_file(MappedIndex(session.arguments().text("INDEX")), job, session.outputs(),
+                       session.execution());
   }));
 }
 

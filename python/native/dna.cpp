@@ -24,11 +24,6 @@ static_assert(sizeof(DnaHit) == 16 && offsetof(DnaHit, contig) == 8 && offsetof(
               offsetof(DnaHit, reverse) == 13);
 static_assert(sizeof(DnaReadResult) == 24 && offsetof(DnaReadResult, listed) == 8);
 
-struct IndexFile {
-  DnaIndex index;
-  Path path;
-};
-
 void build_index(const Path& reference, const Path& index, const std::string& kind,
                  std::uint64_t memory_bytes, bool force, const Execution& settings) {
   const DnaIndexOptions options{choice_of<DnaIndexKind>("kind", kind, std::array{"sa", "fm"}), memory_bytes};
@@ -39,15 +34,17 @@ void build_index(const Path& reference, const Path& index, const std::string& ki
   outputs.commit();
 }
 
-IndexFile open_index(const Path& path) {
-  return result_of_job({}, [&](const Execution&) { return IndexFile{open_dna_index(path), path}; });
+MappedIndex open_index(const Path& path) {
+  return result_of_job({}, [&](const Execution&) { return MappedIndex(path); });
 }
 
-nb::list contigs_of(const IndexFile& file) {
-  nb::list contigs;
-  for (const DnaContig& contig : file.index.contigs())
-    contigs.append(nb::make_tuple(python_text(contig.name), contig.length));
-  return contigs;
+nb::list contigs_of(const MappedIndex& file) {
+  return file.use([](const DnaIndex& index) {
+    nb::list contigs;
+    for (const DnaContig& contig : index.contigs())
+      contigs.append(nb::make_tuple(python_text(contig.name), contig.length));
+    return contigs;
+  });
 }
 
 void init_options(DnaSearchOptions* self, unsigned mismatches, const std::string& strand,
@@ -62,17 +59,17 @@ void init_options(DnaSearchOptions* self, unsigned mismatches, const std::string
 }
 
 /// The reads are views of a tuple's strings, which nothing can change meanwhile.
-nb::tuple search_reads(const IndexFile& file, const std::vector<std::string_view>& reads,
+nb::tuple search_reads(const MappedIndex& file, const std::vector<std::string_view>& reads,
                        const DnaSearchOptions& options, const Execution& settings) {
   DnaHits found = result_of_job(settings, [&](const Execution& execution) {
     std::ranges::for_each(reads, check_typed_bases);
-    return file.index.search(reads, options, execution);
+    return file.use([&](const DnaIndex& index) { return index.search(reads, options, execution); });
   });
   return nb::make_tuple(rows_from<std::uint8_t>(std::move(found.hits)),
                         rows_from<std::int64_t>(std::move(found.reads)));
 }
 
-nb::dict search_into(const IndexFile& file, const Path& reads, const Path& output,
+nb::dict search_into(const MappedIndex& file, const Path& reads, const Path& output,
                      const std::optional<Path>& unmapped, const DnaSearchOptions& options, bool force,
                      const Execution& settings) {
   if (output.empty()) throw UsageError("the output needs a name.");
@@ -80,9 +77,8 @@ nb::dict search_into(const IndexFile& file, const Path& reads, const Path& outpu
       .reads = reads, .options = options, .output = output, .unmapped = unmapped.value_or("")};
   check_search_job(job);
   Outputs outputs(force);
-  const SearchSummary summary = result_of_job(settings, [&](const Execution& execution) {
-    return search_file(file.index, file.path, job, outputs, execution);
-  });
+  const SearchSummary summary = result_of_job(
+      settings, [&](const Execution& execution) { return search_file(file, job, outputs, execution); });
   outputs.commit();
   nb::dict counts;
   for (const auto& [name, count] :
@@ -98,7 +94,7 @@ nb::dict search_into(const IndexFile& file, const Path& reads, const Path& outpu
 
 void bind_dna(nb::module_& module) {
   nb::class_<DnaSearchOptions>(module, "SearchOptions").def("__init__", init_options);
-  nb::class_<IndexFile>(module, "Index")
+  nb::class_<MappedIndex>(module, "Index")
       .def_static("of_file", open_index)
       .def("contigs", contigs_of)
       .def("search", search_reads)

@@ -101,7 +101,7 @@ class Index:
     """An index file, mapped into memory. It stays on its device between calls.
 
     While it is open, replace the file only by renaming, as `build_index` does.
-    Writing into it may end the process.
+    Once it has been written into, calls raise Error; cutting it short during a call ends the process.
     """
 
     def __init__(self, path: FilePath, *, device: str = "auto", threads: int | None = None) -> None:

@@ -109,6 +109,15 @@ DnaIndex open_dna_index(const Path& path) {
   return {map_file(path), bytes, path.string()};
 }
 
+MappedIndex::MappedIndex(const Path& path) : path_(path), watch_(path), index_(open_dna_index(path)) {}
+
+void MappedIndex::check_unchanged() const {
+  if (watch_.was_written()) {
+    throw file_error(path_, "the index was changed while it was open",
+                     "Open it again. To replace an index that is in use, rename the new one over it");
+  }
+}
+
 bool is_dna_index(const Path& path) {
   return known_bytes(path) > 0 && starts_like_dna_index(as_byte_span(open_file(path)->read_text(8)));
 }

@@ -77,30 +77,8 @@ std::unique_ptr<HitFormatter> make_formatter(HitFormat format, const HitSource& 
   return make_table_formatter(format, source, execution);
 }
 
-}  // namespace
-
-void check_search_job(const SearchJob& job) {
-  if (job.reads.empty() == job.queries.empty())
-    throw UsageError("give either a file of reads or queries, and not both.");
-  if (job.output.empty()) throw UsageError("name a file for the hits.");
-  if (is_standard_output(job.output) && is_standard_output(job.unmapped))
-    throw UsageError(
-        "the hits and the unmapped reads would both go to standard output. Name a file for one.");
-  if (!job.print && (is_standard_output(job.output) || is_standard_output(job.unmapped)))
-    throw UsageError("name a file in place of standard output.");
-  if (job.shard.count > 1 && job.reads == "-")
-    throw UsageError(
-        "a shard must count the reads first, so they cannot come from standard input. Name a file.");
-  check_search_options(job.options);
-  share_of(job.shard, 0);
-  hit_format_of(job.output, job.options.count_only);
-  check_reads_extension(job.unmapped);
-  typed_sequences(job.queries);
-}
-
-SearchSummary search_file(const DnaIndex& index, const Path& index_file, const SearchJob& job,
-                          Outputs& outputs, const Execution& execution) {
-  check_search_job(job);
+SearchSummary run_search_job(const DnaIndex& index, const Path& index_file, const SearchJob& job,
+                             Outputs& outputs, const Execution& execution) {
   const HitFormat format = hit_format_of(job.output, job.options.count_only);
   outputs.protect(index_file);
   outputs.protect(job.reads == "-" ? "/dev/stdin" : job.reads);
@@ -123,6 +101,34 @@ SearchSummary search_file(const DnaIndex& index, const Path& index_file, const S
   hits.finish();
   unmapped.finish();
   return summary;
+}
+
+}  // namespace
+
+void check_search_job(const SearchJob& job) {
+  if (job.reads.empty() == job.queries.empty())
+    throw UsageError("give either a file of reads or queries, and not both.");
+  if (job.output.empty()) throw UsageError("name a file for the hits.");
+  if (is_standard_output(job.output) && is_standard_output(job.unmapped))
+    throw UsageError(
+        "the hits and the unmapped reads would both go to standard output. Name a file for one.");
+  if (!job.print && (is_standard_output(job.output) || is_standard_output(job.unmapped)))
+    throw UsageError("name a file in place of standard output.");
+  if (job.shard.count > 1 && job.reads == "-")
+    throw UsageError(
+        "a shard must count the reads first, so they cannot come from standard input. Name a file.");
+  check_search_options(job.options);
+  share_of(job.shard, 0);
+  hit_format_of(job.output, job.options.count_only);
+  check_reads_extension(job.unmapped);
+  typed_sequences(job.queries);
+}
+
+SearchSummary search_file(const MappedIndex& index, const SearchJob& job, Outputs& outputs,
+                          const Execution& execution) {
+  check_search_job(job);
+  return index.use(
+      [&](const DnaIndex& mapped) { return run_search_job(mapped, index.path(), job, outputs, execution); });
 }
 
 }  // namespace tracta

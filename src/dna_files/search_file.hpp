@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/outputs.hpp"
+#include "dna_files/indexes.hpp"
 #include "tracta/dna.hpp"
 #include "tracta/shard.hpp"
 
@@ -46,8 +47,8 @@ struct SearchSummary {
 /// Throws UsageError for what is wrong whatever the files hold.
 void check_search_job(const SearchJob& job);
 
-/// `index_file` is named in messages, and protected from the outputs. The caller commits `outputs`.
-SearchSummary search_file(const DnaIndex& index, const Path& index_file, const SearchJob& job,
-                          Outputs& outputs, const Execution& execution);
+/// The caller commits `outputs`.
+SearchSummary search_file(const MappedIndex& index, const SearchJob& job, Outputs& outputs,
+                          const Execution& execution);
 
 }  // namespace tracta

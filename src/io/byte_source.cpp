@@ -89,4 +89,17 @@ std::shared_ptr<const std::byte> map_file(const Path& path) {
   return {static_cast<const std::byte*>(start), [start, bytes](const std::byte*) { munmap(start, bytes); }};
 }
 
+WriteWatch::WriteWatch(const Path& path) {
+  if (stat(path.c_str(), &first_) != 0) throw system_error(path, "open it", errno);
+  path_ = absolute(path);
+}
+
+bool WriteWatch::was_written() const {
+  struct stat now{};
+  if (stat(path_.c_str(), &now) != 0 || now.st_dev != first_.st_dev || now.st_ino != first_.st_ino)
+    return false;
+  return now.st_size != first_.st_size || now.st_mtim.tv_sec != first_.st_mtim.tv_sec ||
+         now.st_mtim.tv_nsec != first_.st_mtim.tv_nsec;
+}
+
 }  // namespace tracta

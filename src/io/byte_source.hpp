@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -41,5 +43,18 @@ std::uint64_t file_bytes(const Path& path);
 
 /// The whole file, read-only, for as long as a copy of the pointer lives.
 std::shared_ptr<const std::byte> map_file(const Path& path);
+
+/// A mapping shows whatever is later written into its file. This tells when that has happened.
+class WriteWatch {
+ public:
+  explicit WriteWatch(const Path& path);
+
+  /// Not so if the file was only removed, or another renamed over it, which leaves a mapping as it was.
+  bool was_written() const;
+
+ private:
+  Path path_;
+  struct stat first_{};
+};
 
 }  // namespace tracta

@@ -1,6 +1,7 @@
 """Indexes of earlier formats, and the search on the mock CUDA driver, which runs no kernels."""
 
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -33,6 +34,31 @@ def test_an_index_of_version_1_gives_the_hits_of_a_scan(tracta, tmp_path, kind):
     expected = scanned_hits(contigs, reads, 2)
     assert len(expected) > 30
     assert hits_of(tracta("dna", "search", index, "reads.fa", "--mismatches", 2).stdout) == expected
+
+
+def rewrite(path):
+    with path.open("r+b") as file:
+        file.write(path.read_bytes())
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [(rewrite, "ref.idx: the index was changed"), (lambda path: os.truncate(path, 0), "cut short")],
+)
+def test_an_index_that_changes_during_a_search_gives_an_error_and_no_output(tracta, tmp_path, change, cause):
+    bases = random_bases(50_000, 1)
+    index_of(tracta, {"a": bases})
+    os.utime(tmp_path / "ref.idx", (0, 0))
+    os.mkfifo(tmp_path / "reads.fa")
+    command = tracta.command("dna", "search", "ref.idx", "reads.fa", "-o", "hits.sam")
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as search:
+        # The reads are opened after the index.
+        with (tmp_path / "reads.fa").open("w") as reads:
+            change(tmp_path / "ref.idx")
+            reads.write(fasta({"r": bases[100:150]}))
+        message = search.communicate(timeout=60)[1]
+    assert (search.returncode, message.count(cause)) == (1, 1), message
+    assert not (tmp_path / "hits.sam").exists()
 
 
 @needs_mock

@@ -200,6 +200,27 @@ def test_files_equal_the_commands_and_are_not_replaced(tracta, tmp_path, genome)
     assert (tmp_path / "hits.sam").read_text() == printed
 
 
+@pytest.mark.parametrize("other_bases", [GUIDE, GUIDE * 1000])
+def test_an_open_index_outlives_a_rename_and_refuses_once_written_into(genome, tmp_path, other_bases):
+    path, other = tmp_path / "genome.idx", tmp_path / "other.fa"
+    other.write_text(f">c\n{other_bases}\n")
+    dna.build_index(genome, path)
+    replaced = dna.Index(path)
+    dna.build_index(other, path, force=True)
+    assert replaced.search(GUIDE).position.tolist() == [300]
+
+    written = dna.Index(path)
+    dna.build_index(genome, tmp_path / "copied.idx")
+    path.write_bytes((tmp_path / "copied.idx").read_bytes())
+    for call in (
+        lambda: written.contigs,
+        lambda: written.search(GUIDE),
+        lambda: written.search_file(other, tmp_path / "hits.sam"),
+    ):
+        with pytest.raises(Error, match=r"genome\.idx: the index was changed"):
+            call()
+
+
 def test_the_diffusion_example_runs_on_a_real_scan(tmp_path, data):
     assert run_example("fibres.py", tmp_path, data / "siemens-sagittal/dwi.nii.gz").startswith("1000 fibres")
     assert {path.name for path in tmp_path.iterdir()} == {"fa.nii.gz", "midline.tck"}
