@@ -1,4 +1,4 @@
-"""A generated genome of the human one's size. It needs 20 GiB of memory and 22 GB of disk.
+"""A generated genome of the human one's size. It needs 20 GiB of memory and 25 GB of disk.
 
 With --quick it is a hundredth of that size.
 """
@@ -16,6 +16,8 @@ from bench.harness import Bench, format_seconds, print_table
 # 24 contigs, from 210 down to 48 Mbases.
 CONTIG_SHARES = np.linspace(210, 48, 24)
 MOST_GIB = 20
+# The reads are also searched so many times over, which parts a process's fixed cost from that of a read.
+COPIES = 4
 
 
 def generated_contig(random: np.random.Generator, length: int, repeat: Letters) -> Letters:
@@ -53,6 +55,8 @@ def run(bench: Bench) -> None:
     bases, count = (31_000_000, 100_000) if bench.quick else (3_100_000_000, 2_000_000)
     reference, reads, index = bench.folder / "genome.fa", bench.folder / "reads.fq", bench.folder / "index"
     expected = write_genome(reference, reads, bases, count)
+    more_reads = bench.folder / "more-reads.fq"
+    more_reads.write_bytes(reads.read_bytes() * COPIES)
     rows = []
     for kind, name in KINDS.items():
         words = ["dna", "index", reference, "-o", index, "--kind", kind, "--memory", f"{MOST_GIB}G"]
@@ -64,6 +68,8 @@ def run(bench: Bench) -> None:
         if found < len(expected):
             sys.exit(f"The {name} found only {found:,} of {len(expected):,} planted reads.")
         search = bench.tracta("dna", "search", index, reads, "-o", "out.sam")
+        longer = bench.tracta("dna", "search", index, more_reads, "-o", "out.sam")
+        read_seconds = (longer.median - search.median) / ((COPIES - 1) * count)
         peak = build.peak_bytes / 2**30
         rows.append(
             [
@@ -72,11 +78,19 @@ def run(bench: Bench) -> None:
                 f"{peak:.1f} GiB (at most {MOST_GIB}{'' if peak <= MOST_GIB else ': MISSED'})",
                 build.summaries[0]["parts"],
                 f"{index.stat().st_size / bases:.2f}",
-                f"{search}, {search.median / count * 1e9:.0f} ns a read",
+                search,
+                longer,
+                f"{read_seconds * 1e9:.0f} ns",
+                format_seconds(search.median - count * read_seconds),
                 f"all {found:,}",
             ]
         )
         index.unlink()
-    searched = f"{count:,} exact reads to SAM, one thread"
-    header = ["Index", "Build", "Peak memory", "Parts", "Bytes a base", searched, "Planted reads found"]
+    searched = [
+        f"{count:,} exact reads to SAM, one thread",
+        f"{COPIES} times over",
+        "A further read",
+        "Fixed cost",
+    ]
+    header = ["Index", "Build", "Peak memory", "Parts", "Bytes a base", *searched, "Planted reads found"]
     print_table(f"A generated genome of {bases / 1e9:g} Gbases", header, rows)
