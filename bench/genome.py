@@ -69,7 +69,8 @@ def run(bench: Bench) -> None:
             sys.exit(f"The {name} found only {found:,} of {len(expected):,} planted reads.")
         search = bench.tracta("dna", "search", index, reads, "-o", "out.sam")
         longer = bench.tracta("dna", "search", index, more_reads, "-o", "out.sam")
-        read_seconds = (longer.median - search.median) / ((COPIES - 1) * count)
+        # From the quickest runs, since a difference magnifies noise.
+        read_seconds = (min(longer.seconds) - min(search.seconds)) / ((COPIES - 1) * count)
         peak = build.peak_bytes / 2**30
         rows.append(
             [
@@ -81,7 +82,7 @@ def run(bench: Bench) -> None:
                 search,
                 longer,
                 f"{read_seconds * 1e9:.0f} ns",
-                format_seconds(search.median - count * read_seconds),
+                format_seconds(min(search.seconds) - count * read_seconds),
                 f"all {found:,}",
             ]
         )
