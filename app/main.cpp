@@ -6,10 +6,10 @@
 #include <new>
 #include <string_view>
 
-#include "app/commands/commands.hpp"
-#include "app/parser.hpp"
-#include "app/session.hpp"
-#include "device/registry.hpp"
+#include "app/cli/parser.hpp"
+#include "app/cli/session.hpp"
+#include "app/commands.hpp"
+#include "base/device/registry.hpp"
 #include "tracta/error.hpp"
 
 namespace {

@@ -31,15 +31,20 @@ endif()
 add_library(tracta_library INTERFACE)
 add_library(Tracta::tracta ALIAS tracta_library)
 
-# tracta_module(NAME SOURCES ... [SIMD ...] [LINKS ...]) makes the target tracta_NAME.
-# SIMD files include themselves once an instruction set, so they stay out of unity builds.
-function(tracta_module name)
-  cmake_parse_arguments(PARSE_ARGV 1 module "" "" "SOURCES;SIMD;LINKS")
-  add_library(tracta_${name} STATIC ${module_SOURCES} ${module_SIMD})
-  target_include_directories(tracta_${name} PUBLIC "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/src")
-  target_link_libraries(tracta_${name} PUBLIC ${module_LINKS})
-  if(module_SIMD)
-    set_source_files_properties(${module_SIMD} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-  endif()
-  target_link_libraries(tracta_library INTERFACE tracta_${name})
+# tracta_module(FOLDER [SIMD FILE...] [EXCEPT FILE...] [LINKS ...]) makes the target tracta_FIELD_FOLDER from the
+# sources in that folder of the current field. SIMD files include themselves once an instruction set, so they
+# stay out of unity builds.
+function(tracta_module folder)
+  cmake_parse_arguments(PARSE_ARGV 1 module "" "" "SIMD;EXCEPT;LINKS")
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME field)
+  set(target tracta_${field}_${folder})
+  list(TRANSFORM module_SIMD PREPEND ${folder}/)
+  list(TRANSFORM module_EXCEPT PREPEND ${folder}/)
+  file(GLOB sources RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(REMOVE_ITEM sources ${module_EXCEPT})
+  add_library(${target} STATIC ${sources})
+  target_include_directories(${target} PUBLIC "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/src")
+  target_link_libraries(${target} PUBLIC ${module_LINKS})
+  set_source_files_properties(${module_SIMD} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  target_link_libraries(tracta_library INTERFACE ${target})
 endfunction()

@@ -45,7 +45,9 @@ endif()
 # in the file TEXT. The text's own includes are named from src/.
 function(tracta_program target symbol text)
   cmake_path(ABSOLUTE_PATH text)
+  # With its target's name, since two folders may each have a fit.cl.
   cmake_path(GET text STEM name)
+  string(REGEX REPLACE "^tracta_" "" name "${target}_${name}")
   set(stem "${PROJECT_BINARY_DIR}/kernels/${name}")
   set(flatten "${PROJECT_SOURCE_DIR}/cmake/FlattenKernel.cmake")
   add_custom_command(OUTPUT "${stem}.cl" DEPENDS "${text}" "${flatten}" DEPFILE "${stem}.d"

@@ -1,7 +1,7 @@
 add_library(fuzz_targets STATIC capsule.cpp dna_index.cpp exam_targets.cpp pictures.cpp seeds.cpp sequences.cpp
                                 targets.cpp)
 target_include_directories(fuzz_targets PUBLIC "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/tests/unit")
-target_link_libraries(fuzz_targets PUBLIC tracta_io tracta_dna tracta_report)
+target_link_libraries(fuzz_targets PUBLIC Tracta::tracta)
 
 if(TRACTA_BUILD_FUZZER)
   add_executable(tracta-fuzz main.cpp)

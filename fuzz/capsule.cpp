@@ -4,10 +4,10 @@
 
 #include <stdexcept>
 
-#include "io/byte_order.hpp"
-#include "io/capsule_model.hpp"
-#include "io/manifest.hpp"
-#include "io/svm_text.hpp"
+#include "base/io/byte_order.hpp"
+#include "capsule/io/capsule_model.hpp"
+#include "capsule/io/manifest.hpp"
+#include "capsule/io/svm_text.hpp"
 
 namespace tracta::fuzz {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "dna/index_writer.hpp"
+#include "dna/index/index_writer.hpp"
 
 namespace tracta::fuzz {
 namespace {

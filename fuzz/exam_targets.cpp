@@ -2,8 +2,9 @@
 
 #include <stdexcept>
 
-#include "capsule/barriers.hpp"
-#include "report/exam.hpp"
+#include "capsule/barriers/barriers.hpp"
+#include "capsule/io/exam.hpp"
+#include "capsule/report/exam_report.hpp"
 
 namespace tracta::fuzz {
 namespace {

@@ -6,9 +6,9 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "io/frame_store.hpp"
-#include "io/picture_file.hpp"
-#include "io/timestamps.hpp"
+#include "picture/io/picture_file.hpp"
+#include "picture/video/frame_store.hpp"
+#include "picture/video/timestamps.hpp"
 #include "support/videos.hpp"
 
 namespace tracta::fuzz {

@@ -8,16 +8,16 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/samples.hpp"
+#include "base/io/zip.hpp"
 #include "fuzz/capsule.hpp"
 #include "fuzz/dna_index.hpp"
 #include "fuzz/exam_targets.hpp"
 #include "fuzz/pictures.hpp"
 #include "fuzz/sequences.hpp"
 #include "fuzz/targets.hpp"
-#include "io/fibre_file.hpp"
-#include "io/image_writer.hpp"
-#include "io/zip.hpp"
+#include "mri/tract_io/fibre_file.hpp"
+#include "mri/volume/samples.hpp"
+#include "mri/volume_io/image_writer.hpp"
 
 namespace tracta::fuzz {
 namespace {

@@ -4,9 +4,9 @@
 #include <array>
 #include <stdexcept>
 
-#include "io/bgzf.hpp"
-#include "io/byte_order.hpp"
-#include "io/hit_formats.hpp"
+#include "base/io/byte_order.hpp"
+#include "dna/io/bgzf.hpp"
+#include "dna/io/hit_formats.hpp"
 
 namespace tracta::fuzz {
 namespace {

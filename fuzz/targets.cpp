@@ -8,24 +8,24 @@
 #include <optional>
 #include <stdexcept>
 
-#include "core/limits.hpp"
-#include "core/regions.hpp"
-#include "core/samples.hpp"
+#include "base/io/compression.hpp"
+#include "base/io/text_table.hpp"
 #include "fuzz/capsule.hpp"
 #include "fuzz/dna_index.hpp"
 #include "fuzz/exam_targets.hpp"
 #include "fuzz/pictures.hpp"
 #include "fuzz/sequences.hpp"
-#include "io/compression.hpp"
-#include "io/fibre_file.hpp"
-#include "io/gradient_files.hpp"
-#include "io/image_file.hpp"
-#include "io/label_table.hpp"
-#include "io/nrrd_text.hpp"
-#include "io/points_file.hpp"
-#include "io/region_text.hpp"
-#include "io/tensor_file.hpp"
-#include "io/text_table.hpp"
+#include "mri/tract_io/fibre_file.hpp"
+#include "mri/volume/limits.hpp"
+#include "mri/volume/regions.hpp"
+#include "mri/volume/samples.hpp"
+#include "mri/volume_io/gradient_files.hpp"
+#include "mri/volume_io/image_file.hpp"
+#include "mri/volume_io/label_table.hpp"
+#include "mri/volume_io/nrrd_text.hpp"
+#include "mri/volume_io/points_file.hpp"
+#include "mri/volume_io/region_text.hpp"
+#include "mri/volume_io/tensor_file.hpp"
 
 namespace tracta::fuzz {
 namespace {

@@ -5,7 +5,6 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_native NB_SUPPRESS_WARNINGS NOMINSIZE
   native/arrays.cpp native/capsule.cpp native/dna.cpp native/dti.cpp native/image.cpp native/jobs.cpp native/module.cpp)
 target_include_directories(_native PRIVATE "${PROJECT_SOURCE_DIR}")
-target_compile_definitions(_native PRIVATE TRACTA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(_native PRIVATE Tracta::tracta)
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
 # nanobind's own files are not written to be compiled as one.

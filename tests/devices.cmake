@@ -1,8 +1,8 @@
 # What the device checks add to the C++ tests. docs/devices.md says what each can catch.
-tracta_program(device_tests kProbeProgram device/probe.cl)
+tracta_program(base_device_tests kProbeProgram base/device/probe.cl)
 
 # The suites that run on every device of TRACTA_TEST_DEVICES.
-set(parity_suites device dti tracking histogram capsule dna)
+set(parity_suites base_device mri_dti mri_tracking picture_histogram capsule_classify dna_search)
 list(TRANSFORM parity_suites REPLACE "(.+)" "$<TARGET_OBJECTS:\\1_tests>" OUTPUT_VARIABLE parity_objects)
 # As one program, for scripts/bundle: each would hold much of the library again.
 add_executable(parity_tests EXCLUDE_FROM_ALL ${parity_objects})

@@ -14,16 +14,16 @@ add_library(tracta_http MODULE http/access.cpp http/connection.cpp http/http_ser
 set_target_properties(tracta_http PROPERTIES
   PREFIX "" OUTPUT_NAME tracta-http LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 target_include_directories(tracta_http PRIVATE "${PROJECT_SOURCE_DIR}")
-target_link_libraries(tracta_http PRIVATE tracta_core PkgConfig::HTTPLIB)
+target_link_libraries(tracta_http PRIVATE tracta_base_core PkgConfig::HTTPLIB)
 
 add_library(tracta_viewer STATIC
   capsule/review.cpp
   capsule/routes.cpp
   dti/description.cpp
   dti/fibre_message.cpp
-  dti/recipe.cpp
   dti/routes.cpp
   dti/scene.cpp
+  dti/track_request.cpp
   server/page.cpp
   server/requests.cpp
   server/scratch_folder.cpp

@@ -1,9 +1,9 @@
 #include "python/native/arrays.hpp"
 
-#include "core/memory.hpp"
-#include "core/progress.hpp"
-#include "core/samples.hpp"
-#include "core/threads.hpp"
+#include "base/core/memory.hpp"
+#include "base/core/progress.hpp"
+#include "base/core/threads.hpp"
+#include "mri/volume/samples.hpp"
 #include "tracta/error.hpp"
 
 namespace tracta::python {

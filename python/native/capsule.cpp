@@ -9,11 +9,11 @@
 
 #include <cmath>
 
-#include "capsule/barriers.hpp"
-#include "capsule_files/video_scores.hpp"
-#include "core/progress.hpp"
-#include "core/zones.hpp"
-#include "io/capsule_model.hpp"
+#include "base/core/progress.hpp"
+#include "capsule/barriers/barriers.hpp"
+#include "capsule/io/capsule_model.hpp"
+#include "capsule/model/zones.hpp"
+#include "capsule/pipeline/video_scores.hpp"
 #include "python/native/arrays.hpp"
 #include "python/native/jobs.hpp"
 #include "python/native/module.hpp"

@@ -8,10 +8,10 @@
 
 #include <cstddef>
 
-#include "dna/search.hpp"
-#include "dna_files/indexes.hpp"
-#include "dna_files/search_file.hpp"
-#include "io/sequence_file.hpp"
+#include "dna/io/sequence_file.hpp"
+#include "dna/pipeline/indexes.hpp"
+#include "dna/pipeline/search_file.hpp"
+#include "dna/search/search.hpp"
 #include "python/native/arrays.hpp"
 #include "python/native/jobs.hpp"
 #include "python/native/module.hpp"

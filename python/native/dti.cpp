@@ -10,19 +10,19 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "core/limits.hpp"
-#include "core/masks.hpp"
-#include "core/samples.hpp"
-#include "dti/input_checks.hpp"
-#include "dti/measures.hpp"
-#include "io/gradient_files.hpp"
-#include "io/image_file.hpp"
-#include "io/region_text.hpp"
-#include "io/tensor_file.hpp"
+#include "mri/dti/measures.hpp"
+#include "mri/pipeline/input_checks.hpp"
+#include "mri/tracking/seeding.hpp"
+#include "mri/volume/limits.hpp"
+#include "mri/volume/masks.hpp"
+#include "mri/volume/samples.hpp"
+#include "mri/volume_io/gradient_files.hpp"
+#include "mri/volume_io/image_file.hpp"
+#include "mri/volume_io/region_text.hpp"
+#include "mri/volume_io/tensor_file.hpp"
 #include "python/native/arrays.hpp"
 #include "python/native/jobs.hpp"
 #include "python/native/module.hpp"
-#include "tracking/seeding.hpp"
 #include "tracta/tracking.hpp"
 
 namespace tracta::python {

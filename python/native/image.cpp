@@ -1,9 +1,9 @@
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/string.h>
 
-#include "core/progress.hpp"
-#include "histogram/histogram.hpp"
-#include "io/picture_file.hpp"
+#include "base/core/progress.hpp"
+#include "picture/histogram/histogram.hpp"
+#include "picture/io/picture_file.hpp"
 #include "python/native/arrays.hpp"
 #include "python/native/jobs.hpp"
 #include "python/native/module.hpp"

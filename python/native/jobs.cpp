@@ -8,8 +8,8 @@
 #include <thread>
 #include <vector>
 
-#include "core/threads.hpp"
-#include "device/placement.hpp"
+#include "base/core/threads.hpp"
+#include "base/device/placement.hpp"
 #include "tracta/error.hpp"
 
 namespace tracta::python {

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "core/text.hpp"
+#include "base/core/text.hpp"
 #include "tracta/error.hpp"
 
 namespace tracta::python {

@@ -16,7 +16,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-# As in src/io/picture_file.cpp.
+# As in src/picture/io/picture_file.cpp.
 PICTURE_EXTENSIONS = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff"}
 GALAR_SECTIONS = ("mouth", "esophagus", "stomach", "small intestine", "colon")
 ZONE_OF_NAME = {

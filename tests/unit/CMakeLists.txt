@@ -2,11 +2,13 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 enable_testing()
 
-# Each folder below this one is one test program.
-file(GLOB suites LIST_DIRECTORIES true RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS "*")
-list(REMOVE_ITEM suites CMakeLists.txt support)
-foreach(suite IN LISTS suites)
-  file(GLOB sources CONFIGURE_DEPENDS "${suite}/*.cpp")
+# Each folder with tests is one program: mri/dti gives mri_dti_tests.
+file(GLOB_RECURSE folders RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS "*_test.cpp")
+list(TRANSFORM folders REPLACE "/[^/]+$" "")
+list(REMOVE_DUPLICATES folders)
+foreach(folder IN LISTS folders)
+  string(REPLACE / _ suite ${folder})
+  file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
   add_executable(${suite}_tests ${sources})
   target_include_directories(${suite}_tests PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
   # Optimising the tests themselves costs more time than it saves.

@@ -1,8 +1,9 @@
 #include "viewer/capsule/review.hpp"
 
-#include "io/byte_order.hpp"
-#include "io/byte_source.hpp"
-#include "io/compression.hpp"
+#include "base/io/byte_order.hpp"
+#include "base/io/byte_source.hpp"
+#include "base/io/compression.hpp"
+#include "capsule/pipeline/exam_folder.hpp"
 
 namespace tracta::viewer {
 namespace {

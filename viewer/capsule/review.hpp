@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "report/exam.hpp"
+#include "capsule/io/exam.hpp"
 
 namespace tracta::viewer {
 

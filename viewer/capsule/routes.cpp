@@ -4,8 +4,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "capsule/barriers.hpp"
-#include "core/text.hpp"
+#include "base/core/text.hpp"
+#include "capsule/barriers/barriers.hpp"
+#include "capsule/report/exam_report.hpp"
 #include "viewer/server/page.hpp"
 #include "viewer/server/requests.hpp"
 

@@ -7,10 +7,10 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "core/algebra.hpp"
-#include "core/samples.hpp"
-#include "core/text.hpp"
-#include "tracts/measures.hpp"
+#include "base/core/text.hpp"
+#include "base/math/algebra.hpp"
+#include "mri/tracts/measures.hpp"
+#include "mri/volume/samples.hpp"
 
 namespace tracta::viewer {
 namespace {

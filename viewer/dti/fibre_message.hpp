@@ -15,7 +15,7 @@
 #include <string>
 #include <vector>
 
-#include "tracts/measures.hpp"
+#include "mri/tracts/measures.hpp"
 #include "viewer/server/server.hpp"
 
 namespace tracta::viewer {

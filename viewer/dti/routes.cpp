@@ -6,11 +6,11 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "core/outputs.hpp"
-#include "core/progress.hpp"
-#include "core/text.hpp"
-#include "io/byte_source.hpp"
-#include "io/fibre_file.hpp"
+#include "base/core/outputs.hpp"
+#include "base/core/progress.hpp"
+#include "base/core/text.hpp"
+#include "base/io/byte_source.hpp"
+#include "mri/tract_io/fibre_file.hpp"
 #include "viewer/dti/description.hpp"
 #include "viewer/dti/fibre_message.hpp"
 #include "viewer/server/page.hpp"

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/failure.hpp"
+#include "base/core/failure.hpp"
 #include "viewer/dti/scene.hpp"
 #include "viewer/server/server.hpp"
 

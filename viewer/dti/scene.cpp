@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <limits>
 
-#include "core/algebra.hpp"
-#include "core/progress.hpp"
-#include "core/random.hpp"
-#include "core/samples.hpp"
-#include "dti/measures.hpp"
+#include "base/core/progress.hpp"
+#include "base/math/algebra.hpp"
+#include "base/math/random.hpp"
+#include "mri/dti/measures.hpp"
+#include "mri/volume/samples.hpp"
 
 namespace tracta::viewer {
 namespace {

@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "viewer/dti/recipe.hpp"
+#include "viewer/dti/track_request.hpp"
 
 namespace tracta::viewer {
 

@@ -5,8 +5,8 @@
 
 #include <array>
 
-#include "core/failure.hpp"
-#include "core/text.hpp"
+#include "base/core/failure.hpp"
+#include "base/core/text.hpp"
 
 namespace tracta::viewer {
 namespace {

@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "core/failure.hpp"
+#include "base/core/failure.hpp"
 
 namespace tracta::viewer {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/failure.hpp"
+#include "base/core/failure.hpp"
 
 namespace tracta::viewer {
 

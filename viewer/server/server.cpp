@@ -6,7 +6,7 @@
 
 #include <array>
 
-#include "core/plugin.hpp"
+#include "base/core/plugin.hpp"
 
 namespace tracta::viewer {
 

@@ -11,7 +11,7 @@
 #include <tuple>
 #include <vector>
 
-#include "dna/index_writer.hpp"
+#include "dna/index/index_writer.hpp"
 #include "support/devices.hpp"
 #include "tracta/dna.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/io/byte_source.hpp"
 #include "fuzz/targets.hpp"
-#include "io/byte_source.hpp"
 
 namespace tracta::fuzz {
 namespace {

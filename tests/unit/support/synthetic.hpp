@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "core/algebra.hpp"
-#include "core/samples.hpp"
+#include "base/math/algebra.hpp"
+#include "mri/volume/samples.hpp"
 
 namespace tracta::testing {
 

@@ -4,8 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "io/byte_order.hpp"
-#include "io/jpeg.hpp"
+#include "base/io/byte_order.hpp"
+#include "picture/io/jpeg.hpp"
+#include "picture/video/video.hpp"
 
 namespace tracta::testing {
 

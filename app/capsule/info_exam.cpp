@@ -1,0 +1,77 @@
+#include "app/capsule/info_exam.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "base/core/progress.hpp"
+#include "base/core/text.hpp"
+#include "base/io/byte_source.hpp"
+#include "capsule/io/exam.hpp"
+#include "capsule/pipeline/exam_folder.hpp"
+#include "capsule/report/exam_words.hpp"
+
+namespace tracta::app {
+namespace {
+
+Path table_of_exam(const Path& path) {
+  if (path.filename() == report::kSegmentsFile || path.filename() == report::kSourceFile)
+    return path.parent_path() / report::kFramesFile;
+  std::error_code missing;
+  return is_directory(path, missing) ? path / report::kFramesFile : path;
+}
+
+void describe_saved_barriers(Session& session, Facts& facts, const Path& folder) {
+  const report::Exam exam = report::read_exam({&folder, 1}, session.execution());
+  const Segments segments = report::read_saved_segments(folder, exam, session.execution());
+  for (const std::string& warning : report::exam_warnings(exam, segments)) warn(session.execution(), warning);
+  const Json json = Json::parse(segments_json(segments));
+  std::vector<std::string> shown;
+  for (std::size_t barrier = 0; barrier < 3; ++barrier) {
+    const std::optional<std::uint64_t> first = segments.barriers[barrier].first_frame;
+    shown.push_back(fmt::format("{} {}{}", zone_name(zone_after(barrier)),
+                                first ? std::to_string(*first) : "none",
+                                segments.options.corrections[barrier] ? " (corrected)" : ""));
+  }
+  facts.add("first_frame", json["first_frame"], "First frames", fmt::to_string(fmt::join(shown, ", ")));
+}
+
+}  // namespace
+
+bool holds_exam_scores(const Path& path) {
+  const Path table = table_of_exam(path);
+  std::error_code missing;
+  const std::string extension = lower_case(table.extension().string());
+  if ((extension != ".csv" && extension != ".tsv" && extension != ".txt") || !is_regular_file(table, missing))
+    return false;
+  const std::string start = lower_case(open_file(table)->read_text(4096));
+  const std::vector<std::string_view> cells = words(start, " \t\r\n,;\"#\uFEFF");
+  return std::ranges::all_of(std::array{"d1", "d2", "d3", "d4"},
+                             [&](std::string_view name) { return std::ranges::count(cells, name) > 0; });
+}
+
+void describe_exam_scores(Session& session, Facts& facts, const Path& path) {
+  const FrameFile file = read_frame_file(table_of_exam(path), session.execution());
+  const FrameTable& table = file.table;
+  facts.add("format", "capsule scores", "Format",
+            file.is_shard ? "scores of one shard of a capsule exam" : "scores of a capsule exam");
+  facts.add("frames", table.size(), "Frames", with_commas(table.size()));
+  if (table.size() == 0) return;
+  if (file.is_shard || table.first_frame > 0)
+    facts.add("starts_at_frame", table.first_frame, "Starts at", fmt::format("frame {}", table.first_frame));
+  if (const double seconds = table.times.back() - table.times.front(); !std::isnan(seconds))
+    facts.add("duration_s", seconds, "Duration", report::duration_text(seconds));
+  Json counts;
+  std::vector<std::string> shown;
+  for (const Zone zone : {Zone::oesophagus, Zone::stomach, Zone::small_bowel, Zone::colon, Zone::none}) {
+    const auto count = std::ranges::count(table.zones, zone);
+    counts[std::string(zone_key(zone))] = count;
+    shown.push_back(fmt::format("{} {}", zone_name(zone), count));
+  }
+  facts.add("frames_by_zone", counts, "By zone", fmt::to_string(fmt::join(shown, ", ")));
+  const Path folder = file.path.has_parent_path() ? file.path.parent_path() : ".";
+  if (std::error_code missing; file.path != path && exists(folder / report::kSegmentsFile, missing))
+    describe_saved_barriers(session, facts, folder);
+}
+
+}  // namespace tracta::app

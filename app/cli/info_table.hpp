@@ -1,0 +1,30 @@
+// What `tracta info` tells of a file.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "app/cli/session.hpp"
+
+namespace tracta::app {
+
+/// Each fact goes both into the JSON summary and into the lines that people read.
+class Facts {
+ public:
+  explicit Facts(Session& session) : session_(session) {}
+
+  void add(const std::string& key, Json value, std::string_view label, std::string_view shown) {
+    session_.summary()[key] = std::move(value);
+    text_ += fmt::format("{:<14}{}\n", fmt::format("{}:", label), shown);
+  }
+  const std::string& text() const { return text_; }
+
+ private:
+  Session& session_;
+  std::string text_;
+};
+
+}  // namespace tracta::app

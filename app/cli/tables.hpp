@@ -1,0 +1,71 @@
+// What the commands that print a table share.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "app/cli/session.hpp"
+#include "mri/tracts/measures.hpp"
+
+namespace tracta::app {
+
+/// The option -o.
+Parameter table_parameter();
+
+/// The file that -o names, or null for standard output. Throws UsageError for another format's name.
+OutputFile* create_table_file(Session& session);
+
+/// Throws UsageError unless it ends in .png.
+void check_png_name(const Path& path);
+
+/// A CSV table for the file that -o names, or else for standard output.
+class Table {
+ public:
+  /// Make it before the long work, so that an output that cannot be written is refused at once.
+  explicit Table(Session& session);
+
+  /// Cells that base/io/csv.hpp has made.
+  void add_row(const std::vector<std::string>& cells);
+  /// A cell for a name that the user chose. Warns, once, of one that readers would take for a number.
+  std::string name_cell(std::string_view name);
+  /// Writes it all, so a job that fails prints no part of a table.
+  void finish();
+
+ private:
+  Session& session_;
+  OutputFile* file_;
+  std::string text_;
+  bool warned_ = false;
+};
+
+/// The PNG file that --plot names, or null.
+OutputFile* create_plot(Session& session);
+
+struct NamedValue {
+  std::string name;
+  std::string value;
+};
+
+/// Every NAME=VALUE of an option. Throws UsageError for one without a name, or a name given twice.
+std::vector<NamedValue> named_values(const Session& session, std::string_view option,
+                                     std::string_view example);
+
+/// The option --map.
+Parameter map_parameter(bool required);
+
+struct NamedMaps {
+  std::vector<std::string> names;
+  std::vector<MapSampler> samplers;
+};
+
+NamedMaps load_maps(Session& session);
+
+/// Refuses an image of several volumes.
+Image load_scalar_image(Session& session, const Path& path);
+
+/// Where `sampled` is less than `wanted`.
+void warn_of_missing_samples(const Session& session, const Path& fibres, std::string_view map,
+                             std::uint64_t sampled, std::uint64_t wanted);
+
+}  // namespace tracta::app

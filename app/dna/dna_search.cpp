@@ -1,0 +1,96 @@
+#include <fmt/core.h>
+
+#include "app/cli/shard_option.hpp"
+#include "app/commands.hpp"
+#include "app/dna/info_dna.hpp"
+#include "base/core/text.hpp"
+#include "dna/pipeline/hit_output.hpp"
+#include "dna/pipeline/indexes.hpp"
+#include "dna/pipeline/search_file.hpp"
+#include "dna/search/search.hpp"
+
+namespace tracta::app {
+namespace {
+
+SearchJob search_job_of(const Arguments& arguments) {
+  const auto limit = [&](std::string_view name) {
+    return arguments.given(name) ? arguments.integer(name, 1) : 0;
+  };
+  if (arguments.given("READS") == arguments.given("--query"))
+    throw UsageError("give either READS or --query, and not both. See `tracta dna search --help`.");
+  return {
+      .reads = arguments.text("READS"),
+      .queries = arguments.texts("--query"),
+      .options = {.mismatches = static_cast<unsigned>(arguments.integer("--mismatches", 0, kMaxMismatches)),
+                  .forward_only = arguments.choice<std::size_t>("--strand") == 1,
+                  .pam = arguments.text("--pam"),
+                  .best = arguments.given("--best"),
+                  .max_hits = limit("--max-hits"),
+                  .drop_over = limit("--drop-over"),
+                  .count_only = arguments.given("--count")},
+      .shard = shard_of(arguments),
+      .output = arguments.text("-o").empty() ? "-" : arguments.text("-o"),
+      .print = print,
+      .unmapped = arguments.text("--unmapped")};
+}
+
+void tell_of_search(Session& session, const SearchSummary& summary) {
+  session.summary().update({{"device", summary.device},
+                            {"reads", summary.reads},
+                            {"no_hit", summary.no_hit},
+                            {"one_hit", summary.one_hit},
+                            {"several_hits", summary.several_hits},
+                            {"cut", summary.cut},
+                            {"dropped", summary.dropped},
+                            {"hits", summary.hits}});
+  session.say(fmt::format("Searched {} on {}, and reported {}.", count_of(summary.reads, "read"),
+                          summary.device, count_of(summary.hits, "hit")));
+  const auto say_share = [&](std::string_view label, std::uint64_t reads) {
+    const double percent = 100 * static_cast<double>(reads) / static_cast<double>(summary.reads);
+    session.say(fmt::format("  {:<24}{:>13} ({:.2f}%)", label, with_commas(reads), percent));
+  };
+  if (summary.reads == 0) return;
+  say_share("no hit:", summary.no_hit);
+  say_share("one hit:", summary.one_hit);
+  say_share("several hits:", summary.several_hits);
+  if (session.arguments().given("--max-hits")) say_share("  cut by --max-hits:", summary.cut);
+  if (session.arguments().given("--drop-over")) say_share("  over --drop-over:", summary.dropped);
+}
+
+void run_dna_search(Session& session) {
+  const SearchJob job = search_job_of(session.arguments());
+  check_search_job(job);
+  if (is_standard_output(job.output) || is_standard_output(job.unmapped)) session.claim_standard_output();
+  tell_of_search(session, session.timed("search", [&] {
+    return search_file(MappedIndex(session.arguments().text("INDEX")), job, session.outputs(),
+                       session.execution());
+  }));
+}
+
+}  // namespace
+
+Command dna_search_command() {
+  return {
+      "dna search",
+      "Find every hit of reads, probes or guides",
+      "tracta dna search genome.idx reads.fq.gz --mismatches 2 -o hits.bam",
+      {{.name = "INDEX", .help = "What `tracta dna index` made", .required = true},
+       {.name = "READS", .help = "FASTA or FASTQ, plain or gzipped; - is standard input"},
+       {.name = "--query",
+        .value = "SEQ...",
+        .help = "Sequences to find, in place of READS",
+        .repeats = true},
+       {"-o", "OUT", "The hits: .sam, .bam, .bed or .tsv (default: SAM on standard output)"},
+       {"--mismatches", "K", "Substitutions allowed, from 0 to 3; an N in a read costs one", "0"},
+       {"--strand", "S", "The strands of the reference to search", "both", {"both", "forward"}},
+       {"--pam", "PATTERN", "IUPAC letters that must follow the hit, such as NGG"},
+       {"--best", "", "Keep only a read's hits with the fewest mismatches"},
+       {"--max-hits", "N", "Report at most a read's N best hits, and flag the cut"},
+       {"--drop-over", "N", "Report no hit of a read that has more than N"},
+       {"--unmapped", "FILE", "Also write the reads that have no hit or are dropped, in their own format"},
+       {"--count", "", "Write each read's name and number of hits, in place of the hits"},
+       shard_parameter("reads")},
+      run_dna_search};
+}
+
+}  // namespace tracta::app

@@ -1,0 +1,61 @@
+#include <fmt/core.h>
+
+#include "app/commands.hpp"
+#include "app/mri/dti_run_steps.hpp"
+#include "base/core/text.hpp"
+#include "mri/dwi/phantom.hpp"
+#include "mri/tract_io/fibre_file.hpp"
+#include "mri/volume_io/image_writer.hpp"
+
+namespace tracta::app {
+namespace {
+
+void write_phantom(Session& session, const Dwi& phantom, const Path& folder) {
+  Outputs& outputs = session.outputs();
+  write_image(outputs.create(folder / "dwi.nii.gz"), phantom.image, session.execution());
+  outputs.create(folder / "dwi.bval").write(format_fsl_bval(phantom.gradients));
+  outputs.create(folder / "dwi.bvec").write(format_fsl_bvec({phantom.gradients}, phantom.image.grid));
+  const auto truth = make_fibre_writer(outputs.create(folder / "truth.tck"));
+  truth->write(phantom_paths());
+  truth->finish();
+}
+
+void run_demo(Session& session) {
+  const Path folder = session.arguments().text("-o");
+  Study study(session, folder);
+  const Dwi phantom = session.timed("phantom", [&] { return make_phantom(session.execution()); });
+  session.timed("phantom", [&] { write_phantom(session, phantom, folder); });
+  const Path scan = folder / "dwi.nii.gz";
+  session.say(fmt::format("Made {}, a phantom with curved bundles and a signal-to-noise ratio of {}.",
+                          scan.string(), kPhantomSignalToNoise));
+
+  PhantomPathErrors paths;
+  const FitResult fit =
+      study.run(phantom, {phantom.gradients, folder / "dwi.bvec", fsl_frame(phantom.image.grid)}, scan,
+                [&](const FibreBatch& fibres) { paths.add(fibres); });
+  const PhantomMapErrors maps = phantom_map_errors(fit.maps.at(Map::fa), fit.maps.at(Map::v1));
+
+  session.summary()["truth"] = {{"true_fa", maps.true_fa},
+                                {"mean_fa", maps.mean_fa},
+                                {"mean_direction_error_deg", maps.mean_direction_error_deg},
+                                {"fibres_in_bundles", paths.fibres_in_bundles()},
+                                {"mean_path_error_mm", paths.mean_distance_mm()}};
+  session.say(fmt::format(
+      "In the bundles FA is {:.3f} against a true {:.3f}, and directions are {:.1f}° off on average.",
+      maps.mean_fa, maps.true_fa, maps.mean_direction_error_deg));
+  session.say(fmt::format("{} of the {} fibres lie in a bundle, on average {:.2f} mm from their true paths.",
+                          with_commas(paths.fibres_in_bundles()), with_commas(paths.fibres()),
+                          paths.mean_distance_mm()));
+}
+
+}  // namespace
+
+Command demo_command() {
+  return {"demo", "Make a phantom scan, do on it what `dti run` does, and compare with the truth",
+          "tracta demo -o tracta-demo",
+          Parameters{{"-o", "DIR", "The folder for the phantom and the results", "tracta-demo"}} +
+              study_parameters(),
+          run_demo};
+}
+
+}  // namespace tracta::app

@@ -1,0 +1,67 @@
+#include <fmt/core.h>
+
+#include "app/commands.hpp"
+#include "app/mri/fit_options.hpp"
+#include "app/mri/gradient_verdict.hpp"
+#include "app/mri/inputs.hpp"
+
+namespace tracta::app {
+namespace {
+
+std::string ranking_table(const GradientCheck& check) {
+  std::string text = "rank  axes      mean length (mm)\n";
+  for (std::size_t rank = 0; rank < check.ranking.size(); ++rank) {
+    text += fmt::format("{:4}  {:8}  {:6.1f}{}\n", rank + 1, check.ranking[rank].axes,
+                        check.ranking[rank].mean_length_mm, rank == check.given ? "  as given" : "");
+  }
+  return text;
+}
+
+void run_dti_check(Session& session) {
+  const Arguments& arguments = session.arguments();
+  FitOptions options = fit_options(session);
+  const ImageHeader header = load_header(session, arguments.text("DWI"));
+  GradientTable table = load_gradients(session, header);
+  OutputFile* bvec = nullptr;
+  OutputFile* bval = nullptr;
+  if (arguments.given("-o")) {
+    bvec = &session.outputs().create(arguments.text("-o"));
+    // A table that did not come as FSL's files has no .bval to go with the new .bvec.
+    if (table.vector_lengths.empty())
+      bval = &session.outputs().create(Path(arguments.text("-o")).replace_extension(".bval"));
+  }
+
+  const Dwi dwi = load_dwi(session, header, table);
+  options.mask = mask_for_scan(session, dwi, header.path);
+  const FitResult fit = fit_scan(session, dwi, options);
+  summarise_fit(session, options, fit);
+  const GradientCheck check = check_table(session, fit.maps.at(Map::tensor), table.frame);
+  if (!arguments.given("--json")) print(ranking_table(check) + describe(check) + "\n");
+
+  if (bvec == nullptr) return;
+  if (check.verdict == GradientVerdict::unclear && check.chosen != check.given) {
+    warn(session.execution(),
+         "the table that is written is not the one given, but no clear winner either. Look at the fibres "
+         "before you use it.");
+  }
+  table.gradients = with_variant(table.gradients, check.ranking[check.chosen]);
+  bvec->write(format_fsl_bvec(table, header.image.grid));
+  if (bval != nullptr) bval->write(format_fsl_bval(table.gradients));
+  session.say(fmt::format("Wrote the table with its axes as '{}' to {}{}.", check.ranking[check.chosen].axes,
+                          bvec->destination().string(),
+                          bval != nullptr ? " and " + bval->destination().string() : ""));
+}
+
+}  // namespace
+
+Command dti_check_command() {
+  return {"dti check", "Find a flipped or swapped gradient table, by the length of its fibres",
+          "tracta dti check dwi.nii.gz -o fixed.bvec",
+          Parameters{{.name = "DWI", .help = "A diffusion scan, NIfTI or NRRD", .required = true},
+                     {"-o", "FIXED.bvec", "Write the best table, in FSL's convention"},
+                     mask_parameter()} +
+              method_parameters() + gradient_parameters(),
+          run_dti_check};
+}
+
+}  // namespace tracta::app

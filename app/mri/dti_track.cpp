@@ -1,0 +1,34 @@
+#include "app/cli/shard_option.hpp"
+#include "app/commands.hpp"
+#include "app/mri/inputs.hpp"
+#include "app/mri/track_options.hpp"
+#include "mri/tract_io/fibre_file.hpp"
+
+namespace tracta::app {
+namespace {
+
+void run_dti_track(Session& session) {
+  const Path output = session.arguments().text("-o");
+  check_fibre_extension(output);
+  const TrackOptions options = load_track_options(session);
+  const ImageHeader header = load_header(session, session.arguments().text("INPUT"));
+  OutputFile& file = session.outputs().create(output);
+  track_into(session, load_tensor_input(session, header), options, file);
+}
+
+}  // namespace
+
+Command dti_track_command() {
+  return {"dti track", "Follow fibres through the tensors, both ways from each seed",
+          "tracta dti track maps/tensor.nii.gz -o callosum.tck --seed-mask plane:x=0 --select 5000",
+          Parameters{
+              {.name = "INPUT", .help = "A tensor image, or a diffusion scan to fit first", .required = true},
+              {.name = "-o",
+               .value = "OUT",
+               .help = "The fibres: " + std::string(kFibreExtensions),
+               .required = true}} +
+              tracking_parameters() + Parameters{shard_parameter("seeds")} + tensor_input_parameters(),
+          run_dti_track};
+}
+
+}  // namespace tracta::app

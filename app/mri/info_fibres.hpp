@@ -1,0 +1,10 @@
+// What `tracta info` tells of a file of fibres.
+#pragma once
+
+#include "app/cli/info_table.hpp"
+
+namespace tracta::app {
+
+void describe_fibres(Session& session, Facts& facts, const Path& path);
+
+}  // namespace tracta::app

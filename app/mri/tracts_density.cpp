@@ -1,0 +1,62 @@
+#include <fmt/core.h>
+
+#include "app/commands.hpp"
+#include "app/mri/fibre_commands.hpp"
+#include "app/mri/inputs.hpp"
+#include "base/core/text.hpp"
+#include "mri/tracts/density.hpp"
+#include "mri/volume_io/image_writer.hpp"
+
+namespace tracta::app {
+namespace {
+
+void run_tracts_density(Session& session) {
+  const Arguments& arguments = session.arguments();
+  const Path destination = arguments.text("-o");
+  const auto upsample = static_cast<unsigned>(arguments.integer("--upsample", 1, 1000));
+  if (!image_format_of(destination)) {
+    throw UsageError(fmt::format("{}: this name gives no image format. End it with .nii.gz, .nii or .nrrd.",
+                                 destination.string()));
+  }
+  const Grid grid = load_header(session, arguments.text("--reference")).image.grid;
+  const FibreSource source = fibre_source(session, arguments.text("IN"), "Counting");
+  OutputFile& output = session.outputs().create(destination);
+
+  const Density density = map_density(source, grid, upsample, session.execution());
+  write_image(output, density.image, session.execution());
+
+  if (density.points_outside > 0) {
+    warn(session.execution(), fmt::format("{} of {} points lie outside the grid of {}, and are not counted.",
+                                          with_commas(density.points_outside), with_commas(density.points),
+                                          arguments.text("--reference")));
+  }
+  session.summary().update(
+      {{"fibres", density.fibres}, {"points", density.points}, {"points_outside", density.points_outside}});
+  session.say(fmt::format("Counted {} into {}.", count_of(density.fibres, "fibre"), destination.string()));
+}
+
+}  // namespace
+
+Command tracts_density_command() {
+  return {
+      .name = "tracts density",
+      .summary = "Count the fibres in each voxel",
+      .example = "tracta tracts density bundle.tck --reference fit/fa.nii.gz -o density.nii.gz",
+      .parameters =
+          {
+              fibre_input_parameter(false),
+              {.name = "--reference",
+               .value = "IMAGE",
+               .help = "The image whose grid the map takes",
+               .required = true},
+              {.name = "-o",
+               .value = "OUT",
+               .help = "The image to write: .nii.gz, .nii or .nrrd",
+               .required = true},
+              {"--upsample", "N", "First cut each step into N parts, for steps longer than a voxel", "1"},
+          },
+      .run = run_tracts_density,
+  };
+}
+
+}  // namespace tracta::app

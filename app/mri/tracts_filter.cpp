@@ -1,0 +1,45 @@
+#include <fmt/core.h>
+
+#include "app/commands.hpp"
+#include "app/mri/fibre_commands.hpp"
+#include "app/mri/inputs.hpp"
+
+namespace tracta::app {
+namespace {
+
+void run_tracts_filter(Session& session) {
+  const Arguments& arguments = session.arguments();
+  SelectionOptions options;
+  if (arguments.given("--min-length")) options.min_length = arguments.number("--min-length");
+  if (arguments.given("--max-length")) options.max_length = arguments.number("--max-length");
+  if (options.min_length > options.max_length)
+    throw UsageError("--min-length is above --max-length, so no fibre could be kept.");
+  OutputFile& output = create_fibre_output(session);
+  options.include = load_regions(session, "--include");
+  options.exclude = load_regions(session, "--exclude");
+  const FibreSelection selection(options, session.execution());
+  copy_fibres(session, output, &selection);
+}
+
+}  // namespace
+
+Command tracts_filter_command() {
+  const Parameters criteria{
+      {.name = "--include",
+       .value = "REGION",
+       .help = fmt::format("Keep only fibres that touch it: {}", kRegionForms),
+       .repeats = true},
+      {.name = "--exclude", .value = "REGION", .help = "Drop fibres that touch it", .repeats = true},
+      {"--min-length", "MM", "Drop shorter fibres"},
+      {"--max-length", "MM", "Drop longer fibres"},
+  };
+  return {
+      .name = "tracts filter",
+      .summary = "Keep the fibres that pass through regions, or are of some length",
+      .example = "tracta tracts filter tracks.tck -o bundle.tck --include 0,15,20,6 --exclude plane:z=-10",
+      .parameters = Parameters{fibre_input_parameter(false)} + fibre_output_parameters() + criteria,
+      .run = run_tracts_filter,
+  };
+}
+
+}  // namespace tracta::app

@@ -1,0 +1,96 @@
+#include <fmt/core.h>
+
+#include <array>
+
+#include "app/cli/tables.hpp"
+#include "app/commands.hpp"
+#include "app/mri/fibre_commands.hpp"
+#include "base/core/text.hpp"
+#include "base/io/byte_source.hpp"
+#include "base/io/csv.hpp"
+#include "base/plot/line_plot.hpp"
+#include "mri/tracts/profile.hpp"
+
+namespace tracta::app {
+namespace {
+
+constexpr std::array<std::string_view, 3> kProfileDirections{"left to right", "back to front",
+                                                             "bottom to top"};
+
+std::string profile_png(const BundleProfile& profile, const std::vector<std::string>& names) {
+  std::vector<report::LinePlot> plots;
+  for (std::size_t map = 0; map < names.size(); ++map) {
+    report::Series series{fmt::format("Mean ± SD of {}", count_of(profile.fibres, "fibre"))};
+    for (const Moments& node : profile.maps[map]) {
+      series.x.push_back(static_cast<double>(series.x.size()));
+      series.mean.push_back(node.mean());
+      series.spread.push_back(node.count > 1 ? node.sd() : 0);
+    }
+    plots.push_back({fmt::format("Node, from {}", kProfileDirections[profile.axis]), names[map], {series}});
+  }
+  return report::line_plot_png(plots);
+}
+
+void run_tracts_profile(Session& session) {
+  const Path input = session.arguments().text("IN");
+  const std::size_t nodes = session.arguments().integer("--nodes", 2, 10'000);
+  session.outputs().protect(input);
+  Table table(session);
+  OutputFile* const plot = create_plot(session);
+  const NamedMaps maps = load_maps(session);
+  // Refuses a pipe, which cannot be read twice.
+  if (!is_directory(input)) file_bytes(input);
+
+  int pass = 0;
+  const auto open_source = [&] {
+    return fibre_source(session, input, pass++ == 0 ? "Orienting" : "Sampling");
+  };
+  const BundleProfile profile = profile_bundle(open_source, maps.samplers, nodes, session.execution());
+  if (profile.fibres == 0)
+    throw file_error(input, "it holds no fibre of any length", "Select the bundle with wider regions");
+  if (profile.fibres_without_length > 0) {
+    warn(session.execution(), fmt::format("{}: left out {} of no length.", input.string(),
+                                          count_of(profile.fibres_without_length, "fibre")));
+  }
+
+  table.add_row({"node", "map", "mean", "sd"});
+  std::vector<std::uint64_t> sampled(maps.names.size());
+  for (std::size_t node = 0; node < nodes; ++node) {
+    for (std::size_t map = 0; map < maps.names.size(); ++map) {
+      const Moments& values = profile.maps[map][node];
+      table.add_row({std::to_string(node), table.name_cell(maps.names[map]), csv_number(values.mean()),
+                     csv_number(values.sd())});
+      sampled[map] += values.count;
+    }
+  }
+  for (std::size_t map = 0; map < maps.names.size(); ++map) {
+    warn_of_missing_samples(session, input, maps.names[map], sampled[map], profile.fibres * nodes);
+  }
+  if (plot != nullptr) plot->write(profile_png(profile, maps.names));
+  session.summary().update(
+      {{"fibres", profile.fibres}, {"nodes", nodes}, {"direction", kProfileDirections[profile.axis]}});
+  session.say(fmt::format("Sampled {} at {} nodes, from {}.", count_of(profile.fibres, "fibre"), nodes,
+                          kProfileDirections[profile.axis]));
+  table.finish();
+}
+
+}  // namespace
+
+Command tracts_profile_command() {
+  return {
+      .name = "tracts profile",
+      .summary = "Tabulate and plot maps along a bundle",
+      .example = "tracta tracts profile bundle.tck --map fa=fit/fa.nii.gz -o profile.csv --plot profile.png",
+      .parameters =
+          {
+              fibre_input_parameter(false),
+              map_parameter(true),
+              {"--nodes", "N", "Evenly spaced places on each fibre", "100"},
+              table_parameter(),
+              {"--plot", "OUT.png", "Also draw each map's mean and standard deviation"},
+          },
+      .run = run_tracts_profile,
+  };
+}
+
+}  // namespace tracta::app

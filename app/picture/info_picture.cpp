@@ -1,0 +1,70 @@
+#include "app/picture/info_picture.hpp"
+
+#include <algorithm>
+
+#include "base/core/text.hpp"
+#include "base/io/byte_source.hpp"
+#include "picture/io/picture_file.hpp"
+#include "picture/video/video.hpp"
+
+namespace tracta::app {
+namespace {
+
+void add_pixel_size(Facts& facts, std::size_t width, std::size_t height) {
+  facts.add("size", {width, height}, "Size", fmt::format("{} x {} pixels", width, height));
+}
+
+void describe_picture(Facts& facts, const Path& path) {
+  const std::unique_ptr<PictureReader> picture = open_picture(path);
+  facts.add("format", picture->format, "Format", picture->format);
+  add_pixel_size(facts, picture->width, picture->height);
+  facts.add("samples", picture->samples, "Samples", picture->samples);
+  if (picture->pages > 1) facts.add("pages", picture->pages, "Pages", with_commas(picture->pages));
+}
+
+void describe_video(Session& session, Facts& facts, const Path& path) {
+  const Video video(path, {}, session.execution());
+  facts.add("format", video.format(), "Format", video.format());
+  const std::unique_ptr<PacketReader> reader = video.read_from(0);
+  FrameDecoder decoder;
+  for (Packet packet; reader->read(packet); throw_if_cancelled(session.execution())) {
+    if (const std::optional<Frame> frame = decoder.decode(packet)) {
+      add_pixel_size(facts, frame->width, frame->height);
+      break;
+    }
+  }
+  facts.add("frames", video.frames(), "Frames", with_commas(video.frames()));
+  const std::optional<double> last = video.time(video.frames() - 1);
+  facts.add("last_time_s", last ? Json(*last) : Json(), "Times",
+            last ? fmt::format("0 to {:.3f} s", *last) : "unknown: give --fps or --timestamps");
+  if (last > 0) {
+    const double rate = static_cast<double>(video.frames() - 1) / *last;
+    facts.add("mean_fps", rate, "Mean rate", fmt::format("{:.4g} frames a second", rate));
+  }
+}
+
+/// FFmpeg could tell by the content, but would then be loaded for every file that is no video.
+bool has_video_extension(const Path& path) {
+  constexpr std::array kExtensions{".264",  ".3gp",  ".asf",  ".avi",  ".dv",    ".flv",  ".gif",
+                                   ".h264", ".hevc", ".m2ts", ".m4v",  ".mjpeg", ".mjpg", ".mkv",
+                                   ".mov",  ".mp4",  ".mpeg", ".mpg",  ".mts",   ".mxf",  ".nut",
+                                   ".ogv",  ".ts",   ".vob",  ".webm", ".wmv",   ".y4m"};
+  return std::ranges::count(kExtensions, lower_case(path.extension().string())) > 0;
+}
+
+}  // namespace
+
+bool describe_picture_or_video(Session& session, Facts& facts, const Path& path) {
+  std::error_code ignored;
+  if (is_directory(path, ignored) || has_video_extension(path)) {
+    describe_video(session, facts, path);
+  } else if (has_picture_extension(path) ||
+             (is_regular_file(path, ignored) && starts_as_picture(open_file(path)->read_text(4)))) {
+    describe_picture(facts, path);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace tracta::app

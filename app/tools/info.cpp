@@ -1,0 +1,117 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "app/capsule/info_exam.hpp"
+#include "app/capsule/info_model.hpp"
+#include "app/cli/info_table.hpp"
+#include "app/commands.hpp"
+#include "app/dna/info_dna.hpp"
+#include "app/mri/info_fibres.hpp"
+#include "app/mri/info_volume.hpp"
+#include "app/mri/inputs.hpp"
+#include "app/picture/info_picture.hpp"
+#include "base/core/text.hpp"
+#include "base/io/byte_source.hpp"
+#include "base/io/text_table.hpp"
+#include "mri/tract_io/fibre_file.hpp"
+#include "mri/volume_io/image_file.hpp"
+#include "picture/io/picture_file.hpp"
+
+namespace tracta::app {
+namespace {
+
+bool is_number_table(const Path& path) {
+  constexpr std::array<std::string_view, 9> kExtensions{".bval", ".bvals", ".bvec", ".bvecs", ".b",
+                                                        ".grad", ".txt",   ".csv",  ".tsv"};
+  return std::ranges::count(kExtensions, lower_case(path.extension().string())) > 0;
+}
+
+/// By their headers. They hold names or empty cells, which in a table of numbers would be faults.
+void refuse_table_of_results(const Path& path) {
+  constexpr std::array<std::string_view, 6> kHeaders{"subject,region,map,", "file,fibres,",
+                                                     "node,map,",           "file,level,",
+                                                     "frame,b0,",           "name\tcontig\tstart\t"};
+  std::error_code ignored;
+  const std::string start = is_regular_file(path, ignored) ? open_file(path)->read_text(64) : "";
+  if (std::ranges::any_of(kHeaders, [&](std::string_view header) { return start.starts_with(header); })) {
+    throw file_error(path, "it is a table of results, which Tracta writes but does not read",
+                     "Open it in a spreadsheet, R or pandas");
+  }
+}
+
+/// Any other folder is taken for the frames of a video.
+void refuse_folder_of_maps(const Path& path) {
+  std::set<Path> images;
+  std::size_t pictures = 0;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(path, ignored)) {
+    if (has_image_extension(entry.path())) images.insert(entry.path());
+    if (has_picture_extension(entry.path())) ++pictures;
+  }
+  if (images.size() > pictures)
+    throw file_error(path, "it is a folder of images",
+                     "Name one of them, such as " + images.begin()->string());
+}
+
+void describe_number_table(Facts& facts, const Path& path) {
+  refuse_table_of_results(path);
+  const bool holds_b_values = lower_case(path.extension().string()).starts_with(".bval");
+  std::vector<double> b_values;
+  std::size_t rows = 0;
+  std::size_t columns = 0;
+  read_number_rows(path, [&](std::span<const double> row, std::size_t) {
+    ++rows;
+    columns = std::max(columns, row.size());
+    if (holds_b_values)
+      std::ranges::copy_if(row, std::back_inserter(b_values), [](double b) { return std::isfinite(b); });
+  });
+  facts.add("format", "table", "Format", "a table of numbers");
+  facts.add("size", {rows, columns}, "Size", fmt::format("{} rows x {} columns", rows, columns));
+  if (holds_b_values) add_shells(facts, b_values);
+}
+
+void run_info(Session& session) {
+  const Arguments& arguments = session.arguments();
+  const Path path = arguments.text("FILE");
+  session.outputs().protect(path);
+  Facts facts(session);
+  facts.add("file", path.string(), "File", path.string());
+  if (!holds_exam_scores(path)) refuse_folder_of_maps(path);
+  if (is_dna_file(path)) {
+    describe_dna_file(session, facts, path);
+  } else if (holds_exam_scores(path)) {
+    describe_exam_scores(session, facts, path);
+  } else if (is_capsule_file(path)) {
+    describe_capsule_file(session, facts, path);
+  } else if (is_number_table(path)) {
+    describe_number_table(facts, path);
+  } else if (has_fibre_extension(path)) {
+    describe_fibres(session, facts, path);
+  } else if (!describe_picture_or_video(session, facts, path)) {
+    if (!has_image_extension(path) && !starts_as_image(path)) {
+      throw file_error(path, "it is not a kind of file that Tracta reads",
+                       "Give an image, a gradient table, fibres, a picture, a video, a capsule model, FASTA, "
+                       "FASTQ or a DNA index");
+    }
+    describe_image(session, facts, path);
+  }
+  if (arguments.given("-o")) {
+    session.outputs().create(arguments.text("-o")).write(facts.text());
+  } else if (!arguments.given("--json")) {
+    print(facts.text());
+  }
+}
+
+}  // namespace
+
+Command info_command() {
+  return {"info", "Say what a file holds: sizes, geometry, shells, counts", "tracta info dwi.nii.gz",
+          Parameters{{.name = "FILE", .help = "Any file that Tracta reads", .required = true},
+                     {"-o", "OUT", "Write the text here rather than to standard output"}} +
+              gradient_parameters(),
+          run_info};
+}
+
+}  // namespace tracta::app

@@ -1,0 +1,41 @@
+#include "app/tools/selftest_list.hpp"
+
+#include "base/device/placement.hpp"
+#include "base/device/registry.hpp"
+#include "capsule/classify/selftest.hpp"
+#include "dna/search/selftest.hpp"
+#include "mri/dti/selftest.hpp"
+#include "mri/tracking/selftest.hpp"
+#include "picture/histogram/selftest.hpp"
+
+#include "base/core/progress.hpp"
+
+namespace tracta::app {
+
+std::vector<Trials> all_trials() {
+  return {fit_trials(), tracking_trials(), histogram_trials(), capsule_trials(), dna_trials()};
+}
+
+std::vector<std::string> devices_on_trial(const Session& session) {
+  if (!is_automatic(session.execution())) return place_job(session.execution()).names();
+  std::vector<std::string> names{std::string(device_name(HostForm::simd))};
+  for (const Api api : {Api::cuda, Api::opencl}) {
+    for (const FoundDevice& found : discover(api).devices) {
+      if (!found.obstacle) names.push_back(found.info.name);
+    }
+  }
+  return names;
+}
+
+Execution execution_on(const Session& session, std::string device) {
+  Execution execution = without_progress(session.execution());
+  execution.device = std::move(device);
+  return execution;
+}
+
+void print_row(const Session& session, std::string_view row) {
+  if (!session.arguments().given("--json"))
+    print(std::string(row.substr(0, row.find_last_not_of(' ') + 1)) + "\n");
+}
+
+}  // namespace tracta::app

@@ -1,0 +1,24 @@
+// What `selftest` and `bench` share.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "app/cli/session.hpp"
+#include "base/device/selftest.hpp"
+
+namespace tracta::app {
+
+/// Every workload's. A new one adds itself here.
+std::vector<Trials> all_trials();
+
+/// Each that `--device` names. For `auto`, the CPU and every usable device.
+std::vector<std::string> devices_on_trial(const Session& session);
+
+/// The session's, on that device and without progress bars.
+Execution execution_on(const Session& session, std::string device);
+
+/// Prints a line of a table, unless `--json` has standard output.
+void print_row(const Session& session, std::string_view row);
+
+}  // namespace tracta::app

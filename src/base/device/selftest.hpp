@@ -1,0 +1,67 @@
+// What a workload gives `tracta selftest` and `tracta bench`. Each trial calls the workload as any user of
+// the library would, so it runs wherever its Execution says.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/device/device.hpp"
+#include "tracta/execution.hpp"
+
+namespace tracta {
+
+/// A small job whose answer is known in closed form.
+struct KnownAnswer {
+  std::string name;
+  double tolerance = 0;
+  /// Returns the largest error.
+  std::function<double(const Execution&)> error;
+};
+
+/// Does the work once, and returns how many units it came to.
+using BenchmarkJob = std::function<std::uint64_t()>;
+
+struct Benchmark {
+  std::string name;
+  /// What a size counts, and what a job returns, such as "seeds" and "steps".
+  std::string size_unit;
+  std::string work_unit;
+  /// Rising.
+  std::vector<std::uint64_t> sizes;
+  /// Makes the input, and whatever stays resident. That is not timed.
+  std::function<BenchmarkJob(std::uint64_t size, const Execution&)> prepare;
+};
+
+struct Trials {
+  /// As `tracta bench` takes it.
+  std::string area;
+  std::vector<KnownAnswer> known_answers;
+  std::vector<Benchmark> benchmarks;
+};
+
+/// The larger of two errors, where NaN is the largest of all.
+double worse(double first, double second);
+
+struct Timing {
+  std::uint64_t work = 0;
+  /// Of whole runs, from host memory to host memory.
+  double median_seconds = 0;
+  double fastest_seconds = 0;
+  double slowest_seconds = 0;
+};
+
+/// Runs the job once to warm up, and then at least once more, and up to nine times within `seconds`.
+Timing time_job(const BenchmarkJob& job, double seconds);
+
+/// Bytes a second. A copy within the device counts the bytes read and the bytes written.
+struct Bandwidth {
+  double copy = 0;
+  double upload = 0;
+  double download = 0;
+};
+
+Bandwidth measure_bandwidth(Device& device);
+
+}  // namespace tracta

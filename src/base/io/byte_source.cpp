@@ -1,0 +1,105 @@
+#include "base/io/byte_source.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <vector>
+
+namespace tracta {
+namespace {
+
+constexpr std::size_t kPieceBytes = std::size_t{64} << 10;
+
+class FileSource final : public ByteSource {
+ public:
+  explicit FileSource(const Path& path)
+      : ByteSource(path), descriptor_(::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+    if (descriptor_ < 0) throw system_error(path, "open it", errno);
+  }
+  ~FileSource() override { ::close(descriptor_); }
+
+  std::size_t read(std::span<std::byte> bytes) override {
+    std::size_t filled = 0;
+    while (filled < bytes.size()) {
+      const ssize_t count = ::read(descriptor_, bytes.data() + filled, bytes.size() - filled);
+      if (count < 0 && errno == EINTR) throw Cancelled();
+      if (count < 0) throw system_error(path(), "read it", errno);
+      if (count == 0) break;
+      filled += static_cast<std::size_t>(count);
+    }
+    return filled;
+  }
+
+  int descriptor() const { return descriptor_; }
+
+ private:
+  int descriptor_;
+};
+
+}  // namespace
+
+std::uint64_t ByteSource::skip(std::uint64_t count) {
+  std::vector<std::byte> piece(std::min<std::uint64_t>(count, kPieceBytes));
+  std::uint64_t skipped = 0;
+  while (skipped < count) {
+    const std::size_t got =
+        read(std::span(piece).first(std::min<std::uint64_t>(piece.size(), count - skipped)));
+    if (got == 0) break;
+    skipped += got;
+  }
+  return skipped;
+}
+
+std::string ByteSource::read_text(std::size_t limit) {
+  std::string text;
+  for (std::size_t got = 1; got > 0 && text.size() < limit;) {
+    const std::size_t filled = text.size();
+    text.resize(filled + std::min(kPieceBytes, limit - filled));
+    got = read(std::as_writable_bytes(std::span(text).subspan(filled)));
+    text.resize(filled + got);
+  }
+  return text;
+}
+
+std::unique_ptr<ByteSource> open_file(const Path& path, std::uint64_t offset) {
+  auto file = std::make_unique<FileSource>(path);
+  if (offset > 0 && lseek(file->descriptor(), static_cast<off_t>(offset), SEEK_SET) < 0) {
+    throw system_error(path, "seek in it", errno);
+  }
+  return file;
+}
+
+std::uint64_t file_bytes(const Path& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) throw system_error(path, "open it", errno);
+  if (S_ISDIR(status.st_mode)) throw system_error(path, "read it", EISDIR);
+  if (!S_ISREG(status.st_mode)) throw file_error(path, "it is a pipe or a device", "Save it as a file first");
+  return static_cast<std::uint64_t>(status.st_size);
+}
+
+std::shared_ptr<const std::byte> map_file(const Path& path) {
+  const std::size_t bytes = file_bytes(path);
+  const FileSource file(path);
+  void* const start = mmap(nullptr, bytes, PROT_READ, MAP_PRIVATE, file.descriptor(), 0);
+  if (start == MAP_FAILED) throw system_error(path, "map it into memory", errno);
+  return {static_cast<const std::byte*>(start), [start, bytes](const std::byte*) { munmap(start, bytes); }};
+}
+
+WriteWatch::WriteWatch(const Path& path) {
+  if (stat(path.c_str(), &first_) != 0) throw system_error(path, "open it", errno);
+  path_ = absolute(path);
+}
+
+bool WriteWatch::was_written() const {
+  struct stat now{};
+  if (stat(path_.c_str(), &now) != 0 || now.st_dev != first_.st_dev || now.st_ino != first_.st_ino)
+    return false;
+  return now.st_size != first_.st_size || now.st_mtim.tv_sec != first_.st_mtim.tv_sec ||
+         now.st_mtim.tv_nsec != first_.st_mtim.tv_nsec;
+}
+
+}  // namespace tracta

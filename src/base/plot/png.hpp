@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "base/plot/canvas.hpp"
+
+namespace tracta::report {
+
+/// The bytes of a PNG file.
+std::string encode_png(const Canvas& canvas);
+
+}  // namespace tracta::report

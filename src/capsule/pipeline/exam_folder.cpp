@@ -1,0 +1,71 @@
+#include "capsule/pipeline/exam_folder.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/core/limits.hpp"
+#include "base/core/progress.hpp"
+#include "base/io/byte_source.hpp"
+#include "capsule/barriers/barriers.hpp"
+#include "capsule/report/exam_report.hpp"
+
+namespace tracta::report {
+
+Segments read_saved_segments(const Path& folder, const Exam& exam, const Execution& execution) {
+  const Path path = folder / kSegmentsFile;
+  const std::string text = open_file(path)->read_text(kMaxHeaderBytes);
+  const std::optional<BarrierOptions> options = options_in_segments_json(text);
+  constexpr std::string_view kCure = "Start afresh with `tracta capsule barriers DIR/frames.csv -o NEW_DIR`";
+  if (!options) throw file_error(path, "it is damaged, or of a later Tracta", kCure);
+  Segments segments;
+  try {
+    segments = find_barriers(exam.table.zones, exam.table.times, *options);
+  } catch (const Error&) {
+    throw file_error(path, "its ranges or corrections do not fit frames.csv", kCure);
+  }
+  if (nlohmann::json::parse(text)["first_frame"] !=
+      nlohmann::json::parse(segments_json(segments))["first_frame"]) {
+    warn(execution, fmt::format("{}: its first frames do not follow from frames.csv and its own corrections. "
+                                "Those that do are used.",
+                                path.string()));
+  }
+  return segments;
+}
+
+Path keep_copy_of(const Path& file, Outputs& outputs) {
+  for (int number = 1;; ++number) {
+    Path name = Path(file).replace_extension(fmt::format(".edited-{}{}", number, file.extension().string()));
+    if (std::error_code missing; exists(symlink_status(name, missing))) continue;
+    OutputFile& copy = outputs.create(name);
+    const auto source = open_file(file);
+    for (std::string piece; !(piece = source->read_text(std::size_t{1} << 20)).empty();) copy.write(piece);
+    return name;
+  }
+}
+
+void keep_lost_corrections(const Path& file, const BarrierOptions& options, Outputs& outputs,
+                           const Execution& execution) {
+  if (std::error_code missing; !is_regular_file(file, missing)) return;
+  const auto saved = options_in_segments_json(open_file(file)->read_text(kMaxHeaderBytes));
+  const auto is_carried = [](const auto& old, const auto& now) { return !old || old == now; };
+  if (!saved || std::ranges::equal(saved->corrections, options.corrections, is_carried)) return;
+  warn(execution, fmt::format("{} had corrections that this result lacks. It is kept as {}.", file.string(),
+                              keep_copy_of(file, outputs).filename().string()));
+}
+
+ExamFiles::ExamFiles(Outputs& outputs, const Path& folder)
+    : frames_(outputs.create(folder / kFramesFile)),
+      segments_(outputs.create(folder / kSegmentsFile)),
+      report_(outputs.create(folder / kReportFile)),
+      source_(outputs.create(folder / kSourceFile)) {}
+
+void ExamFiles::write(const Exam& exam, const Segments& segments, const Video* video) {
+  write_frames_csv(exam.table, &segments, [&](std::string_view piece) { frames_.write(piece); });
+  segments_.write(segments_json(segments));
+  report_.write(exam_report_html(exam, segments, video));
+  // Always written, so that none from an earlier run stays beside these scores.
+  source_.write(exam.source ? source_json(*exam.source) : source_json({}));
+}
+
+}  // namespace tracta::report

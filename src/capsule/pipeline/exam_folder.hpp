@@ -1,0 +1,33 @@
+// Writes an exam's folder, and reads back the corrections that were saved in it.
+#pragma once
+
+#include "base/core/outputs.hpp"
+#include "capsule/io/exam.hpp"
+
+namespace tracta::report {
+
+/// The barriers of `exam`, which was read from `folder`, by the ranges and corrections in its segments.json.
+Segments read_saved_segments(const Path& folder, const Exam& exam, const Execution& execution);
+
+/// Copies a file that is about to be replaced to a free name such as frames.edited-1.csv, and returns that.
+Path keep_copy_of(const Path& file, Outputs& outputs);
+
+/// Where `file` is a segments.json with a correction that `options` lack, keeps a copy and warns.
+void keep_lost_corrections(const Path& file, const BarrierOptions& options, Outputs& outputs,
+                           const Execution& execution);
+
+/// The files of a whole exam's folder. Make it before the long work, so that a refusal comes at once.
+class ExamFiles {
+ public:
+  ExamFiles(Outputs& outputs, const Path& folder);
+
+  void write(const Exam& exam, const Segments& segments, const Video* video);
+
+ private:
+  OutputFile& frames_;
+  OutputFile& segments_;
+  OutputFile& report_;
+  OutputFile& source_;
+};
+
+}  // namespace tracta::report

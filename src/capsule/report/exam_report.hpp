@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "capsule/io/exam.hpp"
+
+namespace tracta::report {
+
+/// `video`, if there is one, gives the frames around the barriers.
+std::string exam_report_html(const Exam& exam, const Segments& segments, const Video* video);
+
+}  // namespace tracta::report

@@ -1,9 +1,0 @@
-#include "device/host_form.hpp"
-
-namespace tracta {
-
-HostForm choose_host_form(const Execution& execution) {
-  return place_job(execution).host.value_or(HostForm::simd);
-}
-
-}  // namespace tracta

@@ -1,0 +1,65 @@
+#include "mri/dti/design.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "mri/dwi/gradients.hpp"
+#include "tracta/error.hpp"
+
+namespace tracta {
+namespace {
+
+Design design_rows(std::span<const Gradient> gradients, double max_b) {
+  Design design;
+  for (std::size_t volume = 0; volume < gradients.size(); ++volume) {
+    if (!is_informative(gradients[volume]) || gradients[volume].b > max_b) continue;
+    design.volumes.push_back(volume);
+    design.b_scale = std::max(design.b_scale, gradients[volume].b);
+  }
+  for (const std::size_t volume : design.volumes) {
+    const Gradient& gradient = gradients[volume];
+    const auto entry = [&](std::size_t i, std::size_t j) {
+      return -(gradient.b * gradient.direction[i] * gradient.direction[j] + gradient.cross_terms[i][j]) /
+             design.b_scale;
+    };
+    design.rows.push_back(
+        {entry(0, 0), entry(1, 1), entry(2, 2), 2 * entry(0, 1), 2 * entry(0, 2), 2 * entry(1, 2), 1});
+  }
+  return design;
+}
+
+LeastSquares factorise(const Design& design) {
+  LeastSquares equations;
+  for (const Unknowns& row : design.rows) equations.add(row, 0);
+  return equations;
+}
+
+}  // namespace
+
+std::optional<std::string> why_undetermined(std::span<const Gradient> gradients, double max_b) {
+  const Design design = design_rows(gradients, max_b);
+  const auto weighted =
+      std::ranges::count_if(design.volumes, [&](std::size_t v) { return gradients[v].b > kMaxUnweightedB; });
+  if (weighted < 6) {
+    return fmt::format("{} volumes have a direction and b above {} s/mm², and a tensor needs 6", weighted,
+                       kMaxUnweightedB);
+  }
+  LeastSquares equations = factorise(design);
+  if (equations.determines_tensor()) return std::nullopt;
+  equations.add({0, 0, 0, 0, 0, 0, 1}, 0);
+  if (equations.determines_tensor()) return "it has no b=0 volume and no second shell";
+  return "fewer than 6 of its directions are independent: they repeat, or lie in one plane or cone";
+}
+
+Design make_design(std::span<const Gradient> gradients, double max_b) {
+  if (const auto cause = why_undetermined(gradients, max_b)) {
+    throw Error("the gradient table cannot determine a tensor: " + *cause + ".");
+  }
+  Design design = design_rows(gradients, max_b);
+  const LeastSquares equations = factorise(design);
+  for (const Unknowns& row : design.rows) design.pseudo_inverse.push_back(equations.solve_normal(row));
+  return design;
+}
+
+}  // namespace tracta

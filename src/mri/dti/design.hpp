@@ -1,0 +1,32 @@
+// The equations ln S = ln S0 − b·gᵀDg that every voxel of a scan shares.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "mri/dti/least_squares.hpp"
+#include "tracta/diffusion.hpp"
+
+namespace tracta {
+
+/// The unknowns are `b_scale · D` (xx yy zz xy xz yz) and ln S0, so all are near 1.
+struct Design {
+  /// The scan's volumes that the fit uses, one for each row.
+  std::vector<std::size_t> volumes;
+  /// The largest b among them, in s/mm².
+  double b_scale = 0;
+  std::vector<Unknowns> rows;
+  /// By columns: the unweighted solution is the sum of each ln S times its entry here.
+  std::vector<Unknowns> pseudo_inverse;
+};
+
+/// Why the volumes with b up to `max_b` cannot determine a tensor, if they cannot.
+std::optional<std::string> why_undetermined(std::span<const Gradient> gradients, double max_b);
+
+/// Throws where they cannot.
+Design make_design(std::span<const Gradient> gradients, double max_b);
+
+}  // namespace tracta

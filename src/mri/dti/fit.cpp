@@ -1,0 +1,82 @@
+#include <algorithm>
+#include <atomic>
+
+#include "base/core/progress.hpp"
+#include "base/core/threads.hpp"
+#include "base/device/placement.hpp"
+#include "mri/dti/fit_backends.hpp"
+#include "mri/dti/fit_device.hpp"
+#include "mri/dwi/gradients.hpp"
+#include "mri/volume/masks.hpp"
+#include "mri/volume/regions.hpp"
+
+namespace tracta {
+namespace {
+
+constexpr std::size_t kHostChunkVoxels = 16384;
+
+/// `done` hears of each part's size.
+std::size_t fit_on_host(const FitJob& job, HostForm form, std::size_t first, std::size_t count,
+                        unsigned threads, const std::function<void(std::size_t)>& done) {
+  std::atomic<std::size_t> fitted = 0;
+  // Successive chunks lie far apart. Threads that first touched one huge page of a map together would each
+  // clear it.
+  const std::size_t stretch = (count / kHostChunkVoxels + threads) / threads;
+  parallel_for(threads, stretch * threads, [&](std::size_t turn, unsigned) {
+    const std::size_t start = (turn % threads * stretch + turn / threads) * kHostChunkVoxels;
+    if (start >= count) return;
+    const std::size_t size = std::min(kHostChunkVoxels, count - start);
+    fitted += (form == HostForm::simd ? fit_simd : fit_reference)(job, first + start, size);
+    done(size);
+  });
+  return fitted;
+}
+
+FitOutcome fit_placed(const FitJob& job, const Placement& placement, const Execution& execution) {
+  const unsigned threads = thread_count(execution);
+  if (!placement.devices.empty()) {
+    const auto on_host = [&](std::size_t first, std::size_t count) {
+      return fit_on_host(job, HostForm::simd, first, count, threads, [](std::size_t) {});
+    };
+    return fit_on_devices(job, placement, on_host, execution);
+  }
+  const std::size_t voxels = job.scan.grid.voxel_count();
+  Progress progress(execution, "Fitting", voxels);
+  return {fit_on_host(job, *placement.host, 0, voxels, threads,
+                      [&](std::size_t size) { progress.advance(size); }),
+          placement.names().front()};
+}
+
+/// What `auto` expects of one core.
+double fit_core_seconds(FitMethod method, std::size_t samples) {
+  return static_cast<double>(samples) * (method == FitMethod::ols   ? 1.5e-9
+                                         : method == FitMethod::wls ? 4e-9
+                                                                    : 8e-9);
+}
+
+}  // namespace
+
+FitResult fit_tensors(const Dwi& dwi, const FitOptions& options, const Execution& execution) {
+  validate_dwi(dwi);
+  const Grid& grid = dwi.image.grid;
+  const Design design = make_design(dwi.gradients, options.max_b);
+  const Mask mask = options.mask ? rasterised(options.mask, grid) : Mask{};
+  const std::size_t wanted = options.mask ? count_inside(mask) : grid.voxel_count();
+
+  FitResult result;
+  run_placed(execution, fit_core_seconds(options.method, wanted * design.rows.size()),
+             [&](const Placement& placement) {
+               const MapPlanes planes(grid, options.maps);
+               const FitJob job{dwi.image, design, options.method,
+                                options.mask ? mask.inside.data() : nullptr, planes};
+               const FitOutcome outcome = fit_placed(job, placement, execution);
+               result = {.maps = planes.images(),
+                         .volumes_used = design.volumes.size(),
+                         .voxels_fitted = outcome.voxels_fitted,
+                         .voxels_unfit = wanted - outcome.voxels_fitted,
+                         .device = outcome.device};
+             });
+  return result;
+}
+
+}  // namespace tracta

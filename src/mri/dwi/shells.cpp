@@ -1,0 +1,34 @@
+#include "mri/dwi/shells.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "mri/dwi/gradients.hpp"
+
+namespace tracta {
+
+std::vector<Shell> shells_of(std::span<const Gradient> gradients) {
+  // Scanners scatter a shell's b-values by a few percent.
+  constexpr double kShellGap = 80;
+  std::vector<std::size_t> order;
+  for (std::size_t volume = 0; volume < gradients.size(); ++volume) {
+    if (is_informative(gradients[volume])) order.push_back(volume);
+  }
+  std::ranges::stable_sort(order, {}, [&](std::size_t volume) { return gradients[volume].b; });
+
+  std::vector<Shell> shells;
+  double previous = 0;
+  for (const std::size_t volume : order) {
+    const double b = gradients[volume].b;
+    const bool weighted = b > kMaxUnweightedB;
+    if (shells.empty() || (weighted && (previous <= kMaxUnweightedB || b - previous >= kShellGap)))
+      shells.emplace_back();
+    shells.back().volumes.push_back(volume);
+    shells.back().b += weighted ? b : 0;
+    previous = b;
+  }
+  for (Shell& shell : shells) shell.b = std::round(shell.b / static_cast<double>(shell.volumes.size()));
+  return shells;
+}
+
+}  // namespace tracta

@@ -1,0 +1,151 @@
+#include "mri/tract_io/fibre_copy.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "base/core/text.hpp"
+#include "base/core/threads.hpp"
+
+namespace tracta::app {
+namespace {
+
+using FieldKey = std::tuple<std::string, std::size_t, bool, bool>;
+
+FieldKey field_key(const FibreField& field) {
+  return {field.name, field.width, field.on_points, field.is_group};
+}
+
+/// For each wanted field, its place among the offered ones. Namesakes are paired in order.
+std::vector<std::optional<std::size_t>> match_fields(std::span<const FibreField> wanted,
+                                                     std::span<const FibreField> offered) {
+  std::multimap<FieldKey, std::size_t> unclaimed;
+  for (std::size_t i = 0; i < offered.size(); ++i) unclaimed.emplace(field_key(offered[i]), i);
+  std::vector<std::optional<std::size_t>> places;
+  for (const FibreField& field : wanted) {
+    const auto found = unclaimed.lower_bound(field_key(field));
+    const bool is_offered = found != unclaimed.end() && found->first == field_key(field);
+    places.push_back(is_offered ? std::optional(found->second) : std::nullopt);
+    if (is_offered) unclaimed.erase(found);
+  }
+  return places;
+}
+
+/// A batch on its way from a reader to the writer.
+struct Parcel {
+  FibreBatch batch;
+  FieldValues read_values;
+  /// In the order of the output's fields.
+  FieldValues values;
+  std::size_t fibres_read = 0;
+};
+
+/// Closes up the fibres that are kept, and their data.
+void drop_unselected(Parcel& parcel, std::span<const FibreField> fields, const FibreSelection& selection) {
+  FibreBatch& batch = parcel.batch;
+  const auto move_rows = [](auto& rows, std::size_t width, std::size_t from, std::size_t count,
+                            std::size_t to) {
+    if (from != to) std::copy_n(rows.data() + from * width, count * width, rows.data() + to * width);
+  };
+  std::size_t fibres = 0;
+  std::size_t points = 0;
+  for (std::size_t i = 0, first = 0; i < batch.size(); ++i) {
+    const std::size_t count = batch.offsets[i + 1] - first;
+    if (selection.keeps({batch.points.data() + first, count})) {
+      move_rows(batch.points, 1, first, count, points);
+      for (std::size_t field = 0; field < fields.size(); ++field) {
+        if (fields[field].on_points) {
+          move_rows(parcel.values[field], fields[field].width, first, count, points);
+        } else {
+          move_rows(parcel.values[field], fields[field].width, i, 1, fibres);
+        }
+      }
+      points += count;
+      batch.offsets[++fibres] = points;
+    }
+    first += count;
+  }
+  batch.points.resize(points);
+  batch.offsets.resize(fibres + 1);
+  for (std::size_t field = 0; field < fields.size(); ++field) {
+    parcel.values[field].resize(fields[field].width * (fields[field].on_points ? points : fibres));
+  }
+}
+
+}  // namespace
+
+void merge_header(FibreHeader& merged, const FibreHeader& next, const Execution& execution) {
+  if (!merged.grid) merged.grid = next.grid;
+  if (next.count == 0) return;
+  if (merged.count == 0) {
+    merged = {.grid = merged.grid, .fields = next.fields, .properties = next.properties};
+    return;
+  }
+  const std::set shared(next.properties.begin(), next.properties.end());
+  std::erase_if(merged.properties, [&](const auto& property) { return !shared.contains(property); });
+  std::vector<FibreField> kept;
+  const auto keep_if_group = [&](const FibreField& field) {
+    if (field.is_group) return kept.push_back(field);
+    warn(execution,
+         fmt::format("the data {} are left out, since not every input holds them.", excerpt(field.name)));
+  };
+  const auto in_next = match_fields(merged.fields, next.fields);
+  for (std::size_t i = 0; i < in_next.size(); ++i) {
+    if (!in_next[i]) {
+      keep_if_group(merged.fields[i]);
+      continue;
+    }
+    kept.push_back(merged.fields[i]);
+    if (kept.back().type != next.fields[*in_next[i]].type) kept.back().type = SampleType::float64;
+  }
+  const auto in_merged = match_fields(next.fields, merged.fields);
+  for (std::size_t i = 0; i < in_merged.size(); ++i) {
+    if (!in_merged[i]) keep_if_group(next.fields[i]);
+  }
+  merged.fields = std::move(kept);
+}
+
+void warn_of_unread(const Path& path, const FibreHeader& header, const Execution& execution) {
+  if (header.unread.empty()) return;
+  const std::size_t others = header.unread.size() - 1;
+  warn(execution,
+       fmt::format("{}: left out, as not being numbers on points or fibres: {}{}.", path.string(),
+                   excerpt(header.unread[0]), others > 0 ? fmt::format(" and {} more", others) : ""));
+}
+
+std::uint64_t copy_file(FibreReader& reader, FibreWriter& writer, std::span<const FibreField> fields,
+                        const FibreSelection* selection, Progress& progress, unsigned workers) {
+  const auto places = match_fields(fields, reader.header().fields);
+  std::vector<Parcel> parcels(pipeline_slots(workers));
+  std::uint64_t fibres_read = 0;
+  const auto read = [&](std::size_t slot) {
+    return reader.read(parcels[slot].batch, fields.empty() ? nullptr : &parcels[slot].read_values);
+  };
+  const auto arrange = [&](std::size_t slot, unsigned /*worker*/) {
+    Parcel& parcel = parcels[slot];
+    parcel.fibres_read = parcel.batch.size();
+    parcel.values.resize(fields.size());
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      if (places[i]) {
+        parcel.values[i].swap(parcel.read_values[*places[i]]);
+      } else {
+        parcel.values[i].assign(
+            fields[i].width * (fields[i].on_points ? parcel.batch.points.size() : parcel.batch.size()), 0);
+      }
+    }
+    if (selection != nullptr) drop_unselected(parcel, fields, *selection);
+  };
+  const auto write = [&](std::size_t slot) {
+    writer.write(parcels[slot].batch, parcels[slot].values);
+    fibres_read += parcels[slot].fibres_read;
+    progress.advance(parcels[slot].fibres_read);
+    return true;
+  };
+  run_pipeline(workers, {read, arrange, write});
+  return fibres_read;
+}
+
+}  // namespace tracta::app

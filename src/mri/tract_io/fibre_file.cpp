@@ -1,0 +1,79 @@
+#include "mri/tract_io/fibre_file.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/core/text.hpp"
+#include "mri/tract_io/fibre_formats.hpp"
+
+namespace tracta {
+namespace {
+
+struct FibreFormat {
+  std::string_view extension;
+  decltype(&open_tck) open;
+  decltype(&make_tck_writer) make_writer;
+};
+
+constexpr std::array kFibreFormats{
+    FibreFormat{".tck", open_tck, make_tck_writer}, FibreFormat{".trk", open_trk, make_trk_writer},
+    FibreFormat{".trx", open_trx, make_trx_writer}, FibreFormat{".vtk", open_vtk, make_vtk_writer},
+    FibreFormat{".vtp", open_vtp, make_vtp_writer}, FibreFormat{".dat", open_dat, make_dat_writer},
+};
+
+const FibreFormat* fibre_format_of(const Path& path) {
+  // A shell ends the name of a .trx folder with a slash.
+  const Path name = path.has_filename() ? path : path.parent_path();
+  const auto* format =
+      std::ranges::find(kFibreFormats, lower_case(name.extension().string()), &FibreFormat::extension);
+  return format == kFibreFormats.end() ? nullptr : format;
+}
+
+}  // namespace
+
+bool FibreReader::read(FibreBatch& batch, FieldValues* values) {
+  batch.clear();
+  if (values != nullptr) {
+    values->resize(header_.fields.size());
+    for (std::vector<double>& field : *values) field.clear();
+  }
+  fill(batch, values);
+  return batch.size() > 0;
+}
+
+void FibreWriter::write(const FibreBatch& batch, const FieldValues& values) {
+  append(batch, values);
+  fibres_ += batch.size();
+  points_ += batch.points.size();
+}
+
+bool has_fibre_extension(const Path& path) { return fibre_format_of(path) != nullptr; }
+
+void check_fibre_extension(const Path& path) {
+  if (has_fibre_extension(path)) return;
+  throw UsageError(
+      fmt::format("{}: this name gives no fibre format. End it with {}.", path.string(), kFibreExtensions));
+}
+
+std::unique_ptr<FibreReader> open_fibres(const Path& path, const Execution& execution) {
+  const FibreFormat* format = fibre_format_of(path);
+  if (format == nullptr) {
+    throw file_error(path, "this is not the name of a fibre file",
+                     fmt::format("Give a {}", kFibreExtensions));
+  }
+  return format->open(path, execution);
+}
+
+std::unique_ptr<FibreWriter> make_fibre_writer(OutputFile& file, const std::optional<Grid>& reference) {
+  return make_fibre_writer(file, {.grid = reference}, {});
+}
+
+std::unique_ptr<FibreWriter> make_fibre_writer(OutputFile& file, const FibreHeader& header,
+                                               const Execution& execution) {
+  check_fibre_extension(file.destination());
+  return fibre_format_of(file.destination())->make_writer(file, header, execution);
+}
+
+}  // namespace tracta

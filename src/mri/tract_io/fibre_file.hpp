@@ -1,0 +1,110 @@
+// Streams of fibres from and to files, in world RAS millimetres whatever the format.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/core/outputs.hpp"
+#include "tracta/execution.hpp"
+#include "tracta/fibres.hpp"
+#include "tracta/image.hpp"
+
+namespace tracta {
+
+/// For help and messages.
+inline constexpr std::string_view kFibreExtensions = ".tck, .trk, .trx, .vtk, .vtp or .dat";
+
+/// A quantity that a file holds for each point, or for each fibre.
+struct FibreField {
+  std::string name;
+  /// Numbers for each point or fibre.
+  std::size_t width = 1;
+  SampleType type = SampleType::float32;
+  bool on_points = true;
+  /// A named set of fibres, as .trx has them: 1 on its members and 0 on the others.
+  bool is_group = false;
+
+  bool operator==(const FibreField&) const = default;
+};
+
+/// For each field, its numbers for one batch.
+using FieldValues = std::vector<std::vector<double>>;
+
+/// What a file holds beside its fibres.
+struct FibreHeader {
+  /// Of the image that the fibres came from.
+  std::optional<Grid> grid;
+  std::vector<FibreField> fields;
+  /// The keys and values in which .tck tells how its fibres were made.
+  std::vector<std::pair<std::string, std::string>> properties;
+  /// How many fibres the file claims, if it says.
+  std::optional<std::uint64_t> count;
+  /// The names of what else it holds, which no reader gives.
+  std::vector<std::string> unread;
+  /// As people know it, such as "TrackVis .trk".
+  std::string format;
+  /// Asks a .vtk writer for version 5.1, which MRtrix3 and VTK before 9 cannot read.
+  bool vtk_5_1 = false;
+};
+
+class FibreReader {
+ public:
+  virtual ~FibreReader() = default;
+
+  const FibreHeader& header() const { return header_; }
+
+  /// Replaces `batch` with the next 16,000 points or so, in whole fibres. Every point is
+  /// finite; a fibre may have none. Returns false, with an empty batch, at the end of the file.
+  /// Give `values` on every call or on none.
+  bool read(FibreBatch& batch, FieldValues* values = nullptr);
+
+ protected:
+  /// Adds to an empty batch until it is full or the file ends.
+  virtual void fill(FibreBatch& batch, FieldValues* values) = 0;
+
+  FibreHeader header_;
+};
+
+class FibreWriter {
+ public:
+  virtual ~FibreWriter() = default;
+
+  /// `values` holds the fields of the header that the writer was made with.
+  void write(const FibreBatch& batch, const FieldValues& values = {});
+  /// Call it once, after the last batch. A file without fibres is valid.
+  virtual void finish() = 0;
+
+  std::uint64_t fibres() const { return fibres_; }
+  std::uint64_t points() const { return points_; }
+
+ protected:
+  /// The counts above do not include this batch yet.
+  virtual void append(const FibreBatch& batch, const FieldValues& values) = 0;
+
+ private:
+  std::uint64_t fibres_ = 0;
+  std::uint64_t points_ = 0;
+};
+
+/// Whether the name ends, in any letter case, as a fibre file's does.
+bool has_fibre_extension(const Path& path);
+
+/// Throws UsageError unless fibres can be written under this name.
+void check_fibre_extension(const Path& path);
+
+/// `execution` receives warnings, and must outlive the reader.
+std::unique_ptr<FibreReader> open_fibres(const Path& path, const Execution& execution);
+
+/// Writes the format that the file's destination names. .trk and .trx record `reference`.
+std::unique_ptr<FibreWriter> make_fibre_writer(OutputFile& file, const std::optional<Grid>& reference = {});
+
+/// The same, with the header's fields. Warns of each that the format cannot hold.
+std::unique_ptr<FibreWriter> make_fibre_writer(OutputFile& file, const FibreHeader& header,
+                                               const Execution& execution);
+
+}  // namespace tracta

@@ -1,0 +1,32 @@
+#include "mri/tracts/statistics.hpp"
+
+namespace tracta {
+
+BundleStatistics measure_bundle(const FibreSource& source, std::span<const MapSampler> maps,
+                                const Execution& execution) {
+  struct Share {
+    Moments lengths;
+    std::vector<Moments> maps;
+    std::vector<float> values;
+  };
+  const HostForm form = choose_host_form(execution);
+  const auto measure = [&](const FibreBatch& batch, Share& share) {
+    share.lengths = {};
+    for (std::size_t i = 0; i < batch.size(); ++i) share.lengths.add(fibre_length(batch.fibre(i), form));
+    share.maps.clear();
+    for (const MapSampler& map : maps) {
+      share.values.resize(batch.points.size());
+      map.sample(batch.points, share.values.data(), form);
+      share.maps.push_back(finite_moments(share.values, form));
+    }
+  };
+  BundleStatistics total{.maps = std::vector<Moments>(maps.size())};
+  reduce_batches<Share>(source, execution, measure, [&](const FibreBatch& batch, const Share& share) {
+    total.lengths.add(share.lengths);
+    total.points += batch.points.size();
+    for (std::size_t i = 0; i < maps.size(); ++i) total.maps[i].add(share.maps[i]);
+  });
+  return total;
+}
+
+}  // namespace tracta

@@ -1,0 +1,130 @@
+#include "mri/volume/regions.hpp"
+
+#include <algorithm>
+
+#include "base/math/algebra.hpp"
+#include "mri/volume/masks.hpp"
+#include "mri/volume/voxel_lookup.hpp"
+#include "tracta/error.hpp"
+
+namespace tracta {
+namespace {
+
+using MaskPointer = std::shared_ptr<const Mask>;
+
+bool holds(const Sphere& sphere, const Vec3& world) {
+  const Vec3 from_centre = world - sphere.centre;
+  return dot(from_centre, from_centre) <= sphere.radius * sphere.radius;
+}
+
+bool holds(const Box& box, const Vec3& world) {
+  return world[0] >= box.low[0] && world[0] <= box.high[0] && world[1] >= box.low[1] &&
+         world[1] <= box.high[1] && world[2] >= box.low[2] && world[2] <= box.high[2];
+}
+
+bool reaches(std::span<const Point> fibre, const Plane& plane) {
+  bool below = false;
+  bool above = false;
+  for (const Point& point : fibre) {
+    const double coordinate = to_vec3(point)[plane.axis];
+    below |= coordinate <= plane.position;
+    above |= coordinate >= plane.position;
+    if (below && above) return true;
+  }
+  return false;
+}
+
+template <class Predicate>
+bool any_point(std::span<const Point> fibre, Predicate predicate) {
+  return std::ranges::any_of(fibre, [&](const Point& point) { return predicate(to_vec3(point)); });
+}
+
+template <class Predicate>
+Mask voxels_where(const Grid& grid, Predicate predicate) {
+  Mask mask{grid, std::vector<std::uint8_t>(grid.voxel_count())};
+  for (std::size_t index = 0; index < mask.inside.size(); ++index) {
+    mask.inside[index] = predicate(grid.voxel_to_world * voxel_coordinates(grid, index)) ? 1 : 0;
+  }
+  return mask;
+}
+
+}  // namespace
+
+void validate_region(const Region& region) {
+  if (const auto* sphere = std::get_if<Sphere>(&region)) {
+    if (!is_finite(sphere->centre) || !std::isfinite(sphere->radius) || sphere->radius <= 0) {
+      throw UsageError("a sphere needs a finite centre and a radius above 0.");
+    }
+  } else if (const auto* box = std::get_if<Box>(&region)) {
+    const Vec3 sides = box->high - box->low;
+    if (!is_finite(sides) || std::ranges::min(sides) <= 0) {
+      throw UsageError("a box needs three sides longer than 0. For a flat region use a plane.");
+    }
+  } else if (const auto* plane = std::get_if<Plane>(&region)) {
+    if (plane->axis < 0 || plane->axis > 2 || !std::isfinite(plane->position)) {
+      throw UsageError("a plane needs an axis from 0 to 2 and a finite position.");
+    }
+  } else {
+    const auto& mask = std::get<MaskPointer>(region);
+    if (!mask || mask->inside.size() != mask->grid.voxel_count() ||
+        !is_invertible(mask->grid.voxel_to_world)) {
+      throw UsageError("a mask needs one byte for each voxel of an invertible grid.");
+    }
+  }
+}
+
+RegionTest::RegionTest(Region region) : region_(std::move(region)) {
+  validate_region(region_);
+  if (const auto* mask = std::get_if<MaskPointer>(&region_)) {
+    world_to_voxel_ = inverse((*mask)->grid.voxel_to_world);
+  }
+}
+
+bool RegionTest::touches(std::span<const Point> fibre) const {
+  if (const auto* plane = std::get_if<Plane>(&region_)) return reaches(fibre, *plane);
+  if (const auto* sphere = std::get_if<Sphere>(&region_)) {
+    return any_point(fibre, [&](const Vec3& world) { return holds(*sphere, world); });
+  }
+  if (const auto* box = std::get_if<Box>(&region_)) {
+    return any_point(fibre, [&](const Vec3& world) { return holds(*box, world); });
+  }
+  const Mask& mask = *std::get<MaskPointer>(region_);
+  const auto is_inside = [&](std::int32_t voxel) { return voxel != kNoVoxel && mask.inside[voxel] != 0; };
+  std::array<std::int32_t, 64> voxels;
+  while (!fibre.empty()) {
+    const std::size_t count = std::min(fibre.size(), voxels.size());
+    nearest_voxels(mask.grid, world_to_voxel_, fibre.first(count), voxels.data());
+    if (std::ranges::any_of(std::span(voxels).first(count), is_inside)) return true;
+    fibre = fibre.subspan(count);
+  }
+  return false;
+}
+
+RegionFilter::RegionFilter(std::span<const Region> include, std::span<const Region> exclude)
+    : include_(include.begin(), include.end()), exclude_(exclude.begin(), exclude.end()) {}
+
+bool RegionFilter::keeps(std::span<const Point> fibre) const {
+  const auto touched = [&](const RegionTest& region) { return region.touches(fibre); };
+  return std::ranges::all_of(include_, touched) && std::ranges::none_of(exclude_, touched);
+}
+
+Mask rasterised(const Region& region, const Grid& grid) {
+  validate_region(region);
+  if (const auto* sphere = std::get_if<Sphere>(&region)) {
+    return voxels_where(grid, [&](const Vec3& world) { return holds(*sphere, world); });
+  }
+  if (const auto* box = std::get_if<Box>(&region)) {
+    return voxels_where(grid, [&](const Vec3& world) { return holds(*box, world); });
+  }
+  if (const auto* plane = std::get_if<Plane>(&region)) {
+    const Vec3& steps = grid.voxel_to_world.linear[plane->axis];
+    const double reach = (std::abs(steps[0]) + std::abs(steps[1]) + std::abs(steps[2])) / 2;
+    return voxels_where(grid, [&](const Vec3& world) {
+      const double distance = plane->position - world[plane->axis];
+      return distance >= -reach && distance < reach;
+    });
+  }
+  return resampled(*std::get<MaskPointer>(region), grid);
+}
+
+}  // namespace tracta

@@ -1,0 +1,65 @@
+// What an image file's header says, in one form for every format.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/core/failure.hpp"
+#include "base/math/algebra.hpp"
+#include "tracta/diffusion.hpp"
+#include "tracta/image.hpp"
+
+namespace tracta {
+
+enum class Encoding { raw, gzip, bzip2, ascii, hex };
+
+/// Where the samples lie, and how they are stored.
+struct SampleStorage {
+  /// Each holds an equal share of the samples.
+  std::vector<Path> files;
+  /// In each file, the bytes and then the lines that come before the encoded data.
+  std::uint64_t offset = 0;
+  std::uint64_t skipped_lines = 0;
+  Encoding encoding = Encoding::raw;
+  /// Decoded bytes before the samples. Without a value the samples end the data.
+  std::optional<std::uint64_t> skipped_bytes = 0;
+  bool swap_bytes = false;
+  /// How many of the three space axes run faster than the axis of volumes.
+  std::size_t volume_axis = 3;
+};
+
+/// What the header says that the volumes are.
+enum class VolumeKind {
+  unspecified,
+  lower_triangle,         ///< xx xy yy xz yz zz: NIfTI's SYMMATRIX.
+  upper_triangle,         ///< xx xy xz yy yz zz: NRRD's 3D-symmetric-matrix.
+  masked_upper_triangle,  ///< The same after a confidence.
+  matrix,                 ///< All nine, by rows.
+  masked_matrix,
+};
+
+struct ImageHeader {
+  Path path;
+  /// "NIfTI-1", "NIfTI-2" or "NRRD".
+  std::string format;
+  /// Without its samples, unless they are a caller's array and lie in no file.
+  Image image;
+  SampleStorage storage;
+  VolumeKind kind = VolumeKind::unspecified;
+  /// Takes the axes in which vectors and tensors are stored to world axes.
+  Mat3 measurement_frame = kIdentity;
+  /// NIfTI's SYMMATRIX names no axes. Our own files do, in the intent's name.
+  bool states_world_axes = false;
+  /// Of a NRRD scan, in world axes.
+  std::optional<std::vector<Gradient>> gradients;
+};
+
+/// Sets the grid's size and the number of volumes, which is the product of `other_axes`.
+/// Refuses sizes that are not positive or are past the limits.
+void set_sizes(ImageHeader& header, std::span<const std::int64_t, 3> space_axes,
+               std::span<const std::int64_t> other_axes);
+
+}  // namespace tracta

@@ -1,0 +1,29 @@
+// Tensor and vector images between their files' conventions and ours: xx yy zz xy xz yz, in world axes.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string_view>
+
+#include "base/core/outputs.hpp"
+#include "mri/volume_io/image_header.hpp"
+#include "tracta/execution.hpp"
+
+namespace tracta {
+
+enum class TensorLayout { mrtrix, fsl, dipy, symmatrix };
+inline constexpr std::array<std::string_view, 4> kTensorLayoutNames{"mrtrix", "fsl", "dipy", "symmatrix"};
+
+bool could_hold_tensors(const ImageHeader& header);
+
+/// A NRRD that names its kind of tensor is read by that. Otherwise `layout` decides; without one, NIfTI's
+/// SYMMATRIX intent does, or else it is MRtrix's, and is refused if its values plainly follow another.
+Image read_tensors(const ImageHeader& header, std::optional<TensorLayout> layout, const Execution& execution);
+
+/// A NRRD is always a 3D-symmetric-matrix in world axes.
+void write_tensors(OutputFile& file, const Image& tensors, TensorLayout layout, const Execution& execution);
+
+/// Three volumes, in world axes.
+Image read_vectors(const ImageHeader& header, const Execution& execution);
+
+}  // namespace tracta

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "picture/pixels/pixel_bands.hpp"
+#include "tracta/histogram.hpp"
+
+namespace tracta {
+
+/// Of a picture that streams through, such as `open_picture` gives. `open` is called a second time if a
+/// device that `auto` chose fails.
+Histogram histogram(const std::function<std::unique_ptr<BandSource>()>& open, Channels channels,
+                    const Execution& execution);
+
+}  // namespace tracta
