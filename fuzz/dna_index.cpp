@@ -40,16 +40,16 @@ void fuzz_dna_index(std::string_view input, const testing::Scratch& /*folder*/) 
 }
 
 std::vector<std::string> dna_index_seeds() {
-  dna::Reference reference;
+  dna::Genome genome;
   for (const std::string_view name : {"one", "two"}) {
-    reference.start_contig(name);
-    reference.append(kIndexedLetters);
+    genome.start_contig(name);
+    genome.append(kIndexedLetters);
   }
   std::vector<std::string> seeds;
   for (const DnaIndexKind kind : {DnaIndexKind::suffix_array, DnaIndexKind::fm}) {
     for (const std::uint64_t part_bases : {100, 1000}) {
       std::string& file = seeds.emplace_back();
-      dna::write_index(reference, kind, part_bases, {.threads = 1}, [&](std::span<const std::byte> piece) {
+      dna::write_index(genome, kind, part_bases, {.threads = 1}, [&](std::span<const std::byte> piece) {
         file.append(reinterpret_cast<const char*>(piece.data()), piece.size());
       });
     }

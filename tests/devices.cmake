@@ -9,7 +9,7 @@ add_executable(parity_tests EXCLUDE_FROM_ALL ${parity_objects})
 set_target_properties(parity_tests PROPERTIES LINKER_LANGUAGE CXX)
 target_link_libraries(parity_tests PRIVATE Tracta::tracta GTest::gtest_main rapidcheck)
 
-# ThreadSanitizer cannot see how PoCL and Oclgrind order their own threads. It checks the lanes on the mock
+# ThreadSanitizer cannot see how PoCL and Oclgrind order their own threads. It checks the workers on the mock
 # CUDA driver instead, in the command tests.
 if(TRACTA_SANITIZE MATCHES thread)
   set_property(TEST ${parity_suites} APPEND PROPERTY ENVIRONMENT TRACTA_TEST_DEVICES=)

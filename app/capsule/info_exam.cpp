@@ -21,7 +21,7 @@ Path table_of_exam(const Path& path) {
   return is_directory(path, missing) ? path / report::kFramesFile : path;
 }
 
-void describe_saved_barriers(Session& session, Facts& facts, const Path& folder) {
+void describe_saved_barriers(Session& session, InfoTable& info, const Path& folder) {
   const report::Exam exam = report::read_exam({&folder, 1}, session.execution());
   const Segments segments = report::read_saved_segments(folder, exam, session.execution());
   for (const std::string& warning : report::exam_warnings(exam, segments)) warn(session.execution(), warning);
@@ -33,7 +33,7 @@ void describe_saved_barriers(Session& session, Facts& facts, const Path& folder)
                                 first ? std::to_string(*first) : "none",
                                 segments.options.corrections[barrier] ? " (corrected)" : ""));
   }
-  facts.add("first_frame", json["first_frame"], "First frames", fmt::to_string(fmt::join(shown, ", ")));
+  info.add("first_frame", json["first_frame"], "First frames", fmt::to_string(fmt::join(shown, ", ")));
 }
 
 }  // namespace
@@ -50,17 +50,17 @@ bool holds_exam_scores(const Path& path) {
                              [&](std::string_view name) { return std::ranges::count(cells, name) > 0; });
 }
 
-void describe_exam_scores(Session& session, Facts& facts, const Path& path) {
+void describe_exam_scores(Session& session, InfoTable& info, const Path& path) {
   const FrameFile file = read_frame_file(table_of_exam(path), session.execution());
   const FrameTable& table = file.table;
-  facts.add("format", "capsule scores", "Format",
-            file.is_shard ? "scores of one shard of a capsule exam" : "scores of a capsule exam");
-  facts.add("frames", table.size(), "Frames", with_commas(table.size()));
+  info.add("format", "capsule scores", "Format",
+           file.is_shard ? "scores of one shard of a capsule exam" : "scores of a capsule exam");
+  info.add("frames", table.size(), "Frames", with_commas(table.size()));
   if (table.size() == 0) return;
   if (file.is_shard || table.first_frame > 0)
-    facts.add("starts_at_frame", table.first_frame, "Starts at", fmt::format("frame {}", table.first_frame));
+    info.add("starts_at_frame", table.first_frame, "Starts at", fmt::format("frame {}", table.first_frame));
   if (const double seconds = table.times.back() - table.times.front(); !std::isnan(seconds))
-    facts.add("duration_s", seconds, "Duration", report::duration_text(seconds));
+    info.add("duration_s", seconds, "Duration", report::duration_text(seconds));
   Json counts;
   std::vector<std::string> shown;
   for (const Zone zone : {Zone::oesophagus, Zone::stomach, Zone::small_bowel, Zone::colon, Zone::none}) {
@@ -68,10 +68,10 @@ void describe_exam_scores(Session& session, Facts& facts, const Path& path) {
     counts[std::string(zone_key(zone))] = count;
     shown.push_back(fmt::format("{} {}", zone_name(zone), count));
   }
-  facts.add("frames_by_zone", counts, "By zone", fmt::to_string(fmt::join(shown, ", ")));
+  info.add("frames_by_zone", counts, "By zone", fmt::to_string(fmt::join(shown, ", ")));
   const Path folder = file.path.has_parent_path() ? file.path.parent_path() : ".";
   if (std::error_code missing; file.path != path && exists(folder / report::kSegmentsFile, missing))
-    describe_saved_barriers(session, facts, folder);
+    describe_saved_barriers(session, info, folder);
 }
 
 }  // namespace tracta::app

@@ -13,7 +13,7 @@
 namespace tracta::app {
 namespace {
 
-void add_classifier(Facts& facts, const std::string& key, std::string_view label, const Svm& svm) {
+void add_classifier(InfoTable& info, const std::string& key, std::string_view label, const Svm& svm) {
   const std::string_view kernel = kSvmKernelNames.at(static_cast<std::size_t>(svm.kernel));
   Json json{{"vectors", svm.coefficients.size()}, {"kernel", kernel}};
   std::string text = fmt::format("{} vectors, {} kernel", with_commas(svm.coefficients.size()), kernel);
@@ -25,7 +25,7 @@ void add_classifier(Facts& facts, const std::string& key, std::string_view label
   if (svm.kernel != SvmKernel::linear) add("gamma", svm.gamma);
   if (svm.kernel == SvmKernel::polynomial || svm.kernel == SvmKernel::sigmoid) add("coef0", svm.coef0);
   add("rho", svm.rho);
-  facts.add(key, json, label, text);
+  info.add(key, json, label, text);
 }
 
 std::string zone_label(Zone zone) {
@@ -34,25 +34,25 @@ std::string zone_label(Zone zone) {
   return name;
 }
 
-void describe_capsule_model(Facts& facts, const CapsuleModel& model) {
-  facts.add("format", "capsule model", "Format", "Tracta capsule model");
-  facts.add("version", kCapsuleModelVersion, "Version", std::to_string(kCapsuleModelVersion));
-  facts.add("bin_order", kBinOrder, "Bin order", kBinOrder);
-  facts.add("normalisation", kNormalisation, "Levels", kNormalisation);
+void describe_capsule_model(InfoTable& info, const CapsuleModel& model) {
+  info.add("format", "capsule model", "Format", "Tracta capsule model");
+  info.add("version", kCapsuleModelVersion, "Version", std::to_string(kCapsuleModelVersion));
+  info.add("bin_order", kBinOrder, "Bin order", kBinOrder);
+  info.add("normalisation", kNormalisation, "Levels", kNormalisation);
   const bool is_unit = model.scale == FeatureScale::unit;
-  facts.add("scale", is_unit ? "unit" : "raw", "Scale",
-            is_unit ? "unit, the level over 15" : "raw, the level");
+  info.add("scale", is_unit ? "unit" : "raw", "Scale",
+           is_unit ? "unit, the level over 15" : "raw, the level");
   for (std::size_t zone = 0; zone < kZones.size(); ++zone) {
     const std::string key(zone_key(kZones[zone]));
     if (model.is_untrained[zone]) {
-      facts.add(key, nullptr, zone_label(kZones[zone]), "not trained");
+      info.add(key, nullptr, zone_label(kZones[zone]), "not trained");
     } else {
-      add_classifier(facts, key, zone_label(kZones[zone]), model.zones[zone]);
+      add_classifier(info, key, zone_label(kZones[zone]), model.zones[zone]);
     }
   }
 }
 
-void describe_manifest(Facts& facts, const Manifest& manifest, const Execution& execution) {
+void describe_manifest(InfoTable& info, const Manifest& manifest, const Execution& execution) {
   try {
     check_videos_exist(manifest);
   } catch (const Error& error) {
@@ -63,12 +63,12 @@ void describe_manifest(Facts& facts, const Manifest& manifest, const Execution& 
     for (const LabelledRange& range : video.ranges) frames[zone_index(range.zone)] += range.frames.size();
   }
   const std::size_t patients = videos_by_patient(manifest).size();
-  facts.add("format", "manifest", "Format", "a manifest of labelled frames");
-  facts.add("videos", manifest.videos.size(), "Videos", with_commas(manifest.videos.size()));
-  facts.add("patients", patients, "Patients", with_commas(patients));
+  info.add("format", "manifest", "Format", "a manifest of labelled frames");
+  info.add("videos", manifest.videos.size(), "Videos", with_commas(manifest.videos.size()));
+  info.add("patients", patients, "Patients", with_commas(patients));
   for (std::size_t zone = 0; zone < kZones.size(); ++zone) {
-    facts.add(std::string(zone_key(kZones[zone])), frames[zone], zone_label(kZones[zone]),
-              count_of(frames[zone], "frame"));
+    info.add(std::string(zone_key(kZones[zone])), frames[zone], zone_label(kZones[zone]),
+             count_of(frames[zone], "frame"));
   }
 }
 
@@ -81,14 +81,14 @@ bool is_capsule_file(const Path& path) {
   return is_regular_file(path, ignored) && (is_capsule_model(path) || is_svm_text(path) || is_manifest(path));
 }
 
-void describe_capsule_file(Session& session, Facts& facts, const Path& path) {
+void describe_capsule_file(Session& session, InfoTable& info, const Path& path) {
   if (is_capsule_model(path)) {
-    describe_capsule_model(facts, read_capsule_model(path, session.execution()).model);
+    describe_capsule_model(info, read_capsule_model(path, session.execution()).model);
   } else if (is_svm_text(path)) {
-    facts.add("format", "SVM model", "Format", "a LIBSVM or SVMlight model, for `tracta capsule import`");
-    add_classifier(facts, "classifier", "Classifier", read_svm_text(path, session.execution()));
+    info.add("format", "SVM model", "Format", "a LIBSVM or SVMlight model, for `tracta capsule import`");
+    add_classifier(info, "classifier", "Classifier", read_svm_text(path, session.execution()));
   } else {
-    describe_manifest(facts, read_manifest(path, session.execution()), session.execution());
+    describe_manifest(info, read_manifest(path, session.execution()), session.execution());
   }
 }
 

@@ -8,6 +8,6 @@ namespace tracta::app {
 bool is_capsule_file(const Path& path);
 
 /// For `tracta info`.
-void describe_capsule_file(Session& session, Facts& facts, const Path& path);
+void describe_capsule_file(Session& session, InfoTable& info, const Path& path);
 
 }  // namespace tracta::app

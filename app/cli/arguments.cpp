@@ -29,7 +29,7 @@ const std::vector<std::string>& Arguments::texts(std::string_view name) const { 
 
 const std::string& Arguments::text(std::string_view name) const {
   const Entry& found = entry(name);
-  return found.values.empty() ? found.parameter.fallback : found.values.back();
+  return found.values.empty() ? found.parameter.default_value : found.values.back();
 }
 
 double Arguments::number(std::string_view name, const Bounds& bounds) const {

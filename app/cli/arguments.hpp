@@ -29,7 +29,7 @@ class Arguments {
   bool given(std::string_view name) const;
   /// Every value that was given.
   const std::vector<std::string>& texts(std::string_view name) const;
-  /// The value, or else the parameter's fallback.
+  /// The value, or else the parameter's default_value.
   const std::string& text(std::string_view name) const;
   double number(std::string_view name, const Bounds& bounds = {}) const;
   std::uint64_t integer(std::string_view name, std::uint64_t low = 0,

@@ -15,7 +15,7 @@ struct Parameter {
   std::string value;
   std::string help;
   /// The value where the user gives none.
-  std::string fallback;
+  std::string default_value;
   /// The only values allowed, if there are any.
   std::vector<std::string> choices;
   bool required = false;
@@ -31,7 +31,7 @@ struct Parameter {
   /// An option takes one value each time that it is given, unless its help shows "VALUE...".
   bool takes_several() const { return repeats && (!is_option() || value.ends_with("...")); }
   std::string full_help() const {
-    return help + (fallback.empty() ? "" : " (default: " + fallback + ")") +
+    return help + (default_value.empty() ? "" : " (default: " + default_value + ")") +
            (repeats && !takes_several() ? " (may be repeated)" : "");
   }
 };

@@ -11,10 +11,10 @@
 
 namespace tracta::app {
 
-/// Each fact goes both into the JSON summary and into the lines that people read.
-class Facts {
+/// Each row goes both into the JSON summary and into the lines that people read.
+class InfoTable {
  public:
-  explicit Facts(Session& session) : session_(session) {}
+  explicit InfoTable(Session& session) : session_(session) {}
 
   void add(const std::string& key, Json value, std::string_view label, std::string_view shown) {
     session_.summary()[key] = std::move(value);

@@ -35,8 +35,8 @@ void run_dna_index(Session& session) {
     return index_reference(arguments.text("REFERENCE"), arguments.text("-o"), options, session.outputs(),
                            session.execution());
   });
-  Facts facts(session);
-  add_index_facts(facts, info);
+  InfoTable info(session);
+  add_index_info(info, info);
   session.say(fmt::format("Indexed {} in {} into {}: {} of {}, in {}.", count_of(info.bases, "base"),
                           count_of(info.contigs, "contig"), arguments.text("-o"),
                           info.kind == DnaIndexKind::fm ? "an FM-index" : "a suffix array",

@@ -22,7 +22,7 @@ void write_phantom(Session& session, const Dwi& phantom, const Path& folder) {
 
 void run_demo(Session& session) {
   const Path folder = session.arguments().text("-o");
-  Study study(session, folder);
+  ScanPipeline study(session, folder);
   const Dwi phantom = session.timed("phantom", [&] { return make_phantom(session.execution()); });
   session.timed("phantom", [&] { write_phantom(session, phantom, folder); });
   const Path scan = folder / "dwi.nii.gz";

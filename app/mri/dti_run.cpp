@@ -6,7 +6,7 @@ namespace tracta::app {
 namespace {
 
 void run_dti_run(Session& session) {
-  Study study(session, session.arguments().text("-o"));
+  ScanPipeline study(session, session.arguments().text("-o"));
   const ImageHeader header = load_header(session, session.arguments().text("DWI"));
   const GradientTable table = load_gradients(session, header);
   study.run(load_dwi(session, header, table), table, header.path);

@@ -12,7 +12,7 @@ Parameters study_parameters() {
   return Parameters{mask_parameter()} + method_parameters() + map_parameters() + tracking_parameters();
 }
 
-Study::Study(Session& session, const Path& folder)
+ScanPipeline::ScanPipeline(Session& session, const Path& folder)
     : session_(session),
       folder_(folder),
       fit_options_(fit_options(session)),
@@ -24,7 +24,7 @@ Study::Study(Session& session, const Path& folder)
   fit_options_.maps.insert(fit_options_.maps.end(), {Map::fa, Map::md, Map::rgb, Map::v1, Map::tensor});
 }
 
-FitResult Study::run(Dwi dwi, GradientTable table, const Path& scan, const FibreSink& observer) {
+FitResult ScanPipeline::run(Dwi dwi, GradientTable table, const Path& scan, const FibreSink& observer) {
   fit_options_.mask = mask_for_scan(session_, dwi, scan);
   FitResult fit = fit_scan(session_, dwi, fit_options_);
 
@@ -61,7 +61,7 @@ FitResult Study::run(Dwi dwi, GradientTable table, const Path& scan, const Fibre
   return fit;
 }
 
-void Study::write_fixed_table(const GradientTable& table, const Grid& grid) {
+void ScanPipeline::write_fixed_table(const GradientTable& table, const Grid& grid) {
   // These two belong together, so the b-values carry any scaling and the vectors none.
   session_.outputs().create(folder_ / "fixed.bvec").write(format_fsl_bvec({table.gradients}, grid));
   session_.outputs().create(folder_ / "fixed.bval").write(format_fsl_bval(table.gradients));

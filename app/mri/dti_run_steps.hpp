@@ -11,10 +11,10 @@ namespace tracta::app {
 /// The options of the fit, the maps and the tracker.
 Parameters study_parameters();
 
-class Study {
+class ScanPipeline {
  public:
   /// Reads the options and claims the outputs, so that a mistake in either is refused before the work.
-  Study(Session& session, const Path& folder);
+  ScanPipeline(Session& session, const Path& folder);
 
   /// `scan` names the scan in messages. The result holds `fa`, `v1` and `tensor` beside the maps asked for.
   FitResult run(Dwi dwi, GradientTable table, const Path& scan, const FibreSink& observer = {});

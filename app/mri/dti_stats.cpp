@@ -173,7 +173,7 @@ std::size_t tabulate_subject(const Subject& subject, const std::vector<NamedVoxe
 
 void run_dti_stats(Session& session) {
   const std::vector<std::string>& folders = session.arguments().texts("DIR");
-  choose_host_form(session.execution());
+  choose_cpu_backend(session.execution());
   RegionChoice regions(session);
   Table table(session);
   table.add_row({"subject", "region", "map", "n", "mean", "sd", "median"});

@@ -49,7 +49,7 @@ void run_dti_view(Session& session) {
   const Arguments& arguments = session.arguments();
   const std::uint16_t port = port_of(arguments);
   const std::uint64_t seeds =
-      arguments.given("--seeds") ? arguments.integer("--seeds", 1, viewer::kMaxRecipeSeeds) : 0;
+      arguments.given("--seeds") ? arguments.integer("--seeds", 1, viewer::kMaxRequestSeeds) : 0;
   const ImageHeader header = load_header(session, arguments.text("INPUT"));
   const bool is_field = header.image.volumes == 3;
   const viewer::SceneSource source{header.path.filename(),

@@ -52,7 +52,7 @@ void copy_fibres(Session& session, OutputFile& output, const FibreSelection* sel
   const Arguments& arguments = session.arguments();
   const Execution& execution = session.execution();
   const std::vector<std::string>& inputs = arguments.texts("IN");
-  choose_host_form(execution);
+  choose_cpu_backend(execution);
 
   // Only one input is open at a time while copying, so there may be thousands.
   std::unique_ptr<FibreReader> reader = open_fibre_input(session, inputs[0]);

@@ -13,14 +13,14 @@
 namespace tracta::app {
 namespace {
 
-void add_fibre_header(Facts& facts, const FibreHeader& header) {
-  facts.add("format", header.format, "Format", header.format);
+void add_fibre_header(InfoTable& info, const FibreHeader& header) {
+  info.add("format", header.format, "Format", header.format);
   if (const std::optional<Grid>& grid = header.grid) {
-    facts.add("grid",
-              {{"size", grid->size}, {"voxel_size_mm", voxel_size(*grid)}, {"axes", axis_codes(*grid)}},
-              "Grid",
-              fmt::format("{} voxels of {:.4g} mm, {}", fmt::join(grid->size, " x "),
-                          fmt::join(voxel_size(*grid), " x "), axis_codes(*grid)));
+    info.add("grid",
+             {{"size", grid->size}, {"voxel_size_mm", voxel_size(*grid)}, {"axes", axis_codes(*grid)}},
+             "Grid",
+             fmt::format("{} voxels of {:.4g} mm, {}", fmt::join(grid->size, " x "),
+                         fmt::join(voxel_size(*grid), " x "), axis_codes(*grid)));
   }
   const auto add_names = [&](const std::string& key, std::string_view label, bool on_points, bool is_group) {
     std::vector<std::string> names;
@@ -30,7 +30,7 @@ void add_fibre_header(Facts& facts, const FibreHeader& header) {
       names.push_back(field.name);
       shown.push_back(excerpt(field.name) + (field.width > 1 ? fmt::format(" x {}", field.width) : ""));
     }
-    if (!names.empty()) facts.add(key, names, label, fmt::format("{}", fmt::join(shown, ", ")));
+    if (!names.empty()) info.add(key, names, label, fmt::format("{}", fmt::join(shown, ", ")));
   };
   add_names("data_on_points", "On points", true, false);
   add_names("data_on_fibres", "On fibres", false, false);
@@ -39,9 +39,9 @@ void add_fibre_header(Facts& facts, const FibreHeader& header) {
 
 }  // namespace
 
-void describe_fibres(Session& session, Facts& facts, const Path& path) {
+void describe_fibres(Session& session, InfoTable& info, const Path& path) {
   const std::unique_ptr<FibreReader> reader = open_fibre_input(session, path);
-  add_fibre_header(facts, reader->header());
+  add_fibre_header(info, reader->header());
   Progress progress(session.execution(), "Reading", reader->header().count.value_or(0));
   Moments lengths;
   double shortest = INFINITY;
@@ -51,7 +51,7 @@ void describe_fibres(Session& session, Facts& facts, const Path& path) {
   Point high{-INFINITY, -INFINITY, -INFINITY};
   for (FibreBatch batch; reader->read(batch); progress.advance(batch.size())) {
     for (std::size_t i = 0; i < batch.size(); ++i) {
-      const double length = fibre_length(batch.fibre(i), HostForm::simd);
+      const double length = fibre_length(batch.fibre(i), CpuBackend::simd);
       lengths.add(length);
       shortest = std::min(shortest, length);
       longest = std::max(longest, length);
@@ -62,12 +62,12 @@ void describe_fibres(Session& session, Facts& facts, const Path& path) {
     }
     points += batch.points.size();
   }
-  facts.add("fibres", lengths.count, "Fibres", with_commas(lengths.count));
-  facts.add("points", points, "Points", with_commas(points));
+  info.add("fibres", lengths.count, "Fibres", with_commas(lengths.count));
+  info.add("points", points, "Points", with_commas(points));
   if (points == 0) return;
-  facts.add("length_mm", {{"min", shortest}, {"mean", lengths.mean()}, {"max", longest}}, "Lengths",
-            fmt::format("{:.1f} to {:.1f} mm, mean {:.1f}", shortest, longest, lengths.mean()));
-  add_extent(facts, {to_vec3(low), to_vec3(high)});
+  info.add("length_mm", {{"min", shortest}, {"mean", lengths.mean()}, {"max", longest}}, "Lengths",
+           fmt::format("{:.1f} to {:.1f} mm, mean {:.1f}", shortest, longest, lengths.mean()));
+  add_extent(info, {to_vec3(low), to_vec3(high)});
 }
 
 }  // namespace tracta::app

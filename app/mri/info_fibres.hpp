@@ -5,6 +5,6 @@
 
 namespace tracta::app {
 
-void describe_fibres(Session& session, Facts& facts, const Path& path);
+void describe_fibres(Session& session, InfoTable& info, const Path& path);
 
 }  // namespace tracta::app

@@ -14,22 +14,22 @@
 namespace tracta::app {
 namespace {
 
-void add_gradients(Facts& facts, const GradientTable& table) {
-  facts.add("gradients", table.file.string(), "Gradients", table.file.string());
+void add_gradients(InfoTable& info, const GradientTable& table) {
+  info.add("gradients", table.file.string(), "Gradients", table.file.string());
   std::vector<double> b_values;
   for (const Gradient& gradient : table.gradients) {
     if (is_informative(gradient)) b_values.push_back(gradient.b);
   }
-  add_shells(facts, b_values);
+  add_shells(info, b_values);
   if (const std::size_t dropped = table.gradients.size() - b_values.size(); dropped > 0) {
-    facts.add("volumes_without_direction", dropped, "Dropped",
-              fmt::format("{} weighted volumes with a zero vector", dropped));
+    info.add("volumes_without_direction", dropped, "Dropped",
+             fmt::format("{} weighted volumes with a zero vector", dropped));
   }
   const auto cause = why_undetermined(table.gradients, INFINITY);
-  facts.add("determines_tensor", !cause, "Tensor fit", cause ? "impossible: " + *cause : "possible");
+  info.add("determines_tensor", !cause, "Tensor fit", cause ? "impossible: " + *cause : "possible");
 }
 
-void add_value_range(Facts& facts, const Image& image, const Execution& execution) {
+void add_value_range(InfoTable& info, const Image& image, const Execution& execution) {
   std::vector<double> values(4096);
   double low = INFINITY;
   double high = -INFINITY;
@@ -42,12 +42,12 @@ void add_value_range(Facts& facts, const Image& image, const Execution& executio
       high = std::max(high, value);
     }
   }
-  facts.add("range", {low, high}, "Values", low <= high ? fmt::format("{:g} to {:g}", low, high) : "all NaN");
+  info.add("range", {low, high}, "Values", low <= high ? fmt::format("{:g} to {:g}", low, high) : "all NaN");
 }
 
 }  // namespace
 
-void add_shells(Facts& facts, const std::vector<double>& b_values) {
+void add_shells(InfoTable& info, const std::vector<double>& b_values) {
   std::vector<Gradient> gradients(b_values.size(), {.direction = {1, 0, 0}});
   for (std::size_t volume = 0; volume < b_values.size(); ++volume) gradients[volume].b = b_values[volume];
   Json shells = Json::array();
@@ -56,33 +56,33 @@ void add_shells(Facts& facts, const std::vector<double>& b_values) {
     shells.push_back({{"b", b}, {"volumes", volumes.size()}});
     shown.push_back(fmt::format("{} at b={}", volumes.size(), b));
   }
-  facts.add("shells", shells, "Shells", fmt::format("{}", fmt::join(shown, ", ")));
+  info.add("shells", shells, "Shells", fmt::format("{}", fmt::join(shown, ", ")));
 }
 
-void add_extent(Facts& facts, const std::array<Vec3, 2>& bounds) {
+void add_extent(InfoTable& info, const std::array<Vec3, 2>& bounds) {
   const auto& [low, high] = bounds;
-  facts.add("bounds_mm", {low, high}, "Extent",
-            fmt::format("({:.1f}) to ({:.1f}) mm, RAS", fmt::join(low, ", "), fmt::join(high, ", ")));
+  info.add("bounds_mm", {low, high}, "Extent",
+           fmt::format("({:.1f}) to ({:.1f}) mm, RAS", fmt::join(low, ", "), fmt::join(high, ", ")));
 }
 
-void describe_image(Session& session, Facts& facts, const Path& path) {
+void describe_image(Session& session, InfoTable& info, const Path& path) {
   const ImageHeader header = load_header(session, path);
   const Image image = load_image(session, header);
   const Grid& grid = image.grid;
-  facts.add("format", header.format, "Format", header.format);
-  facts.add("size", grid.size, "Size", fmt::format("{} voxels", fmt::join(grid.size, " x ")));
-  facts.add("volumes", image.volumes, "Volumes",
-            fmt::format("{}{}", image.volumes, header.kind != VolumeKind::unspecified ? ", a tensor" : ""));
-  facts.add("voxel_size_mm", voxel_size(grid), "Voxel size",
-            fmt::format("{:.4g} mm", fmt::join(voxel_size(grid), " x ")));
-  facts.add("type", sample_type_name(image.type), "Type", sample_type_name(image.type));
+  info.add("format", header.format, "Format", header.format);
+  info.add("size", grid.size, "Size", fmt::format("{} voxels", fmt::join(grid.size, " x ")));
+  info.add("volumes", image.volumes, "Volumes",
+           fmt::format("{}{}", image.volumes, header.kind != VolumeKind::unspecified ? ", a tensor" : ""));
+  info.add("voxel_size_mm", voxel_size(grid), "Voxel size",
+           fmt::format("{:.4g} mm", fmt::join(voxel_size(grid), " x ")));
+  info.add("type", sample_type_name(image.type), "Type", sample_type_name(image.type));
   if (image.slope != 1 || image.intercept != 0) {
-    facts.add("scaling", {image.slope, image.intercept}, "Scaling",
-              fmt::format("{:g} x stored + {:g}", image.slope, image.intercept));
+    info.add("scaling", {image.slope, image.intercept}, "Scaling",
+             fmt::format("{:g} x stored + {:g}", image.slope, image.intercept));
   }
-  add_value_range(facts, image, session.execution());
-  facts.add("axes", axis_codes(grid), "Axes", axis_codes(grid));
-  add_extent(facts, world_bounds(grid));
+  add_value_range(info, image, session.execution());
+  info.add("axes", axis_codes(grid), "Axes", axis_codes(grid));
+  add_extent(info, world_bounds(grid));
   Json affine;
   std::vector<std::string> rows;
   for (std::size_t row = 0; row < 3; ++row) {
@@ -91,8 +91,8 @@ void describe_image(Session& session, Facts& facts, const Path& path) {
     rows.push_back(fmt::format("{:9.4f} {:10.4f}", fmt::join(linear, " "), grid.voxel_to_world.offset[row]));
   }
   affine.push_back({0, 0, 0, 1});
-  facts.add("affine", affine, "To world", fmt::format("{}", fmt::join(rows, "\n              ")));
-  if (has_gradients(session, header)) add_gradients(facts, load_gradients(session, header));
+  info.add("affine", affine, "To world", fmt::format("{}", fmt::join(rows, "\n              ")));
+  if (has_gradients(session, header)) add_gradients(info, load_gradients(session, header));
 }
 
 bool has_image_extension(const Path& path) {

@@ -12,10 +12,10 @@ namespace tracta::app {
 /// Also true of MRtrix and DICOM images, whose refusal names a converter.
 bool has_image_extension(const Path& path);
 
-void describe_image(Session& session, Facts& facts, const Path& path);
+void describe_image(Session& session, InfoTable& info, const Path& path);
 
-void add_shells(Facts& facts, const std::vector<double>& b_values);
+void add_shells(InfoTable& info, const std::vector<double>& b_values);
 /// The lowest and the highest corner, in world RAS millimetres.
-void add_extent(Facts& facts, const std::array<Vec3, 2>& bounds);
+void add_extent(InfoTable& info, const std::array<Vec3, 2>& bounds);
 
 }  // namespace tracta::app

@@ -10,36 +10,36 @@
 namespace tracta::app {
 namespace {
 
-void add_pixel_size(Facts& facts, std::size_t width, std::size_t height) {
-  facts.add("size", {width, height}, "Size", fmt::format("{} x {} pixels", width, height));
+void add_pixel_size(InfoTable& info, std::size_t width, std::size_t height) {
+  info.add("size", {width, height}, "Size", fmt::format("{} x {} pixels", width, height));
 }
 
-void describe_picture(Facts& facts, const Path& path) {
+void describe_picture(InfoTable& info, const Path& path) {
   const std::unique_ptr<PictureReader> picture = open_picture(path);
-  facts.add("format", picture->format, "Format", picture->format);
-  add_pixel_size(facts, picture->width, picture->height);
-  facts.add("samples", picture->samples, "Samples", picture->samples);
-  if (picture->pages > 1) facts.add("pages", picture->pages, "Pages", with_commas(picture->pages));
+  info.add("format", picture->format, "Format", picture->format);
+  add_pixel_size(info, picture->width, picture->height);
+  info.add("samples", picture->samples, "Samples", picture->samples);
+  if (picture->pages > 1) info.add("pages", picture->pages, "Pages", with_commas(picture->pages));
 }
 
-void describe_video(Session& session, Facts& facts, const Path& path) {
+void describe_video(Session& session, InfoTable& info, const Path& path) {
   const Video video(path, {}, session.execution());
-  facts.add("format", video.format(), "Format", video.format());
+  info.add("format", video.format(), "Format", video.format());
   const std::unique_ptr<PacketReader> reader = video.read_from(0);
   FrameDecoder decoder;
   for (Packet packet; reader->read(packet); throw_if_cancelled(session.execution())) {
     if (const std::optional<Frame> frame = decoder.decode(packet)) {
-      add_pixel_size(facts, frame->width, frame->height);
+      add_pixel_size(info, frame->width, frame->height);
       break;
     }
   }
-  facts.add("frames", video.frames(), "Frames", with_commas(video.frames()));
+  info.add("frames", video.frames(), "Frames", with_commas(video.frames()));
   const std::optional<double> last = video.time(video.frames() - 1);
-  facts.add("last_time_s", last ? Json(*last) : Json(), "Times",
-            last ? fmt::format("0 to {:.3f} s", *last) : "unknown: give --fps or --timestamps");
+  info.add("last_time_s", last ? Json(*last) : Json(), "Times",
+           last ? fmt::format("0 to {:.3f} s", *last) : "unknown: give --fps or --timestamps");
   if (last > 0) {
     const double rate = static_cast<double>(video.frames() - 1) / *last;
-    facts.add("mean_fps", rate, "Mean rate", fmt::format("{:.4g} frames a second", rate));
+    info.add("mean_fps", rate, "Mean rate", fmt::format("{:.4g} frames a second", rate));
   }
 }
 
@@ -54,13 +54,13 @@ bool has_video_extension(const Path& path) {
 
 }  // namespace
 
-bool describe_picture_or_video(Session& session, Facts& facts, const Path& path) {
+bool describe_picture_or_video(Session& session, InfoTable& info, const Path& path) {
   std::error_code ignored;
   if (is_directory(path, ignored) || has_video_extension(path)) {
-    describe_video(session, facts, path);
+    describe_video(session, info, path);
   } else if (has_picture_extension(path) ||
              (is_regular_file(path, ignored) && starts_as_picture(open_file(path)->read_text(4)))) {
-    describe_picture(facts, path);
+    describe_picture(info, path);
   } else {
     return false;
   }

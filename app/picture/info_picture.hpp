@@ -6,6 +6,6 @@
 namespace tracta::app {
 
 /// False, with no fact added, for a file of another kind.
-bool describe_picture_or_video(Session& session, Facts& facts, const Path& path);
+bool describe_picture_or_video(Session& session, InfoTable& info, const Path& path);
 
 }  // namespace tracta::app

@@ -50,7 +50,7 @@ std::vector<Contender> start_contenders(Session& session) {
   std::vector<Contender> contenders;
   std::vector<Contender> teams;
   std::map<std::string, std::string> team_of_api;
-  for (const std::string& name : devices_on_trial(session)) {
+  for (const std::string& name : devices_under_test(session)) {
     contenders.push_back(start_contender(session, name));
     std::string& team = team_of_api[name.substr(0, name.find(':'))];
     if (!team.empty()) teams.push_back({fmt::format("{},{}", team, name)});
@@ -117,11 +117,11 @@ void bench_sizes(Session& session, const Benchmark& benchmark, const Contender& 
 void run_bench(Session& session) {
   const Arguments& arguments = session.arguments();
   const double longest_run = arguments.number("--seconds", kPositive);
-  std::vector<Trials> areas = all_trials();
+  std::vector<SelfTests> areas = all_selftests();
   if (arguments.given("AREA")) areas = {areas.at(arguments.choice<std::size_t>("AREA"))};
 
   const std::vector<Contender> contenders = start_contenders(session);
-  for (const Trials& area : areas) {
+  for (const SelfTests& area : areas) {
     for (const Benchmark& benchmark : area.benchmarks) {
       print_row(session, fmt::format("\n{} (times in ms, rates in million {} a second)", benchmark.name,
                                      benchmark.work_unit));
@@ -137,7 +137,7 @@ void run_bench(Session& session) {
 
 Command bench_command() {
   std::vector<std::string> areas;
-  for (const Trials& trials : all_trials()) areas.push_back(trials.area);
+  for (const SelfTests& selftests : all_selftests()) areas.push_back(selftests.area);
   return {"bench",
           "Time a device, with transfers and kernels apart; without --device, every usable one",
           "tracta bench dti --device cpu,cuda",

@@ -35,9 +35,10 @@ void list_found(Session& session, const FoundDevice& found) {
 }
 
 void run_devices(Session& session) {
-  list_device(session, device_name(HostForm::simd),
+  list_device(session, device_name(CpuBackend::simd),
               fmt::format("Vector code on {} threads", thread_count(session.execution())), {});
-  list_device(session, device_name(HostForm::reference), "Plain code in double precision, for checking", {});
+  list_device(session, device_name(CpuBackend::reference), "Plain code in double precision, for checking",
+              {});
   for (const Api api : {Api::cuda, Api::opencl}) {
     const Discovery& discovery = discover(api);
     if (discovery.obstacle) list_device(session, api_name(api), "", discovery.obstacle);

@@ -55,7 +55,7 @@ void refuse_folder_of_maps(const Path& path) {
                      "Name one of them, such as " + images.begin()->string());
 }
 
-void describe_number_table(Facts& facts, const Path& path) {
+void describe_number_table(InfoTable& info, const Path& path) {
   refuse_table_of_results(path);
   const bool holds_b_values = lower_case(path.extension().string()).starts_with(".bval");
   std::vector<double> b_values;
@@ -67,40 +67,40 @@ void describe_number_table(Facts& facts, const Path& path) {
     if (holds_b_values)
       std::ranges::copy_if(row, std::back_inserter(b_values), [](double b) { return std::isfinite(b); });
   });
-  facts.add("format", "table", "Format", "a table of numbers");
-  facts.add("size", {rows, columns}, "Size", fmt::format("{} rows x {} columns", rows, columns));
-  if (holds_b_values) add_shells(facts, b_values);
+  info.add("format", "table", "Format", "a table of numbers");
+  info.add("size", {rows, columns}, "Size", fmt::format("{} rows x {} columns", rows, columns));
+  if (holds_b_values) add_shells(info, b_values);
 }
 
 void run_info(Session& session) {
   const Arguments& arguments = session.arguments();
   const Path path = arguments.text("FILE");
   session.outputs().protect(path);
-  Facts facts(session);
-  facts.add("file", path.string(), "File", path.string());
+  InfoTable info(session);
+  info.add("file", path.string(), "File", path.string());
   if (!holds_exam_scores(path)) refuse_folder_of_maps(path);
   if (is_dna_file(path)) {
-    describe_dna_file(session, facts, path);
+    describe_dna_file(session, info, path);
   } else if (holds_exam_scores(path)) {
-    describe_exam_scores(session, facts, path);
+    describe_exam_scores(session, info, path);
   } else if (is_capsule_file(path)) {
-    describe_capsule_file(session, facts, path);
+    describe_capsule_file(session, info, path);
   } else if (is_number_table(path)) {
-    describe_number_table(facts, path);
+    describe_number_table(info, path);
   } else if (has_fibre_extension(path)) {
-    describe_fibres(session, facts, path);
-  } else if (!describe_picture_or_video(session, facts, path)) {
+    describe_fibres(session, info, path);
+  } else if (!describe_picture_or_video(session, info, path)) {
     if (!has_image_extension(path) && !starts_as_image(path)) {
       throw file_error(path, "it is not a kind of file that Tracta reads",
                        "Give an image, a gradient table, fibres, a picture, a video, a capsule model, FASTA, "
                        "FASTQ or a DNA index");
     }
-    describe_image(session, facts, path);
+    describe_image(session, info, path);
   }
   if (arguments.given("-o")) {
-    session.outputs().create(arguments.text("-o")).write(facts.text());
+    session.outputs().create(arguments.text("-o")).write(info.text());
   } else if (!arguments.given("--json")) {
-    print(facts.text());
+    print(info.text());
   }
 }
 

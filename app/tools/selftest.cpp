@@ -10,8 +10,8 @@ namespace {
 std::vector<std::string> test_device(Session& session, const std::string& device) {
   const Execution execution = execution_on(session, device);
   std::vector<std::string> wrong;
-  for (const Trials& trials : all_trials()) {
-    for (const KnownAnswer& answer : trials.known_answers) {
+  for (const SelfTests& selftests : all_selftests()) {
+    for (const KnownAnswer& answer : selftests.known_answers) {
       const double error = answer.error(execution);
       const bool passed = error <= answer.tolerance;
       if (!passed) wrong.push_back(answer.name);
@@ -25,7 +25,7 @@ std::vector<std::string> test_device(Session& session, const std::string& device
 }
 
 void run_selftest(Session& session) {
-  const std::vector<std::string> devices = devices_on_trial(session);
+  const std::vector<std::string> devices = devices_under_test(session);
   std::vector<std::string> failures;
   for (const std::string& device : devices) {
     try {

@@ -12,13 +12,13 @@
 
 namespace tracta::app {
 
-std::vector<Trials> all_trials() {
-  return {fit_trials(), tracking_trials(), histogram_trials(), capsule_trials(), dna_trials()};
+std::vector<SelfTests> all_selftests() {
+  return {fit_selftests(), tracking_selftests(), histogram_selftests(), capsule_selftests(), dna_selftests()};
 }
 
-std::vector<std::string> devices_on_trial(const Session& session) {
+std::vector<std::string> devices_under_test(const Session& session) {
   if (!is_automatic(session.execution())) return place_job(session.execution()).names();
-  std::vector<std::string> names{std::string(device_name(HostForm::simd))};
+  std::vector<std::string> names{std::string(device_name(CpuBackend::simd))};
   for (const Api api : {Api::cuda, Api::opencl}) {
     for (const FoundDevice& found : discover(api).devices) {
       if (!found.obstacle) names.push_back(found.info.name);

@@ -10,10 +10,10 @@
 namespace tracta::app {
 
 /// Every workload's. A new one adds itself here.
-std::vector<Trials> all_trials();
+std::vector<SelfTests> all_selftests();
 
 /// Each that `--device` names. For `auto`, the CPU and every usable device.
-std::vector<std::string> devices_on_trial(const Session& session);
+std::vector<std::string> devices_under_test(const Session& session);
 
 /// The session's, on that device and without progress bars.
 Execution execution_on(const Session& session, std::string device);

@@ -66,7 +66,7 @@ struct CapsuleModel {
 /// The decision values of a model's four zones, always finite. Nine digits give one back exactly.
 using ZoneScores = std::array<float, 4>;
 
-class PlacedModel;
+class ResidentModel;
 
 /// A model made ready to score, which stays on its device between calls. Any thread may call it.
 class CapsuleClassifier {
@@ -79,8 +79,8 @@ class CapsuleClassifier {
                                 const Execution& execution = {}) const;
 
  private:
-  friend const PlacedModel& placed_model(const CapsuleClassifier& classifier);
-  std::shared_ptr<const PlacedModel> model_;
+  friend const ResidentModel& resident_model(const CapsuleClassifier& classifier);
+  std::shared_ptr<const ResidentModel> model_;
 };
 
 }  // namespace tracta

@@ -81,7 +81,7 @@ def test_a_failure_of_any_call_leaves_no_output_and_no_leak(tracta):
     before = sorted(tracta.folder.iterdir())
     assert len(calls) > 15
     for function in calls:
-        # Lanes start at their own pace, so the later calls of one run may not come in the next.
+        # Workers start at their own pace, so the later calls of one run may not come in the next.
         for call in {1, max(1, calls[function] // 4)}:
             plan = environment(MOCK_CUDA_FAIL=f"{function} {call} {UNKNOWN}")
             message = tracta.error(*words, "--force", env=plan)

@@ -67,23 +67,23 @@ std::array<Vec3, 2> filled_bounds(const Scene& scene) {
   return low[0] < high[0] ? std::array{low, high} : std::array{outer_low, outer_high};
 }
 
-Recipe opening_recipe(const Scene& scene) {
-  Recipe recipe;
+TrackRequest opening_request(const Scene& scene) {
+  TrackRequest tracking;
   const double half_voxel = std::ranges::min(voxel_size(scene.grid())) / 2;
   if (scene.kind() == SceneKind::tensor) {
-    recipe.track.seeds = kOpeningTensorSeeds;
-    recipe.track.step_mm = to_figures(half_voxel, 3);
+    tracking.track.seeds = kOpeningTensorSeeds;
+    tracking.track.step_mm = to_figures(half_voxel, 3);
   } else {
-    recipe.track.seeds = kOpeningFieldSeeds;
-    recipe.flow = {.step = to_figures(half_voxel / display_high(scene.maps().front()), 2),
-                   .steps = 200,
-                   .both_ways = true};
+    tracking.track.seeds = kOpeningFieldSeeds;
+    tracking.flow = {.step = to_figures(half_voxel / display_high(scene.maps().front()), 2),
+                     .steps = 200,
+                     .both_ways = true};
   }
-  return recipe;
+  return tracking;
 }
 
 /// The middle of the points in the cell of space that the most, and the longest, fibres pass through.
-Vec3 busiest_place(const Scene& scene, Recipe trial, double cell_mm, const Vec3& otherwise,
+Vec3 busiest_place(const Scene& scene, TrackRequest trial, double cell_mm, const Vec3& otherwise,
                    const Execution& execution) {
   struct Cell {
     double weight = 0;
@@ -93,7 +93,7 @@ Vec3 busiest_place(const Scene& scene, Recipe trial, double cell_mm, const Vec3&
   const FibreSink count = [&](const FibreBatch& batch) {
     for (std::size_t index = 0; index < batch.size(); ++index) {
       const std::span<const Point> fibre = batch.fibre(index);
-      const double length_mm = fibre_length(fibre, HostForm::simd);
+      const double length_mm = fibre_length(fibre, CpuBackend::simd);
       Vec3 last_key{NAN, NAN, NAN};
       for (std::size_t at = 1; at < fibre.size(); ++at) {
         const Vec3 point = to_vec3(fibre[at]);
@@ -123,15 +123,15 @@ nlohmann::json describe_scene(const Scene& scene, const Execution& execution) {
   const Grid& grid = scene.grid();
   const auto [low, high] = filled_bounds(scene);
   const double radius = to_figures(kSeedRadiusShare * std::ranges::max(high - low), 1);
-  const Recipe recipe = opening_recipe(scene);
-  const Vec3 centre = busiest_place(scene, recipe, radius, 0.5 * (low + high), execution);
+  const TrackRequest tracking = opening_request(scene);
+  const Vec3 centre = busiest_place(scene, tracking, radius, 0.5 * (low + high), execution);
   nlohmann::json about{{"kind", scene.kind() == SceneKind::tensor ? "tensor" : "field"},
                        {"size", grid.size},
                        {"origin", grid.voxel_to_world.offset},
                        {"spacing", world_spacing(grid)},
                        {"bounds", {low, high}},
                        {"seed", {{"centre", centre}, {"radius", radius}}},
-                       {"settings", recipe_settings(recipe)}};
+                       {"settings", request_settings(tracking)}};
   const auto [rows, offset] = inverse(grid.voxel_to_world);
   for (std::size_t axis = 0; axis < 3; ++axis) {
     about["world_to_voxel"].push_back({rows[axis][0], rows[axis][1], rows[axis][2], offset[axis]});

@@ -20,7 +20,7 @@
 namespace tracta::viewer {
 namespace {
 
-constexpr std::uint64_t kMaxRecipeBytes = std::uint64_t{1} << 20;
+constexpr std::uint64_t kMaxRequestBytes = std::uint64_t{1} << 20;
 /// Of a file that goes through the browser, either way.
 constexpr std::uint64_t kMaxTransferBytes = std::uint64_t{2} << 30;
 constexpr std::array<std::string_view, 6> kFibreFormats{"tck", "trk", "trx", "vtk", "vtp", "dat"};
@@ -85,29 +85,29 @@ class DtiService {
   Reply volumes(const Request& /*request*/) const { return scene_volumes(scene_); }
 
   Reply track(const Request& request) const {
-    const Recipe recipe = parse_recipe(read_json(request), scene_.kind());
+    const TrackRequest tracking = parse_track_request(read_json(request), scene_.kind());
     FibreMessage message(scene_.maps().front().image);
     const Stopwatch stopwatch;
     const TrackSummary done =
-        scene_.track(recipe, [&](const FibreBatch& batch) { message.add(batch); }, job(request));
+        scene_.track(tracking, [&](const FibreBatch& batch) { message.add(batch); }, job(request));
     return message.finish({{"seeds", done.seeds}, {"seconds", stopwatch.seconds()}, {"device", done.device}});
   }
 
-  /// Tracks again: a recipe always gives the same fibres, so the server keeps none.
+  /// Tracks again: a request always gives the same fibres, so the server keeps none.
   Reply save(const Request& request) const {
     const nlohmann::json asked = read_json(request);
-    const Recipe recipe = parse_recipe(asked, scene_.kind());
+    const TrackRequest tracking = parse_track_request(asked, scene_.kind());
     const Execution execution = job(request);
     return fibre_download(known_format(text_member(asked, "format")), {.grid = scene_.grid()}, execution,
                           [&](const auto& write) {
                             scene_.track(
-                                recipe, [&](const FibreBatch& batch) { write(batch, {}); }, execution);
+                                tracking, [&](const FibreBatch& batch) { write(batch, {}); }, execution);
                           });
   }
 
   Reply command(const Request& request) const {
     const nlohmann::json asked = read_json(request);
-    const std::string options = recipe_options(parse_recipe(asked, scene_.kind()), scene_.kind());
+    const std::string options = request_options(parse_track_request(asked, scene_.kind()), scene_.kind());
     const std::string& stem = output_stem(asked);
     const std::string seeds =
         scene_.kind() == SceneKind::field ? " --seed-points " + stem + "_seeds.txt" : "";
@@ -117,7 +117,7 @@ class DtiService {
 
   Reply seed_points(const Request& request) const {
     std::string text;
-    for (const auto [x, y, z] : scene_.seed_points(parse_recipe(read_json(request), scene_.kind()))) {
+    for (const auto [x, y, z] : scene_.seed_points(parse_track_request(read_json(request), scene_.kind()))) {
       // Nine figures tell any two floats apart.
       text += fmt::format("{:.9g} {:.9g} {:.9g}\n", x, y, z);
     }
@@ -200,13 +200,13 @@ Routes dti_routes(const Scene& scene, const SceneSource& source, const Execution
   Routes routes = page_routes("dti");
   routes["scene"] = {std::bind_front(&DtiService::description, service)};
   routes["volumes"] = {std::bind_front(&DtiService::volumes, service)};
-  routes["track"] = {std::bind_front(&DtiService::track, service), kMaxRecipeBytes};
-  routes["save"] = {std::bind_front(&DtiService::save, service), kMaxRecipeBytes};
-  routes["command"] = {std::bind_front(&DtiService::command, service), kMaxRecipeBytes};
+  routes["track"] = {std::bind_front(&DtiService::track, service), kMaxRequestBytes};
+  routes["save"] = {std::bind_front(&DtiService::save, service), kMaxRequestBytes};
+  routes["command"] = {std::bind_front(&DtiService::command, service), kMaxRequestBytes};
   routes["open"] = {std::bind_front(&DtiService::open, service), kMaxTransferBytes};
   routes["convert"] = {std::bind_front(&DtiService::convert, service), kMaxTransferBytes};
   if (scene.kind() == SceneKind::field) {
-    routes["seed-points"] = {std::bind_front(&DtiService::seed_points, service), kMaxRecipeBytes};
+    routes["seed-points"] = {std::bind_front(&DtiService::seed_points, service), kMaxRequestBytes};
   }
   return routes;
 }

@@ -58,18 +58,19 @@ Scene::Scene(const Image& field, const Execution& execution) : engine_(Flow(fiel
   directions_ = directions.image;
 }
 
-TrackSummary Scene::track(const Recipe& recipe, const FibreSink& sink, const Execution& execution) const {
+TrackSummary Scene::track(const TrackRequest& tracking, const FibreSink& sink,
+                          const Execution& execution) const {
   const std::scoped_lock lock(job_mutex_);
   throw_if_cancelled(execution);
   if (const auto* tracker = std::get_if<Tracker>(&engine_))
-    return tracker->track(recipe.track, sink, execution);
-  return std::get<Flow>(engine_).trace(seed_points(recipe), recipe.flow, sink, execution);
+    return tracker->track(tracking.track, sink, execution);
+  return std::get<Flow>(engine_).trace(seed_points(tracking), tracking.flow, sink, execution);
 }
 
-std::vector<Point> Scene::seed_points(const Recipe& recipe) const {
-  const std::optional<Region>& region = recipe.track.seed_region;
+std::vector<Point> Scene::seed_points(const TrackRequest& tracking) const {
+  const std::optional<Region>& region = tracking.track.seed_region;
   const Box voxel_centres{{}, voxel_coordinates(grid(), grid().voxel_count() - 1)};
-  std::vector<Point> points(recipe.track.seeds);
+  std::vector<Point> points(tracking.track.seeds);
   for (std::size_t seed = 0; seed < points.size(); ++seed) {
     if (!region) {
       points[seed] = to_point(grid().voxel_to_world * in_box(voxel_centres, seed));

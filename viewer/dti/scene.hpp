@@ -35,10 +35,10 @@ class Scene {
   const Image& directions() const { return directions_; }
 
   /// Any thread may call it. Jobs run one at a time, since each takes all the cores or the device.
-  TrackSummary track(const Recipe& recipe, const FibreSink& sink, const Execution& execution) const;
+  TrackSummary track(const TrackRequest& tracking, const FibreSink& sink, const Execution& execution) const;
 
   /// Where the lines of a vector field begin. Fewer seeds are the first of these.
-  std::vector<Point> seed_points(const Recipe& recipe) const;
+  std::vector<Point> seed_points(const TrackRequest& tracking) const;
 
  private:
   std::variant<Tracker, Flow> engine_;

@@ -66,8 +66,8 @@ Region parse_shape(const json& region) {
 }
 
 void parse_regions(const json& regions, SceneKind kind, TrackOptions& track) {
-  if (!regions.is_array() || regions.size() > kMaxRecipeRegions) {
-    throw UsageError(fmt::format("regions takes a list of up to {}.", kMaxRecipeRegions));
+  if (!regions.is_array() || regions.size() > kMaxRequestRegions) {
+    throw UsageError(fmt::format("regions takes a list of up to {}.", kMaxRequestRegions));
   }
   for (const json& region : regions) {
     const std::string& role = text_member(region, "role");
@@ -92,8 +92,8 @@ std::string region_option(std::string_view option, const Region& region) {
   return fmt::format(" {}=box:{},{}", option, fmt::join(box.low, ","), fmt::join(box.high, ","));
 }
 
-std::string_view integrator_name(const Recipe& recipe) {
-  return kIntegratorNames[static_cast<std::size_t>(recipe.track.integrator)];
+std::string_view integrator_name(const TrackRequest& tracking) {
+  return kIntegratorNames[static_cast<std::size_t>(tracking.track.integrator)];
 }
 
 }  // namespace
@@ -104,21 +104,21 @@ const std::string& text_member(const json& request, const char* name) {
   return value.get_ref<const std::string&>();
 }
 
-Recipe parse_recipe(const json& request, SceneKind kind) {
-  Recipe recipe;
-  auto& [track, flow] = recipe;
+TrackRequest parse_track_request(const json& request, SceneKind kind) {
+  TrackRequest tracking;
+  auto& [track, flow] = tracking;
   const auto* const integrator = std::ranges::find(kIntegratorNames, text_member(request, "integrator"));
   if (integrator == kIntegratorNames.end()) throw UsageError("integrator takes euler, rk2 or rk4.");
   track.integrator = flow.integrator = static_cast<Integrator>(integrator - kIntegratorNames.begin());
-  track.seeds = count_member(request, "seeds", kMaxRecipeSeeds);
+  track.seeds = count_member(request, "seeds", kMaxRequestSeeds);
   parse_regions(member(request, "regions"), kind, track);
 
   if (kind == SceneKind::field) {
     flow.step = positive_member(request, "step", kMaxTimeStep);
-    flow.steps = count_member(request, "steps", kMaxRecipeSteps);
+    flow.steps = count_member(request, "steps", kMaxRequestSteps);
     if (!member(request, "both").is_boolean()) throw UsageError("both takes true or false.");
     flow.both_ways = member(request, "both").get<bool>();
-    return recipe;
+    return tracking;
   }
   track.step_mm = positive_member(request, "step", kMaxMillimetres);
   track.max_angle_deg = positive_member(request, "angle", 90);
@@ -126,15 +126,15 @@ Recipe parse_recipe(const json& request, SceneKind kind) {
   track.min_length_mm = number_member(request, "min_length", kMaxMillimetres);
   track.max_length_mm = positive_member(request, "max_length", kMaxMillimetres);
   if (track.min_length_mm > track.max_length_mm) throw UsageError("the minimum length is above the maximum.");
-  if (track.max_length_mm > kMaxRecipeSteps * track.step_mm) {
-    throw UsageError(fmt::format("a fibre may take up to {} steps. Take a longer step.", kMaxRecipeSteps));
+  if (track.max_length_mm > kMaxRequestSteps * track.step_mm) {
+    throw UsageError(fmt::format("a fibre may take up to {} steps. Take a longer step.", kMaxRequestSteps));
   }
-  return recipe;
+  return tracking;
 }
 
-json recipe_settings(const Recipe& recipe) {
-  const auto& [track, flow] = recipe;
-  return {{"integrator", integrator_name(recipe)},
+json request_settings(const TrackRequest& tracking) {
+  const auto& [track, flow] = tracking;
+  return {{"integrator", integrator_name(tracking)},
           {"seeds", track.seeds},
           {"step", track.step_mm > 0 ? track.step_mm : flow.step},
           {"angle", track.max_angle_deg},
@@ -145,9 +145,9 @@ json recipe_settings(const Recipe& recipe) {
           {"both", flow.both_ways}};
 }
 
-std::string recipe_options(const Recipe& recipe, SceneKind kind) {
-  const auto& [track, flow] = recipe;
-  std::string options = fmt::format("--integrator {}", integrator_name(recipe));
+std::string request_options(const TrackRequest& tracking, SceneKind kind) {
+  const auto& [track, flow] = tracking;
+  std::string options = fmt::format("--integrator {}", integrator_name(tracking));
   if (kind == SceneKind::field) {
     return options +
            fmt::format(" --step {} --steps {}{}", flow.step, flow.steps, flow.both_ways ? " --both" : "");

@@ -45,7 +45,7 @@ def _may_be_corrected(segments: Path) -> bool:
         return True
 
 
-class Study:
+class Cohort:
     def __init__(self, config: Mapping[str, Any]) -> None:
         if unknown := sorted(set(config) - set(DEFAULTS)):
             raise WorkflowError(f"there is no setting {unknown[0]!r}. Choose among {', '.join(DEFAULTS)}.")

@@ -1,56 +1,56 @@
 rule index:
     input:
-        study.setting_file("reference"),
+        cohort.setting_file("reference"),
     output:
-        study.out / "reference.index",
+        cohort.out / "reference.index",
     log:
-        study.out / "logs/reference.log",
+        cohort.out / "logs/reference.log",
     params:
-        reference=study.stamp("reference"),
-        options=study.options("index"),
+        reference=cohort.stamp("reference"),
+        options=cohort.options("index"),
     threads: 4
     resources:
-        mem_mb=study.index_megabytes,
+        mem_mb=cohort.index_megabytes,
         runtime=120,
     shell:
         """
-        {study.tracta:q} dna index {input:q} {params.options:q} -o {output:q} \
+        {cohort.tracta:q} dna index {input:q} {params.options:q} -o {output:q} \
             --memory $(({resources.mem_mb} * 9 / 10))M --device cpu --threads {threads} 2>{log:q}
         """
 
 
 rule search:
     input:
-        index_file=study.index(),
+        index_file=cohort.index(),
     output:
-        temp(study.out / "reads/{folder}/shard-{shard}-of-{shards}.bam"),
+        temp(cohort.out / "reads/{folder}/shard-{shard}-of-{shards}.bam"),
     log:
-        study.out / "logs/reads/{folder}/shard-{shard}-of-{shards}.log",
+        cohort.out / "logs/reads/{folder}/shard-{shard}-of-{shards}.log",
     params:
-        files=study.reads.stamp,
-        ready_index=study.stamp("index"),
-        reads=study.reads.words("reads"),
-        options=study.options("search"),
-        device=study.device,
+        files=cohort.reads.stamp,
+        ready_index=cohort.stamp("index"),
+        reads=cohort.reads.words("reads"),
+        options=cohort.options("search"),
+        device=cohort.device,
     threads: 4
     resources:
         mem_mb=lambda wildcards, input: 2000 + Path(input.index_file).stat().st_size // 2**20,
         runtime=120,
-        gpu=study.gpus,
+        gpu=cohort.gpus,
     shell:
         """
-        {study.tracta:q} dna search {input.index_file:q} {params.reads:q} {params.options:q} -o {output:q} \
+        {cohort.tracta:q} dna search {input.index_file:q} {params.reads:q} {params.options:q} -o {output:q} \
             --shard {wildcards.shard}/{wildcards.shards} --device {params.device:q} --threads {threads} 2>{log:q}
         """
 
 
 rule bam:
     input:
-        study.shards_of("reads/{folder}/shard-{shard}.bam"),
+        cohort.shards_of("reads/{folder}/shard-{shard}.bam"),
     output:
-        study.out / "reads/{folder}/hits.bam",
+        cohort.out / "reads/{folder}/hits.bam",
     log:
-        study.out / "logs/reads/{folder}/join.log",
+        cohort.out / "logs/reads/{folder}/join.log",
     threads: 1
     resources:
         mem_mb=500,

@@ -1,38 +1,38 @@
 rule scan:
     output:
-        directory(study.out / "scans/{folder}/dti"),
-        table=study.out / "scans/{folder}/stats.csv",
+        directory(cohort.out / "scans/{folder}/dti"),
+        table=cohort.out / "scans/{folder}/stats.csv",
     log:
-        study.out / "logs/scans/{folder}/run.log",
+        cohort.out / "logs/scans/{folder}/run.log",
     params:
-        files=study.scans.stamp,
-        scan=study.scans.words("dwi", "--bval", "--bvec", "--grad", "--mask"),
-        regions=study.scans.words("--labels"),
-        options=study.options("dti"),
-        device=study.device,
+        files=cohort.scans.stamp,
+        scan=cohort.scans.words("dwi", "--bval", "--bvec", "--grad", "--mask"),
+        regions=cohort.scans.words("--labels"),
+        options=cohort.options("dti"),
+        device=cohort.device,
     threads: 2
     resources:
         mem_mb=4000,
         runtime=10,
-        gpu=study.gpus,
+        gpu=cohort.gpus,
     shell:
         """
         exec 2>{log:q}
-        {study.tracta:q} dti run {params.scan:q} {params.options:q} -o {output[0]:q} \
+        {cohort.tracta:q} dti run {params.scan:q} {params.options:q} -o {output[0]:q} \
             --device {params.device:q} --threads {threads}
-        {study.tracta:q} dti stats {output[0]:q} {params.regions:q} -o {output.table:q} --threads {threads}
+        {cohort.tracta:q} dti stats {output[0]:q} {params.regions:q} -o {output.table:q} --threads {threads}
         """
 
 
 rule cohort:
     input:
-        study.scan_tables(),
+        cohort.scan_tables(),
     output:
-        study.out / "cohort.csv",
+        cohort.out / "cohort.csv",
     params:
-        subjects=lambda _: [row.name for row in study.scans.rows],
+        subjects=lambda _: [row.name for row in cohort.scans.rows],
     threads: 1
     resources:
         mem_mb=500,
     run:
-        study.write_cohort(Path(output[0]), study.scans.rows)
+        cohort.write_cohort(Path(output[0]), cohort.scans.rows)

@@ -2,8 +2,8 @@
 
 namespace tracta {
 
-HostForm choose_host_form(const Execution& execution) {
-  return place_job(execution).host.value_or(HostForm::simd);
+CpuBackend choose_cpu_backend(const Execution& execution) {
+  return place_job(execution).host.value_or(CpuBackend::simd);
 }
 
 }  // namespace tracta

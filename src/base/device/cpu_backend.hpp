@@ -5,6 +5,6 @@
 namespace tracta {
 
 /// For a computation that has no kernel, and so runs on the host whatever device is named.
-HostForm choose_host_form(const Execution& execution);
+CpuBackend choose_cpu_backend(const Execution& execution);
 
 }  // namespace tracta

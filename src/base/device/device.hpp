@@ -35,7 +35,7 @@ class Device : public std::enable_shared_from_this<Device> {
   std::shared_ptr<Block> allocate(Memory memory, std::size_t bytes);
 
   /// Runs `job` with its transfers and kernels timed apart. So that they do not overlap and each is long
-  /// enough to time, the job gets one lane and the largest chunks. No other job may be using the device.
+  /// enough to time, the job gets one worker and the largest chunks. No other job may be using the device.
   DeviceTimes measure(const std::function<void()>& job);
   bool is_measured() const { return times_ != nullptr; }
 

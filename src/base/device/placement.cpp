@@ -55,14 +55,14 @@ Placement place_on_list(std::string_view list) {
     const std::string_view word = trimmed(piece);
     if (const std::optional<DeviceAddress> address = parse_address(word)) {
       addresses.push_back(*address);
-    } else if (word == device_name(HostForm::simd)) {
+    } else if (word == device_name(CpuBackend::simd)) {
       has_cpu = true;
     } else {
       throw wrong_device_word(list);
     }
   }
   Placement placement = on_devices(addresses);
-  if (has_cpu) placement.host = HostForm::simd;
+  if (has_cpu) placement.host = CpuBackend::simd;
   return placement;
 }
 
@@ -94,7 +94,7 @@ Placement place_on_all(const Execution& execution) {
   add_usable(Api::opencl, execution, addresses,
              [&](const DeviceInfo& info) { return info.is_gpu && !(info.is_nvidia && has_cuda); });
   if (addresses.empty()) add_usable(Api::opencl, execution, addresses, std::not_fn(is_gpu));
-  return addresses.empty() ? Placement{HostForm::simd} : on_devices(addresses);
+  return addresses.empty() ? Placement{CpuBackend::simd} : on_devices(addresses);
 }
 
 void warn_of_move(const Execution& execution, const DeviceError& error) {
@@ -103,22 +103,22 @@ void warn_of_move(const Execution& execution, const DeviceError& error) {
 
 Placement place_automatically(const Execution& execution, double core_seconds) {
   // By the machine's cores, not `execution.threads`, on which no result may depend.
-  if (core_seconds / thread_count({}) <= kGpuStartSeconds) return {HostForm::simd};
+  if (core_seconds / thread_count({}) <= kGpuStartSeconds) return {CpuBackend::simd};
   std::vector<DeviceAddress> gpus;
   add_usable(Api::cuda, execution, gpus, is_gpu);
   if (gpus.empty()) add_usable(Api::opencl, execution, gpus, is_gpu);
-  if (gpus.empty()) return {HostForm::simd};
+  if (gpus.empty()) return {CpuBackend::simd};
   try {
     return {.devices = {open_device(gpus.front().api, gpus.front().index)}, .is_automatic = true};
   } catch (const DeviceError& error) {
     warn_of_move(execution, error);
-    return {HostForm::simd};
+    return {CpuBackend::simd};
   }
 }
 
 }  // namespace
 
-std::string_view device_name(HostForm form) { return form == HostForm::simd ? "cpu" : "reference"; }
+std::string_view device_name(CpuBackend backend) { return backend == CpuBackend::simd ? "cpu" : "reference"; }
 
 std::vector<std::string> Placement::names() const {
   std::vector<std::string> all;
@@ -134,7 +134,7 @@ Placement place_job(const Execution& execution, double core_seconds) {
   if (is_automatic(execution)) return place_automatically(execution, core_seconds);
   const std::string choice = lower_case(trimmed(execution.device));
   if (choice == "all") return place_on_all(execution);
-  if (choice == device_name(HostForm::reference)) return {HostForm::reference};
+  if (choice == device_name(CpuBackend::reference)) return {CpuBackend::reference};
   return place_on_list(choice);
 }
 
@@ -146,7 +146,7 @@ void run_placed(const Execution& execution, double core_seconds,
   } catch (const DeviceError& error) {
     if (!placement.is_automatic) throw;
     warn_of_move(execution, error);
-    job({HostForm::simd});
+    job({CpuBackend::simd});
   }
 }
 

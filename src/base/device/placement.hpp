@@ -14,14 +14,14 @@
 namespace tracta {
 
 /// The two ways in which the host runs a computation.
-enum class HostForm { simd, reference };
+enum class CpuBackend { simd, reference };
 
 /// As `--device` spells it.
-std::string_view device_name(HostForm form);
+std::string_view device_name(CpuBackend backend);
 
 /// Who shares a job: the host, some devices, or both.
 struct Placement {
-  std::optional<HostForm> host;
+  std::optional<CpuBackend> host;
   std::vector<std::shared_ptr<Device>> devices;
   /// `auto` chose the devices, so the CPU may take over from them.
   bool is_automatic = false;

@@ -17,16 +17,16 @@ constexpr std::uint64_t kMaxMeasuredChunkBytes = std::uint64_t{16} << 30;
 /// A device that is only the CPU takes chunks this many times smaller, so that Ctrl-C is soon heard.
 constexpr std::uint64_t kCpuChunkDivisor = 32;
 
-unsigned lanes_on(const Device& device, const ChunkPlan& plan) {
-  return device.is_measured() || !device.info().takes_many_queues ? 1 : plan.lanes;
+unsigned workers_on(const Device& device, const ChunkPlan& plan) {
+  return device.is_measured() || !device.info().takes_many_queues ? 1 : plan.workers;
 }
 
-/// The lanes together take at most a quarter of the memory, and leave the rest for resident data and for
+/// The workers together take at most a quarter of the memory, and leave the rest for resident data and for
 /// other programs.
 std::uint64_t chunk_items_on(const Device& device, const ChunkPlan& plan) {
   const DeviceInfo& info = device.info();
   const std::uint64_t bytes =
-      std::min(info.memory_bytes / 4 / lanes_on(device, plan), info.largest_buffer_bytes);
+      std::min(info.memory_bytes / 4 / workers_on(device, plan), info.largest_buffer_bytes);
   const std::uint64_t fitting =
       std::min(bytes, device.is_measured() ? kMaxMeasuredChunkBytes : kMaxChunkBytes) / plan.bytes_per_item /
       plan.item_multiple * plan.item_multiple;
@@ -45,13 +45,13 @@ std::optional<std::uint64_t> chunk_items_from_environment() {
 
 }  // namespace
 
-Crew::Crew(Placement placement, const ChunkPlan& plan)
-    : placement_(std::move(placement)), employed_(placement_.devices.size() + 1) {
+ChunkScheduler::ChunkScheduler(Placement placement, const ChunkPlan& plan)
+    : placement_(std::move(placement)), used_(placement_.devices.size() + 1) {
   const auto& devices = placement_.devices;
   // In rounds, so that a job of few chunks still reaches every device.
-  for (unsigned round = 0; round < plan.lanes; ++round) {
+  for (unsigned round = 0; round < plan.workers; ++round) {
     for (std::size_t member = 0; member < devices.size(); ++member) {
-      if (round < lanes_on(*devices[member], plan)) members_.push_back(member);
+      if (round < workers_on(*devices[member], plan)) members_.push_back(member);
     }
     if (round == 0 && placement_.host) members_.push_back(devices.size());
   }
@@ -62,20 +62,20 @@ Crew::Crew(Placement placement, const ChunkPlan& plan)
   items = std::min(items, chunk_items_from_environment().value_or(items));
   chunk_items_ = std::max<std::size_t>(items, 1);
   chunks_ = divided_upwards(plan.items, chunk_items_);
-  lanes_ = static_cast<unsigned>(std::clamp<std::uint64_t>(chunks_, 1, members_.size()));
+  workers_ = static_cast<unsigned>(std::clamp<std::uint64_t>(chunks_, 1, members_.size()));
 }
 
-Device* Crew::employ(unsigned lane) {
-  const std::size_t member = members_.at(lane);
-  employed_[member] = true;
+Device* ChunkScheduler::device_for(unsigned worker) {
+  const std::size_t member = members_.at(worker);
+  used_[member] = true;
   return member < placement_.devices.size() ? placement_.devices[member].get() : nullptr;
 }
 
-std::string Crew::names() const {
+std::string ChunkScheduler::names() const {
   const std::vector<std::string> all = placement_.names();
   std::vector<std::string> used;
   for (std::size_t member = 0; member < all.size(); ++member) {
-    if (employed_[member]) used.push_back(all[member]);
+    if (used_[member]) used.push_back(all[member]);
   }
   return fmt::format("{}", fmt::join(used.empty() ? all : used, ","));
 }

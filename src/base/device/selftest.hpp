@@ -1,4 +1,4 @@
-// What a workload gives `tracta selftest` and `tracta bench`. Each trial calls the workload as any user of
+// What a workload gives `tracta selftest` and `tracta bench`. Each test calls the workload as any user of
 // the library would, so it runs wherever its Execution says.
 #pragma once
 
@@ -34,7 +34,7 @@ struct Benchmark {
   std::function<BenchmarkJob(std::uint64_t size, const Execution&)> prepare;
 };
 
-struct Trials {
+struct SelfTests {
   /// As `tracta bench` takes it.
   std::string area;
   std::vector<KnownAnswer> known_answers;

@@ -1,5 +1,5 @@
-// The counting that an image's histogram and a capsule frame's descriptor share. The kernels' form of it is
-// base/device/bin_counting.cl.
+// The counting that an image's histogram and a capsule frame's descriptor share. The kernels' version of it
+// is base/device/bin_counting.cl.
 #pragma once
 
 #include <array>

@@ -1,10 +1,10 @@
 // Three-vectors and symmetric matrices with one problem in each lane. Highway includes this once for each
 // instruction set. It uses no approximate reciprocal, since those differ between makers of one set.
-#if defined(TRACTA_CORE_LANES_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef TRACTA_CORE_LANES_INL_H
-#undef TRACTA_CORE_LANES_INL_H
+#if defined(TRACTA_BASE_MATH_SIMD_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef TRACTA_BASE_MATH_SIMD_INL_H
+#undef TRACTA_BASE_MATH_SIMD_INL_H
 #else
-#define TRACTA_CORE_LANES_INL_H
+#define TRACTA_BASE_MATH_SIMD_INL_H
 #endif
 
 #include <hwy/highway.h>

@@ -16,7 +16,7 @@ struct EigenSystem {
   std::array<Vec3, 3> vectors;
 };
 
-/// By Jacobi rotations, so that the reference forms share no method with the closed form of the others.
+/// By Jacobi rotations, so that the reference backends share no method with the closed form of the others.
 EigenSystem eigen_system(const Tensor& tensor);
 
 /// 0 where all are 0. Above 1 only where one is negative.

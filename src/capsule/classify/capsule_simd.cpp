@@ -1,4 +1,4 @@
-// The vector forms of the descriptor and of the scores.
+// The vector backends of the descriptor and of the scores.
 #include <algorithm>
 #include <array>
 #include <vector>

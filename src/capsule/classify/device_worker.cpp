@@ -16,7 +16,7 @@ namespace kernels {
 
 extern const Program kCapsuleProgram;
 
-struct ResidentModel {
+struct DeviceModel {
   struct Vectors {
     std::size_t zone;
     kernels::VectorSettings settings;
@@ -54,7 +54,7 @@ kernels::FloatPair as_float_pair(double number) {
 }
 
 /// The unit is such that no descriptor's sum can reach 2⁶².
-void upload_table(Queue& queue, const CubicTable& cubic, ResidentModel& resident) {
+void upload_table(Queue& queue, const CubicTable& cubic, DeviceModel& resident) {
   const std::span<const double> coefficients = cubic.coefficients();
   ZoneSums& units = resident.table_units;
   for (std::size_t i = 0; i < coefficients.size(); ++i) units[i % kModelZones] += std::abs(coefficients[i]);
@@ -75,7 +75,7 @@ void upload_table(Queue& queue, const CubicTable& cubic, ResidentModel& resident
 }
 
 /// The coefficients, and the base of a power, are scaled to at most 1, so that no float overflows.
-ResidentModel::Vectors upload_vectors(Queue& queue, const VectorSum& sum, std::size_t zone) {
+DeviceModel::Vectors upload_vectors(Queue& queue, const VectorSum& sum, std::size_t zone) {
   const Svm& svm = sum.svm;
   const std::size_t count = svm.coefficients.size();
   double largest_coefficient = 1e-300;
@@ -179,13 +179,13 @@ class DeviceDescriber {
 
 class DeviceScorer {
  public:
-  DeviceScorer(Queue& queue, const ResidentModel& model, std::size_t batch_frames)
+  DeviceScorer(Queue& queue, const DeviceModel& model, std::size_t batch_frames)
       : queue_(queue),
         model_(model),
         levels_(queue.device(), batch_frames * kDescriptorBins),
         squared_lengths_(queue.device(), batch_frames),
         table_sums_(queue.device(), batch_frames * kModelZones) {
-    for (const ResidentModel::Vectors& sum : model.sums)
+    for (const DeviceModel::Vectors& sum : model.sums)
       slice_sums_.emplace_back(queue.device(), batch_frames * sum.settings.slices);
   }
 
@@ -235,7 +235,7 @@ class DeviceScorer {
       queue_.download(table_sums_, frames * kModelZones);
     }
     for (std::size_t i = 0; i < slice_sums_.size(); ++i) {
-      const ResidentModel::Vectors& sum = model_.sums[i];
+      const DeviceModel::Vectors& sum = model_.sums[i];
       const std::size_t threads = frames * sum.settings.slices;
       queue_.launch(TRACTA_KERNEL(kCapsuleProgram, sum_vector_slices), threads, levels_.device,
                     squared_lengths_.device, frames, sum.vectors, sum.entries, sum.settings,
@@ -245,16 +245,16 @@ class DeviceScorer {
   }
 
   Queue& queue_;
-  const ResidentModel& model_;
+  const DeviceModel& model_;
   Staged<std::uint8_t> levels_;
   Staged<float> squared_lengths_;
   Staged<std::uint64_t> table_sums_;
   std::vector<Staged<kernels::FloatPair>> slice_sums_;
 };
 
-class DeviceLane final : public CapsuleLane {
+class DeviceWorker final : public CapsuleWorker {
  public:
-  DeviceLane(Device& device, std::shared_ptr<const ResidentModel> model, std::size_t batch_frames)
+  DeviceWorker(Device& device, std::shared_ptr<const DeviceModel> model, std::size_t batch_frames)
       : model_(std::move(model)), queue_(device), describer_(queue_, batch_frames) {
     if (model_) scorer_.emplace(queue_, *model_, batch_frames);
   }
@@ -266,7 +266,7 @@ class DeviceLane final : public CapsuleLane {
   }
 
  private:
-  std::shared_ptr<const ResidentModel> model_;
+  std::shared_ptr<const DeviceModel> model_;
   Queue queue_;
   DeviceDescriber describer_;
   std::optional<DeviceScorer> scorer_;
@@ -274,19 +274,19 @@ class DeviceLane final : public CapsuleLane {
 
 }  // namespace
 
-std::shared_ptr<const ResidentModel> upload_model(Device& device, const ScoringPlan& plan) {
+std::shared_ptr<const DeviceModel> upload_model(Device& device, const ScoringPlan& plan) {
   Queue queue(device);
-  ResidentModel resident{plan.model};
+  DeviceModel resident{plan.model};
   if (!plan.cubic.is_empty()) upload_table(queue, plan.cubic, resident);
   for (std::size_t zone = 0; zone < kModelZones; ++zone) {
     if (!plan.cubic.holds(zone)) resident.sums.push_back(upload_vectors(queue, plan.sums[zone], zone));
   }
-  return std::make_shared<const ResidentModel>(std::move(resident));
+  return std::make_shared<const DeviceModel>(std::move(resident));
 }
 
-std::unique_ptr<CapsuleLane> make_device_lane(Device& device, std::shared_ptr<const ResidentModel> model,
-                                              std::size_t batch_frames) {
-  return std::make_unique<DeviceLane>(device, std::move(model), batch_frames);
+std::unique_ptr<CapsuleWorker> make_device_worker(Device& device, std::shared_ptr<const DeviceModel> model,
+                                                  std::size_t batch_frames) {
+  return std::make_unique<DeviceWorker>(device, std::move(model), batch_frames);
 }
 
 }  // namespace tracta

@@ -13,99 +13,100 @@ namespace {
 
 constexpr std::size_t kHostBatchFrames = 64;
 /// On one device. Each pins 8 MiB of the host's memory.
-constexpr unsigned kMaxDeviceLanes = 16;
+constexpr unsigned kMaxDeviceWorkers = 16;
 
-class HostLane final : public CapsuleLane {
+class HostWorker final : public CapsuleWorker {
  public:
-  HostLane(HostForm form, const PlacedModel* model) : form_(form), model_(model) {}
+  HostWorker(CpuBackend backend, const ResidentModel* model) : backend_(backend), model_(model) {}
 
   void add(const CapsuleFrame& frame) override {
     descriptions_.push_back(describe_counts(
-        form_ == HostForm::simd ? count_colours_simd(frame, counter_) : count_colours_reference(frame),
+        backend_ == CpuBackend::simd ? count_colours_simd(frame, counter_) : count_colours_reference(frame),
         pixel_count(frame)));
   }
 
   std::vector<FrameDescription> take_descriptions() override { return std::exchange(descriptions_, {}); }
 
   void score(std::span<const Descriptor> descriptors, std::span<ZoneScores> scores) override {
-    if (form_ == HostForm::simd) return score_simd(model_->plan(), descriptors, scores);
+    if (backend_ == CpuBackend::simd) return score_simd(model_->plan(), descriptors, scores);
     for (std::size_t frame = 0; frame < descriptors.size(); ++frame)
       scores[frame] = score_reference(model_->model(), descriptors[frame]);
   }
 
  private:
-  HostForm form_;
-  const PlacedModel* model_;
+  CpuBackend backend_;
+  const ResidentModel* model_;
   BinCounter counter_;
   std::vector<FrameDescription> descriptions_;
 };
 
 /// Runs `work` on every batch of frames that are all in memory.
-void share_batches(CapsuleCrew crew, std::size_t frames, std::string_view stage, const Execution& execution,
-                   const std::function<void(CapsuleLane& lane, std::size_t first, std::size_t count)>& work) {
+void share_batches(
+    CapsuleScheduler scheduler, std::size_t frames, std::string_view stage, const Execution& execution,
+    const std::function<void(CapsuleWorker& worker, std::size_t first, std::size_t count)>& work) {
   Progress progress(execution, stage, frames);
-  const std::size_t size = crew.batch_frames();
-  parallel_for(crew.lanes(), divided_upwards(frames, size), [&](std::size_t batch, unsigned lane) {
+  const std::size_t size = scheduler.batch_frames();
+  parallel_for(scheduler.workers(), divided_upwards(frames, size), [&](std::size_t batch, unsigned worker) {
     const std::size_t count = std::min(size, frames - batch * size);
-    work(crew.employ(lane), batch * size, count);
+    work(scheduler.worker_for(worker), batch * size, count);
     progress.advance(count);
   });
 }
 
 }  // namespace
 
-PlacedModel::PlacedModel(CapsuleModel model, const Execution& execution)
+ResidentModel::ResidentModel(CapsuleModel model, const Execution& execution)
     : model_(std::move(model)), device_(execution.device) {
   check_capsule_model(model_);
   const Placement placement = place_job(execution);
-  if (placement.host != HostForm::reference) plan_.emplace(model_, execution);
+  if (placement.host != CpuBackend::reference) plan_.emplace(model_, execution);
   for (const std::shared_ptr<Device>& device : placement.devices) on(*device);
 }
 
-Execution PlacedModel::placed(Execution execution) const {
+Execution ResidentModel::placed(Execution execution) const {
   execution.device = device_;
   return execution;
 }
 
-std::shared_ptr<const ResidentModel> PlacedModel::on(Device& device) const {
+std::shared_ptr<const DeviceModel> ResidentModel::on(Device& device) const {
   const std::scoped_lock lock(mutex_);
-  std::shared_ptr<const ResidentModel>& resident = residents_[&device];
+  std::shared_ptr<const DeviceModel>& resident = residents_[&device];
   if (!resident) resident = upload_model(device, plan());
   return resident;
 }
 
-CapsuleCrew::CapsuleCrew(const Placement& placement, const PlacedModel* model, std::uint64_t frames,
-                         std::size_t device_batch, const Execution& execution)
-    : form_(placement.host.value_or(HostForm::simd)), model_(model) {
+CapsuleScheduler::CapsuleScheduler(const Placement& placement, const ResidentModel* model,
+                                   std::uint64_t frames, std::size_t device_batch, const Execution& execution)
+    : backend_(placement.host.value_or(CpuBackend::simd)), model_(model) {
   const unsigned threads = thread_count(execution);
   if (placement.devices.empty()) {
     batch_frames_ = std::clamp<std::uint64_t>(divided_upwards(frames, threads), 1, kHostBatchFrames);
-    lanes_.resize(std::clamp<std::uint64_t>(divided_upwards(frames, batch_frames_), 1, threads));
+    workers_.resize(std::clamp<std::uint64_t>(divided_upwards(frames, batch_frames_), 1, threads));
     return;
   }
   const auto devices = static_cast<unsigned>(placement.devices.size());
-  devices_.emplace(placement,
-                   ChunkPlan{.items = frames,
-                             .items_per_chunk = device_batch,
-                             .bytes_per_item = kLaneBytesPerFrame,
-                             .lanes = std::clamp(divided_upwards(threads, devices), 2U, kMaxDeviceLanes)});
+  devices_.emplace(
+      placement, ChunkPlan{.items = frames,
+                           .items_per_chunk = device_batch,
+                           .bytes_per_item = kWorkerBytesPerFrame,
+                           .workers = std::clamp(divided_upwards(threads, devices), 2U, kMaxDeviceWorkers)});
   batch_frames_ = devices_->chunk_items();
-  lanes_.resize(devices_->lanes());
+  workers_.resize(devices_->workers());
 }
 
-CapsuleLane& CapsuleCrew::employ(unsigned lane) {
-  if (!lanes_[lane]) {
-    Device* const device = devices_ ? devices_->employ(lane) : nullptr;
-    lanes_[lane] =
+CapsuleWorker& CapsuleScheduler::worker_for(unsigned worker) {
+  if (!workers_[worker]) {
+    Device* const device = devices_ ? devices_->device_for(worker) : nullptr;
+    workers_[worker] =
         device != nullptr
-            ? make_device_lane(*device, model_ != nullptr ? model_->on(*device) : nullptr, batch_frames_)
-            : std::make_unique<HostLane>(form_, model_);
+            ? make_device_worker(*device, model_ != nullptr ? model_->on(*device) : nullptr, batch_frames_)
+            : std::make_unique<HostWorker>(backend_, model_);
   }
-  return *lanes_[lane];
+  return *workers_[worker];
 }
 
-std::string CapsuleCrew::names() const {
-  return devices_ ? devices_->names() : std::string(device_name(form_));
+std::string CapsuleScheduler::names() const {
+  return devices_ ? devices_->names() : std::string(device_name(backend_));
 }
 
 std::vector<Descriptor> describe_frames(std::span<const CapsuleFrame> frames, const Execution& execution) {
@@ -113,18 +114,18 @@ std::vector<Descriptor> describe_frames(std::span<const CapsuleFrame> frames, co
   std::vector<Descriptor> descriptors(frames.size());
   // Copying a frame to pinned memory costs the host much of what describing it does, so `auto` stays there.
   share_batches({place_job(execution), nullptr, frames.size(), 256, execution}, frames.size(), "Describing",
-                execution, [&](CapsuleLane& lane, std::size_t first, std::size_t count) {
-                  for (const CapsuleFrame& frame : frames.subspan(first, count)) lane.add(frame);
-                  std::ranges::transform(lane.take_descriptions(), &descriptors[first],
+                execution, [&](CapsuleWorker& worker, std::size_t first, std::size_t count) {
+                  for (const CapsuleFrame& frame : frames.subspan(first, count)) worker.add(frame);
+                  std::ranges::transform(worker.take_descriptions(), &descriptors[first],
                                          &FrameDescription::descriptor);
                 });
   return descriptors;
 }
 
 CapsuleClassifier::CapsuleClassifier(CapsuleModel model, const Execution& execution)
-    : model_(std::make_shared<const PlacedModel>(std::move(model), execution)) {}
+    : model_(std::make_shared<const ResidentModel>(std::move(model), execution)) {}
 
-const PlacedModel& placed_model(const CapsuleClassifier& classifier) { return *classifier.model_; }
+const ResidentModel& resident_model(const CapsuleClassifier& classifier) { return *classifier.model_; }
 
 std::vector<ZoneScores> CapsuleClassifier::score(std::span<const Descriptor> descriptors,
                                                  const Execution& execution) const {
@@ -138,8 +139,8 @@ std::vector<ZoneScores> CapsuleClassifier::score(std::span<const Descriptor> des
   run_placed(model_->placed(execution), model_->frame_seconds() * static_cast<double>(frames),
              [&](const Placement& placement) {
                share_batches({placement, model_.get(), frames, 2048, execution}, frames, "Scoring", execution,
-                             [&](CapsuleLane& lane, std::size_t first, std::size_t count) {
-                               lane.score(descriptors.subspan(first, count), {&scores[first], count});
+                             [&](CapsuleWorker& worker, std::size_t first, std::size_t count) {
+                               worker.score(descriptors.subspan(first, count), {&scores[first], count});
                              });
              });
   return scores;

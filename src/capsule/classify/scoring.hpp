@@ -27,7 +27,7 @@ struct VectorSum {
   std::vector<double> offsets;
 };
 
-/// A model as the fast forms take it.
+/// A model as the fast backends take it.
 struct ScoringPlan {
   /// `capsule_model` must outlive it.
   ScoringPlan(const CapsuleModel& capsule_model, const Execution& execution);

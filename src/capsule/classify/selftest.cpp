@@ -11,7 +11,7 @@ namespace tracta {
 namespace {
 
 /// Colours whose bins and levels were worked out by hand from the definition, in a frame of 2,047 pixels.
-double trial_descriptor_error(const Execution& execution) {
+double test_descriptor_error(const Execution& execution) {
   struct Patch {
     std::array<std::uint8_t, 3> colour;
     std::size_t pixels;
@@ -40,7 +40,7 @@ double trial_descriptor_error(const Execution& execution) {
   return error;
 }
 
-void add_trial_vector(Svm& svm, double coefficient, const Descriptor& levels, double unit) {
+void add_test_vector(Svm& svm, double coefficient, const Descriptor& levels, double unit) {
   svm.coefficients.push_back(coefficient);
   for (std::size_t bin = 0; bin < kDescriptorBins; ++bin) {
     if (levels[bin] == 0) continue;
@@ -51,7 +51,7 @@ void add_trial_vector(Svm& svm, double coefficient, const Descriptor& levels, do
 }
 
 /// About 23 bins of 96, as in a real frame.
-Descriptor trial_levels(std::uint64_t index) {
+Descriptor test_levels(std::uint64_t index) {
   Descriptor levels{};
   for (std::uint32_t draw = 0; draw < 26; ++draw) {
     const auto words = random_words(1, index, draw);
@@ -61,17 +61,17 @@ Descriptor trial_levels(std::uint64_t index) {
 }
 
 /// The third difference of (t x·z + 1)³ over t is 6 (x·z)³, which is left when far larger terms cancel.
-double trial_cubic_error(const Execution& execution) {
+double test_cubic_error(const Execution& execution) {
   constexpr double kStep = 1.0 / 1024;
   CapsuleModel model;
   for (std::size_t zone = 0; zone < kModelZones; ++zone) {
     const std::array weights{-1, 3, -3, 1};
     for (std::size_t t = 0; t < weights.size(); ++t) {
-      add_trial_vector(model.zones[zone], weights[t] / std::pow(kStep, 3), trial_levels(zone),
-                       static_cast<double>(t) * kStep / 15);
+      add_test_vector(model.zones[zone], weights[t] / std::pow(kStep, 3), test_levels(zone),
+                      static_cast<double>(t) * kStep / 15);
     }
   }
-  const std::array descriptors{trial_levels(0), trial_levels(1), trial_levels(2), trial_levels(3)};
+  const std::array descriptors{test_levels(0), test_levels(1), test_levels(2), test_levels(3)};
   const std::vector<ZoneScores> scores = CapsuleClassifier(model, execution).score(descriptors, execution);
   double error = 0;
   for (std::size_t frame = 0; frame < descriptors.size(); ++frame) {
@@ -87,7 +87,7 @@ double trial_cubic_error(const Execution& execution) {
 }
 
 /// One vector with x·z = 0.8 and |x - z|² = 0.4, and a `rho` that cancels all but 1 of a million.
-double trial_kernels_error(const Execution& execution) {
+double test_kernels_error(const Execution& execution) {
   constexpr double kCoefficient = 1e6;
   Descriptor vector{};
   Descriptor frame{};
@@ -98,7 +98,7 @@ double trial_kernels_error(const Execution& execution) {
   CapsuleModel model;
   for (std::size_t zone = 0; zone < kModelZones; ++zone) {
     model.zones[zone] = {static_cast<SvmKernel>(zone), 2, 0.5, 1, kCoefficient * values[zone] - 1};
-    add_trial_vector(model.zones[zone], kCoefficient, vector, 1.0 / 15);
+    add_test_vector(model.zones[zone], kCoefficient, vector, 1.0 / 15);
   }
   const ZoneScores scores = CapsuleClassifier(model, execution).score({&frame, 1}, execution).front();
   double error = 0;
@@ -142,10 +142,10 @@ Benchmark score_benchmark(const std::string& kernel_name, SvmKernel kernel) {
             for (std::size_t zone = 0; zone < kModelZones; ++zone) {
               model.zones[zone].kernel = kernel;
               for (std::uint64_t i = 0; i < kVectors[zone]; ++i)
-                add_trial_vector(model.zones[zone], i % 2 == 0 ? 1 : -1, trial_levels(index++), 1.0 / 15);
+                add_test_vector(model.zones[zone], i % 2 == 0 ? 1 : -1, test_levels(index++), 1.0 / 15);
             }
             std::vector<Descriptor> descriptors(frames);
-            for (Descriptor& descriptor : descriptors) descriptor = trial_levels(index++);
+            for (Descriptor& descriptor : descriptors) descriptor = test_levels(index++);
             return [execution, descriptors = std::move(descriptors),
                     classifier = CapsuleClassifier(std::move(model), execution)] {
               return classifier.score(descriptors, execution).size();
@@ -155,11 +155,11 @@ Benchmark score_benchmark(const std::string& kernel_name, SvmKernel kernel) {
 
 }  // namespace
 
-Trials capsule_trials() {
+SelfTests capsule_selftests() {
   return {"capsule",
-          {{"capsule descriptor", 0, trial_descriptor_error},
-           {"capsule scores, cubic", 1e-5, trial_cubic_error},
-           {"capsule scores, other kernels", 1e-5, trial_kernels_error}},
+          {{"capsule descriptor", 0, test_descriptor_error},
+           {"capsule scores, cubic", 1e-5, test_cubic_error},
+           {"capsule scores, other kernels", 1e-5, test_kernels_error}},
           {descriptor_benchmark(), score_benchmark("cubic", SvmKernel::polynomial),
            score_benchmark("RBF", SvmKernel::rbf)}};
 }

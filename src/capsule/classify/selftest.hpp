@@ -4,6 +4,6 @@
 
 namespace tracta {
 
-Trials capsule_trials();
+SelfTests capsule_selftests();
 
 }  // namespace tracta

@@ -11,30 +11,30 @@
 namespace tracta {
 
 /// One thread's way to describe and score batches of frames, on the host or on one device.
-class CapsuleLane {
+class CapsuleWorker {
  public:
-  virtual ~CapsuleLane() = default;
+  virtual ~CapsuleWorker() = default;
 
   /// The frame's memory is free again on return.
   virtual void add(const CapsuleFrame& frame) = 0;
   /// Of the frames that were added since the last call, in order.
   virtual std::vector<FrameDescription> take_descriptions() = 0;
 
-  /// Only for a lane that was made with a model.
+  /// Only for a worker that was made with a model.
   virtual void score(std::span<const Descriptor> descriptors, std::span<ZoneScores> scores) = 0;
 };
 
 /// A model in the memory of one device.
-struct ResidentModel;
+struct DeviceModel;
 
 /// `plan` must outlive it.
-std::shared_ptr<const ResidentModel> upload_model(Device& device, const ScoringPlan& plan);
+std::shared_ptr<const DeviceModel> upload_model(Device& device, const ScoringPlan& plan);
 
-/// The most that a device's lane allocates for each frame of a batch, beside two stages for pixels.
-inline constexpr std::size_t kLaneBytesPerFrame = 5'000;
+/// The most that a device's worker allocates for each frame of a batch, beside two stages for pixels.
+inline constexpr std::size_t kWorkerBytesPerFrame = 5'000;
 
 /// For batches of up to `batch_frames`. `model` may be null.
-std::unique_ptr<CapsuleLane> make_device_lane(Device& device, std::shared_ptr<const ResidentModel> model,
-                                              std::size_t batch_frames);
+std::unique_ptr<CapsuleWorker> make_device_worker(Device& device, std::shared_ptr<const DeviceModel> model,
+                                                  std::size_t batch_frames);
 
 }  // namespace tracta

@@ -15,7 +15,7 @@ namespace {
 /// A batch ends early once its packets are this large, as frames that come already decoded soon are.
 constexpr std::size_t kMaxBatchBytes = std::size_t{2} << 20;
 constexpr std::size_t kDeviceBatchFrames = 128;
-/// A longer stretch is decoded by one reader for all lanes, so that results keep coming and stay few.
+/// A longer stretch is decoded by one reader for all workers, so that results keep coming and stay few.
 constexpr std::uint64_t kMaxStretchFrames = 4096;
 constexpr std::size_t kDamagedFramesNamed = 5;
 
@@ -57,7 +57,7 @@ struct FrameBatch {
   /// They keep their memory, so there may be more of them than of results.
   std::vector<Packet> packets;
   std::vector<FrameResult> results;
-  /// It is made of stretches, which the lane that takes it reads for itself.
+  /// It is made of stretches, which the worker that takes it reads for itself.
   bool is_unread = false;
 
   bool fill(const Video& video, RunCursor& frames, FrameSource& source, std::size_t most_frames) {
@@ -85,21 +85,21 @@ struct FrameBatch {
   }
 
   /// Of the results from `first` to before `end`.
-  void compute(const Video& video, FrameSource& source, CapsuleLane& lane, bool scores_too, std::size_t first,
-               std::size_t end) {
+  void compute(const Video& video, FrameSource& source, CapsuleWorker& worker, bool scores_too,
+               std::size_t first, std::size_t end) {
     std::vector<FrameResult*> decoded;
     for (std::size_t i = first; i < std::min(end, results.size()); ++i) {
       if (is_unread) source.read(video, results[i].frame, source.packet);
       const std::optional<Frame> frame = source.decoder.decode(is_unread ? source.packet : packets[i]);
       if (!frame) continue;
-      lane.add({frame->rgbx, 4});
+      worker.add({frame->rgbx, 4});
       decoded.push_back(&results[i]);
     }
-    const std::vector<FrameDescription> descriptions = lane.take_descriptions();
+    const std::vector<FrameDescription> descriptions = worker.take_descriptions();
     std::vector<Descriptor> descriptors(descriptions.size());
     std::ranges::transform(descriptions, descriptors.begin(), &FrameDescription::descriptor);
     std::vector<ZoneScores> scores(decoded.size());
-    if (scores_too) lane.score(descriptors, scores);
+    if (scores_too) worker.score(descriptors, scores);
     for (std::size_t i = 0; i < decoded.size(); ++i)
       *decoded[i] = {decoded[i]->frame, true, descriptors[i], descriptions[i].colour, scores[i]};
   }
@@ -124,7 +124,7 @@ std::uint64_t frames_in_runs(const Video& video, std::span<const Share> runs) {
 VideoSummary stream_video(const Video& video, std::span<const Share> runs,
                           const CapsuleClassifier* classifier, const FrameSink& sink,
                           const Execution& execution) {
-  const PlacedModel* const model = classifier != nullptr ? &placed_model(*classifier) : nullptr;
+  const ResidentModel* const model = classifier != nullptr ? &resident_model(*classifier) : nullptr;
   const std::uint64_t frames = frames_in_runs(video, runs);
   Progress progress(execution, model != nullptr ? "Scoring" : "Describing", frames);
   VideoSummary summary;
@@ -149,21 +149,21 @@ VideoSummary stream_video(const Video& video, std::span<const Share> runs,
       [&](const Placement& placement) {
         const std::string earlier = summary.frames > 0 ? summary.device + "," : "";
         summary.device = earlier + placement.names().front();
-        CapsuleCrew crew(placement, model, frames - summary.frames, kDeviceBatchFrames, execution);
+        CapsuleScheduler scheduler(placement, model, frames - summary.frames, kDeviceBatchFrames, execution);
         RunCursor cursor(runs, next_frame);
         FrameSource shared_source;
-        const std::size_t size = crew.batch_frames();
-        std::vector<FrameBatch> batches(pipeline_slots(crew.lanes()));
-        std::vector<FrameSource> sources(crew.lanes());
+        const std::size_t size = scheduler.batch_frames();
+        std::vector<FrameBatch> batches(pipeline_slots(scheduler.workers()));
+        std::vector<FrameSource> sources(scheduler.workers());
         run_pipeline(
-            crew.lanes(),
+            scheduler.workers(),
             {.read = [&](std::size_t slot) { return batches[slot].fill(video, cursor, shared_source, size); },
              .compute =
-                 [&](std::size_t slot, unsigned lane) {
+                 [&](std::size_t slot, unsigned worker) {
                    for (std::size_t first = 0; first < batches[slot].results.size(); first += size) {
                      throw_if_cancelled(execution);
-                     batches[slot].compute(video, sources[lane], crew.employ(lane), model != nullptr, first,
-                                           first + size);
+                     batches[slot].compute(video, sources[worker], scheduler.worker_for(worker),
+                                           model != nullptr, first, first + size);
                    }
                  },
              .write =
@@ -171,7 +171,7 @@ VideoSummary stream_video(const Video& video, std::span<const Share> runs,
                    deliver(batches[slot].results);
                    return true;
                  }});
-        summary.device = earlier + crew.names();
+        summary.device = earlier + scheduler.names();
       });
 
   if (summary.damaged > 0) {

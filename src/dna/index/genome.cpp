@@ -9,19 +9,19 @@
 
 namespace tracta::dna {
 
-std::string_view Reference::name_of(u32 contig) const {
+std::string_view Genome::name_of(u32 contig) const {
   const u64 start = contig > 0 ? contigs_[contig - 1].name_end : 0;
   return std::string_view(names_).substr(start, contigs_[contig].name_end - start);
 }
 
-u32& Reference::place_of(std::string_view name) {
+u32& Genome::place_of(std::string_view name) {
   for (std::size_t at = std::hash<std::string_view>()(name);; ++at) {
     u32& place = by_name_[at & (by_name_.size() - 1)];
     if (place == 0 || name_of(place - 1) == name) return place;
   }
 }
 
-void Reference::start_contig(std::string_view name) {
+void Genome::start_contig(std::string_view name) {
   if (contigs_.size() == kMaxContigs) throw Error("The reference has more than 2^31 - 1 contigs. Split it.");
   if (name.empty()) throw UsageError("A contig needs a name.");
   if (2 * contigs_.size() >= by_name_.size()) {
@@ -37,7 +37,7 @@ void Reference::start_contig(std::string_view name) {
   is_in_run_ = false;
 }
 
-void Reference::append(std::string_view letters) {
+void Genome::append(std::string_view letters) {
   if (contigs_.empty()) throw UsageError("Start a contig before giving its letters.");
   for (std::size_t at = 0; at < letters.size();) {
     const PackedWord word = pack_word(letters, at);
@@ -54,7 +54,7 @@ void Reference::append(std::string_view letters) {
     throw Error("The reference has more than 2^40 bases, or 2^32 - 1 stretches between N. Split it.");
 }
 
-void Reference::append_bases(u64 word, u32 count) {
+void Genome::append_bases(u64 word, u32 count) {
   if (!is_in_run_) runs_.push_back({text_bases_, contigs_.size() - 1, contigs_.back().length});
   const u64 used = text_bases_ % 32;
   if (used == 0) {
@@ -66,7 +66,7 @@ void Reference::append_bases(u64 word, u32 count) {
   text_bases_ += count;
 }
 
-u64 Reference::memory_bytes() const {
+u64 Genome::memory_bytes() const {
   const u64 in_deques =
       words_.size() * sizeof(u64) + contigs_.size() * sizeof(ContigRecord) + runs_.size() * sizeof(Run);
   // A deque spends a sixteenth on its own lists.

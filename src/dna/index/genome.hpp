@@ -9,7 +9,7 @@
 namespace tracta::dna {
 
 /// A reference as it is read in: its contigs, and the text of all its bases but the N.
-class Reference {
+class Genome {
  public:
   /// Throws UsageError for a name that is empty or taken.
   void start_contig(std::string_view name);

@@ -69,13 +69,13 @@ u64 table_bits_for(DnaIndexKind kind, u64 part_bases) {
 
 class PartWriter {
  public:
-  PartWriter(const Reference& reference, const PartLayout& layout, const Execution& execution)
+  PartWriter(const Genome& genome, const PartLayout& layout, const Execution& execution)
       : layout_(layout), shape_(layout.shape), execution_(execution) {
     const u64 words = (u64{shape_.rows} + 31) / 32;
     text_ = allocate_zeroed<u64>(words + kSortPadding);
     for (u64 word = 0; word < words; ++word) {
       const u64 source = shape_.first / 32 + word;
-      const std::array pair{reference.word(source), reference.word(source + 1)};
+      const std::array pair{genome.word(source), genome.word(source + 1)};
       text_.get()[word] = kernels::window(pair.data(), shape_.first % 32) &
                           kernels::leading(static_cast<u32>(shape_.rows - 32 * word));
     }
@@ -220,13 +220,13 @@ class PartWriter {
 // The suffixes take 4 and the part's text 0.25. Then the sort takes 0.5, or the table up to 1.2.
 double build_bytes_per_base(DnaIndexKind kind) { return kind == DnaIndexKind::fm ? 4.8 : 5.5; }
 
-DnaIndexInfo write_index(const Reference& reference, DnaIndexKind kind, u64 part_bases,
-                         const Execution& execution, const WriteBytes& write) {
+DnaIndexInfo write_index(const Genome& genome, DnaIndexKind kind, u64 part_bases, const Execution& execution,
+                         const WriteBytes& write) {
   IndexHeader header{.kind = kind == DnaIndexKind::fm ? 1U : 0U,
-                     .contigs = reference.contigs().size(),
-                     .runs = reference.runs().size(),
-                     .name_bytes = reference.names().size(),
-                     .text_bases = reference.text_bases(),
+                     .contigs = genome.contigs().size(),
+                     .runs = genome.runs().size(),
+                     .name_bytes = genome.names().size(),
+                     .text_bases = genome.text_bases(),
                      .part_bases = std::min(part_bases, kMaxPartBases)};
   header.part_bases = divided_upwards(header.text_bases, header.parts());
   header.table_bits = table_bits_for(kind, header.part_bases);
@@ -236,21 +236,20 @@ DnaIndexInfo write_index(const Reference& reference, DnaIndexKind kind, u64 part
 
   CheckedWriter out(write);
   out.put(&header);
-  for (const ContigRecord& contig : reference.contigs()) out.put(&contig);
+  for (const ContigRecord& contig : genome.contigs()) out.put(&contig);
   out.skip_to(layout.runs);
-  for (const Run& run : reference.runs()) out.put(&run);
+  for (const Run& run : genome.runs()) out.put(&run);
   out.skip_to(layout.names);
-  out.put(reference.names().data(), header.name_bytes);
+  out.put(genome.names().data(), header.name_bytes);
   out.skip_to(layout.text);
   for (u64 index = 0; index < text_words(header.text_bases); ++index) {
-    const u64 word = reference.word(index);
+    const u64 word = genome.word(index);
     out.put(&word);
   }
-  for (const PartLayout& part : layout.parts)
-    PartWriter(reference, part, execution).write(header.is_fm(), out);
+  for (const PartLayout& part : layout.parts) PartWriter(genome, part, execution).write(header.is_fm(), out);
   out.skip_to(layout.checksums);
   out.finish();
-  return info_of(header, reference.bases());
+  return info_of(header, genome.bases());
 }
 
 }  // namespace tracta::dna

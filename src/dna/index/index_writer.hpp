@@ -10,7 +10,7 @@ using WriteBytes = std::function<void(std::span<const std::byte>)>;
 double build_bytes_per_base(DnaIndexKind kind);
 
 /// Cuts the text, which is not empty, into even parts of at most `part_bases`, and indexes one at a time.
-DnaIndexInfo write_index(const Reference& reference, DnaIndexKind kind, u64 part_bases,
-                         const Execution& execution, const WriteBytes& write);
+DnaIndexInfo write_index(const Genome& genome, DnaIndexKind kind, u64 part_bases, const Execution& execution,
+                         const WriteBytes& write);
 
 }  // namespace tracta::dna

@@ -8,7 +8,7 @@
 namespace tracta {
 
 /// Lets the batches of a pipeline do something in their order, in the midst of computing.
-class Turns {
+class OrderedSection {
  public:
   /// Returns once all earlier batches have passed. If one has failed, throws what it threw.
   void wait_for(std::uint64_t batch) {

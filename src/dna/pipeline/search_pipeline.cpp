@@ -239,8 +239,8 @@ class SearchPipeline : private SearchStream {
 
   std::vector<ReadBatch> batches_;
   BatchSizes sizes_;
-  Turns cutting_;
-  Turns writing_;
+  OrderedSection cutting_;
+  OrderedSection writing_;
   std::uint64_t reads_seen_ = 0;
   std::uint64_t batches_read_ = 0;
   bool has_warned_of_names_ = false;

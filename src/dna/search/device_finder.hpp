@@ -25,7 +25,7 @@ struct ResidentIndex {
   std::vector<ResidentPart> parts;
 };
 
-/// One lane, for groups of up to `most_reads`.
+/// One worker, for groups of up to `most_reads`.
 std::unique_ptr<Finder> device_finder(const FinderContext& context,
                                       std::shared_ptr<const ResidentIndex> index, std::size_t most_reads);
 

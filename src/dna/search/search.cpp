@@ -22,7 +22,7 @@ constexpr std::size_t kHostGroupReads = 1024;
 constexpr std::size_t kMostTimedReads = std::size_t{1} << 18;
 constexpr std::size_t kInterleavedAccesses = 64;
 /// Packing reads and ordering hits take the host longer than the search takes a GPU.
-constexpr unsigned kMostSearchLanes = 16;
+constexpr unsigned kMostSearchWorkers = 16;
 
 Lookup lookup_of(const IndexFile& file, bool is_on_device) {
   if (!file.is_fm()) return Lookup::suffix_array;
@@ -144,23 +144,23 @@ struct DnaSearch::State {
   dna::SearchJob job;
   Placement placement;
   /// Only where there are devices.
-  std::optional<Crew> crew;
+  std::optional<ChunkScheduler> scheduler;
   /// Each is made by its own thread, when it is first used.
   std::vector<std::unique_ptr<dna::SearchWorker>> workers;
   std::atomic<bool> has_left_devices = false;
 
   void place(const Placement& chosen) {
     placement = chosen;
-    job.tuning.interleave = job.tuning.interleave && placement.host != HostForm::reference;
+    job.tuning.interleave = job.tuning.interleave && placement.host != CpuBackend::reference;
     const unsigned threads = thread_count(job.execution);
     if (placement.devices.empty()) return workers.resize(threads);
     for (const std::shared_ptr<Device>& device : placement.devices) resident_on(device);
     const auto threads_each = static_cast<unsigned>(threads / placement.devices.size());
-    crew.emplace(placement,
-                 ChunkPlan{.items = std::numeric_limits<std::uint64_t>::max(),
-                           .bytes_per_item = 256,
-                           .lanes = std::clamp(threads_each, ChunkPlan().lanes, dna::kMostSearchLanes)});
-    workers.resize(crew->lanes());
+    scheduler.emplace(placement, ChunkPlan{.items = std::numeric_limits<std::uint64_t>::max(),
+                                           .bytes_per_item = 256,
+                                           .workers = std::clamp(threads_each, ChunkPlan().workers,
+                                                                 dna::kMostSearchWorkers)});
+    workers.resize(scheduler->workers());
   }
 
   std::shared_ptr<const dna::ResidentIndex> resident_on(const std::shared_ptr<Device>& device) const {
@@ -168,13 +168,13 @@ struct DnaSearch::State {
   }
 
   std::size_t batch_reads() const {
-    return crew ? std::min(crew->chunk_items(), dna::kMostTimedReads) : dna::kHostBatchReads;
+    return scheduler ? std::min(scheduler->chunk_items(), dna::kMostTimedReads) : dna::kHostBatchReads;
   }
 
   std::unique_ptr<dna::SearchWorker> new_worker(unsigned worker) {
-    const Device* const employer = crew && !has_left_devices ? crew->employ(worker) : nullptr;
+    const Device* const user = scheduler && !has_left_devices ? scheduler->device_for(worker) : nullptr;
     for (const std::shared_ptr<Device>& device : placement.devices) {
-      if (device.get() == employer)
+      if (device.get() == user)
         return std::make_unique<dna::SearchWorker>(job, resident_on(device), batch_reads());
     }
     return std::make_unique<dna::SearchWorker>(job, nullptr, dna::kHostGroupReads);
@@ -226,8 +226,8 @@ void DnaSearch::search(unsigned worker, std::span<const std::string_view> reads,
 }
 
 std::string DnaSearch::devices() const {
-  if (!state_->crew) return state_->placement.names().front();
-  return state_->crew->names() + (state_->has_left_devices ? ",cpu" : "");
+  if (!state_->scheduler) return state_->placement.names().front();
+  return state_->scheduler->names() + (state_->has_left_devices ? ",cpu" : "");
 }
 
 }  // namespace tracta

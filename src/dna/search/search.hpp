@@ -44,7 +44,7 @@ struct ExpectedReads {
 /// the worker's own memory, and lasts until the call returns.
 using TakeHits = std::function<void(std::size_t first_read, const DnaHits& piece)>;
 
-/// A set of workers, each a CPU thread or a lane of a device. Run `workers()` threads (`run_workers` or
+/// A set of workers, each a thread that uses the CPU or a device. Run `workers()` threads (`run_workers` or
 /// `run_pipeline`), and let each parse, search and format one batch after another. A faster device then
 /// takes more of them.
 class DnaSearch {

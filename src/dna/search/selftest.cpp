@@ -24,7 +24,7 @@ std::string random_letters(std::uint64_t key, std::size_t count) {
 
 DnaIndex index_in_memory(std::string_view letters, DnaIndexKind kind, const Execution& execution) {
   DnaIndexBuilder builder({kind}, execution);
-  builder.start_contig("trial");
+  builder.start_contig("test");
   builder.append(letters);
   const auto bytes = allocate_zeroed<std::byte>(6 * letters.size() + 4096);
   std::size_t size = 0;
@@ -32,7 +32,7 @@ DnaIndex index_in_memory(std::string_view letters, DnaIndexKind kind, const Exec
     std::ranges::copy(piece, bytes.get() + size);
     size += piece.size();
   });
-  return {{bytes, bytes.get()}, size, "trial"};
+  return {{bytes, bytes.get()}, size, "test"};
 }
 
 /// A read is planted 40 times in random bases, with 0 to 4 substitutions and on each strand in turn. Returns
@@ -66,15 +66,15 @@ double planted_error(DnaIndexKind kind, const Execution& execution) {
 }
 
 /// By size. Every device and both benchmarks of a kind share them, so that each is built once.
-using TrialIndexes = std::map<std::uint64_t, DnaIndex>;
+using TestIndexes = std::map<std::uint64_t, DnaIndex>;
 
-struct TrialReads {
+struct TestReads {
   std::size_t count;
   std::size_t length;
   unsigned mismatches;
 };
 
-BenchmarkJob search_job(const DnaIndex& index, const TrialReads& shape, const Execution& execution) {
+BenchmarkJob search_job(const DnaIndex& index, const TestReads& shape, const Execution& execution) {
   const auto letters = std::make_shared<std::string>(random_letters(4, shape.count * shape.length));
   std::vector<std::string_view> reads;
   for (std::size_t read = 0; read < shape.count; ++read) {
@@ -98,8 +98,8 @@ BenchmarkJob search_job(const DnaIndex& index, const TrialReads& shape, const Ex
 }
 
 void add_benchmarks(DnaIndexKind kind, const std::string& name, std::vector<Benchmark>& benchmarks) {
-  const auto indexes = std::make_shared<TrialIndexes>();
-  const auto add = [&](const std::string& work, TrialReads shape) {
+  const auto indexes = std::make_shared<TestIndexes>();
+  const auto add = [&](const std::string& work, TestReads shape) {
     const auto prepare = [=](std::uint64_t bases, const Execution& execution) {
       if (!indexes->contains(bases))
         indexes->emplace(bases,
@@ -119,13 +119,14 @@ void add_benchmarks(DnaIndexKind kind, const std::string& name, std::vector<Benc
 
 }  // namespace
 
-Trials dna_trials() {
-  Trials trials{"dna",
-                {{"search a suffix array", 0, std::bind_front(planted_error, DnaIndexKind::suffix_array)},
-                 {"search an FM-index", 0, std::bind_front(planted_error, DnaIndexKind::fm)}}};
-  add_benchmarks(DnaIndexKind::suffix_array, "Suffix array", trials.benchmarks);
-  add_benchmarks(DnaIndexKind::fm, "FM-index", trials.benchmarks);
-  return trials;
+SelfTests dna_selftests() {
+  SelfTests selftests{
+      "dna",
+      {{"search a suffix array", 0, std::bind_front(planted_error, DnaIndexKind::suffix_array)},
+       {"search an FM-index", 0, std::bind_front(planted_error, DnaIndexKind::fm)}}};
+  add_benchmarks(DnaIndexKind::suffix_array, "Suffix array", selftests.benchmarks);
+  add_benchmarks(DnaIndexKind::fm, "FM-index", selftests.benchmarks);
+  return selftests;
 }
 
 }  // namespace tracta

@@ -4,6 +4,6 @@
 
 namespace tracta {
 
-Trials dna_trials();
+SelfTests dna_selftests();
 
 }  // namespace tracta

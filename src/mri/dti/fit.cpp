@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t kHostChunkVoxels = 16384;
 
 /// `done` hears of each part's size.
-std::size_t fit_on_host(const FitJob& job, HostForm form, std::size_t first, std::size_t count,
+std::size_t fit_on_host(const FitJob& job, CpuBackend backend, std::size_t first, std::size_t count,
                         unsigned threads, const std::function<void(std::size_t)>& done) {
   std::atomic<std::size_t> fitted = 0;
   // Successive chunks lie far apart. Threads that first touched one huge page of a map together would each
@@ -26,7 +26,7 @@ std::size_t fit_on_host(const FitJob& job, HostForm form, std::size_t first, std
     const std::size_t start = (turn % threads * stretch + turn / threads) * kHostChunkVoxels;
     if (start >= count) return;
     const std::size_t size = std::min(kHostChunkVoxels, count - start);
-    fitted += (form == HostForm::simd ? fit_simd : fit_reference)(job, first + start, size);
+    fitted += (backend == CpuBackend::simd ? fit_simd : fit_reference)(job, first + start, size);
     done(size);
   });
   return fitted;
@@ -36,7 +36,7 @@ FitOutcome fit_placed(const FitJob& job, const Placement& placement, const Execu
   const unsigned threads = thread_count(execution);
   if (!placement.devices.empty()) {
     const auto on_host = [&](std::size_t first, std::size_t count) {
-      return fit_on_host(job, HostForm::simd, first, count, threads, [](std::size_t) {});
+      return fit_on_host(job, CpuBackend::simd, first, count, threads, [](std::size_t) {});
     };
     return fit_on_devices(job, placement, on_host, execution);
   }

@@ -1,4 +1,4 @@
-// What the forms of the fit share.
+// What the backends of the fit share.
 #pragma once
 
 #include <cstddef>

@@ -24,8 +24,8 @@ extern const Program kFitProgram;
 namespace {
 
 /// Copying to and from pinned memory takes the host longer than the bus or the kernel takes, so it gets
-/// more lanes than overlap alone would need.
-constexpr unsigned kMostFitLanes = 8;
+/// more workers than overlap alone would need.
+constexpr unsigned kMostFitWorkers = 8;
 
 std::size_t in_whole_groups(std::size_t voxels) {
   return divided_upwards(voxels, std::size_t{GROUP_SIZE}) * GROUP_SIZE;
@@ -115,9 +115,9 @@ std::vector<VoxelRun> runs_in_mask(const std::uint8_t* mask, std::size_t first, 
 }
 
 template <class Sample>
-class FitLane {
+class FitWorker {
  public:
-  FitLane(Device& device, const FitPlan& plan, std::size_t chunk_voxels)
+  FitWorker(Device& device, const FitPlan& plan, std::size_t chunk_voxels)
       : plan_(plan),
         queue_(device),
         design_(queue_.resident<kernels::float4>(plan.design)),
@@ -186,22 +186,24 @@ FitOutcome share_fit(const FitPlan& plan, const Placement& placement, const FitR
                      const Execution& execution) {
   const std::size_t voxels = plan.job.scan.grid.voxel_count();
   const auto threads_each = static_cast<unsigned>(thread_count(execution) / placement.devices.size());
-  Crew crew(placement, {.items = voxels,
-                        .item_multiple = GROUP_SIZE,
-                        .bytes_per_item = plan.bytes_per_voxel(),
-                        .lanes = std::clamp(threads_each, ChunkPlan().lanes, kMostFitLanes)});
-  std::vector<std::optional<FitLane<Sample>>> lanes(crew.lanes());
+  ChunkScheduler scheduler(placement,
+                           {.items = voxels,
+                            .item_multiple = GROUP_SIZE,
+                            .bytes_per_item = plan.bytes_per_voxel(),
+                            .workers = std::clamp(threads_each, ChunkPlan().workers, kMostFitWorkers)});
+  std::vector<std::optional<FitWorker<Sample>>> workers(scheduler.workers());
   Progress progress(execution, "Fitting", voxels);
   std::atomic<std::size_t> fitted = 0;
-  parallel_for(crew.lanes(), crew.chunks(), [&](std::size_t chunk, unsigned lane) {
-    const std::size_t first = chunk * crew.chunk_items();
-    const std::size_t count = std::min(crew.chunk_items(), voxels - first);
-    Device* const device = crew.employ(lane);
-    if (device != nullptr && !lanes[lane]) lanes[lane].emplace(*device, plan, crew.chunk_items());
-    fitted += device != nullptr ? lanes[lane]->fit(first, count) : on_host(first, count);
+  parallel_for(scheduler.workers(), scheduler.chunks(), [&](std::size_t chunk, unsigned worker) {
+    const std::size_t first = chunk * scheduler.chunk_items();
+    const std::size_t count = std::min(scheduler.chunk_items(), voxels - first);
+    Device* const device = scheduler.device_for(worker);
+    if (device != nullptr && !workers[worker])
+      workers[worker].emplace(*device, plan, scheduler.chunk_items());
+    fitted += device != nullptr ? workers[worker]->fit(first, count) : on_host(first, count);
     progress.advance(count);
   });
-  return {fitted, crew.names()};
+  return {fitted, scheduler.names()};
 }
 
 }  // namespace

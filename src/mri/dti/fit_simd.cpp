@@ -77,7 +77,7 @@ class TileFitter {
     read_logs(first, count);
     std::size_t fitted = 0;
     for (std::size_t at = 0; at < count; at += kLanes)
-      fitted += fit_group(first, at, wanted_lanes(first + at, count - at));
+      fitted += fit_group(first, at, wanted_workers(first + at, count - at));
     measure_simd(results_[0], kTileStride, first, count, job_.planes);
     if (float* const s0 = job_.planes.plane(Map::s0)) std::copy_n(results_[kS0Row], count, s0 + first);
     if (float* const residual = job_.planes.plane(Map::residual))
@@ -112,7 +112,7 @@ class TileFitter {
     }
   }
 
-  HWY_INLINE Flags wanted_lanes(std::size_t voxel, std::size_t count) const {
+  HWY_INLINE Flags wanted_workers(std::size_t voxel, std::size_t count) const {
     if (job_.mask == nullptr) return FirstN(kFloats, std::min(count, kLanes));
     float inside[kLanes] = {};
     std::copy_n(job_.mask + voxel, std::min(count, kLanes), inside);

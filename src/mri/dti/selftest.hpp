@@ -4,6 +4,6 @@
 
 namespace tracta {
 
-Trials fit_trials();
+SelfTests fit_selftests();
 
 }  // namespace tracta

@@ -20,7 +20,7 @@ constexpr std::uint64_t kDeviceChunkSeeds = 1 << 17;
 /// Packed points come down in windows of this many, so that little memory need be pinned.
 constexpr std::size_t kWindowPoints = 1 << 19;
 
-/// What one job's lanes on a device share.
+/// What one job's workers on a device share.
 struct JobBuffers {
   JobBuffers(Queue& queue, const Seeder& seeder, const PackedRegions& packed)
       : seed_voxels(queue.resident<std::uint32_t>(seeder.voxels)),
@@ -37,9 +37,9 @@ std::size_t bytes_per_seed(const kernels::TraceSettings& settings) {
          sizeof(std::uint32_t);
 }
 
-class TraceLane {
+class TraceWorker {
  public:
-  TraceLane(Device& device, const DeviceTraceJob& task, JobBuffers shared, std::size_t chunk_seeds)
+  TraceWorker(Device& device, const DeviceTraceJob& task, JobBuffers shared, std::size_t chunk_seeds)
       : task_(task),
         field_(task.fields.at(&device)),
         shared_(std::move(shared)),
@@ -145,7 +145,7 @@ class TraceLane {
   }
 
   const DeviceTraceJob& task_;
-  const ResidentField& field_;
+  const DeviceField& field_;
   JobBuffers shared_;
   std::uint32_t ring_size_;
   Queue queue_;
@@ -159,7 +159,7 @@ class TraceLane {
 
 }  // namespace
 
-ResidentField upload_field(Device& device, const Field& field, const Mask* mask) {
+DeviceField upload_field(Device& device, const Field& field, const Mask* mask) {
   Queue queue(device);
   const std::span cells(reinterpret_cast<const kernels::float4*>(field.cells.get()),
                         field.grid.voxel_count() * field.cell_floats / 4);
@@ -177,18 +177,18 @@ void trace_on_devices(const DeviceTraceJob& task, const Placement& placement, co
     shared.try_emplace(device.get(), queue, job.seeder, regions);
   }
 
-  Crew crew(placement, {.items = job.seeds - summary.seeds,
-                        .items_per_chunk = kDeviceChunkSeeds,
-                        .bytes_per_item = bytes_per_seed(task.settings)});
-  std::vector<std::optional<TraceLane>> lanes(crew.lanes());
-  const auto compute = [&](SeedChunk& chunk, unsigned lane) {
-    Device* const device = crew.employ(lane);
+  ChunkScheduler scheduler(placement, {.items = job.seeds - summary.seeds,
+                                       .items_per_chunk = kDeviceChunkSeeds,
+                                       .bytes_per_item = bytes_per_seed(task.settings)});
+  std::vector<std::optional<TraceWorker>> workers(scheduler.workers());
+  const auto compute = [&](SeedChunk& chunk, unsigned worker) {
+    Device* const device = scheduler.device_for(worker);
     if (device == nullptr) return trace_large_chunk_on_host(job, task.on_host, chunk, execution);
-    if (!lanes[lane]) lanes[lane].emplace(*device, task, shared.at(device), crew.chunk_items());
-    lanes[lane]->trace(chunk);
+    if (!workers[worker]) workers[worker].emplace(*device, task, shared.at(device), scheduler.chunk_items());
+    workers[worker]->trace(chunk);
   };
-  stream_fibres(job, crew.lanes(), crew.chunk_items(), compute, sink, execution, summary);
-  summary.device = crew.names();
+  stream_fibres(job, scheduler.workers(), scheduler.chunk_items(), compute, sink, execution, summary);
+  summary.device = scheduler.names();
 }
 
 }  // namespace tracta

@@ -10,16 +10,16 @@
 namespace tracta {
 
 /// A field and its mask, on one device. The mask is empty where there is none.
-struct ResidentField {
+struct DeviceField {
   Buffer<kernels::float4> cells;
   Buffer<std::uint8_t> mask;
 };
 
-ResidentField upload_field(Device& device, const Field& field, const Mask* mask);
+DeviceField upload_field(Device& device, const Field& field, const Mask* mask);
 
 struct DeviceTraceJob {
   const TraceJob& job;
-  const std::map<const Device*, ResidentField>& fields;
+  const std::map<const Device*, DeviceField>& fields;
   Kernel<decltype(kernels::track_fibres)> kernel;
   kernels::TraceSettings settings;
   /// For the host's chunks, if it is placed too.

@@ -9,8 +9,8 @@
 
 namespace tracta {
 
-struct Flow::State : PlacedField {
-  using PlacedField::PlacedField;
+struct Flow::State : ResidentField {
+  using ResidentField::ResidentField;
 };
 
 Flow::Flow(const Image& field, const Execution& execution) {

@@ -26,10 +26,10 @@ auto kernel_for(const FlowRules& /*rules*/) { return TRACTA_KERNEL(kTraceProgram
 
 }  // namespace
 
-class PlacedField::Residence {
+class ResidentField::Residence {
  public:
   /// Uploads the field to each device that lacks it.
-  std::map<const Device*, ResidentField> on(const Placement& placement, const PlacedField& owner) {
+  std::map<const Device*, DeviceField> on(const Placement& placement, const ResidentField& owner) {
     const std::scoped_lock lock(mutex_);
     for (const std::shared_ptr<Device>& device : placement.devices) {
       if (!fields_.contains(device.get()))
@@ -40,10 +40,10 @@ class PlacedField::Residence {
 
  private:
   std::mutex mutex_;
-  std::map<const Device*, ResidentField> fields_;
+  std::map<const Device*, DeviceField> fields_;
 };
 
-PlacedField::PlacedField(Field field, std::shared_ptr<const Mask> mask, const Execution& execution)
+ResidentField::ResidentField(Field field, std::shared_ptr<const Mask> mask, const Execution& execution)
     : field_(std::move(field)),
       mask_(std::move(mask)),
       device_(execution.device),
@@ -51,18 +51,18 @@ PlacedField::PlacedField(Field field, std::shared_ptr<const Mask> mask, const Ex
   residence_->on(place_job(execution), *this);
 }
 
-PlacedField::~PlacedField() = default;
+ResidentField::~ResidentField() = default;
 
 template <class Rules>
-TrackSummary PlacedField::trace_placed(const Rules& rules, const TraceJob& job, const FibreSink& sink,
-                                       Execution execution) const {
+TrackSummary ResidentField::trace_placed(const Rules& rules, const TraceJob& job, const FibreSink& sink,
+                                         Execution execution) const {
   execution.device = device_;
   // If the CPU takes over from a GPU, it goes on from the first seed that the sink has not had.
   TrackSummary summary;
   run_placed(execution, core_seconds(rules, job), [&](const Placement& placement) {
     const TraceHalves on_host = [&](std::span<const Point> seeds, Halves& halves) {
-      placement.host == HostForm::reference ? trace_reference(rules, seeds, halves)
-                                            : trace_simd(rules, seeds, halves);
+      placement.host == CpuBackend::reference ? trace_reference(rules, seeds, halves)
+                                              : trace_simd(rules, seeds, halves);
     };
     const std::string earlier = summary.seeds > 0 ? summary.device + "," : "";
     summary.device = earlier + placement.names().front();
@@ -74,15 +74,15 @@ TrackSummary PlacedField::trace_placed(const Rules& rules, const TraceJob& job, 
   return summary;
 }
 
-TrackSummary PlacedField::trace(const TrackRules& rules, const TraceJob& job, const FibreSink& sink,
-                                const Execution& execution) const {
+TrackSummary ResidentField::trace(const TrackRules& rules, const TraceJob& job, const FibreSink& sink,
+                                  const Execution& execution) const {
   TrackSummary summary = trace_placed(rules, job, sink, execution);
   summary.step = rules.step_mm;
   return summary;
 }
 
-TrackSummary PlacedField::trace(const FlowRules& rules, const TraceJob& job, const FibreSink& sink,
-                                const Execution& execution) const {
+TrackSummary ResidentField::trace(const FlowRules& rules, const TraceJob& job, const FibreSink& sink,
+                                  const Execution& execution) const {
   TrackSummary summary = trace_placed(rules, job, sink, execution);
   summary.step = rules.step;
   return summary;

@@ -10,10 +10,10 @@ namespace tracta {
 
 /// A field that stays on the devices that trace through it. Named devices get it at once. `auto` chooses anew
 /// for each job, by its size, and a GPU gets the field the first time that it is chosen.
-class PlacedField {
+class ResidentField {
  public:
-  PlacedField(Field field, std::shared_ptr<const Mask> mask, const Execution& execution);
-  ~PlacedField();
+  ResidentField(Field field, std::shared_ptr<const Mask> mask, const Execution& execution);
+  ~ResidentField();
 
   const Field& field() const { return field_; }
   const Mask* mask() const { return mask_.get(); }

@@ -10,14 +10,14 @@ namespace tracta {
 namespace {
 
 /// Voxels of 2 mm round the origin.
-Grid trial_grid(std::size_t side, std::size_t slices) {
+Grid test_grid(std::size_t side, std::size_t slices) {
   const auto corner = [](std::size_t size) { return 1 - static_cast<double>(size); };
   return {{side, side, slices},
           {{{{2, 0, 0}, {0, 2, 0}, {0, 0, 2}}}, {corner(side), corner(side), corner(slices)}}};
 }
 
 template <class Values>
-Image trial_image(const Grid& grid, Values values_at) {
+Image test_image(const Grid& grid, Values values_at) {
   const FloatImage image(grid, values_at(Vec3{}).size());
   for (std::size_t voxel = 0; voxel < grid.voxel_count(); ++voxel) {
     const auto values = values_at(grid.voxel_to_world * voxel_coordinates(grid, voxel));
@@ -46,7 +46,7 @@ FibreSink collect_into(FibreBatch& all) {
 /// How far a fibre of 100 mm strays from its circle, in mm.
 double circle_error(const Execution& execution) {
   const Image tensors =
-      trial_image(trial_grid(24, 2), [](const Vec3& world) { return tensor_along(round_z_axis(world)); });
+      test_image(test_grid(24, 2), [](const Vec3& world) { return tensor_along(round_z_axis(world)); });
   FibreBatch found;
   Tracker(tensors, nullptr, execution)
       .track({.seed_points = {{12, 16, 0}}, .step_mm = 2, .max_length_mm = 100}, collect_into(found),
@@ -59,7 +59,7 @@ double circle_error(const Execution& execution) {
 /// In a field along x, each seed of a ball gives a straight fibre with the seed in its middle. The regions
 /// keep those with y below 0 and z above 0.
 double straight_error(const Execution& execution) {
-  const Grid grid = trial_grid(8, 8);
+  const Grid grid = test_grid(8, 8);
   const TrackOptions options{
       .seed_region = Sphere{{}, 3},
       .seeds = 48,
@@ -71,7 +71,7 @@ double straight_error(const Execution& execution) {
       .min_length_mm = 0,
       .max_length_mm = 8};
   FibreBatch found;
-  Tracker(trial_image(grid, [](const Vec3&) { return tensor_along({1, 0, 0}); }), nullptr, execution)
+  Tracker(test_image(grid, [](const Vec3&) { return tensor_along({1, 0, 0}); }), nullptr, execution)
       .track(options, collect_into(found), execution);
 
   const Seeder seeder = make_seeder(options, grid, nullptr);
@@ -92,7 +92,7 @@ double straight_error(const Execution& execution) {
 double rotation_error(const Execution& execution) {
   const std::array<Point, 1> seeds{{{5, 0, 0}}};
   FibreBatch found;
-  Flow(trial_image(trial_grid(8, 2), round_z_axis), execution)
+  Flow(test_image(test_grid(8, 2), round_z_axis), execution)
       .trace(seeds, {.step = 0.05, .steps = 20, .both_ways = true}, collect_into(found), execution);
   double error = found.points.size() == 41 ? 0 : INFINITY;
   for (std::size_t i = 0; i < found.points.size(); ++i) {
@@ -104,7 +104,7 @@ double rotation_error(const Execution& execution) {
 
 /// A field of a head's size. Its fibres are quarter turns of helices, from a few to 200 mm long.
 BenchmarkJob prepare_tracking(std::uint64_t seeds, const Execution& execution) {
-  const Image tensors = trial_image(trial_grid(96, 60), [](const Vec3& world) {
+  const Image tensors = test_image(test_grid(96, 60), [](const Vec3& world) {
     const bool in_wall = std::abs(world[0]) < 2 || std::abs(world[1]) < 2;
     return tensor_along(in_wall ? Vec3{} : normalised(round_z_axis(world)) + Vec3{0, 0, 0.3});
   });
@@ -116,11 +116,11 @@ BenchmarkJob prepare_tracking(std::uint64_t seeds, const Execution& execution) {
 }
 
 BenchmarkJob prepare_flow(std::uint64_t count, const Execution& execution) {
-  const Grid grid = trial_grid(96, 60);
+  const Grid grid = test_grid(96, 60);
   const Seeder seeder = make_seeder({.seed_region = Sphere{{}, 58}}, grid, nullptr);
   std::vector<Point> seeds(count);
   for (std::size_t i = 0; i < count; ++i) seeds[i] = seeder(i);
-  return [=, flow = Flow(trial_image(grid, round_z_axis), execution)] {
+  return [=, flow = Flow(test_image(grid, round_z_axis), execution)] {
     const TrackSummary summary =
         flow.trace(seeds, {.step = 0.025, .steps = 100}, [](const FibreBatch&) {}, execution);
     return summary.points - summary.fibres;
@@ -129,7 +129,7 @@ BenchmarkJob prepare_flow(std::uint64_t count, const Execution& execution) {
 
 }  // namespace
 
-Trials tracking_trials() {
+SelfTests tracking_selftests() {
   const std::vector<std::uint64_t> sizes{1'000, 10'000, 100'000, 1'000'000};
   return {"tracking",
           {{"fibre round a circle", 0.02, circle_error},

@@ -4,6 +4,6 @@
 
 namespace tracta {
 
-Trials tracking_trials();
+SelfTests tracking_selftests();
 
 }  // namespace tracta

@@ -1,4 +1,5 @@
-// What the forms of the tracker and of the flow share. Each form traces half fibres, away from their seeds.
+// What the backends of the tracker and of the flow share. Each backend traces half fibres, away from their
+// seeds.
 #pragma once
 
 #include <algorithm>

@@ -47,8 +47,8 @@ double squared_chord(double angle) { return std::pow(2 * std::sin(angle / 2), 2)
 
 }  // namespace
 
-struct Tracker::State : PlacedField {
-  using PlacedField::PlacedField;
+struct Tracker::State : ResidentField {
+  using ResidentField::ResidentField;
 };
 
 Tracker::Tracker(const Image& tensor, std::shared_ptr<const Mask> mask, const Execution& execution) {

@@ -35,7 +35,7 @@ std::vector<std::optional<std::size_t>> match_fields(std::span<const FibreField>
 }
 
 /// A batch on its way from a reader to the writer.
-struct Parcel {
+struct CopyBatch {
   FibreBatch batch;
   FieldValues read_values;
   /// In the order of the output's fields.
@@ -44,8 +44,9 @@ struct Parcel {
 };
 
 /// Closes up the fibres that are kept, and their data.
-void drop_unselected(Parcel& parcel, std::span<const FibreField> fields, const FibreSelection& selection) {
-  FibreBatch& batch = parcel.batch;
+void drop_unselected(CopyBatch& copy_batch, std::span<const FibreField> fields,
+                     const FibreSelection& selection) {
+  FibreBatch& batch = copy_batch.batch;
   const auto move_rows = [](auto& rows, std::size_t width, std::size_t from, std::size_t count,
                             std::size_t to) {
     if (from != to) std::copy_n(rows.data() + from * width, count * width, rows.data() + to * width);
@@ -58,9 +59,9 @@ void drop_unselected(Parcel& parcel, std::span<const FibreField> fields, const F
       move_rows(batch.points, 1, first, count, points);
       for (std::size_t field = 0; field < fields.size(); ++field) {
         if (fields[field].on_points) {
-          move_rows(parcel.values[field], fields[field].width, first, count, points);
+          move_rows(copy_batch.values[field], fields[field].width, first, count, points);
         } else {
-          move_rows(parcel.values[field], fields[field].width, i, 1, fibres);
+          move_rows(copy_batch.values[field], fields[field].width, i, 1, fibres);
         }
       }
       points += count;
@@ -71,7 +72,7 @@ void drop_unselected(Parcel& parcel, std::span<const FibreField> fields, const F
   batch.points.resize(points);
   batch.offsets.resize(fibres + 1);
   for (std::size_t field = 0; field < fields.size(); ++field) {
-    parcel.values[field].resize(fields[field].width * (fields[field].on_points ? points : fibres));
+    copy_batch.values[field].resize(fields[field].width * (fields[field].on_points ? points : fibres));
   }
 }
 
@@ -119,29 +120,30 @@ void warn_of_unread(const Path& path, const FibreHeader& header, const Execution
 std::uint64_t copy_file(FibreReader& reader, FibreWriter& writer, std::span<const FibreField> fields,
                         const FibreSelection* selection, Progress& progress, unsigned workers) {
   const auto places = match_fields(fields, reader.header().fields);
-  std::vector<Parcel> parcels(pipeline_slots(workers));
+  std::vector<CopyBatch> copy_batches(pipeline_slots(workers));
   std::uint64_t fibres_read = 0;
   const auto read = [&](std::size_t slot) {
-    return reader.read(parcels[slot].batch, fields.empty() ? nullptr : &parcels[slot].read_values);
+    return reader.read(copy_batches[slot].batch, fields.empty() ? nullptr : &copy_batches[slot].read_values);
   };
   const auto arrange = [&](std::size_t slot, unsigned /*worker*/) {
-    Parcel& parcel = parcels[slot];
-    parcel.fibres_read = parcel.batch.size();
-    parcel.values.resize(fields.size());
+    CopyBatch& copy_batch = copy_batches[slot];
+    copy_batch.fibres_read = copy_batch.batch.size();
+    copy_batch.values.resize(fields.size());
     for (std::size_t i = 0; i < fields.size(); ++i) {
       if (places[i]) {
-        parcel.values[i].swap(parcel.read_values[*places[i]]);
+        copy_batch.values[i].swap(copy_batch.read_values[*places[i]]);
       } else {
-        parcel.values[i].assign(
-            fields[i].width * (fields[i].on_points ? parcel.batch.points.size() : parcel.batch.size()), 0);
+        copy_batch.values[i].assign(fields[i].width * (fields[i].on_points ? copy_batch.batch.points.size()
+                                                                           : copy_batch.batch.size()),
+                                    0);
       }
     }
-    if (selection != nullptr) drop_unselected(parcel, fields, *selection);
+    if (selection != nullptr) drop_unselected(copy_batch, fields, *selection);
   };
   const auto write = [&](std::size_t slot) {
-    writer.write(parcels[slot].batch, parcels[slot].values);
-    fibres_read += parcels[slot].fibres_read;
-    progress.advance(parcels[slot].fibres_read);
+    writer.write(copy_batches[slot].batch, copy_batches[slot].values);
+    fibres_read += copy_batches[slot].fibres_read;
+    progress.advance(copy_batches[slot].fibres_read);
     return true;
   };
   run_pipeline(workers, {read, arrange, write});

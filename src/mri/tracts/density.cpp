@@ -33,8 +33,8 @@ struct Visits {
 
 class VisitFinder {
  public:
-  VisitFinder(const Grid& grid, unsigned upsample, HostForm form)
-      : grid_(grid), world_to_voxel_(inverse(grid.voxel_to_world)), upsample_(upsample), form_(form) {}
+  VisitFinder(const Grid& grid, unsigned upsample, CpuBackend backend)
+      : grid_(grid), world_to_voxel_(inverse(grid.voxel_to_world)), upsample_(upsample), backend_(backend) {}
 
   void operator()(const FibreBatch& batch, Visits& visits) const {
     visits.voxels.resize(batch.points.size());
@@ -51,7 +51,7 @@ class VisitFinder {
 
  private:
   void look_up(std::span<const Point> points, std::int32_t* voxels) const {
-    if (form_ == HostForm::simd) return nearest_voxels(grid_, world_to_voxel_, points, voxels);
+    if (backend_ == CpuBackend::simd) return nearest_voxels(grid_, world_to_voxel_, points, voxels);
     for (const Point& point : points) {
       const auto index = nearest_voxel(grid_, world_to_voxel_ * to_vec3(point));
       *voxels++ = index ? static_cast<std::int32_t>(*index) : kNoVoxel;
@@ -80,7 +80,7 @@ class VisitFinder {
   Grid grid_;
   Affine world_to_voxel_;
   unsigned upsample_;
-  HostForm form_;
+  CpuBackend backend_;
 };
 
 void warn_of_long_steps(const FibreBatch& batch, const Grid& grid, unsigned upsample,
@@ -88,7 +88,7 @@ void warn_of_long_steps(const FibreBatch& batch, const Grid& grid, unsigned upsa
   double length = 0;
   std::size_t steps = 0;
   for (std::size_t i = 0; i < batch.size(); ++i) {
-    length += fibre_length(batch.fibre(i), HostForm::reference);
+    length += fibre_length(batch.fibre(i), CpuBackend::reference);
     steps += std::max<std::size_t>(batch.fibre(i).size(), 1) - 1;
   }
   if (steps == 0) return;
@@ -126,7 +126,8 @@ Density map_density(const FibreSource& source, const Grid& grid, unsigned upsamp
     density.points += batch.points.size();
     density.points_outside += visits.points_outside;
   };
-  reduce_batches<Visits>(source, execution, VisitFinder(grid, upsample, choose_host_form(execution)), count);
+  reduce_batches<Visits>(source, execution, VisitFinder(grid, upsample, choose_cpu_backend(execution)),
+                         count);
 
   const FloatImage counts(grid, 1);
   for (std::size_t i = 0; i < counts.values.size(); ++i)

@@ -8,15 +8,15 @@
 
 namespace tracta {
 
-double fibre_length(std::span<const Point> fibre, HostForm form) {
-  if (form == HostForm::simd) return simd::fibre_length(fibre);
+double fibre_length(std::span<const Point> fibre, CpuBackend backend) {
+  if (backend == CpuBackend::simd) return simd::fibre_length(fibre);
   double length = 0;
   for (std::size_t i = 1; i < fibre.size(); ++i) length += norm(to_vec3(fibre[i]) - to_vec3(fibre[i - 1]));
   return length;
 }
 
-Moments finite_moments(std::span<const float> values, HostForm form) {
-  if (form == HostForm::simd) return simd::finite_moments(values);
+Moments finite_moments(std::span<const float> values, CpuBackend backend) {
+  if (backend == CpuBackend::simd) return simd::finite_moments(values);
   Moments moments;
   for (const float value : values) {
     if (std::isfinite(value)) moments.add(value);
@@ -27,8 +27,8 @@ Moments finite_moments(std::span<const float> values, HostForm form) {
 MapSampler::MapSampler(const Image& image)
     : image_(as_float32(image)), world_to_voxel_(inverse(image.grid.voxel_to_world)) {}
 
-void MapSampler::sample(std::span<const Point> points, float* values, HostForm form) const {
-  if (form == HostForm::simd && image_.grid.size[0] > 1)
+void MapSampler::sample(std::span<const Point> points, float* values, CpuBackend backend) const {
+  if (backend == CpuBackend::simd && image_.grid.size[0] > 1)
     return simd::sample_map(image_, world_to_voxel_, points, values);
   for (const Point& point : points) *values++ = static_cast<float>(reference_sample(point));
 }

@@ -1,4 +1,4 @@
-// What is measured on every point of a fibre, in a reference and a SIMD form.
+// What is measured on every point of a fibre, in a reference and a SIMD backend.
 #pragma once
 
 #include <span>
@@ -11,10 +11,10 @@
 namespace tracta {
 
 /// Millimetres.
-double fibre_length(std::span<const Point> fibre, HostForm form);
+double fibre_length(std::span<const Point> fibre, CpuBackend backend);
 
 /// Of the values that are finite.
-Moments finite_moments(std::span<const float> values, HostForm form);
+Moments finite_moments(std::span<const float> values, CpuBackend backend);
 
 /// The first volume of an image, ready to be sampled at world points.
 class MapSampler {
@@ -23,7 +23,7 @@ class MapSampler {
 
   /// Trilinear. As in MRtrix3, the outer half of an edge voxel has that voxel's value. A point outside
   /// the grid gives NaN, and one beside a voxel that is not finite gives no finite number.
-  void sample(std::span<const Point> points, float* values, HostForm form) const;
+  void sample(std::span<const Point> points, float* values, CpuBackend backend) const;
 
  private:
   double reference_sample(const Point& point) const;

@@ -39,7 +39,7 @@ HWY_INLINE FloatVector step_lengths(const Point* first) {
 
 double sum_step_lengths(std::span<const Point> fibre) {
   const Floats d;
-  if (fibre.size() <= kLanes) return tracta::fibre_length(fibre, HostForm::reference);
+  if (fibre.size() <= kLanes) return tracta::fibre_length(fibre, CpuBackend::reference);
   const std::size_t steps = fibre.size() - 1;
   // The last vector ends with the fibre, and only its lanes that no other covers are kept.
   auto sums =
@@ -74,7 +74,7 @@ Moments sum_finite_values(std::span<const float> values) {
     sums += distance;
     squares = hn::MulAdd(distance, distance, squares);
   }
-  Moments moments = tracta::finite_moments(values.subspan(whole), HostForm::reference);
+  Moments moments = tracta::finite_moments(values.subspan(whole), CpuBackend::reference);
   const double count = hn::GetLane(hn::SumOfLanes(d, counts));
   if (count == 0) return moments;
   const double sum = hn::GetLane(hn::SumOfLanes(d, sums));

@@ -1,4 +1,4 @@
-// The SIMD forms of what mri/tracts/measures.hpp declares.
+// The SIMD backends of what mri/tracts/measures.hpp declares.
 #pragma once
 
 #include "mri/tracts/measures.hpp"

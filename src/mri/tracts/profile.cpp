@@ -116,7 +116,7 @@ std::size_t main_axis(const Heading& heading) {
 BundleProfile profile_bundle(const std::function<FibreSource()>& open_source,
                              std::span<const MapSampler> maps, std::size_t nodes,
                              const Execution& execution) {
-  const HostForm form = choose_host_form(execution);
+  const CpuBackend backend = choose_cpu_backend(execution);
   const Heading heading = find_heading(open_source(), execution);
   const BundleProfile empty{.maps = {maps.size(), std::vector<Moments>(nodes)}, .axis = main_axis(heading)};
   const double sense = heading[empty.axis] < 0 ? -1 : 1;
@@ -132,7 +132,7 @@ BundleProfile profile_bundle(const std::function<FibreSource()>& open_source,
       resampler.place(points);
       if (sense * agreement(heading_of(resampler), heading) < 0) std::ranges::reverse(points);
       for (std::size_t map = 0; map < maps.size(); ++map) {
-        maps[map].sample(points, values.data(), form);
+        maps[map].sample(points, values.data(), backend);
         for (std::size_t node = 0; node < nodes; ++node) {
           if (std::isfinite(values[node])) share.maps[map][node].add(values[node]);
         }

@@ -16,11 +16,11 @@ FibreSelection::FibreSelection(const SelectionOptions& options, const Execution&
     : regions_(options.include, options.exclude),
       min_length_(options.min_length * (1 - kLengthRounding)),
       max_length_(options.max_length * (1 + kLengthRounding)),
-      form_(choose_host_form(execution)) {}
+      backend_(choose_cpu_backend(execution)) {}
 
 bool FibreSelection::keeps(std::span<const Point> fibre) const {
   if (min_length_ > 0 || std::isfinite(max_length_)) {
-    const double length = fibre_length(fibre, form_);
+    const double length = fibre_length(fibre, backend_);
     if (length < min_length_ || length > max_length_) return false;
   }
   return regions_.keeps(fibre);

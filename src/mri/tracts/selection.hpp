@@ -28,7 +28,7 @@ class FibreSelection {
   RegionFilter regions_;
   double min_length_;
   double max_length_;
-  HostForm form_;
+  CpuBackend backend_;
 };
 
 }  // namespace tracta

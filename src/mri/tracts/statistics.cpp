@@ -9,15 +9,15 @@ BundleStatistics measure_bundle(const FibreSource& source, std::span<const MapSa
     std::vector<Moments> maps;
     std::vector<float> values;
   };
-  const HostForm form = choose_host_form(execution);
+  const CpuBackend backend = choose_cpu_backend(execution);
   const auto measure = [&](const FibreBatch& batch, Share& share) {
     share.lengths = {};
-    for (std::size_t i = 0; i < batch.size(); ++i) share.lengths.add(fibre_length(batch.fibre(i), form));
+    for (std::size_t i = 0; i < batch.size(); ++i) share.lengths.add(fibre_length(batch.fibre(i), backend));
     share.maps.clear();
     for (const MapSampler& map : maps) {
       share.values.resize(batch.points.size());
-      map.sample(batch.points, share.values.data(), form);
-      share.maps.push_back(finite_moments(share.values, form));
+      map.sample(batch.points, share.values.data(), backend);
+      share.maps.push_back(finite_moments(share.values, backend));
     }
   };
   BundleStatistics total{.maps = std::vector<Moments>(maps.size())};

@@ -19,7 +19,7 @@ namespace {
 constexpr std::size_t kHostBandPixels = std::size_t{1} << 20;
 constexpr std::size_t kDeviceChunkPixels = std::size_t{1} << 24;
 /// Copying to pinned memory takes the host longer than the bus or the kernel takes.
-constexpr unsigned kMostLevelLanes = 8;
+constexpr unsigned kMostLevelWorkers = 8;
 /// About what one core takes, by which `auto` chooses.
 constexpr double kSecondsToCountPixel = 0.4e-9;
 
@@ -80,19 +80,21 @@ Histogram count_bands(BandSource& source, Channels channels, const Placement& pl
                       const Execution& execution) {
   const std::size_t pixels = source.width * source.height;
   Histogram histogram{std::vector<BinCounts>(channels == Channels::rgb ? 3 : 1)};
-  std::optional<Crew> crew;
+  std::optional<ChunkScheduler> scheduler;
   if (!placement.devices.empty()) {
     const auto threads_each = static_cast<unsigned>(thread_count(execution) / placement.devices.size());
-    crew.emplace(placement, ChunkPlan{.items = pixels,
-                                      .items_per_chunk = kDeviceChunkPixels,
-                                      .item_multiple = sizeof(std::uint64_t),
-                                      .bytes_per_item = histogram.counts.size(),
-                                      .lanes = std::clamp(threads_each, ChunkPlan().lanes, kMostLevelLanes)});
+    scheduler.emplace(placement,
+                      ChunkPlan{.items = pixels,
+                                .items_per_chunk = kDeviceChunkPixels,
+                                .item_multiple = sizeof(std::uint64_t),
+                                .bytes_per_item = histogram.counts.size(),
+                                .workers = std::clamp(threads_each, ChunkPlan().workers, kMostLevelWorkers)});
   }
-  const std::size_t band_pixels = crew ? crew->chunk_items() : kHostBandPixels;
+  const std::size_t band_pixels = scheduler ? scheduler->chunk_items() : kHostBandPixels;
   const auto workers =
-      crew ? crew->lanes()
-           : static_cast<unsigned>(std::min<std::size_t>(thread_count(execution), pixels / band_pixels + 1));
+      scheduler
+          ? scheduler->workers()
+          : static_cast<unsigned>(std::min<std::size_t>(thread_count(execution), pixels / band_pixels + 1));
 
   std::vector<Band> bands(pipeline_slots(workers));
   std::vector<std::unique_ptr<LevelCounter>> counters(workers);
@@ -101,7 +103,7 @@ Histogram count_bands(BandSource& source, Channels channels, const Placement& pl
     const PixelView& band = bands[slot].pixels;
     if (counters[worker] == nullptr) {
       const std::size_t planes = band.format.is_grey() ? 1 : histogram.counts.size();
-      Device* const device = crew ? crew->employ(worker) : nullptr;
+      Device* const device = scheduler ? scheduler->device_for(worker) : nullptr;
       counters[worker] = device != nullptr ? device_level_counter(*device, planes, band_pixels)
                                            : host_level_counter(*placement.host, planes);
     }
@@ -114,7 +116,7 @@ Histogram count_bands(BandSource& source, Channels channels, const Placement& pl
   for (const std::unique_ptr<LevelCounter>& counter : counters) {
     if (counter != nullptr) add_as_levels(counter->finish(), source.palette, histogram);
   }
-  histogram.device = crew ? crew->names() : device_name(*placement.host);
+  histogram.device = scheduler ? scheduler->names() : device_name(*placement.host);
   return histogram;
 }
 

@@ -106,7 +106,7 @@ class DeviceLevelCounter final : public LevelCounter {
       if (staged_ == capacity_) count_staged();
       return count;
     });
-    // While the other lanes still work. Only small bands wait for more.
+    // While the other workers still work. Only small bands wait for more.
     if (2 * staged_ >= capacity_) count_staged();
   }
 
@@ -160,8 +160,8 @@ class DeviceLevelCounter final : public LevelCounter {
 
 }  // namespace
 
-std::unique_ptr<LevelCounter> host_level_counter(HostForm form, std::size_t planes) {
-  if (form == HostForm::reference) return std::make_unique<ReferenceLevelCounter>(planes);
+std::unique_ptr<LevelCounter> host_level_counter(CpuBackend backend, std::size_t planes) {
+  if (backend == CpuBackend::reference) return std::make_unique<ReferenceLevelCounter>(planes);
   return std::make_unique<SimdLevelCounter>(planes);
 }
 

@@ -1,4 +1,4 @@
-// The three forms of the histogram.
+// The three backends of the histogram.
 #pragma once
 
 #include <memory>
@@ -19,7 +19,7 @@ class LevelCounter {
   virtual std::vector<BinCounts> finish() = 0;
 };
 
-std::unique_ptr<LevelCounter> host_level_counter(HostForm form, std::size_t planes);
+std::unique_ptr<LevelCounter> host_level_counter(CpuBackend backend, std::size_t planes);
 
 /// The kernel's counts have 32 bits.
 inline constexpr std::size_t kMostLevelsInLaunch = std::size_t{1} << 30;

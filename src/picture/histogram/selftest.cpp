@@ -68,7 +68,7 @@ Benchmark level_benchmark(const std::string& content, bool is_flat) {
 
 }  // namespace
 
-Trials histogram_trials() {
+SelfTests histogram_selftests() {
   return {"hist",
           {{"histogram of a colour ramp", 0, colour_ramp_error},
            {"histogram of one colour", 0, flat_green_error}},

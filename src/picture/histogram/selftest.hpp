@@ -4,6 +4,6 @@
 
 namespace tracta {
 
-Trials histogram_trials();
+SelfTests histogram_selftests();
 
 }  // namespace tracta

@@ -94,7 +94,7 @@ inline std::string awkward_letters(Dice& dice, std::size_t bases, std::string_vi
 
 inline std::string index_bytes(const Letters& contigs, DnaIndexKind kind,
                                std::uint64_t part_bases = 1 << 30) {
-  dna::Reference reference;
+  dna::Genome reference;
   for (const std::string& letters : contigs) {
     reference.start_contig("contig" + std::to_string(reference.contigs().size()));
     reference.append(letters);
@@ -187,7 +187,7 @@ inline void expect_same(const DnaHits& found, const DnaHits& expected) {
   EXPECT_EQ(found.hits, expected.hits);
 }
 
-/// The search uses no vector unit that is chosen at run time, so one `cpu` form is enough.
+/// The search uses no vector unit that is chosen at run time, so one `cpu` backend is enough.
 class OnEveryDevice : public ::testing::TestWithParam<std::string> {
  protected:
   static Execution execution(unsigned threads = 1) { return {.device = GetParam(), .threads = threads}; }

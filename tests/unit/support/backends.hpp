@@ -1,4 +1,4 @@
-// One test body runs on every form of a computation.
+// One test body runs on every backend of a computation.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -14,27 +14,27 @@
 
 namespace tracta::testing {
 
-struct Form {
+struct Backend {
   std::string name;
   std::string device;
   /// The only instruction set that Highway may use, or 0 for its own choice.
   std::int64_t simd_target = 0;
 };
 
-inline void PrintTo(const Form& form, std::ostream* out) { *out << form.name; }
+inline void PrintTo(const Backend& backend, std::ostream* out) { *out << backend.name; }
 
-inline std::vector<Form> every_form() {
-  std::vector<Form> forms{{"reference", "reference"}};
+inline std::vector<Backend> every_backend() {
+  std::vector<Backend> backends{{"reference", "reference"}};
   for (const std::int64_t target : hwy::SupportedAndGeneratedTargets())
-    forms.push_back({hwy::TargetName(target), "cpu", target});
-  for (const std::string& device : tested_devices()) forms.push_back({test_name_of(device), device});
-  return forms;
+    backends.push_back({hwy::TargetName(target), "cpu", target});
+  for (const std::string& device : tested_devices()) backends.push_back({test_name_of(device), device});
+  return backends;
 }
 
-class FormTest : public ::testing::TestWithParam<Form> {
+class BackendTest : public ::testing::TestWithParam<Backend> {
  protected:
-  FormTest() { hwy::SetSupportedTargetsForTest(GetParam().simd_target); }
-  ~FormTest() override { hwy::SetSupportedTargetsForTest(0); }
+  BackendTest() { hwy::SetSupportedTargetsForTest(GetParam().simd_target); }
+  ~BackendTest() override { hwy::SetSupportedTargetsForTest(0); }
 
   static Execution execution(unsigned threads = 1) {
     return {.device = GetParam().device, .threads = threads};
@@ -43,6 +43,6 @@ class FormTest : public ::testing::TestWithParam<Form> {
 
 }  // namespace tracta::testing
 
-#define TRACTA_TEST_ON_EVERY_FORM(Suite)                                                    \
-  INSTANTIATE_TEST_SUITE_P(On, Suite, ::testing::ValuesIn(::tracta::testing::every_form()), \
+#define TRACTA_TEST_ON_EVERY_BACKEND(Suite)                                                    \
+  INSTANTIATE_TEST_SUITE_P(On, Suite, ::testing::ValuesIn(::tracta::testing::every_backend()), \
                            ::testing::PrintToStringParamName())

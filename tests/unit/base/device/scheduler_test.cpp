@@ -17,42 +17,43 @@ std::shared_ptr<Device> paper_device(std::string name, std::uint64_t memory_byte
                                   nullptr, 0);
 }
 
-TEST(Crew, CoversEveryItemWithChunksThatFitTheSmallestDevice) {
+TEST(ChunkScheduler, CoversEveryItemWithChunksThatFitTheSmallestDevice) {
   EXPECT_TRUE(rc::check([] {
     const auto memory = *rc::gen::inRange<std::uint64_t>(1 << 20, 1 << 28);
     const ChunkPlan plan{.items = *rc::gen::inRange<std::uint64_t>(0, 10'000'000),
                          .bytes_per_item = *rc::gen::inRange<std::size_t>(1, 10'000),
-                         .lanes = *rc::gen::inRange(1U, 9U)};
-    const Crew crew({.devices = {paper_device("a"), paper_device("b", memory)}}, plan);
-    RC_ASSERT(crew.chunks() * crew.chunk_items() >= plan.items);
-    RC_ASSERT(crew.chunks() * crew.chunk_items() < plan.items + crew.chunk_items());
-    RC_ASSERT(crew.chunk_items() * plan.bytes_per_item <= std::min(memory / 16, memory / 4 / plan.lanes));
+                         .workers = *rc::gen::inRange(1U, 9U)};
+    const ChunkScheduler scheduler({.devices = {paper_device("a"), paper_device("b", memory)}}, plan);
+    RC_ASSERT(scheduler.chunks() * scheduler.chunk_items() >= plan.items);
+    RC_ASSERT(scheduler.chunks() * scheduler.chunk_items() < plan.items + scheduler.chunk_items());
+    RC_ASSERT(scheduler.chunk_items() * plan.bytes_per_item <=
+              std::min(memory / 16, memory / 4 / plan.workers));
   }));
 }
 
-TEST(Crew, ReachesEveryMemberBeforeItGivesOneASecondLane) {
-  const Placement placement{HostForm::simd, {paper_device("a"), paper_device("b")}};
-  Crew crew(placement, {.items = 1'000'000, .lanes = 2});
-  ASSERT_EQ(crew.lanes(), 5);
-  EXPECT_EQ(crew.employ(1), placement.devices[1].get());
-  EXPECT_EQ(crew.employ(2), nullptr);
-  EXPECT_EQ(crew.names(), "b,cpu");
-  EXPECT_EQ(crew.employ(3), placement.devices[0].get());
-  EXPECT_EQ(crew.names(), "a,b,cpu");
+TEST(ChunkScheduler, ReachesEveryMemberBeforeItGivesOneASecondWorker) {
+  const Placement placement{CpuBackend::simd, {paper_device("a"), paper_device("b")}};
+  ChunkScheduler scheduler(placement, {.items = 1'000'000, .workers = 2});
+  ASSERT_EQ(scheduler.workers(), 5);
+  EXPECT_EQ(scheduler.device_for(1), placement.devices[1].get());
+  EXPECT_EQ(scheduler.device_for(2), nullptr);
+  EXPECT_EQ(scheduler.names(), "b,cpu");
+  EXPECT_EQ(scheduler.device_for(3), placement.devices[0].get());
+  EXPECT_EQ(scheduler.names(), "a,b,cpu");
 }
 
-TEST(Crew, KeepsToTheChunkSizeOfTheEnvironment) {
+TEST(ChunkScheduler, KeepsToTheChunkSizeOfTheEnvironment) {
   const testing::ChunkLimit limit(7);
-  const Crew crew({.devices = {paper_device("a")}}, {.items = 100});
-  EXPECT_EQ(crew.chunk_items(), 7);
-  EXPECT_EQ(crew.chunks(), 15);
+  const ChunkScheduler scheduler({.devices = {paper_device("a")}}, {.items = 100});
+  EXPECT_EQ(scheduler.chunk_items(), 7);
+  EXPECT_EQ(scheduler.chunks(), 15);
 }
 
 TEST(Placement, ReadsTheWordsForTheHost) {
   for (const char* word : {"auto", "cpu", " CPU ", "cpu, cpu"}) {
     EXPECT_EQ(place_job({.device = word}).names(), std::vector<std::string>{"cpu"});
   }
-  EXPECT_EQ(place_job({.device = "reference"}).host, HostForm::reference);
+  EXPECT_EQ(place_job({.device = "reference"}).host, CpuBackend::reference);
 }
 
 TEST(Placement, RefusesAWrongWordBeforeItLooksForDevices) {

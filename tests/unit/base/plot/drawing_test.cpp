@@ -52,7 +52,7 @@ TEST(Canvas, CutsOffWhatFallsOutside) {
   EXPECT_NEAR(Ink(canvas).area, 24, 0.1);
 }
 
-TEST(Lettering, IsCentredOnItsAnchorEitherWayUp) {
+TEST(Typeface, IsCentredOnItsAnchorEitherWayUp) {
   for (const bool upward : {false, true}) {
     Canvas canvas(100, 100, kBlack);
     draw_text(canvas, "HΘH", {50, 40}, {30, kWhite, Align::middle, upward});

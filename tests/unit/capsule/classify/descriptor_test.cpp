@@ -10,7 +10,7 @@
 namespace tracta::testing {
 namespace {
 
-/// By the hexagon of hues in doubles, which shares no step with the forms. The small term makes a quotient
+/// By the hexagon of hues in doubles, which shares no step with the backends. The small term makes a quotient
 /// that should be whole round down to that whole number.
 int bin_by_definition(int red, int green, int blue) {
   const int high = red > green ? (red > blue ? red : blue) : (green > blue ? green : blue);
@@ -40,8 +40,8 @@ std::span<const std::uint8_t> bytes_of(std::span<const std::uint32_t> pixels) {
   return {reinterpret_cast<const std::uint8_t*>(pixels.data()), pixels.size_bytes()};
 }
 
-class Descriptors : public FormTest {};
-TRACTA_TEST_ON_EVERY_FORM(Descriptors);
+class Descriptors : public BackendTest {};
+TRACTA_TEST_ON_EVERY_BACKEND(Descriptors);
 
 TEST_P(Descriptors, PutEachOfAllColoursInItsBin) {
   // In a frame of this size, a single pixel in another bin would give that bin level 1.
@@ -98,8 +98,8 @@ TEST_P(Descriptors, RoundHalfAShareDownInAFrameLargerThanAStage) {
   EXPECT_EQ(found[2], found[0]);
 }
 
-class TinyDescriptors : public FormTest {};
-TRACTA_TEST_ON_EVERY_FORM(TinyDescriptors);
+class TinyDescriptors : public BackendTest {};
+TRACTA_TEST_ON_EVERY_BACKEND(TinyDescriptors);
 
 TEST_P(TinyDescriptors, TakeFramesOfAnySizeAndEitherLayout) {
   std::vector<std::uint8_t> noise(4 * 300);

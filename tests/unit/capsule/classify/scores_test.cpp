@@ -82,8 +82,8 @@ CapsuleModel mixed_kernels() {
            Svm{SvmKernel::sigmoid, 0, 0.6, -1}}};
 }
 
-class Scores : public FormTest {};
-TRACTA_TEST_ON_EVERY_FORM(Scores);
+class Scores : public BackendTest {};
+TRACTA_TEST_ON_EVERY_BACKEND(Scores);
 
 TEST_P(Scores, OfCubicsMatchLibsvmWhenSixDigitsCancel) {
   for (const FeatureScale scale : {FeatureScale::unit, FeatureScale::raw}) {
@@ -135,8 +135,8 @@ TEST_P(Scores, DependOnNeitherThreadsNorNeighbours) {
   EXPECT_TRUE(classifier.score({}).empty());
 }
 
-class TinyScores : public FormTest {};
-TRACTA_TEST_ON_EVERY_FORM(TinyScores);
+class TinyScores : public BackendTest {};
+TRACTA_TEST_ON_EVERY_BACKEND(TinyScores);
 
 TEST_P(TinyScores, MatchLibsvm) {
   EXPECT_LT(error_beside_libsvm(cancelling_model(mixed_kernels(), 1), test_descriptors(1), execution()),

@@ -105,7 +105,7 @@ const Mat3& oblique() {
   return axes;
 }
 
-class Fit : public testing::FormTest {
+class Fit : public testing::BackendTest {
  protected:
   static FitResult fit(const Dwi& dwi, FitMethod method = FitMethod::iwls) {
     return fit_tensors(dwi, {.method = method, .maps = every_map()}, execution());
@@ -315,7 +315,7 @@ TEST_P(Fit, RefusesATableThatCannotDetermineATensor) {
     EXPECT_THROW(fit(Scan({Tensor{}}, table).dwi), Error);
 }
 
-TRACTA_TEST_ON_EVERY_FORM(Fit);
+TRACTA_TEST_ON_EVERY_BACKEND(Fit);
 
 }  // namespace
 }  // namespace tracta

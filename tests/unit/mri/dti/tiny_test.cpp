@@ -27,7 +27,7 @@ Dwi tiny_scan(SampleType type) {
   return dwi;
 }
 
-class TinyFit : public testing::FormTest {
+class TinyFit : public testing::BackendTest {
  protected:
   static void expect_the_reference(const Dwi& dwi, FitOptions options) {
     options.mask = std::make_shared<Mask>(Mask{dwi.image.grid, {1, 1, 1, 1, 0}});
@@ -55,7 +55,7 @@ TEST_P(TinyFit, GivesSomeMapsFromFloats) {
                        {.method = FitMethod::ols, .maps = {Map::v1, Map::md}});
 }
 
-TRACTA_TEST_ON_EVERY_FORM(TinyFit);
+TRACTA_TEST_ON_EVERY_BACKEND(TinyFit);
 
 }  // namespace
 }  // namespace tracta

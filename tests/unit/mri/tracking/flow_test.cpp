@@ -15,7 +15,7 @@ using testing::distance;
 using testing::Fibre;
 using testing::image_of;
 
-class FlowLines : public testing::FormTest {
+class FlowLines : public testing::BackendTest {
  protected:
   static std::vector<Fibre> trace(const Image& field, const std::vector<Point>& seeds,
                                   const FlowOptions& options, unsigned threads = 1) {
@@ -110,7 +110,7 @@ TEST_P(FlowLines, PutBackwardStepsBeforeEachSeedOnAnyNumberOfThreads) {
   EXPECT_TRUE(lines == trace(field, seeds, options, 3));
 }
 
-TRACTA_TEST_ON_EVERY_FORM(FlowLines);
+TRACTA_TEST_ON_EVERY_BACKEND(FlowLines);
 
 }  // namespace
 }  // namespace tracta

@@ -10,7 +10,7 @@
 namespace tracta {
 namespace {
 
-class TinyTracing : public testing::FormTest {
+class TinyTracing : public testing::BackendTest {
  protected:
   /// `trace` runs one job where it is told.
   static void expect_the_reference(const std::function<void(const Execution&, const FibreSink&)>& trace) {
@@ -57,7 +57,7 @@ TEST_P(TinyTracing, FlowsToEveryCornerOfTheField) {
   });
 }
 
-TRACTA_TEST_ON_EVERY_FORM(TinyTracing);
+TRACTA_TEST_ON_EVERY_BACKEND(TinyTracing);
 
 }  // namespace
 }  // namespace tracta

@@ -38,7 +38,7 @@ Image rough_field() {
   });
 }
 
-class Tracking : public testing::FormTest {
+class Tracking : public testing::BackendTest {
  protected:
   std::vector<Fibre> track(const Image& tensors, const TrackOptions& options,
                            std::shared_ptr<const Mask> mask = nullptr, const Execution& where = execution()) {
@@ -247,7 +247,7 @@ TEST_P(Tracking, RefusesWhatCannotBeTracked) {
   EXPECT_THROW(track(field, {}, nullptr, stopped), Cancelled);
 }
 
-TRACTA_TEST_ON_EVERY_FORM(Tracking);
+TRACTA_TEST_ON_EVERY_BACKEND(Tracking);
 
 }  // namespace
 }  // namespace tracta

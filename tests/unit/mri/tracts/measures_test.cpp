@@ -44,7 +44,7 @@ std::vector<Point> points_around(const Grid& grid, double spacing, double shift,
   return points;
 }
 
-TEST(VoxelLookup, AgreesWithTheScalarFormEvenOnFaces) {
+TEST(VoxelLookup, AgreesWithScalarCodeEvenOnFaces) {
   check_on_every_target([](unsigned seed) {
     std::mt19937 random(seed);
     const Grid grid = small_grid(random);
@@ -59,7 +59,7 @@ TEST(VoxelLookup, AgreesWithTheScalarFormEvenOnFaces) {
   });
 }
 
-TEST(MapSampler, AgreesWithTheReferenceForm) {
+TEST(MapSampler, AgreesWithTheReference) {
   check_on_every_target([](unsigned seed) {
     std::mt19937 random(seed);
     const FloatImage map(small_grid(random), 1);
@@ -68,8 +68,8 @@ TEST(MapSampler, AgreesWithTheReferenceForm) {
     const MapSampler sampler(map.image);
     std::vector<float> found(points.size());
     std::vector<float> expected(points.size());
-    sampler.sample(points, found.data(), HostForm::simd);
-    sampler.sample(points, expected.data(), HostForm::reference);
+    sampler.sample(points, found.data(), CpuBackend::simd);
+    sampler.sample(points, expected.data(), CpuBackend::reference);
     for (std::size_t i = 0; i < points.size(); ++i) {
       const bool agrees =
           std::isnan(expected[i]) ? std::isnan(found[i]) : std::abs(found[i] - expected[i]) < 1e-3;
@@ -86,8 +86,8 @@ TEST(FibreLength, IsThatOfAStaircaseOfAnyNumberOfSteps) {
       fibre.push_back(
           {static_cast<float>(2 * step), static_cast<float>(step % 2), static_cast<float>(-2 * step)});
     }
-    RC_ASSERT(fibre_length(fibre, HostForm::simd) == 3 * steps);
-    RC_ASSERT(fibre_length(fibre, HostForm::reference) == 3 * steps);
+    RC_ASSERT(fibre_length(fibre, CpuBackend::simd) == 3 * steps);
+    RC_ASSERT(fibre_length(fibre, CpuBackend::reference) == 3 * steps);
   });
 }
 
@@ -97,8 +97,8 @@ TEST(FiniteMoments, KeepASmallSpreadUnderALargeMean) {
     std::vector<float> values{NAN};
     for (int i = 0; i < count; ++i)
       values.insert(values.end(), {static_cast<float>(16'000'000 + i), INFINITY});
-    for (const HostForm form : {HostForm::simd, HostForm::reference}) {
-      const Moments moments = finite_moments(values, form);
+    for (const CpuBackend backend : {CpuBackend::simd, CpuBackend::reference}) {
+      const Moments moments = finite_moments(values, backend);
       RC_ASSERT(std::abs(moments.mean() - (16'000'000 + (count - 1) / 2.0)) < 1e-6);
       RC_ASSERT(std::abs(moments.sd() - std::sqrt(count * (count + 1) / 12.0)) < 1e-6);
     }

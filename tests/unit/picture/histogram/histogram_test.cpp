@@ -47,8 +47,8 @@ struct RandomPicture {
   Counts rgb = Counts(3);
 };
 
-class Levels : public FormTest {};
-class TinyLevels : public FormTest {};
+class Levels : public BackendTest {};
+class TinyLevels : public BackendTest {};
 
 TEST_P(Levels, EveryLayoutAndDepthMatchesTheDefinition) {
   for (int layout = 0; layout <= static_cast<int>(PixelLayout::bgra); ++layout) {
@@ -91,7 +91,7 @@ TEST_P(Levels, NoPixelsGiveZeros) {
 }
 
 TEST_P(TinyLevels, OneLevelAndNoise) {
-  // Enough that the kernel's unrolled loop runs in one of three lanes.
+  // Enough that the kernel's unrolled loop runs in one of three workers.
   const std::vector<std::uint8_t> flat(50'001, 9);
   Counts expected(1);
   expected[0][9] = flat.size();
@@ -100,8 +100,8 @@ TEST_P(TinyLevels, OneLevelAndNoise) {
   EXPECT_EQ(histogram(noise.pixels, Channels::grey, execution()).counts, noise.grey);
 }
 
-TRACTA_TEST_ON_EVERY_FORM(Levels);
-TRACTA_TEST_ON_EVERY_FORM(TinyLevels);
+TRACTA_TEST_ON_EVERY_BACKEND(Levels);
+TRACTA_TEST_ON_EVERY_BACKEND(TinyLevels);
 
 TEST(Histogram, RefusesWhatIsNoPicture) {
   const std::uint8_t pixel = 0;
