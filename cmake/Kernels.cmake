@@ -41,7 +41,7 @@ if(TRACTA_HAS_CUDA)
   endif()
 endif()
 
-# tracta_program(TARGET SYMBOL TEXT) adds `const Program tracta::SYMBOL` to TARGET, made from the kernel text
+# tracta_program(TARGET SYMBOL TEXT) adds `const Program tracta::kernels::SYMBOL` to TARGET, made from the kernel text
 # in the file TEXT. The text's own includes are named from src/.
 function(tracta_program target symbol text)
   cmake_path(ABSOLUTE_PATH text)

@@ -17,7 +17,7 @@ void fuzz_capsule_model(std::string_view input, const testing::Scratch& folder) 
   append_number(bytes, static_cast<std::uint32_t>(
                            crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size())));
   const std::string again =
-      encode_capsule_model(read_capsule_model(folder.write("in.model", bytes), {}).model);
+      capsule::encode_capsule_model(capsule::read_capsule_model(folder.write("in.model", bytes), {}).model);
   // It is shorter by any additions that were skipped.
   if (again.size() >= bytes.size() && again != bytes)
     throw std::logic_error("broken promise: a model is written as it was read");
@@ -25,9 +25,9 @@ void fuzz_capsule_model(std::string_view input, const testing::Scratch& folder) 
 
 void fuzz_svm_text(std::string_view input, const testing::Scratch& folder) {
   const Path path = folder.write("in.svm", input);
-  const CapsuleModel model = import_capsule_model({path, path, path, path}, FeatureScale::unit, {});
+  const CapsuleModel model = capsule::import_capsule_model({path, path, path, path}, FeatureScale::unit, {});
   try {
-    read_capsule_model(folder.write("out.model", encode_capsule_model(model)), {});
+    capsule::read_capsule_model(folder.write("out.model", capsule::encode_capsule_model(model)), {});
   } catch (const Error& error) {
     throw std::logic_error(std::string("broken promise: an imported model can be saved and read: ") +
                            error.what());
@@ -35,9 +35,10 @@ void fuzz_svm_text(std::string_view input, const testing::Scratch& folder) {
 }
 
 void fuzz_manifest(std::string_view input, const testing::Scratch& folder) {
-  for (const LabelledVideo& video : read_manifest(folder.write("in.csv", input), {}).videos) {
+  for (const capsule::LabelledVideo& video :
+       capsule::read_manifest(folder.write("in.csv", input), {}).videos) {
     std::uint64_t end = 0;
-    for (const LabelledRange& range : video.ranges) {
+    for (const capsule::LabelledRange& range : video.ranges) {
       if (range.frames.first < end || range.frames.end <= range.frames.first || range.zone == Zone::none)
         throw std::logic_error("broken promise: a video's ranges rise, and each has frames and a zone");
       end = range.frames.end;
@@ -49,7 +50,7 @@ std::vector<std::string> capsule_model_seeds() {
   CapsuleModel model{.scale = FeatureScale::raw};
   model.zones[1] = {SvmKernel::rbf, 0, 0.5, 0, 1, {2, -2}, {0, 2, 3}, {0, 255, 7}, {1, 15, 3}};
   model.zones[2] = {SvmKernel::polynomial, 3, 1, 1, -1, {1}, {0, 1}, {9}, {4}};
-  std::string bytes = encode_capsule_model(model);
+  std::string bytes = capsule::encode_capsule_model(model);
   bytes.resize(bytes.size() - sizeof(std::uint32_t));
   return {bytes};
 }

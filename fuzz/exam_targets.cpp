@@ -21,16 +21,16 @@ void fuzz_frame_table(std::string_view input, const testing::Scratch& folder) {
   std::vector<Path> paths{folder.write("first.csv", input.substr(0, end))};
   if (end != std::string_view::npos)
     paths.push_back(folder.write("second.csv", input.substr(end + kNextFile.size())));
-  const report::Exam exam = report::read_exam(paths, {});
+  const capsule::Exam exam = capsule::read_exam(paths, {});
   if (exam.table.size() > kMostFuzzedFrames) return;
   const Segments segments = find_barriers(exam.table.zones, exam.table.times);
   // Drawing is slow, so only some inputs get that far.
-  if (input.size() % 16 == 0) report::exam_report_html(exam, segments, nullptr);
+  if (input.size() % 16 == 0) capsule::exam_report_html(exam, segments, nullptr);
 
   std::string written;
-  write_frames_csv(exam.table, &segments, [&](std::string_view piece) { written += piece; });
+  capsule::write_frames_csv(exam.table, &segments, [&](std::string_view piece) { written += piece; });
   try {
-    const FrameTable again = read_frame_file(folder.write("frames.csv", written), {}).table;
+    const capsule::FrameTable again = capsule::read_frame_file(folder.write("frames.csv", written), {}).table;
     if (segments_json(find_barriers(again.zones, again.times)) == segments_json(segments) &&
         again.zones == exam.table.zones)
       return;
@@ -52,29 +52,29 @@ std::vector<std::string> frame_table_seeds() {
 }
 
 void fuzz_exam_json(std::string_view input, const testing::Scratch& /*folder*/) {
-  if (const auto source = report::parse_source_json(input)) {
-    if (report::parse_source_json(report::source_json(*source)).value().colours != source->colours)
+  if (const auto source = capsule::parse_source_json(input)) {
+    if (capsule::parse_source_json(capsule::source_json(*source)).value().colours != source->colours)
       throw std::logic_error("broken promise: source.json gives its colours back");
     return;
   }
-  const auto options = options_in_segments_json(input);
+  const auto options = capsule::options_in_segments_json(input);
   if (!options) throw Error("neither file");
-  if (options_in_segments_json(segments_json(find_barriers(kFuzzedZones, {}, *options))) != options)
+  if (capsule::options_in_segments_json(segments_json(find_barriers(kFuzzedZones, {}, *options))) != options)
     throw std::logic_error("broken promise: segments.json gives its options back");
 }
 
 std::vector<std::string> exam_json_seeds() {
   const BarrierOptions options{{FrameRange{0, 2}}, {std::nullopt, Correction{2}, Correction{}}};
   return {segments_json(find_barriers(kFuzzedZones, {}, options)),
-          report::source_json({"exam.avi",
-                               "organs.model",
-                               9,
-                               3,
-                               {{1, 2, 3}, {250, 128, 0}},
-                               {"it is cut short"},
-                               7,
-                               8,
-                               {{4, 5, 6}}})};
+          capsule::source_json({"exam.avi",
+                                "organs.model",
+                                9,
+                                3,
+                                {{1, 2, 3}, {250, 128, 0}},
+                                {"it is cut short"},
+                                7,
+                                8,
+                                {{4, 5, 6}}})};
 }
 
 }  // namespace tracta::fuzz

@@ -63,11 +63,12 @@ std::string tiff_seed(int bits, int photometric, int compression, const std::str
 }  // namespace
 
 void fuzz_picture(std::string_view input, const testing::Scratch& /*folder*/) {
-  const std::unique_ptr<PictureReader> picture = open_picture(PictureBytes{"picture", input});
+  const std::unique_ptr<picture::PictureReader> picture =
+      picture::open_picture(picture::PictureBytes{"picture", input});
   if (picture->width * picture->height > kMostFuzzedPixels) throw Error("not tried");
   std::vector<int> visits(picture->width * picture->height);
-  for (Band band; picture->read(band, 1 + input.size() % 50);) {
-    const PixelView& pixels = band.pixels;
+  for (picture::Band band; picture->read(band, 1 + input.size() % 50);) {
+    const picture::PixelView& pixels = band.pixels;
     if (band.left + pixels.width > picture->width) throw std::logic_error("a band lies outside the picture");
     for (std::size_t i = 0; i < pixels.width * pixels.height; ++i) {
       const std::size_t x = i % pixels.width, y = i / pixels.width;
@@ -107,11 +108,12 @@ std::vector<std::string> picture_seeds() {
 }
 
 void fuzz_avi(std::string_view input, const testing::Scratch& folder) {
-  const std::shared_ptr<const FrameStore> store = open_mjpeg_avi(folder.write("in.avi", input), {});
+  const std::shared_ptr<const picture::FrameStore> store =
+      picture::open_mjpeg_avi(folder.write("in.avi", input), {});
   if (store == nullptr) throw Error("not MJPEG in AVI");
   if (store->frames() > input.size()) throw std::logic_error("frames came from nothing");
   std::uint64_t frames = 0;
-  Packet packet;
+  picture::Packet packet;
   for (const auto reader = store->read_from(0); reader->read(packet); ++frames) {
     if (packet.frame != frames || !std::isfinite(store->time(frames).value_or(0)))
       throw std::logic_error("a frame has a wrong number or time");
@@ -131,7 +133,7 @@ std::vector<std::string> avi_seeds() {
 }
 
 void fuzz_timestamps(std::string_view input, const testing::Scratch& folder) {
-  const std::vector<double> times = read_timestamps(folder.write("times.txt", input));
+  const std::vector<double> times = picture::read_timestamps(folder.write("times.txt", input));
   if (times.empty() || !std::ranges::is_sorted(times) || !std::isfinite(times.front()) ||
       !std::isfinite(times.back()))
     throw std::logic_error("the times are not finite and in order");

@@ -68,21 +68,21 @@ std::string written(const testing::Scratch& folder, const std::string& name, Wri
 }
 
 std::string written_image(const std::string& name, std::size_t volumes,
-                          VolumeKind kind = VolumeKind::unspecified) {
-  const FloatImage image(kSeedGrid, volumes);
+                          mri::VolumeKind kind = mri::VolumeKind::unspecified) {
+  const mri::FloatImage image(kSeedGrid, volumes);
   std::iota(image.values.begin(), image.values.end(), 1.0F);
-  return written({}, name, [&](OutputFile& file) { write_image(file, image.image, {}, kind); });
+  return written({}, name, [&](OutputFile& file) { mri::write_image(file, image.image, {}, kind); });
 }
 
 std::string written_fibres(const std::string& name, const testing::Scratch& folder = {}) {
-  const FibreHeader header{
+  const mri::FibreHeader header{
       .grid = kSeedGrid,
       .fields = {{"fa"}, {"ends", 2, SampleType::int16, false}, {"left", 1, SampleType::uint8, false, true}},
       .properties = {{"step_size", "1"}}};
   const FibreBatch batch{{{0, 0, 0}, {1, 2, 3}, {2, 3, 4}, {-1, 5, 0}, {-2, 5, 1}}, {0, 3, 5}};
   const Execution execution;
   return written(folder, name, [&](OutputFile& file) {
-    const std::unique_ptr<FibreWriter> writer = make_fibre_writer(file, header, execution);
+    const std::unique_ptr<mri::FibreWriter> writer = mri::make_fibre_writer(file, header, execution);
     writer->write(batch, {{0.1, 0.2, 0.3, 0.4, 0.5}, {1, 2, 3, 4}, {0, 1}});
     writer->finish();
   });
@@ -102,7 +102,7 @@ Seeds nifti_seeds() {
   return {written_image("a.nii", 1),
           written_image("a.nii", 3),
           written_image("a.nii", 6),
-          written_image("a.nii", 6, VolumeKind::lower_triangle),
+          written_image("a.nii", 6, mri::VolumeKind::lower_triangle),
           written_image("a.nii.gz", 1),
           bytes_of(second, std::int32_t{0}, std::array<std::int16_t, 4>{1, 2, 3, 4})};
 }
@@ -132,7 +132,7 @@ Seeds nrrd_seeds() {
           several_files(plain + "encoding: text\ndata file: %01d 2 1 -1\n", "1 2", "3 4"),
           tensor,
           written_image("a.nrrd", 3),
-          written_image("a.nrrd", 6, VolumeKind::upper_triangle)};
+          written_image("a.nrrd", 6, mri::VolumeKind::upper_triangle)};
 }
 
 Seeds gzip_seeds() {

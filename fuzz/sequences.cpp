@@ -15,19 +15,19 @@ void require_of_sequences(bool holds, const std::string& promise) {
   if (!holds) throw std::logic_error("broken promise: " + promise);
 }
 
-void check_as_hit(const SequenceRecord& read) {
-  static constexpr std::array<DnaContig, 1> kContigs{{{"contig", kMaxRecordBases}}};
-  static const HitSource source{"index", kContigs,
-                                [](auto, auto, auto letters) { std::ranges::fill(letters, 'A'); }};
-  static const auto sam = make_sam_formatter(source, {});
-  static const auto bam = make_bam_formatter(source, {});
-  static const auto tsv = make_table_formatter(HitFormat::tsv, source, {});
+void check_as_hit(const dna::SequenceRecord& read) {
+  static constexpr std::array<DnaContig, 1> kContigs{{{"contig", dna::kMaxRecordBases}}};
+  static const dna::HitSource source{"index", kContigs,
+                                     [](auto, auto, auto letters) { std::ranges::fill(letters, 'A'); }};
+  static const auto sam = dna::make_sam_formatter(source, {});
+  static const auto bam = dna::make_bam_formatter(source, {});
+  static const auto tsv = dna::make_table_formatter(dna::HitFormat::tsv, source, {});
   if (read.bases.empty() || !sam->escaped(read.name)) return;
-  const auto record_by = [&](const HitFormatter& formatter) {
-    TextBuffer text;
+  const auto record_by = [&](const dna::HitFormatter& formatter) {
+    dna::TextBuffer text;
     const std::string name = formatter.escaped(read.name).value();
     require_of_sequences(formatter.holds_name(read.name) == (name == read.name), "a name is held or escaped");
-    SequenceRecord renamed = read;
+    dna::SequenceRecord renamed = read;
     renamed.name = name;
     formatter.add_hit(text, renamed, {1, 1}, {.mismatches = 3, .reverse = read.bases.size() % 2 == 0}, true);
     return std::string(text.view());
@@ -43,19 +43,19 @@ void check_as_hit(const SequenceRecord& read) {
 }
 
 /// Each record's name, bases and qualities, after a mark.
-std::string content_of(const Path& path, std::size_t batch_bytes, LongRecords long_records) {
-  SequenceReader reader(open_file(path), long_records);
+std::string content_of(const Path& path, std::size_t batch_bytes, dna::LongRecords long_records) {
+  dna::SequenceReader reader(open_file(path), long_records);
   std::string content;
-  for (SequenceBatch batch; reader.read(batch, batch_bytes);) {
+  for (dna::SequenceBatch batch; reader.read(batch, batch_bytes);) {
     reader.finish(batch);
-    for (const SequenceRecord& record : batch.records) {
+    for (const dna::SequenceRecord& record : batch.records) {
       require_of_sequences(
-          reader.format() == SequenceFormat::fasta || record.qualities.size() == record.bases.size(),
+          reader.format() == dna::SequenceFormat::fasta || record.qualities.size() == record.bases.size(),
           "one quality a base");
       if (!batch.continues || &record != batch.records.data())
         content.append("\n").append(record.name).append(" ");
       content.append(record.bases).append(record.qualities);
-      if (long_records == LongRecords::refuse) check_as_hit(record);
+      if (long_records == dna::LongRecords::refuse) check_as_hit(record);
     }
   }
   return content;
@@ -65,9 +65,9 @@ std::string content_of(const Path& path, std::size_t batch_bytes, LongRecords lo
 
 void fuzz_sequences(std::string_view input, const testing::Scratch& folder) {
   const Path path = folder.write("in", input);
-  const std::string whole = content_of(path, kSequenceBatchBytes, LongRecords::refuse);
+  const std::string whole = content_of(path, dna::kSequenceBatchBytes, dna::LongRecords::refuse);
   try {
-    require_of_sequences(content_of(path, 1 + input.size() % 50, LongRecords::in_pieces) == whole,
+    require_of_sequences(content_of(path, 1 + input.size() % 50, dna::LongRecords::in_pieces) == whole,
                          "the size of a batch changes no record");
   } catch (const Error& error) {
     require_of_sequences(false, std::string("small batches refuse no more: ") + error.what());
@@ -77,9 +77,9 @@ void fuzz_sequences(std::string_view input, const testing::Scratch& folder) {
 std::vector<std::string> sequence_seeds() {
   const std::string fastq =
       "@one 1:N\nACGTN\n+\nII#!~\n@two\r\nac\r\ngu\r\n+two\r\nII\r\n@I\r\n@empty\n\n+\n\n";
-  TextBuffer packed;
-  BgzfPacker().pack(fastq, packed);
-  packed.append(bgzf_end());
+  dna::TextBuffer packed;
+  dna::BgzfPacker().pack(fastq, packed);
+  packed.append(dna::bgzf_end());
   return {fastq, std::string(packed.view()),
           "\uFEFF;old\n>a b\nACGTRYN-\nacgu\n\n;note\n>\n>=c@\xc3\xa9\nAC GT", ">a\rAC\rGT\r>b\rT\r"};
 }

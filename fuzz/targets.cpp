@@ -59,28 +59,28 @@ void check_table(std::span<const Gradient> gradients, std::size_t volumes) {
 }
 
 void check_grid(const Grid& grid) {
-  require(std::ranges::min(grid.size) > 0 && std::ranges::max(grid.size) <= kMaxAxisVoxels,
+  require(std::ranges::min(grid.size) > 0 && std::ranges::max(grid.size) <= mri::kMaxAxisVoxels,
           "a grid is within the limits");
   require(is_invertible(grid.voxel_to_world), "a grid can be inverted");
 }
 
 void read_whole_image(const Path& path) {
-  const ImageHeader header = read_image_header(path, {});
+  const mri::ImageHeader header = mri::read_image_header(path, {});
   check_grid(header.image.grid);
-  require(header.image.volumes > 0 && header.image.volumes <= kMaxVolumes,
+  require(header.image.volumes > 0 && header.image.volumes <= mri::kMaxVolumes,
           "the volumes are within the limits");
   if (header.gradients) check_table(*header.gradients, header.image.volumes);
-  if (sample_count(header.image) > kMostUnpacked) return;
-  std::vector<float> values(sample_count(header.image));
-  read_samples(read_image(header, {}), 0, values);
-  if (could_hold_tensors(header))
-    require(read_tensors(header, {}, {}).volumes == 6, "a tensor has six parts");
-  if (header.image.volumes == 3) read_vectors(header, {});
+  if (mri::sample_count(header.image) > kMostUnpacked) return;
+  std::vector<float> values(mri::sample_count(header.image));
+  mri::read_samples(mri::read_image(header, {}), 0, values);
+  if (mri::could_hold_tensors(header))
+    require(mri::read_tensors(header, {}, {}).volumes == 6, "a tensor has six parts");
+  if (header.image.volumes == 3) mri::read_vectors(header, {});
 }
 
 /// A header may name any file as its data. The search must stay in its own folder.
 void refuse_other_folders(const Path& path) {
-  const NrrdText text(path);
+  const mri::NrrdText text(path);
   std::string names(text.field("data file").value_or(""));
   for (const std::string& name : text.listed_files()) names += name;
   if (names.find('/') != std::string::npos) throw Error("not tried");
@@ -136,42 +136,42 @@ void fuzz_numbers(std::string_view input, const Scratch& folder) {
     require(!row.empty() && line >= previous_line, "rows hold numbers, and come in order");
     previous_line = line;
   });
-  for (const Point& point : read_points(path)) require(is_finite(to_vec3(point)), "a point is finite");
+  for (const Point& point : mri::read_points(path)) require(is_finite(to_vec3(point)), "a point is finite");
 }
 
 /// An MRtrix table, or a bval and then a bvec, for a scan of seven volumes.
 void fuzz_gradients(std::string_view input, const Scratch& folder) {
-  const ImageHeader scan{.path = "scan.nii", .image = {.grid = {.size = {1, 1, 1}}, .volumes = 7}};
+  const mri::ImageHeader scan{.path = "scan.nii", .image = {.grid = {.size = {1, 1, 1}}, .volumes = 7}};
   const std::vector<std::string_view> files = files_in(input);
   const Path first = folder.write("first", files.front());
-  const GradientTable table = files.size() == 1
-                                  ? read_mrtrix_gradients(first, scan, {})
-                                  : read_fsl_gradients(first, folder.write("bvec", files[1]), scan, {});
+  const mri::GradientTable table =
+      files.size() == 1 ? mri::read_mrtrix_gradients(first, scan, {})
+                        : mri::read_fsl_gradients(first, folder.write("bvec", files[1]), scan, {});
   check_table(table.gradients, scan.image.volumes);
 }
 
 void fuzz_region(std::string_view input, const Scratch& /*folder*/) {
   // A command line holds no NUL, and the parser looks for a file of this name, which must not be elsewhere.
   if (input.find_first_of(std::string_view("/\0", 2)) != std::string_view::npos) throw Error("not tried");
-  const auto parsed = parse_region(input);
+  const auto parsed = mri::parse_region(input);
   if (const Region* region = std::get_if<Region>(&parsed)) {
-    RegionTest(*region).touches(std::array{Point{0, 0, 0}, Point{1, 2, 3}});
-    rasterised(*region, {.size = {3, 4, 5}});
+    mri::RegionTest(*region).touches(std::array{Point{0, 0, 0}, Point{1, 2, 3}});
+    mri::rasterised(*region, {.size = {3, 4, 5}});
   }
 }
 
 void fuzz_labels(std::string_view input, const Scratch& folder) {
-  for (const auto& [label, name] : read_label_table(folder.write("labels.txt", input)))
+  for (const auto& [label, name] : mri::read_label_table(folder.write("labels.txt", input)))
     require(!name.empty(), "a label has a name");
 }
 
-void check_batch(const FibreHeader& header, const FibreBatch& batch, const FieldValues& values) {
+void check_batch(const mri::FibreHeader& header, const FibreBatch& batch, const mri::FieldValues& values) {
   require(batch.offsets.front() == 0 && std::ranges::is_sorted(batch.offsets) &&
               batch.offsets.back() == batch.points.size(),
           "fibres lie end to end");
   for (const Point& point : batch.points) require(is_finite(to_vec3(point)), "a point is finite");
   for (std::size_t index = 0; index < header.fields.size(); ++index) {
-    const FibreField& field = header.fields[index];
+    const mri::FibreField& field = header.fields[index];
     require(values[index].size() == field.width * (field.on_points ? batch.points.size() : batch.size()),
             "a field fits its batch");
   }
@@ -181,14 +181,14 @@ void check_batch(const FibreHeader& header, const FibreBatch& batch, const Field
 void convert_fibres(const Path& path, const Scratch& folder, std::size_t choice) {
   constexpr std::array kCopies{"copy.tck", "copy.trk", "copy.trx", "copy.vtk", "copy.vtp", "copy.dat"};
   const Execution execution;
-  const std::unique_ptr<FibreReader> reader = open_fibres(path, execution);
+  const std::unique_ptr<mri::FibreReader> reader = mri::open_fibres(path, execution);
   if (reader->header().grid) check_grid(*reader->header().grid);
   const Path copy = folder / kCopies[choice % kCopies.size()];
   Outputs outputs(false);
-  const std::unique_ptr<FibreWriter> writer =
-      make_fibre_writer(outputs.create(copy), reader->header(), execution);
+  const std::unique_ptr<mri::FibreWriter> writer =
+      mri::make_fibre_writer(outputs.create(copy), reader->header(), execution);
   FibreBatch batch;
-  for (FieldValues values; reader->read(batch, &values); writer->write(batch, values)) {
+  for (mri::FieldValues values; reader->read(batch, &values); writer->write(batch, values)) {
     check_batch(reader->header(), batch, values);
     if (writer->points() + writer->fibres() > kMostUnpacked / 16) return;
   }
@@ -197,8 +197,8 @@ void convert_fibres(const Path& path, const Scratch& folder, std::size_t choice)
 
   std::uint64_t points = 0;
   try {
-    const std::unique_ptr<FibreReader> again = open_fibres(copy, execution);
-    for (FieldValues values; again->read(batch, &values);) points += batch.points.size();
+    const std::unique_ptr<mri::FibreReader> again = mri::open_fibres(copy, execution);
+    for (mri::FieldValues values; again->read(batch, &values);) points += batch.points.size();
   } catch (const Error& error) {
     require(false, std::string("what was written can be read, but ") + error.what());
   }

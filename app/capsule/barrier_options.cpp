@@ -38,10 +38,10 @@ PerBarrier<std::optional<Value>> values_by_barrier(const Arguments& arguments, s
     const std::size_t equals = text.find('=');
     const auto value = equals == std::string_view::npos ? std::nullopt : parse(text.substr(equals + 1));
     if (!value) throw UsageError(fmt::format("{} takes {}, not {}.", option, form, excerpt(text)));
-    const std::size_t barrier = barrier_named(text.substr(0, equals));
+    const std::size_t barrier = capsule::barrier_named(text.substr(0, equals));
     if (values[barrier]) {
-      throw UsageError(
-          fmt::format("{} names the {} twice. Leave one out.", option, zone_name(zone_after(barrier))));
+      throw UsageError(fmt::format("{} names the {} twice. Leave one out.", option,
+                                   capsule::zone_name(capsule::zone_after(barrier))));
     }
     values[barrier] = value;
   }
@@ -68,14 +68,15 @@ BarrierOptions barrier_options_of(const Arguments& arguments) {
       values_by_barrier(arguments, "--range", parse_frame_range, "ZONE=FIRST:LAST, such as stomach=0:500"),
       values_by_barrier(arguments, "--set", parse_correction,
                         "ZONE=FRAME, such as colon=31200 or colon=none")};
-  check_barrier_options(options);
+  capsule::check_barrier_options(options);
   return options;
 }
 
-void tell_of_segments(Session& session, const report::Exam& exam, const Segments& segments) {
-  for (const std::string& warning : report::exam_warnings(exam, segments)) warn(session.execution(), warning);
+void tell_of_segments(Session& session, const capsule::Exam& exam, const Segments& segments) {
+  for (const std::string& warning : capsule::exam_warnings(exam, segments))
+    warn(session.execution(), warning);
   session.summary().update(Json::parse(segments_json(segments)));
-  for (const std::string& line : report::segments_summary(segments, exam.table.start_time()))
+  for (const std::string& line : capsule::segments_summary(segments, exam.table.start_time()))
     session.say(line);
 }
 

@@ -14,6 +14,6 @@ BarrierOptions barrier_options_of(const Arguments& arguments);
 
 /// Adds the barriers and the transit times to the plain summary, and what segments.json holds to `--json`.
 /// Gives the warnings that the report shows.
-void tell_of_segments(Session& session, const report::Exam& exam, const Segments& segments);
+void tell_of_segments(Session& session, const capsule::Exam& exam, const Segments& segments);
 
 }  // namespace tracta::app

@@ -21,8 +21,8 @@ bool names_json_file(const Path& output) {
         fmt::format("-o takes a .json file or a folder, not {}. A folder gets frames.csv and report.html.",
                     output.string()));
   }
-  if ((output.filename() == report::kSegmentsFile || output.filename() == report::kSourceFile) &&
-      exists(output.parent_path() / report::kSourceFile, missing)) {
+  if ((output.filename() == capsule::kSegmentsFile || output.filename() == capsule::kSourceFile) &&
+      exists(output.parent_path() / capsule::kSourceFile, missing)) {
     throw file_error(
         output, "it would no longer fit the other files of its result",
         "Write a whole new result with -o NEW_DIR, or correct this one with `tracta capsule view`");
@@ -32,19 +32,19 @@ bool names_json_file(const Path& output) {
 
 /// Where the one input is a result's folder, adds what was saved there for the zones that `options` leave
 /// out.
-BarrierOptions with_saved_options(Session& session, std::span<const Path> paths, const report::Exam& exam,
+BarrierOptions with_saved_options(Session& session, std::span<const Path> paths, const capsule::Exam& exam,
                                   BarrierOptions options) {
-  const Path file = paths.front() / report::kSegmentsFile;
+  const Path file = paths.front() / capsule::kSegmentsFile;
   if (std::error_code missing; paths.size() > 1 || !exists(file, missing)) return options;
-  check_barrier_options(options, exam.table.size());
+  capsule::check_barrier_options(options, exam.table.size());
   const BarrierOptions given = options;
-  const BarrierOptions saved = report::read_saved_segments(paths.front(), exam, session.execution()).options;
+  const BarrierOptions saved = capsule::read_saved_segments(paths.front(), exam, session.execution()).options;
   for (std::size_t barrier = 0; barrier < 3; ++barrier) {
     if (!given.ranges[barrier]) options.ranges[barrier] = saved.ranges[barrier];
     if (!given.corrections[barrier]) options.corrections[barrier] = saved.corrections[barrier];
   }
   try {
-    check_barrier_options(options, exam.table.size());
+    capsule::check_barrier_options(options, exam.table.size());
   } catch (const UsageError&) {
     throw file_error(file, "with its ranges and corrections, those given would put the zones out of order",
                      "Give new ones for its zones too, or name the folder's frames.csv to start afresh");
@@ -56,31 +56,31 @@ BarrierOptions with_saved_options(Session& session, std::span<const Path> paths,
 void run_capsule_barriers(Session& session) {
   const Arguments& arguments = session.arguments();
   const BarrierOptions given = barrier_options_of(arguments);
-  const FrameTiming timing = timing_of(session);
+  const picture::FrameTiming timing = timing_of(session);
   const std::vector<Path> paths(arguments.texts("LABELS").begin(), arguments.texts("LABELS").end());
   for (const Path& path : paths) {
     session.outputs().protect(path);
-    session.outputs().protect(path / report::kFramesFile);
+    session.outputs().protect(path / capsule::kFramesFile);
   }
   const Path output = arguments.text("-o");
   const bool writes_folder = arguments.given("-o") && !names_json_file(output);
-  std::optional<report::ExamFiles> folder;
+  std::optional<capsule::ExamFiles> folder;
   if (writes_folder) folder.emplace(session.outputs(), output);
   OutputFile* const file =
       arguments.given("-o") && !writes_folder ? &session.outputs().create(output) : nullptr;
 
-  report::Exam exam = session.timed("read", [&] { return report::read_exam(paths, session.execution()); });
+  capsule::Exam exam = session.timed("read", [&] { return capsule::read_exam(paths, session.execution()); });
   const BarrierOptions options = with_saved_options(session, paths, exam, given);
-  std::optional<Video> video;
+  std::optional<picture::Video> video;
   if (arguments.given("--video")) video.emplace(arguments.text("--video"), timing, session.execution());
-  report::fit_exam_to(video ? &*video : nullptr, timing, exam);
+  capsule::fit_exam_to(video ? &*video : nullptr, timing, exam);
   const Segments segments =
       session.timed("barriers", [&] { return find_barriers(exam.table.zones, exam.table.times, options); });
-  if (video) report::check_exam_is_of(*video, exam, segments, paths.front());
+  if (video) capsule::check_exam_is_of(*video, exam, segments, paths.front());
   tell_of_segments(session, exam, segments);
   if (arguments.given("-o")) {
-    report::keep_lost_corrections(folder ? output / report::kSegmentsFile : output, options,
-                                  session.outputs(), session.execution());
+    capsule::keep_lost_corrections(folder ? output / capsule::kSegmentsFile : output, options,
+                                   session.outputs(), session.execution());
   }
   if (folder) {
     session.timed("write", [&] { folder->write(exam, segments, video ? &*video : nullptr); });

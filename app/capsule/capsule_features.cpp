@@ -10,9 +10,9 @@
 namespace tracta::app {
 namespace {
 
-std::string feature_rows(std::span<const FrameResult> results) {
+std::string feature_rows(std::span<const capsule::FrameResult> results) {
   std::string text;
-  for (const FrameResult& result : results) {
+  for (const capsule::FrameResult& result : results) {
     text += std::to_string(result.frame);
     for (const std::uint8_t level : result.descriptor) {
       text += ',';
@@ -27,7 +27,7 @@ std::string feature_rows(std::span<const FrameResult> results) {
 
 void run_capsule_features(Session& session) {
   const Shard shard = shard_of(session.arguments());
-  const Video video = open_video(session);
+  const picture::Video video = open_video(session);
   for (const std::string_view option : {"--fps", "--timestamps"}) {
     if (session.arguments().given(option))
       warn(session.execution(), fmt::format("{} is not used, since the table has no times.", option));
@@ -38,8 +38,8 @@ void run_capsule_features(Session& session) {
   std::string header = "frame";
   for (std::size_t bin = 0; bin < Descriptor().size(); ++bin) header += fmt::format(",b{}", bin);
   write(header + "\n");
-  const VideoSummary summary = session.timed("describe", [&] {
-    return describe_video(
+  const capsule::VideoSummary summary = session.timed("describe", [&] {
+    return capsule::describe_video(
         video, share_of(shard, video.frames()), [&](auto results) { write(feature_rows(results)); },
         session.execution());
   });

@@ -14,22 +14,24 @@ void run_capsule_import(Session& session) {
   const Arguments& arguments = session.arguments();
   std::optional<FeatureScale> scale;
   if (arguments.given("--scale")) scale = arguments.choice<FeatureScale>("--scale");
-  std::array<Path, kZones.size()> paths;
+  std::array<Path, capsule::kZones.size()> paths;
   for (std::size_t zone = 0; zone < paths.size(); ++zone)
     session.outputs().protect(paths[zone] = arguments.text(zone_model_argument(zone)));
   OutputFile& file = session.outputs().create(arguments.text("-o"));
-  save_model(session, file,
-             session.timed("read", [&] { return import_capsule_model(paths, scale, session.execution()); }));
+  save_model(session, file, session.timed("read", [&] {
+    return capsule::import_capsule_model(paths, scale, session.execution());
+  }));
 }
 
 }  // namespace
 
 Command capsule_import_command() {
   Parameters parameters;
-  for (std::size_t zone = 0; zone < kZones.size(); ++zone) {
-    parameters.push_back({.name = zone_model_argument(zone),
-                          .help = fmt::format("A binary model with +1 for the {}", zone_name(kZones[zone])),
-                          .required = true});
+  for (std::size_t zone = 0; zone < capsule::kZones.size(); ++zone) {
+    parameters.push_back(
+        {.name = zone_model_argument(zone),
+         .help = fmt::format("A binary model with +1 for the {}", capsule::zone_name(capsule::kZones[zone])),
+         .required = true});
   }
   return {"capsule import", "Join four LIBSVM or SVMlight models, one a zone, into a Tracta model",
           "tracta capsule import oesophagus.svm stomach.svm bowel.svm colon.svm -o zones.model",

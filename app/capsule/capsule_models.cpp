@@ -16,25 +16,25 @@ Parameter manifest_parameter() {
 
 Parameter frames_per_zone_parameter() {
   return {"--frames-per-zone", "N", "The most frames of a zone to train on",
-          std::to_string(kDefaultFramesPerZone)};
+          std::to_string(capsule::kDefaultFramesPerZone)};
 }
 
 std::uint64_t frames_per_zone_of(const Arguments& arguments) {
-  return arguments.integer("--frames-per-zone", 1, kMaxFramesPerZone);
+  return arguments.integer("--frames-per-zone", 1, capsule::kMaxFramesPerZone);
 }
 
-Manifest load_manifest(Session& session) {
+capsule::Manifest load_manifest(Session& session) {
   const Path path = session.arguments().text("MANIFEST");
   session.outputs().protect(path);
-  Manifest manifest = read_manifest(path, session.execution());
-  for (const LabelledVideo& video : manifest.videos) session.outputs().protect(video.path);
+  capsule::Manifest manifest = capsule::read_manifest(path, session.execution());
+  for (const capsule::LabelledVideo& video : manifest.videos) session.outputs().protect(video.path);
   return manifest;
 }
 
-CapsuleModelFile load_model(Session& session) {
+capsule::CapsuleModelFile load_model(Session& session) {
   const Path path = session.arguments().text("--model");
   session.outputs().protect(path);
-  return session.timed("model", [&] { return read_capsule_model(path, session.execution()); });
+  return session.timed("model", [&] { return capsule::read_capsule_model(path, session.execution()); });
 }
 
 CapsuleClassifier classifier_of(Session& session, CapsuleModel model) {
@@ -42,19 +42,19 @@ CapsuleClassifier classifier_of(Session& session, CapsuleModel model) {
 }
 
 void save_model(Session& session, OutputFile& file, const CapsuleModel& model) {
-  file.write(encode_capsule_model(model));
+  file.write(capsule::encode_capsule_model(model));
   std::vector<std::string> counts;
-  for (std::size_t zone = 0; zone < kZones.size(); ++zone) {
+  for (std::size_t zone = 0; zone < capsule::kZones.size(); ++zone) {
     const std::size_t vectors = model.zones[zone].coefficients.size();
-    session.summary()["vectors"][zone_key(kZones[zone])] = vectors;
-    counts.push_back(fmt::format("{} {}", zone_name(kZones[zone]),
+    session.summary()["vectors"][capsule::zone_key(capsule::kZones[zone])] = vectors;
+    counts.push_back(fmt::format("{} {}", capsule::zone_name(capsule::kZones[zone]),
                                  model.is_untrained[zone] ? "not trained" : with_commas(vectors)));
   }
   session.say(
       fmt::format("Wrote {}, with these vectors: {}.", file.destination().string(), fmt::join(counts, ", ")));
 }
 
-void tell_of_frames(Session& session, std::string_view verb, const VideoSummary& summary) {
+void tell_of_frames(Session& session, std::string_view verb, const capsule::VideoSummary& summary) {
   session.summary().update(
       {{"frames", summary.frames}, {"damaged_frames", summary.damaged}, {"device", summary.device}});
   const std::uint64_t whole = summary.frames - summary.damaged;

@@ -16,10 +16,10 @@ Parameter frames_per_zone_parameter();
 std::uint64_t frames_per_zone_of(const Arguments& arguments);
 
 /// Keeps the outputs off the manifest and its videos.
-Manifest load_manifest(Session& session);
+capsule::Manifest load_manifest(Session& session);
 
 /// Reads the file of --model, and keeps the outputs off it.
-CapsuleModelFile load_model(Session& session);
+capsule::CapsuleModelFile load_model(Session& session);
 
 /// Makes it ready on the session's device.
 CapsuleClassifier classifier_of(Session& session, CapsuleModel model);
@@ -28,6 +28,6 @@ CapsuleClassifier classifier_of(Session& session, CapsuleModel model);
 void save_model(Session& session, OutputFile& file, const CapsuleModel& model);
 
 /// Adds the frames, the damaged ones and the device to the summary. `verb` is such as "Scored".
-void tell_of_frames(Session& session, std::string_view verb, const VideoSummary& summary);
+void tell_of_frames(Session& session, std::string_view verb, const capsule::VideoSummary& summary);
 
 }  // namespace tracta::app

@@ -18,26 +18,26 @@ void run_capsule_segment(Session& session) {
   const Path folder = arguments.text("-o");
   const Shard shard = shard_of(arguments);
   const BarrierOptions options = barrier_options_of(arguments);
-  const Video video = open_video(session);
-  CapsuleModelFile file = load_model(session);
-  report::ExamWriter writer(session.outputs(), folder, video,
-                            {model.filename().string(), file.checksum, shard, options});
+  const picture::Video video = open_video(session);
+  capsule::CapsuleModelFile file = load_model(session);
+  capsule::ExamWriter writer(session.outputs(), folder, video,
+                             {model.filename().string(), file.checksum, shard, options});
 
   const CapsuleClassifier classifier = classifier_of(session, std::move(file.model));
-  const VideoSummary summary = session.timed("score", [&] {
-    return score_video(
+  const capsule::VideoSummary summary = session.timed("score", [&] {
+    return capsule::score_video(
         video, writer.frames(), classifier, [&](auto results) { writer.add(results); }, execution);
   });
   const std::optional<Segments> segments =
       session.timed("report", [&] { return writer.finish(session.warnings(), execution); });
   tell_of_frames(session, "Scored", summary);
   if (segments) {
-    report::keep_lost_corrections(folder / report::kSegmentsFile, options, session.outputs(), execution);
+    capsule::keep_lost_corrections(folder / capsule::kSegmentsFile, options, session.outputs(), execution);
     tell_of_segments(session, writer.exam(), *segments);
   }
-  session.say(segments ? fmt::format("Open {}.", (folder / report::kReportFile).string())
+  session.say(segments ? fmt::format("Open {}.", (folder / capsule::kReportFile).string())
                        : fmt::format("Wrote {}. `tracta capsule barriers` joins the shards.",
-                                     (folder / report::kFramesFile).string()));
+                                     (folder / capsule::kFramesFile).string()));
 }
 
 }  // namespace

@@ -12,20 +12,20 @@ namespace {
 void run_capsule_train(Session& session) {
   const Execution& execution = session.execution();
   const std::uint64_t frames_per_zone = frames_per_zone_of(session.arguments());
-  const Manifest manifest = load_manifest(session);
+  const capsule::Manifest manifest = load_manifest(session);
   OutputFile& file = session.outputs().create(session.arguments().text("-o"));
-  const SampledFrames sampled =
-      session.timed("describe", [&] { return sample_frames(manifest, frames_per_zone, execution); });
+  const capsule::SampledFrames sampled =
+      session.timed("describe", [&] { return capsule::sample_frames(manifest, frames_per_zone, execution); });
   const CapsuleModel model =
-      session.timed("train", [&] { return train_capsule_model(sampled.samples, execution); });
+      session.timed("train", [&] { return capsule::train_capsule_model(sampled.samples, execution); });
 
   std::uint64_t frames = sampled.damaged;
   std::vector<std::string> counts;
-  for (std::size_t zone = 0; zone < kZones.size(); ++zone) {
+  for (std::size_t zone = 0; zone < capsule::kZones.size(); ++zone) {
     const std::size_t count = sampled.samples[zone].size();
     frames += count;
-    session.summary()["training_frames"][zone_key(kZones[zone])] = count;
-    counts.push_back(fmt::format("{} {}", zone_name(kZones[zone]), with_commas(count)));
+    session.summary()["training_frames"][capsule::zone_key(capsule::kZones[zone])] = count;
+    counts.push_back(fmt::format("{} {}", capsule::zone_name(capsule::kZones[zone]), with_commas(count)));
   }
   tell_of_frames(session, "Described", {frames, sampled.damaged, sampled.device});
   session.say(

@@ -20,7 +20,7 @@ void run_capsule_view(Session& session) {
     throw file_error(folder, "it holds no result",
                      "Add --model to make one, or name a folder that segment wrote");
   }
-  const Video video = open_video(session);
+  const picture::Video video = open_video(session);
   for (const std::string_view option : {"--model", "--fps", "--timestamps"}) {
     if (!has_result || !arguments.given(option)) continue;
     warn(session.execution(),
@@ -30,15 +30,16 @@ void run_capsule_view(Session& session) {
   // What would fail is refused before the page opens. The session's outputs end with its summary, and these
   // outlive that.
   Outputs outputs(arguments.given("--force"));
-  std::optional<report::ExamWriter> writer;
+  std::optional<capsule::ExamWriter> writer;
   viewer::Segmenter segmenter;
   if (!has_result) {
-    CapsuleModelFile file = read_capsule_model(model_path, session.execution());
-    writer.emplace(outputs, folder, video, report::ExamJob{model_path.filename().string(), file.checksum});
+    capsule::CapsuleModelFile file = capsule::read_capsule_model(model_path, session.execution());
+    writer.emplace(outputs, folder, video, capsule::ExamJob{model_path.filename().string(), file.checksum});
     segmenter = [&, model = std::move(file.model)](const std::vector<std::string>& warnings,
                                                    const Execution& execution) mutable {
       const CapsuleClassifier classifier(std::move(model), execution);
-      score_video(video, writer->frames(), classifier, [&](auto batch) { writer->add(batch); }, execution);
+      capsule::score_video(
+          video, writer->frames(), classifier, [&](auto batch) { writer->add(batch); }, execution);
       writer->finish(warnings, execution);
       outputs.commit();
       writer.reset();

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "app/cli/session.hpp"
-#include "mri/tracts/measures.hpp"
 
 namespace tracta::app {
 
@@ -50,22 +49,5 @@ struct NamedValue {
 /// Every NAME=VALUE of an option. Throws UsageError for one without a name, or a name given twice.
 std::vector<NamedValue> named_values(const Session& session, std::string_view option,
                                      std::string_view example);
-
-/// The option --map.
-Parameter map_parameter(bool required);
-
-struct NamedMaps {
-  std::vector<std::string> names;
-  std::vector<MapSampler> samplers;
-};
-
-NamedMaps load_maps(Session& session);
-
-/// Refuses an image of several volumes.
-Image load_scalar_image(Session& session, const Path& path);
-
-/// Where `sampled` is less than `wanted`.
-void warn_of_missing_samples(const Session& session, const Path& fibres, std::string_view map,
-                             std::uint64_t sampled, std::uint64_t wanted);
 
 }  // namespace tracta::app

@@ -31,16 +31,16 @@ void run_dna_index(Session& session) {
   const DnaIndexOptions options{
       arguments.choice<DnaIndexKind>("--kind"),
       arguments.given("--memory") ? memory_bytes_of(arguments.text("--memory")) : 0};
-  const DnaIndexInfo info = session.timed("index", [&] {
-    return index_reference(arguments.text("REFERENCE"), arguments.text("-o"), options, session.outputs(),
-                           session.execution());
+  const DnaIndexInfo about = session.timed("index", [&] {
+    return dna::index_reference(arguments.text("REFERENCE"), arguments.text("-o"), options, session.outputs(),
+                                session.execution());
   });
   InfoTable info(session);
-  add_index_info(info, info);
-  session.say(fmt::format("Indexed {} in {} into {}: {} of {}, in {}.", count_of(info.bases, "base"),
-                          count_of(info.contigs, "contig"), arguments.text("-o"),
-                          info.kind == DnaIndexKind::fm ? "an FM-index" : "a suffix array",
-                          count_of(info.bytes, "byte"), count_of(info.parts, "part")));
+  add_index_info(info, about);
+  session.say(fmt::format("Indexed {} in {} into {}: {} of {}, in {}.", count_of(about.bases, "base"),
+                          count_of(about.contigs, "contig"), arguments.text("-o"),
+                          about.kind == DnaIndexKind::fm ? "an FM-index" : "a suffix array",
+                          count_of(about.bytes, "byte"), count_of(about.parts, "part")));
 }
 
 }  // namespace

@@ -12,29 +12,29 @@
 namespace tracta::app {
 namespace {
 
-SearchJob search_job_of(const Arguments& arguments) {
+dna::SearchJob search_job_of(const Arguments& arguments) {
   const auto limit = [&](std::string_view name) {
     return arguments.given(name) ? arguments.integer(name, 1) : 0;
   };
   if (arguments.given("READS") == arguments.given("--query"))
     throw UsageError("give either READS or --query, and not both. See `tracta dna search --help`.");
-  return {
-      .reads = arguments.text("READS"),
-      .queries = arguments.texts("--query"),
-      .options = {.mismatches = static_cast<unsigned>(arguments.integer("--mismatches", 0, kMaxMismatches)),
-                  .forward_only = arguments.choice<std::size_t>("--strand") == 1,
-                  .pam = arguments.text("--pam"),
-                  .best = arguments.given("--best"),
-                  .max_hits = limit("--max-hits"),
-                  .drop_over = limit("--drop-over"),
-                  .count_only = arguments.given("--count")},
-      .shard = shard_of(arguments),
-      .output = arguments.text("-o").empty() ? "-" : arguments.text("-o"),
-      .print = print,
-      .unmapped = arguments.text("--unmapped")};
+  return {.reads = arguments.text("READS"),
+          .queries = arguments.texts("--query"),
+          .options = {.mismatches =
+                          static_cast<unsigned>(arguments.integer("--mismatches", 0, dna::kMaxMismatches)),
+                      .forward_only = arguments.choice<std::size_t>("--strand") == 1,
+                      .pam = arguments.text("--pam"),
+                      .best = arguments.given("--best"),
+                      .max_hits = limit("--max-hits"),
+                      .drop_over = limit("--drop-over"),
+                      .count_only = arguments.given("--count")},
+          .shard = shard_of(arguments),
+          .output = arguments.text("-o").empty() ? "-" : arguments.text("-o"),
+          .print = print,
+          .unmapped = arguments.text("--unmapped")};
 }
 
-void tell_of_search(Session& session, const SearchSummary& summary) {
+void tell_of_search(Session& session, const dna::SearchSummary& summary) {
   session.summary().update({{"device", summary.device},
                             {"reads", summary.reads},
                             {"no_hit", summary.no_hit},
@@ -58,12 +58,13 @@ void tell_of_search(Session& session, const SearchSummary& summary) {
 }
 
 void run_dna_search(Session& session) {
-  const SearchJob job = search_job_of(session.arguments());
-  check_search_job(job);
-  if (is_standard_output(job.output) || is_standard_output(job.unmapped)) session.claim_standard_output();
+  const dna::SearchJob job = search_job_of(session.arguments());
+  dna::check_search_job(job);
+  if (dna::is_standard_output(job.output) || dna::is_standard_output(job.unmapped))
+    session.claim_standard_output();
   tell_of_search(session, session.timed("search", [&] {
-    return search_file(MappedIndex(session.arguments().text("INDEX")), job, session.outputs(),
-                       session.execution());
+    return dna::search_file(dna::MappedIndex(session.arguments().text("INDEX")), job, session.outputs(),
+                            session.execution());
   }));
 }
 

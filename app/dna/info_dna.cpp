@@ -22,7 +22,7 @@ void add_base_counts(InfoTable& info, std::uint64_t bases, std::uint64_t unknown
 }
 
 void describe_dna_index(Session& session, InfoTable& info, const Path& path) {
-  const DnaIndex index = open_dna_index(path);
+  const DnaIndex index = dna::open_dna_index(path);
   index.verify(session.execution());
   add_index_info(info, index.info());
   Json lengths = Json::array();
@@ -37,8 +37,8 @@ void describe_dna_index(Session& session, InfoTable& info, const Path& path) {
 }
 
 void describe_sequences(Session& session, InfoTable& info, const Path& path) {
-  const SequenceCounts counts = count_sequences(path, session.execution());
-  const std::string format = counts.format == SequenceFormat::fasta ? "FASTA" : "FASTQ";
+  const dna::SequenceCounts counts = dna::count_sequences(path, session.execution());
+  const std::string format = counts.format == dna::SequenceFormat::fasta ? "FASTA" : "FASTQ";
   info.add("format", format, "Format", format + (counts.is_gzipped ? ", gzipped" : ""));
   info.add("records", counts.records, "Records", with_commas(counts.records));
   add_base_counts(info, counts.bases, counts.unknown_bases);
@@ -53,13 +53,13 @@ void describe_sequences(Session& session, InfoTable& info, const Path& path) {
 
 bool is_dna_file(const Path& path) {
   constexpr std::array<std::string_view, 6> kExtensions{".fa", ".fasta", ".fna", ".fas", ".fq", ".fastq"};
-  const Path unpacked = has_gzip_extension(path) ? path.stem() : path;
+  const Path unpacked = dna::has_gzip_extension(path) ? path.stem() : path;
   return std::ranges::count(kExtensions, lower_case(unpacked.extension().string())) > 0 ||
-         is_dna_index(path) || is_sequence_file(path);
+         dna::is_dna_index(path) || dna::is_sequence_file(path);
 }
 
 void describe_dna_file(Session& session, InfoTable& info, const Path& path) {
-  is_dna_index(path) ? describe_dna_index(session, info, path) : describe_sequences(session, info, path);
+  dna::is_dna_index(path) ? describe_dna_index(session, info, path) : describe_sequences(session, info, path);
 }
 
 void add_index_info(InfoTable& info, const DnaIndexInfo& about) {

@@ -13,6 +13,6 @@ namespace tracta::app {
 bool is_dna_file(const Path& path);
 void describe_dna_file(Session& session, InfoTable& info, const Path& path);
 
-void add_index_info(InfoTable& info, const DnaIndexInfo& info);
+void add_index_info(InfoTable& info, const DnaIndexInfo& about);
 
 }  // namespace tracta::app

@@ -12,28 +12,28 @@ namespace {
 
 void write_phantom(Session& session, const Dwi& phantom, const Path& folder) {
   Outputs& outputs = session.outputs();
-  write_image(outputs.create(folder / "dwi.nii.gz"), phantom.image, session.execution());
-  outputs.create(folder / "dwi.bval").write(format_fsl_bval(phantom.gradients));
-  outputs.create(folder / "dwi.bvec").write(format_fsl_bvec({phantom.gradients}, phantom.image.grid));
-  const auto truth = make_fibre_writer(outputs.create(folder / "truth.tck"));
-  truth->write(phantom_paths());
+  mri::write_image(outputs.create(folder / "dwi.nii.gz"), phantom.image, session.execution());
+  outputs.create(folder / "dwi.bval").write(mri::format_fsl_bval(phantom.gradients));
+  outputs.create(folder / "dwi.bvec").write(mri::format_fsl_bvec({phantom.gradients}, phantom.image.grid));
+  const auto truth = mri::make_fibre_writer(outputs.create(folder / "truth.tck"));
+  truth->write(mri::phantom_paths());
   truth->finish();
 }
 
 void run_demo(Session& session) {
   const Path folder = session.arguments().text("-o");
   ScanPipeline study(session, folder);
-  const Dwi phantom = session.timed("phantom", [&] { return make_phantom(session.execution()); });
+  const Dwi phantom = session.timed("phantom", [&] { return mri::make_phantom(session.execution()); });
   session.timed("phantom", [&] { write_phantom(session, phantom, folder); });
   const Path scan = folder / "dwi.nii.gz";
   session.say(fmt::format("Made {}, a phantom with curved bundles and a signal-to-noise ratio of {}.",
-                          scan.string(), kPhantomSignalToNoise));
+                          scan.string(), mri::kPhantomSignalToNoise));
 
-  PhantomPathErrors paths;
+  mri::PhantomPathErrors paths;
   const FitResult fit =
-      study.run(phantom, {phantom.gradients, folder / "dwi.bvec", fsl_frame(phantom.image.grid)}, scan,
+      study.run(phantom, {phantom.gradients, folder / "dwi.bvec", mri::fsl_frame(phantom.image.grid)}, scan,
                 [&](const FibreBatch& fibres) { paths.add(fibres); });
-  const PhantomMapErrors maps = phantom_map_errors(fit.maps.at(Map::fa), fit.maps.at(Map::v1));
+  const mri::PhantomMapErrors maps = mri::phantom_map_errors(fit.maps.at(Map::fa), fit.maps.at(Map::v1));
 
   session.summary()["truth"] = {{"true_fa", maps.true_fa},
                                 {"mean_fa", maps.mean_fa},

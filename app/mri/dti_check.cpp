@@ -8,7 +8,7 @@
 namespace tracta::app {
 namespace {
 
-std::string ranking_table(const GradientCheck& check) {
+std::string ranking_table(const mri::GradientCheck& check) {
   std::string text = "rank  axes      mean length (mm)\n";
   for (std::size_t rank = 0; rank < check.ranking.size(); ++rank) {
     text += fmt::format("{:4}  {:8}  {:6.1f}{}\n", rank + 1, check.ranking[rank].axes,
@@ -20,8 +20,8 @@ std::string ranking_table(const GradientCheck& check) {
 void run_dti_check(Session& session) {
   const Arguments& arguments = session.arguments();
   FitOptions options = fit_options(session);
-  const ImageHeader header = load_header(session, arguments.text("DWI"));
-  GradientTable table = load_gradients(session, header);
+  const mri::ImageHeader header = load_header(session, arguments.text("DWI"));
+  mri::GradientTable table = load_gradients(session, header);
   OutputFile* bvec = nullptr;
   OutputFile* bval = nullptr;
   if (arguments.given("-o")) {
@@ -35,18 +35,18 @@ void run_dti_check(Session& session) {
   options.mask = mask_for_scan(session, dwi, header.path);
   const FitResult fit = fit_scan(session, dwi, options);
   summarise_fit(session, options, fit);
-  const GradientCheck check = check_table(session, fit.maps.at(Map::tensor), table.frame);
+  const mri::GradientCheck check = check_table(session, fit.maps.at(Map::tensor), table.frame);
   if (!arguments.given("--json")) print(ranking_table(check) + describe(check) + "\n");
 
   if (bvec == nullptr) return;
-  if (check.verdict == GradientVerdict::unclear && check.chosen != check.given) {
+  if (check.verdict == mri::GradientVerdict::unclear && check.chosen != check.given) {
     warn(session.execution(),
          "the table that is written is not the one given, but no clear winner either. Look at the fibres "
          "before you use it.");
   }
-  table.gradients = with_variant(table.gradients, check.ranking[check.chosen]);
-  bvec->write(format_fsl_bvec(table, header.image.grid));
-  if (bval != nullptr) bval->write(format_fsl_bval(table.gradients));
+  table.gradients = mri::with_variant(table.gradients, check.ranking[check.chosen]);
+  bvec->write(mri::format_fsl_bvec(table, header.image.grid));
+  if (bval != nullptr) bval->write(mri::format_fsl_bval(table.gradients));
   session.say(fmt::format("Wrote the table with its axes as '{}' to {}{}.", check.ranking[check.chosen].axes,
                           bvec->destination().string(),
                           bval != nullptr ? " and " + bval->destination().string() : ""));

@@ -8,7 +8,7 @@ namespace {
 void run_dti_fit(Session& session) {
   FitOptions options = fit_options(session);
   MapFiles files(session, session.arguments().text("-o"));
-  const ImageHeader header = load_header(session, session.arguments().text("DWI"));
+  const mri::ImageHeader header = load_header(session, session.arguments().text("DWI"));
   options.maps = files.maps();
   FitResult fit;
   {

@@ -7,8 +7,8 @@ namespace {
 
 void run_dti_run(Session& session) {
   ScanPipeline study(session, session.arguments().text("-o"));
-  const ImageHeader header = load_header(session, session.arguments().text("DWI"));
-  const GradientTable table = load_gradients(session, header);
+  const mri::ImageHeader header = load_header(session, session.arguments().text("DWI"));
+  const mri::GradientTable table = load_gradients(session, header);
   study.run(load_dwi(session, header, table), table, header.path);
 }
 

@@ -8,7 +8,7 @@
 namespace tracta::app {
 namespace {
 
-std::string devices_used(const Session& session, const report::ScanStudy& study) {
+std::string devices_used(const Session& session, const mri::ScanStudy& study) {
   const std::string &fit = study.fit.device, &tracking = study.tracking.device;
   const unsigned threads = thread_count(session.execution());
   return fmt::format(
@@ -19,22 +19,22 @@ std::string devices_used(const Session& session, const report::ScanStudy& study)
 
 }  // namespace
 
-void write_report(Session& session, OutputFile& file, const Path& scan, const report::ScanStudy& study) {
-  const report::ScanReview review =
-      session.timed("report", [&] { return report::review_scan(study, session.execution()); });
-  file.write(report::scan_report_html(review, {.scan_name = scan.string(),
-                                               .command = session.command_line(),
-                                               .version = TRACTA_VERSION,
-                                               .device = devices_used(session, study),
-                                               .stage_seconds = session.stage_seconds(),
-                                               .warnings = session.warnings()}));
+void write_report(Session& session, OutputFile& file, const Path& scan, const mri::ScanStudy& study) {
+  const mri::ScanReview review =
+      session.timed("report", [&] { return mri::review_scan(study, session.execution()); });
+  file.write(mri::scan_report_html(review, {.scan_name = scan.string(),
+                                            .command = session.command_line(),
+                                            .version = TRACTA_VERSION,
+                                            .device = devices_used(session, study),
+                                            .stage_seconds = session.stage_seconds(),
+                                            .warnings = session.warnings()}));
 
-  const report::Finding verdict = report::overall_verdict(review.findings, !session.warnings().empty());
+  const plot::Finding verdict = plot::overall_verdict(review.findings, !session.warnings().empty());
   Json& summary = session.summary()["report"];
-  summary = {{"verdict", level_name(verdict.level)}, {"outlier_volumes", review.outlier_volumes}};
+  summary = {{"verdict", plot::level_name(verdict.level)}, {"outlier_volumes", review.outlier_volumes}};
   for (const auto& [topic, level, headline, detail] : review.findings) {
     summary["checks"].push_back(
-        {{"topic", topic}, {"level", level_name(level)}, {"headline", headline}, {"detail", detail}});
+        {{"topic", topic}, {"level", plot::level_name(level)}, {"headline", headline}, {"detail", detail}});
   }
   session.say(fmt::format("Wrote {}. {} {}", file.destination().string(), verdict.headline, verdict.detail));
 }

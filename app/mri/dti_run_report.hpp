@@ -6,6 +6,6 @@
 namespace tracta::app {
 
 /// Call it last, so that it holds every warning and time. It adds its verdict to the summary too.
-void write_report(Session& session, OutputFile& file, const Path& scan, const report::ScanStudy& study);
+void write_report(Session& session, OutputFile& file, const Path& scan, const mri::ScanStudy& study);
 
 }  // namespace tracta::app

@@ -24,12 +24,12 @@ ScanPipeline::ScanPipeline(Session& session, const Path& folder)
   fit_options_.maps.insert(fit_options_.maps.end(), {Map::fa, Map::md, Map::rgb, Map::v1, Map::tensor});
 }
 
-FitResult ScanPipeline::run(Dwi dwi, GradientTable table, const Path& scan, const FibreSink& observer) {
+FitResult ScanPipeline::run(Dwi dwi, mri::GradientTable table, const Path& scan, const FibreSink& observer) {
   fit_options_.mask = mask_for_scan(session_, dwi, scan);
   FitResult fit = fit_scan(session_, dwi, fit_options_);
 
-  const GradientCheck check = check_table(session_, fit.maps.at(Map::tensor), table.frame);
-  const bool is_wrong = check.verdict == GradientVerdict::wrong;
+  const mri::GradientCheck check = check_table(session_, fit.maps.at(Map::tensor), table.frame);
+  const bool is_wrong = check.verdict == mri::GradientVerdict::wrong;
   const bool fix = is_wrong && session_.arguments().given("--fix-gradients");
   session_.summary()["gradient_check"]["fixed"] = fix;
   if (is_wrong) {
@@ -43,7 +43,7 @@ FitResult ScanPipeline::run(Dwi dwi, GradientTable table, const Path& scan, cons
     session_.say(describe(check));
   }
   if (fix) {
-    dwi.gradients = table.gradients = with_variant(table.gradients, check.ranking.front());
+    dwi.gradients = table.gradients = mri::with_variant(table.gradients, check.ranking.front());
     write_fixed_table(table, dwi.image.grid);
     fit = {};
     fit = fit_scan(session_, dwi, fit_options_);
@@ -51,7 +51,7 @@ FitResult ScanPipeline::run(Dwi dwi, GradientTable table, const Path& scan, cons
 
   summarise_fit(session_, fit_options_, fit);
   map_files_.write(fit, fit_options_.mask, dwi.image.grid);
-  report::FibreSample sample;
+  mri::FibreSample sample;
   const TrackSummary tracking = track_into(session_, {fit.maps.at(Map::tensor), fit_options_.mask},
                                            track_options_, tracks_, [&](const FibreBatch& fibres) {
                                              sample.add(fibres);
@@ -61,10 +61,10 @@ FitResult ScanPipeline::run(Dwi dwi, GradientTable table, const Path& scan, cons
   return fit;
 }
 
-void ScanPipeline::write_fixed_table(const GradientTable& table, const Grid& grid) {
+void ScanPipeline::write_fixed_table(const mri::GradientTable& table, const Grid& grid) {
   // These two belong together, so the b-values carry any scaling and the vectors none.
-  session_.outputs().create(folder_ / "fixed.bvec").write(format_fsl_bvec({table.gradients}, grid));
-  session_.outputs().create(folder_ / "fixed.bval").write(format_fsl_bval(table.gradients));
+  session_.outputs().create(folder_ / "fixed.bvec").write(mri::format_fsl_bvec({table.gradients}, grid));
+  session_.outputs().create(folder_ / "fixed.bval").write(mri::format_fsl_bval(table.gradients));
   session_.say(
       fmt::format("Wrote the mended table to {} and fixed.bval.", (folder_ / "fixed.bvec").string()));
 }

@@ -17,10 +17,10 @@ class ScanPipeline {
   ScanPipeline(Session& session, const Path& folder);
 
   /// `scan` names the scan in messages. The result holds `fa`, `v1` and `tensor` beside the maps asked for.
-  FitResult run(Dwi dwi, GradientTable table, const Path& scan, const FibreSink& observer = {});
+  FitResult run(Dwi dwi, mri::GradientTable table, const Path& scan, const FibreSink& observer = {});
 
  private:
-  void write_fixed_table(const GradientTable& table, const Grid& grid);
+  void write_fixed_table(const mri::GradientTable& table, const Grid& grid);
 
   Session& session_;
   Path folder_;

@@ -7,6 +7,7 @@
 #include "app/cli/tables.hpp"
 #include "app/commands.hpp"
 #include "app/mri/inputs.hpp"
+#include "app/mri/map_options.hpp"
 #include "base/core/text.hpp"
 #include "base/io/csv.hpp"
 #include "base/math/algebra.hpp"
@@ -48,12 +49,12 @@ Subject load_subject(Session& session, const Path& folder) {
     throw file_error(folder, "this is not a folder", "Give a folder that `tracta dti fit` wrote");
   }
   Subject subject{(absolute(folder) / "").lexically_normal().parent_path().filename()};
-  for (std::size_t index = 0; index < kMapNames.size(); ++index) {
-    if (map_volumes(static_cast<Map>(index)) != 1) continue;
-    const std::string_view name = kMapNames[index];
+  for (std::size_t index = 0; index < mri::kMapNames.size(); ++index) {
+    if (mri::map_volumes(static_cast<Map>(index)) != 1) continue;
+    const std::string_view name = mri::kMapNames[index];
     const std::optional<Path> file = find_fitted_map(folder, name);
     if (!file) continue;
-    subject.maps.emplace_back(name, as_float32(load_scalar_image(session, *file)));
+    subject.maps.emplace_back(name, mri::as_float32(load_scalar_image(session, *file)));
     if (!same_grid(subject.maps.front().second.grid, subject.maps.back().second.grid)) {
       throw file_error(*file, "its grid is not that of the other maps in its folder",
                        "Fit the scan again into an empty folder");
@@ -67,15 +68,15 @@ Subject load_subject(Session& session, const Path& folder) {
   // Every map is 0 outside the mask that was used, and where a voxel could not be fitted.
   subject.mask = {grid, std::vector<std::uint8_t>(grid.voxel_count())};
   for (const auto& [name, map] : subject.maps) {
-    std::ranges::transform(subject.mask.inside, nonzero_mask(map).inside, subject.mask.inside.begin(),
+    std::ranges::transform(subject.mask.inside, mri::nonzero_mask(map).inside, subject.mask.inside.begin(),
                            std::bit_or());
   }
   if (const std::optional<Path> file = find_fitted_map(folder, "mask")) {
-    const Mask mask = resampled(nonzero_mask(load_image(session, *file)), grid);
+    const Mask mask = mri::resampled(mri::nonzero_mask(load_image(session, *file)), grid);
     std::ranges::transform(subject.mask.inside, mask.inside, subject.mask.inside.begin(), std::bit_and());
     // A few are in every scan.
-    if (const std::size_t unfit = count_inside(mask) - count_inside(subject.mask);
-        unfit > count_inside(mask) / 1000) {
+    if (const std::size_t unfit = mri::count_inside(mask) - mri::count_inside(subject.mask);
+        unfit > mri::count_inside(mask) / 1000) {
       warn(session.execution(), fmt::format("{}: voxels of its mask that have no fit, and are left out: {}.",
                                             folder.string(), unfit));
     }
@@ -90,7 +91,7 @@ std::string for_subject(std::string text, const Subject& subject) {
 
 struct NamedVoxels {
   std::string name;
-  VoxelList voxels;
+  mri::VoxelList voxels;
 };
 
 /// The regions that the command line names.
@@ -102,7 +103,7 @@ class RegionChoice {
     if (!session.arguments().given("--labels"))
       throw UsageError("--label-table names the labels of an image. Give that with --labels.");
     session.outputs().protect(session.arguments().text("--label-table"));
-    label_names_ = read_label_table(session.arguments().text("--label-table"));
+    label_names_ = mri::read_label_table(session.arguments().text("--label-table"));
     for (const NamedValue& roi : rois_) ++name_uses_[roi.name];
     for (const auto& [label, name] : label_names_) ++name_uses_[name];
   }
@@ -112,11 +113,11 @@ class RegionChoice {
     regions.reserve(rois_.size());
     for (const auto& [name, text] : rois_) {
       regions.push_back(
-          {name, region_voxels(load_region(session_, for_subject(text, subject)), subject.mask)});
+          {name, mri::region_voxels(load_region(session_, for_subject(text, subject)), subject.mask)});
     }
     if (session_.arguments().given("--labels")) {
       const Path file = for_subject(session_.arguments().text("--labels"), subject);
-      auto labels = label_voxels(load_scalar_image(session_, file), subject.mask);
+      auto labels = mri::label_voxels(load_scalar_image(session_, file), subject.mask);
       if (!labels)
         throw file_error(file, "it holds numbers that are not whole, so they are no labels",
                          "Resample labels by nearest neighbour only");
@@ -125,7 +126,8 @@ class RegionChoice {
       for (auto& [label, voxels] : *labels) regions.push_back({label_name(label), std::move(voxels)});
     }
     if (regions.empty())
-      regions.push_back({"mask", region_voxels(std::make_shared<const Mask>(subject.mask), subject.mask)});
+      regions.push_back(
+          {"mask", mri::region_voxels(std::make_shared<const Mask>(subject.mask), subject.mask)});
     return regions;
   }
 
@@ -154,7 +156,7 @@ std::size_t tabulate_subject(const Subject& subject, const std::vector<NamedVoxe
   for (const NamedVoxels& region : regions) {
     throw_if_cancelled(execution);
     for (const auto& [name, map] : subject.maps) {
-      const auto [moments, median] = summarise_region(float_samples(map), region.voxels);
+      const auto [moments, median] = mri::summarise_region(mri::float_samples(map), region.voxels);
       table.add_row({table.name_cell(subject.name), table.name_cell(region.name), std::string(name),
                      std::to_string(moments.count), csv_number(moments.mean()), csv_number(moments.sd()),
                      csv_number(median)});
@@ -211,7 +213,7 @@ Command dti_stats_command() {
                .repeats = true},
               {.name = "--roi",
                .value = "NAME=REGION",
-               .help = fmt::format("A region to measure (default: the fit's mask): {}", kRegionForms),
+               .help = fmt::format("A region to measure (default: the fit's mask): {}", mri::kRegionForms),
                .repeats = true},
               {"--labels", "FILE",
                "An image whose every label is a region. Here and in --roi, {subject} is the folder's name"},

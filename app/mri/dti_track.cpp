@@ -9,9 +9,9 @@ namespace {
 
 void run_dti_track(Session& session) {
   const Path output = session.arguments().text("-o");
-  check_fibre_extension(output);
+  mri::check_fibre_extension(output);
   const TrackOptions options = load_track_options(session);
-  const ImageHeader header = load_header(session, session.arguments().text("INPUT"));
+  const mri::ImageHeader header = load_header(session, session.arguments().text("INPUT"));
   OutputFile& file = session.outputs().create(output);
   track_into(session, load_tensor_input(session, header), options, file);
 }
@@ -25,7 +25,7 @@ Command dti_track_command() {
               {.name = "INPUT", .help = "A tensor image, or a diffusion scan to fit first", .required = true},
               {.name = "-o",
                .value = "OUT",
-               .help = "The fibres: " + std::string(kFibreExtensions),
+               .help = "The fibres: " + std::string(mri::kFibreExtensions),
                .required = true}} +
               tracking_parameters() + Parameters{shard_parameter("seeds")} + tensor_input_parameters(),
           run_dti_track};

@@ -34,13 +34,13 @@ std::string loading_command(const Arguments& arguments, bool is_field) {
   return command;
 }
 
-viewer::Scene load_scene(Session& session, const ImageHeader& header, bool is_field) {
+viewer::Scene load_scene(Session& session, const mri::ImageHeader& header, bool is_field) {
   if (header.image.grid.voxel_count() > viewer::kMaxSceneVoxels) {
     throw file_error(header.path,
                      fmt::format("the viewer shows up to {} voxels", with_commas(viewer::kMaxSceneVoxels)),
                      "Crop or resample the image");
   }
-  if (is_field) return {read_vectors(header, session.execution()), session.execution()};
+  if (is_field) return {mri::read_vectors(header, session.execution()), session.execution()};
   const TensorInput input = load_tensor_input(session, header);
   return {input.tensor, input.mask, session.execution()};
 }
@@ -50,14 +50,14 @@ void run_dti_view(Session& session) {
   const std::uint16_t port = port_of(arguments);
   const std::uint64_t seeds =
       arguments.given("--seeds") ? arguments.integer("--seeds", 1, viewer::kMaxRequestSeeds) : 0;
-  const ImageHeader header = load_header(session, arguments.text("INPUT"));
+  const mri::ImageHeader header = load_header(session, arguments.text("INPUT"));
   const bool is_field = header.image.volumes == 3;
   const viewer::SceneSource source{header.path.filename(),
                                    loading_command(arguments, is_field),
                                    {arguments.texts("--tracts").begin(), arguments.texts("--tracts").end()},
                                    seeds};
   // What would fail is refused before the long work.
-  for (const Path& file : source.fibre_files) open_fibres(file, session.execution());
+  for (const Path& file : source.fibre_files) mri::open_fibres(file, session.execution());
   const auto server = viewer::listen_on_loopback(port);
 
   const viewer::Scene scene = load_scene(session, header, is_field);

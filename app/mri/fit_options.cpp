@@ -21,7 +21,7 @@ constexpr std::array<std::string_view, 3> kMethodNames{"ols", "wls", "iwls"};
 /// They would pass for this fit's.
 void warn_of_older_maps(Session& session, const Path& folder) {
   const std::vector<Path> outputs = session.outputs().destinations();
-  std::vector<std::string_view> names(kMapNames.begin(), kMapNames.end());
+  std::vector<std::string_view> names(mri::kMapNames.begin(), mri::kMapNames.end());
   names.emplace_back("mask");
   std::vector<std::string> older;
   for (const std::string_view name : names) {
@@ -40,9 +40,9 @@ std::vector<std::string> wanted_map_names(const Session& session) {
   std::vector<std::string> names;
   const std::string list = lower_case(session.arguments().text("--maps"));
   for (const std::string_view name : words(list, ", ")) {
-    if (name != "mask" && std::ranges::count(kMapNames, name) == 0) {
+    if (name != "mask" && std::ranges::count(mri::kMapNames, name) == 0) {
       throw UsageError(fmt::format("--maps has no map {}. Choose among {}, mask.", excerpt(name),
-                                   fmt::join(kMapNames, ", ")));
+                                   fmt::join(mri::kMapNames, ", ")));
     }
     if (std::ranges::count(names, name) == 0) names.emplace_back(name);
   }
@@ -61,12 +61,12 @@ std::optional<std::shared_ptr<const Mask>> load_given_mask(Session& session, con
   const std::string& text = session.arguments().text("--mask");
   if (lower_case(text) == "auto") return std::nullopt;
   if (lower_case(text) == "none") return nullptr;
-  return mask_of_region(load_region(session, text), text, grid);
+  return mri::mask_of_region(load_region(session, text), text, grid);
 }
 
 std::shared_ptr<const Mask> mask_for_scan(Session& session, const Dwi& dwi, const Path& scan) {
   if (auto given = load_given_mask(session, dwi.image.grid)) return *given;
-  return session.timed("mask", [&] { return mask_of_brain(dwi, scan, session.execution()); });
+  return session.timed("mask", [&] { return mri::mask_of_brain(dwi, scan, session.execution()); });
 }
 
 Parameters method_parameters() {
@@ -113,12 +113,12 @@ Parameter tensor_layout_parameter(std::string help) {
           "L",
           std::move(help),
           "mrtrix",
-          {kTensorLayoutNames.begin(), kTensorLayoutNames.end()}};
+          {mri::kTensorLayoutNames.begin(), mri::kTensorLayoutNames.end()}};
 }
 
-std::optional<TensorLayout> given_tensor_layout(const Session& session) {
+std::optional<mri::TensorLayout> given_tensor_layout(const Session& session) {
   if (!session.arguments().given("--tensor-layout")) return std::nullopt;
-  return session.arguments().choice<TensorLayout>("--tensor-layout");
+  return session.arguments().choice<mri::TensorLayout>("--tensor-layout");
 }
 
 Parameters map_parameters() {
@@ -140,9 +140,9 @@ MapFiles::MapFiles(Session& session, const Path& folder)
   }
   for (const std::string& name : names_) {
     OutputFile* const file = &session.outputs().create(folder / fmt::format("{}.{}", name, format));
-    (name == "mask" ? mask_file_
-                    : files_[static_cast<Map>(std::ranges::find(kMapNames, name) - kMapNames.begin())]) =
-        file;
+    (name == "mask"
+         ? mask_file_
+         : files_[static_cast<Map>(std::ranges::find(mri::kMapNames, name) - mri::kMapNames.begin())]) = file;
   }
 }
 
@@ -163,17 +163,17 @@ void MapFiles::write(const FitResult& fit, const std::shared_ptr<const Mask>& ma
     parallel_for(plain ? thread_count(execution) : 1, files.size(), [&](std::size_t index, unsigned) {
       const auto [map, file] = files[index];
       if (map == Map::tensor) {
-        write_tensors(*file, fit.maps.at(map), given_tensor_layout(session_).value_or(TensorLayout::mrtrix),
-                      execution);
+        mri::write_tensors(*file, fit.maps.at(map),
+                           given_tensor_layout(session_).value_or(mri::TensorLayout::mrtrix), execution);
       } else {
-        write_image(*file, fit.maps.at(map), execution);
+        mri::write_image(*file, fit.maps.at(map), execution);
       }
     });
     if (mask_file_ == nullptr) return;
-    write_image(*mask_file_,
-                to_image(mask ? resampled(*mask, grid)
-                              : Mask{grid, std::vector<std::uint8_t>(grid.voxel_count(), 1)}),
-                execution);
+    mri::write_image(*mask_file_,
+                     mri::to_image(mask ? mri::resampled(*mask, grid)
+                                        : Mask{grid, std::vector<std::uint8_t>(grid.voxel_count(), 1)}),
+                     execution);
   });
   session_.say(fmt::format("Wrote {} to {}.", fmt::join(names_, ", "), folder_.string()));
 }

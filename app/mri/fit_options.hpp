@@ -27,7 +27,7 @@ FitResult fit_scan(Session& session, const Dwi& dwi, const FitOptions& options);
 void summarise_fit(Session& session, const FitOptions& options, const FitResult& fit);
 
 Parameter tensor_layout_parameter(std::string help);
-std::optional<TensorLayout> given_tensor_layout(const Session& session);
+std::optional<mri::TensorLayout> given_tensor_layout(const Session& session);
 
 /// --maps, --format and --tensor-layout.
 Parameters map_parameters();

@@ -31,19 +31,19 @@ void check_seeds_lie_in(const Session& session, std::span<const Point> seeds, co
 
 void run_flow(Session& session) {
   const Arguments& arguments = session.arguments();
-  const FlowOptions options{arguments.choice<Integrator>("--integrator"),
-                            arguments.number("--step", kPositive),
-                            static_cast<std::uint32_t>(arguments.integer("--steps", 1, kMaxFibrePoints - 1)),
-                            arguments.given("--both")};
-  check_fibre_extension(arguments.text("-o"));
-  const ImageHeader header = load_header(session, arguments.text("FIELD"));
+  const FlowOptions options{
+      arguments.choice<Integrator>("--integrator"), arguments.number("--step", kPositive),
+      static_cast<std::uint32_t>(arguments.integer("--steps", 1, mri::kMaxFibrePoints - 1)),
+      arguments.given("--both")};
+  mri::check_fibre_extension(arguments.text("-o"));
+  const mri::ImageHeader header = load_header(session, arguments.text("FIELD"));
   const std::vector<Point> seeds = load_points(session, arguments.text("--seed-points"));
   OutputFile& file = session.outputs().create(arguments.text("-o"));
 
-  const Image vectors = session.timed("read", [&] { return read_vectors(header, session.execution()); });
+  const Image vectors = session.timed("read", [&] { return mri::read_vectors(header, session.execution()); });
   check_seeds_lie_in(session, seeds, vectors.grid);
   const Flow flow = session.timed("field", [&] { return Flow(vectors, session.execution()); });
-  const auto writer = make_fibre_writer(file, vectors.grid);
+  const auto writer = mri::make_fibre_writer(file, vectors.grid);
   const auto sink = [&](const FibreBatch& lines) { writer->write(lines); };
   const TrackSummary summary =
       session.timed("track", [&] { return flow.trace(seeds, options, sink, session.execution()); });
@@ -64,7 +64,7 @@ Command flow_command() {
           {{.name = "FIELD", .help = "An image of three volumes: vectors in world axes", .required = true},
            {.name = "-o",
             .value = "OUT",
-            .help = "The lines: " + std::string(kFibreExtensions),
+            .help = "The lines: " + std::string(mri::kFibreExtensions),
             .required = true},
            {.name = "--seed-points",
             .value = "FILE",

@@ -4,9 +4,9 @@
 
 namespace tracta::app {
 
-GradientCheck check_table(Session& session, const Image& tensor, const Mat3& frame) {
-  GradientCheck check =
-      session.timed("check", [&] { return check_gradients(tensor, frame, session.execution()); });
+mri::GradientCheck check_table(Session& session, const Image& tensor, const Mat3& frame) {
+  mri::GradientCheck check =
+      session.timed("check", [&] { return mri::check_gradients(tensor, frame, session.execution()); });
   constexpr std::array kVerdicts{"right", "wrong", "unclear"};
   Json& summary = session.summary()["gradient_check"];
   summary = {{"device", session.execution().device == "reference" ? "reference" : "cpu"},
@@ -14,21 +14,21 @@ GradientCheck check_table(Session& session, const Image& tensor, const Mat3& fra
              {"best", check.ranking[check.chosen].axes},
              {"lead", check.lead},
              {"seeds", check.seeds}};
-  for (const GradientVariant& variant : check.ranking) {
+  for (const mri::GradientVariant& variant : check.ranking) {
     summary["ranking"].push_back({{"axes", variant.axes}, {"mean_length_mm", variant.mean_length_mm}});
   }
   return check;
 }
 
-std::string describe(const GradientCheck& check) {
-  const GradientVariant& best = check.ranking.front();
+std::string describe(const mri::GradientCheck& check) {
+  const mri::GradientVariant& best = check.ranking.front();
   const double lead_percent = 100 * (check.lead - 1);
-  if (check.verdict == GradientVerdict::right) {
+  if (check.verdict == mri::GradientVerdict::right) {
     return fmt::format(
         "The gradient table is right: its fibres are {:.0f}% longer than with any flip or swap.",
         lead_percent);
   }
-  if (check.verdict == GradientVerdict::wrong) {
+  if (check.verdict == mri::GradientVerdict::wrong) {
     return fmt::format(
         "The gradient table is flipped or swapped: with its axes as '{}', fibres are {:.1f} mm long rather "
         "than {:.1f} mm, and {:.0f}% longer than with any other.",

@@ -8,9 +8,9 @@
 namespace tracta::app {
 
 /// Checks the table with which `tensor` was fitted, and puts the ranking in the summary.
-GradientCheck check_table(Session& session, const Image& tensor, const Mat3& frame);
+mri::GradientCheck check_table(Session& session, const Image& tensor, const Mat3& frame);
 
 /// A sentence or two.
-std::string describe(const GradientCheck& check);
+std::string describe(const mri::GradientCheck& check);
 
 }  // namespace tracta::app

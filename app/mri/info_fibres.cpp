@@ -13,7 +13,7 @@
 namespace tracta::app {
 namespace {
 
-void add_fibre_header(InfoTable& info, const FibreHeader& header) {
+void add_fibre_header(InfoTable& info, const mri::FibreHeader& header) {
   info.add("format", header.format, "Format", header.format);
   if (const std::optional<Grid>& grid = header.grid) {
     info.add("grid",
@@ -25,7 +25,7 @@ void add_fibre_header(InfoTable& info, const FibreHeader& header) {
   const auto add_names = [&](const std::string& key, std::string_view label, bool on_points, bool is_group) {
     std::vector<std::string> names;
     std::vector<std::string> shown;
-    for (const FibreField& field : header.fields) {
+    for (const mri::FibreField& field : header.fields) {
       if (field.on_points != on_points || field.is_group != is_group) continue;
       names.push_back(field.name);
       shown.push_back(excerpt(field.name) + (field.width > 1 ? fmt::format(" x {}", field.width) : ""));
@@ -40,7 +40,7 @@ void add_fibre_header(InfoTable& info, const FibreHeader& header) {
 }  // namespace
 
 void describe_fibres(Session& session, InfoTable& info, const Path& path) {
-  const std::unique_ptr<FibreReader> reader = open_fibre_input(session, path);
+  const std::unique_ptr<mri::FibreReader> reader = open_fibre_input(session, path);
   add_fibre_header(info, reader->header());
   Progress progress(session.execution(), "Reading", reader->header().count.value_or(0));
   Moments lengths;
@@ -51,7 +51,7 @@ void describe_fibres(Session& session, InfoTable& info, const Path& path) {
   Point high{-INFINITY, -INFINITY, -INFINITY};
   for (FibreBatch batch; reader->read(batch); progress.advance(batch.size())) {
     for (std::size_t i = 0; i < batch.size(); ++i) {
-      const double length = fibre_length(batch.fibre(i), CpuBackend::simd);
+      const double length = mri::fibre_length(batch.fibre(i), CpuBackend::simd);
       lengths.add(length);
       shortest = std::min(shortest, length);
       longest = std::max(longest, length);

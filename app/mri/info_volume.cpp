@@ -14,18 +14,18 @@
 namespace tracta::app {
 namespace {
 
-void add_gradients(InfoTable& info, const GradientTable& table) {
+void add_gradients(InfoTable& info, const mri::GradientTable& table) {
   info.add("gradients", table.file.string(), "Gradients", table.file.string());
   std::vector<double> b_values;
   for (const Gradient& gradient : table.gradients) {
-    if (is_informative(gradient)) b_values.push_back(gradient.b);
+    if (mri::is_informative(gradient)) b_values.push_back(gradient.b);
   }
   add_shells(info, b_values);
   if (const std::size_t dropped = table.gradients.size() - b_values.size(); dropped > 0) {
     info.add("volumes_without_direction", dropped, "Dropped",
              fmt::format("{} weighted volumes with a zero vector", dropped));
   }
-  const auto cause = why_undetermined(table.gradients, INFINITY);
+  const auto cause = mri::why_undetermined(table.gradients, INFINITY);
   info.add("determines_tensor", !cause, "Tensor fit", cause ? "impossible: " + *cause : "possible");
 }
 
@@ -33,10 +33,10 @@ void add_value_range(InfoTable& info, const Image& image, const Execution& execu
   std::vector<double> values(4096);
   double low = INFINITY;
   double high = -INFINITY;
-  for (std::size_t first = 0; first < sample_count(image); first += values.size()) {
+  for (std::size_t first = 0; first < mri::sample_count(image); first += values.size()) {
     throw_if_cancelled(execution);
-    values.resize(std::min(values.size(), sample_count(image) - first));
-    read_samples(image, first, values);
+    values.resize(std::min(values.size(), mri::sample_count(image) - first));
+    mri::read_samples(image, first, values);
     for (const double value : values) {
       low = std::min(low, value);
       high = std::max(high, value);
@@ -52,7 +52,7 @@ void add_shells(InfoTable& info, const std::vector<double>& b_values) {
   for (std::size_t volume = 0; volume < b_values.size(); ++volume) gradients[volume].b = b_values[volume];
   Json shells = Json::array();
   std::vector<std::string> shown;
-  for (const auto& [b, volumes] : shells_of(gradients)) {
+  for (const auto& [b, volumes] : mri::shells_of(gradients)) {
     shells.push_back({{"b", b}, {"volumes", volumes.size()}});
     shown.push_back(fmt::format("{} at b={}", volumes.size(), b));
   }
@@ -66,16 +66,17 @@ void add_extent(InfoTable& info, const std::array<Vec3, 2>& bounds) {
 }
 
 void describe_image(Session& session, InfoTable& info, const Path& path) {
-  const ImageHeader header = load_header(session, path);
+  const mri::ImageHeader header = load_header(session, path);
   const Image image = load_image(session, header);
   const Grid& grid = image.grid;
   info.add("format", header.format, "Format", header.format);
   info.add("size", grid.size, "Size", fmt::format("{} voxels", fmt::join(grid.size, " x ")));
-  info.add("volumes", image.volumes, "Volumes",
-           fmt::format("{}{}", image.volumes, header.kind != VolumeKind::unspecified ? ", a tensor" : ""));
+  info.add(
+      "volumes", image.volumes, "Volumes",
+      fmt::format("{}{}", image.volumes, header.kind != mri::VolumeKind::unspecified ? ", a tensor" : ""));
   info.add("voxel_size_mm", voxel_size(grid), "Voxel size",
            fmt::format("{:.4g} mm", fmt::join(voxel_size(grid), " x ")));
-  info.add("type", sample_type_name(image.type), "Type", sample_type_name(image.type));
+  info.add("type", mri::sample_type_name(image.type), "Type", mri::sample_type_name(image.type));
   if (image.slope != 1 || image.intercept != 0) {
     info.add("scaling", {image.slope, image.intercept}, "Scaling",
              fmt::format("{:g} x stored + {:g}", image.slope, image.intercept));

@@ -16,19 +16,19 @@
 
 namespace tracta::app {
 
-ImageHeader load_header(Session& session, const Path& path);
-Image load_image(Session& session, const ImageHeader& header);
+mri::ImageHeader load_header(Session& session, const Path& path);
+Image load_image(Session& session, const mri::ImageHeader& header);
 Image load_image(Session& session, const Path& path);
 
 /// --bval, --bvec and --grad.
 Parameters gradient_parameters();
 /// Whether the user, the header or the files beside it offer a gradient table.
-bool has_gradients(const Session& session, const ImageHeader& header);
+bool has_gradients(const Session& session, const mri::ImageHeader& header);
 /// Refuses a table that does not fit the scan.
-GradientTable load_gradients(Session& session, const ImageHeader& header);
+mri::GradientTable load_gradients(Session& session, const mri::ImageHeader& header);
 /// Also refuses a table that cannot determine a tensor, within any --bmax.
-Dwi load_dwi(Session& session, const ImageHeader& header, const GradientTable& table);
-Dwi load_dwi(Session& session, const ImageHeader& header);
+Dwi load_dwi(Session& session, const mri::ImageHeader& header, const mri::GradientTable& table);
+Dwi load_dwi(Session& session, const mri::ImageHeader& header);
 
 Region load_region(Session& session, std::string_view text);
 /// Every value of an option that repeats.

@@ -15,8 +15,8 @@ Parameters tensor_input_parameters() {
          gradient_parameters();
 }
 
-TensorInput load_tensor_input(Session& session, const ImageHeader& header) {
-  if (!could_hold_tensors(header)) {
+TensorInput load_tensor_input(Session& session, const mri::ImageHeader& header) {
+  if (!mri::could_hold_tensors(header)) {
     if (header.image.volumes < 6) {
       throw file_error(header.path,
                        fmt::format("it has {}, too few for a tensor image or a diffusion scan",
@@ -36,9 +36,9 @@ TensorInput load_tensor_input(Session& session, const ImageHeader& header) {
     }
   }
   const Image tensor = session.timed(
-      "read", [&] { return read_tensors(header, given_tensor_layout(session), session.execution()); });
+      "read", [&] { return mri::read_tensors(header, given_tensor_layout(session), session.execution()); });
   if (auto given = load_given_mask(session, tensor.grid)) return {tensor, *given};
-  return {tensor, session.timed("mask", [&] { return mask_of_tensors(tensor, header.path); })};
+  return {tensor, session.timed("mask", [&] { return mri::mask_of_tensors(tensor, header.path); })};
 }
 
 }  // namespace tracta::app

@@ -19,6 +19,6 @@ struct TensorInput {
 Parameters tensor_input_parameters();
 
 /// Reads a tensor image, or fits a scan by iwls.
-TensorInput load_tensor_input(Session& session, const ImageHeader& header);
+TensorInput load_tensor_input(Session& session, const mri::ImageHeader& header);
 
 }  // namespace tracta::app

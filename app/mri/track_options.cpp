@@ -16,7 +16,7 @@ Region load_seed_region(Session& session) {
   const std::string& text = session.arguments().text("--seed-mask");
   Region region = load_region(session, text);
   const auto* mask = std::get_if<std::shared_ptr<const Mask>>(&region);
-  if (mask != nullptr && count_inside(**mask) == 0) {
+  if (mask != nullptr && mri::count_inside(**mask) == 0) {
     throw file_error(text, "the seed region is empty",
                      "Give a mask that has a voxel set, or a label that occurs in it");
   }
@@ -32,7 +32,7 @@ Parameter integrator_parameter() {
 Parameters tracking_parameters() {
   return {
       {"--seed-mask", "REGION",
-       fmt::format("Where seeds fall (default: the mask). A REGION is {}", kRegionForms)},
+       fmt::format("Where seeds fall (default: the mask). A REGION is {}", mri::kRegionForms)},
       {"--seed-points", "FILE", "Seeds instead from a file, one 'x y z' a line, in world RAS mm"},
       {"--seeds", "N", "Seeds to try (default: 200000, or 1000 for each of --select)"},
       {"--select", "N", "Stop once this many fibres are kept"},
@@ -85,11 +85,11 @@ TrackOptions load_track_options(Session& session) {
 TrackSummary track_into(Session& session, const TensorInput& input, const TrackOptions& options,
                         OutputFile& file, const FibreSink& observer) {
   if (options.seed_region || !options.seed_points.empty()) {
-    refuse_seeds_that_miss(options,
-                           session.arguments().text(options.seed_region ? "--seed-mask" : "--seed-points"),
-                           input.tensor.grid, input.mask.get());
+    mri::refuse_seeds_that_miss(
+        options, session.arguments().text(options.seed_region ? "--seed-mask" : "--seed-points"),
+        input.tensor.grid, input.mask.get());
   }
-  const auto writer = make_fibre_writer(file, input.tensor.grid);
+  const auto writer = mri::make_fibre_writer(file, input.tensor.grid);
   const Tracker tracker =
       session.timed("field", [&] { return Tracker(input.tensor, input.mask, session.execution()); });
   const auto sink = [&](const FibreBatch& fibres) {

@@ -14,16 +14,16 @@ void run_tracts_density(Session& session) {
   const Arguments& arguments = session.arguments();
   const Path destination = arguments.text("-o");
   const auto upsample = static_cast<unsigned>(arguments.integer("--upsample", 1, 1000));
-  if (!image_format_of(destination)) {
+  if (!mri::image_format_of(destination)) {
     throw UsageError(fmt::format("{}: this name gives no image format. End it with .nii.gz, .nii or .nrrd.",
                                  destination.string()));
   }
   const Grid grid = load_header(session, arguments.text("--reference")).image.grid;
-  const FibreSource source = fibre_source(session, arguments.text("IN"), "Counting");
+  const mri::FibreSource source = fibre_source(session, arguments.text("IN"), "Counting");
   OutputFile& output = session.outputs().create(destination);
 
-  const Density density = map_density(source, grid, upsample, session.execution());
-  write_image(output, density.image, session.execution());
+  const mri::Density density = mri::map_density(source, grid, upsample, session.execution());
+  mri::write_image(output, density.image, session.execution());
 
   if (density.points_outside > 0) {
     warn(session.execution(), fmt::format("{} of {} points lie outside the grid of {}, and are not counted.",

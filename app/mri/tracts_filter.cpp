@@ -9,7 +9,7 @@ namespace {
 
 void run_tracts_filter(Session& session) {
   const Arguments& arguments = session.arguments();
-  SelectionOptions options;
+  mri::SelectionOptions options;
   if (arguments.given("--min-length")) options.min_length = arguments.number("--min-length");
   if (arguments.given("--max-length")) options.max_length = arguments.number("--max-length");
   if (options.min_length > options.max_length)
@@ -17,7 +17,7 @@ void run_tracts_filter(Session& session) {
   OutputFile& output = create_fibre_output(session);
   options.include = load_regions(session, "--include");
   options.exclude = load_regions(session, "--exclude");
-  const FibreSelection selection(options, session.execution());
+  const mri::FibreSelection selection(options, session.execution());
   copy_fibres(session, output, &selection);
 }
 
@@ -27,7 +27,7 @@ Command tracts_filter_command() {
   const Parameters criteria{
       {.name = "--include",
        .value = "REGION",
-       .help = fmt::format("Keep only fibres that touch it: {}", kRegionForms),
+       .help = fmt::format("Keep only fibres that touch it: {}", mri::kRegionForms),
        .repeats = true},
       {.name = "--exclude", .value = "REGION", .help = "Drop fibres that touch it", .repeats = true},
       {"--min-length", "MM", "Drop shorter fibres"},

@@ -5,6 +5,7 @@
 #include "app/cli/tables.hpp"
 #include "app/commands.hpp"
 #include "app/mri/fibre_commands.hpp"
+#include "app/mri/map_options.hpp"
 #include "base/core/text.hpp"
 #include "base/io/byte_source.hpp"
 #include "base/io/csv.hpp"
@@ -17,10 +18,10 @@ namespace {
 constexpr std::array<std::string_view, 3> kProfileDirections{"left to right", "back to front",
                                                              "bottom to top"};
 
-std::string profile_png(const BundleProfile& profile, const std::vector<std::string>& names) {
-  std::vector<report::LinePlot> plots;
+std::string profile_png(const mri::BundleProfile& profile, const std::vector<std::string>& names) {
+  std::vector<plot::LinePlot> plots;
   for (std::size_t map = 0; map < names.size(); ++map) {
-    report::Series series{fmt::format("Mean ± SD of {}", count_of(profile.fibres, "fibre"))};
+    plot::Series series{fmt::format("Mean ± SD of {}", count_of(profile.fibres, "fibre"))};
     for (const Moments& node : profile.maps[map]) {
       series.x.push_back(static_cast<double>(series.x.size()));
       series.mean.push_back(node.mean());
@@ -28,7 +29,7 @@ std::string profile_png(const BundleProfile& profile, const std::vector<std::str
     }
     plots.push_back({fmt::format("Node, from {}", kProfileDirections[profile.axis]), names[map], {series}});
   }
-  return report::line_plot_png(plots);
+  return plot::line_plot_png(plots);
 }
 
 void run_tracts_profile(Session& session) {
@@ -45,7 +46,8 @@ void run_tracts_profile(Session& session) {
   const auto open_source = [&] {
     return fibre_source(session, input, pass++ == 0 ? "Orienting" : "Sampling");
   };
-  const BundleProfile profile = profile_bundle(open_source, maps.samplers, nodes, session.execution());
+  const mri::BundleProfile profile =
+      mri::profile_bundle(open_source, maps.samplers, nodes, session.execution());
   if (profile.fibres == 0)
     throw file_error(input, "it holds no fibre of any length", "Select the bundle with wider regions");
   if (profile.fibres_without_length > 0) {

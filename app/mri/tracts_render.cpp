@@ -17,25 +17,25 @@ constexpr std::uint64_t kSmallestPicture = 200;
 constexpr std::uint64_t kLargestPicture = 4000;
 
 void read_fibres_once(Session& session, const Path& path, Progress& progress, const FibreSink& sink) {
-  const std::unique_ptr<FibreReader> reader = open_fibres(path, session.execution());
+  const std::unique_ptr<mri::FibreReader> reader = mri::open_fibres(path, session.execution());
   for (FibreBatch batch; reader->read(batch); progress.advance(batch.size())) sink(batch);
 }
 
-report::FibreScene scene_to_render(Session& session) {
+mri::FibreScene scene_to_render(Session& session) {
   const Arguments& arguments = session.arguments();
   const int size = static_cast<int>(arguments.integer("--size", kSmallestPicture, kLargestPicture));
-  report::FibreScene scene;
-  if (arguments.text("--view") != "all") scene.views = {arguments.choice<report::View>("--view")};
+  mri::FibreScene scene;
+  if (arguments.text("--view") != "all") scene.views = {arguments.choice<mri::View>("--view")};
   scene.max_height = size;
   scene.max_width = size * static_cast<int>(scene.views.size());
   if (arguments.given("--background")) {
-    scene.background = report::automatic_backdrop(load_image(session, Path(arguments.text("--background"))));
+    scene.background = mri::automatic_backdrop(load_image(session, Path(arguments.text("--background"))));
   }
   Progress measuring(session.execution(), "Measuring", 0);
   for (const Path path : arguments.texts("IN")) {
     read_fibres_once(session, path, measuring, [&](const FibreBatch& batch) { scene.extent.add(batch); });
     if (arguments.choice<Colouring>("--colour") == Colouring::file) {
-      scene.legend.push_back({path.stem().string(), report::bundle_colour(scene.legend.size())});
+      scene.legend.push_back({path.stem().string(), mri::bundle_colour(scene.legend.size())});
     }
   }
   // A large picture, or a dense one, gains little from finer samples and pays most for them.
@@ -51,21 +51,21 @@ void run_tracts_render(Session& session) {
   for (const std::string& input : inputs) session.outputs().protect(input);
   OutputFile& file = session.outputs().create(destination);
 
-  report::FibreScene scene = session.timed("measure", [&] { return scene_to_render(session); });
-  const report::FibreExtent extent = scene.extent;
+  mri::FibreScene scene = session.timed("measure", [&] { return scene_to_render(session); });
+  const mri::FibreExtent extent = scene.extent;
   const bool by_file = !scene.legend.empty();
   if (extent.points == 0) warn(session.execution(), "there are no fibres to draw.");
-  const report::Canvas canvas = session.timed("draw", [&] {
-    report::FibrePicture picture(std::move(scene), session.execution());
+  const plot::Canvas canvas = session.timed("draw", [&] {
+    mri::FibrePicture picture(std::move(scene), session.execution());
     Progress drawing(session.execution(), "Drawing", extent.fibres);
     for (std::size_t index = 0; index < inputs.size(); ++index) {
-      const auto colour = by_file ? std::optional(report::bundle_colour(index)) : std::nullopt;
+      const auto colour = by_file ? std::optional(mri::bundle_colour(index)) : std::nullopt;
       read_fibres_once(session, inputs[index], drawing,
                        [&](const FibreBatch& batch) { picture.draw(batch, colour); });
     }
     return picture.finish();
   });
-  session.timed("write", [&] { file.write(report::encode_png(canvas)); });
+  session.timed("write", [&] { file.write(plot::encode_png(canvas)); });
 
   session.summary().update(
       {{"fibres", extent.fibres}, {"width", canvas.width()}, {"height", canvas.height()}});
@@ -81,7 +81,7 @@ Command tracts_render_command() {
       .summary = "Draw fibres as a picture, with no display",
       .example = "tracta tracts render out/tracks.tck --background out/fa.nii.gz -o tracks.png",
       .parameters = {{.name = "IN",
-                      .help = fmt::format("Fibres: {}", kFibreExtensions),
+                      .help = fmt::format("Fibres: {}", mri::kFibreExtensions),
                       .required = true,
                       .repeats = true},
                      {.name = "-o", .value = "OUT.png", .help = "The picture", .required = true},

@@ -1,6 +1,7 @@
 #include "app/cli/tables.hpp"
 #include "app/commands.hpp"
 #include "app/mri/fibre_commands.hpp"
+#include "app/mri/map_options.hpp"
 #include "base/io/csv.hpp"
 #include "mri/tracts/statistics.hpp"
 
@@ -19,8 +20,8 @@ void run_tracts_stats(Session& session) {
   table.add_row(titles);
 
   for (const std::string& file : files) {
-    const BundleStatistics bundle =
-        measure_bundle(fibre_source(session, file, "Measuring"), maps.samplers, session.execution());
+    const mri::BundleStatistics bundle =
+        mri::measure_bundle(fibre_source(session, file, "Measuring"), maps.samplers, session.execution());
     std::vector<std::string> row{csv_text(file), std::to_string(bundle.lengths.count),
                                  csv_number(bundle.lengths.mean())};
     Json summary{{"file", file},

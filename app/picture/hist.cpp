@@ -18,10 +18,10 @@ namespace tracta::app {
 namespace {
 
 /// Decoding takes longer than counting and goes in order, so several files are counted side by side.
-std::vector<report::NamedHistogram> count_images(const std::vector<std::string>& files, Channels channels,
-                                                 const Execution& execution) {
+std::vector<picture::NamedHistogram> count_images(const std::vector<std::string>& files, Channels channels,
+                                                  const Execution& execution) {
   const auto at_once = static_cast<unsigned>(std::min<std::size_t>(files.size(), thread_count(execution)));
-  std::vector<report::NamedHistogram> results(files.size());
+  std::vector<picture::NamedHistogram> results(files.size());
   std::vector<std::size_t> pages(files.size());
   Execution each = files.size() > 1 ? without_progress(execution) : execution;
   each.threads = thread_count(execution) / at_once;
@@ -29,11 +29,11 @@ std::vector<report::NamedHistogram> count_images(const std::vector<std::string>&
   if (files.size() > 1) progress.emplace(execution, "Counting", files.size());
   parallel_for(at_once, files.size(), [&](std::size_t file, unsigned) {
     const auto open = [&] {
-      std::unique_ptr<PictureReader> picture = open_picture(files[file]);
+      std::unique_ptr<picture::PictureReader> picture = picture::open_picture(files[file]);
       pages[file] = picture->pages;
       return picture;
     };
-    results[file] = {files[file], histogram(open, channels, each)};
+    results[file] = {files[file], picture::histogram_of_bands(open, channels, each)};
     if (progress) progress->advance(1);
   });
   for (std::size_t file = 0; file < files.size(); ++file) {
@@ -44,7 +44,7 @@ std::vector<report::NamedHistogram> count_images(const std::vector<std::string>&
   return results;
 }
 
-void add_level_rows(Table& table, const report::NamedHistogram& image, bool names_file) {
+void add_level_rows(Table& table, const picture::NamedHistogram& image, bool names_file) {
   const std::string file_cell = csv_text(image.name);
   for (std::size_t level = 0; level < image.histogram.counts[0].size(); ++level) {
     std::vector<std::string> row;
@@ -61,7 +61,7 @@ void run_hist(Session& session) {
   for (const std::string& file : files) session.outputs().protect(file);
   Table table(session);
   OutputFile* const plot = create_plot(session);
-  std::vector<report::NamedHistogram> images =
+  std::vector<picture::NamedHistogram> images =
       session.timed("count", [&] { return count_images(files, channels, session.execution()); });
 
   std::vector<std::string> titles{"level", "count"};
@@ -70,7 +70,7 @@ void run_hist(Session& session) {
   table.add_row(titles);
   std::uint64_t all_pixels = 0;
   std::set<std::string> devices;
-  for (report::NamedHistogram& image : images) {
+  for (picture::NamedHistogram& image : images) {
     add_level_rows(table, image, files.size() > 1);
     const auto& counts = image.histogram.counts[0];
     const std::uint64_t pixels = std::accumulate(counts.begin(), counts.end(), std::uint64_t{0});
@@ -79,7 +79,7 @@ void run_hist(Session& session) {
     for (const std::string_view device : split(image.histogram.device, ',')) devices.emplace(device);
     image.name = Path(image.name).filename();
   }
-  if (plot != nullptr) plot->write(session.timed("plot", [&] { return report::level_plot_png(images); }));
+  if (plot != nullptr) plot->write(session.timed("plot", [&] { return picture::level_plot_png(images); }));
   const std::string counted_on = fmt::format("{}", fmt::join(devices, ","));
   session.summary().update({{"pixels", all_pixels}, {"device", counted_on}});
   session.say(fmt::format("Counted {} on {}.", count_of(all_pixels, "pixel"), counted_on));

@@ -15,7 +15,7 @@ void add_pixel_size(InfoTable& info, std::size_t width, std::size_t height) {
 }
 
 void describe_picture(InfoTable& info, const Path& path) {
-  const std::unique_ptr<PictureReader> picture = open_picture(path);
+  const std::unique_ptr<picture::PictureReader> picture = picture::open_picture(path);
   info.add("format", picture->format, "Format", picture->format);
   add_pixel_size(info, picture->width, picture->height);
   info.add("samples", picture->samples, "Samples", picture->samples);
@@ -23,12 +23,12 @@ void describe_picture(InfoTable& info, const Path& path) {
 }
 
 void describe_video(Session& session, InfoTable& info, const Path& path) {
-  const Video video(path, {}, session.execution());
+  const picture::Video video(path, {}, session.execution());
   info.add("format", video.format(), "Format", video.format());
-  const std::unique_ptr<PacketReader> reader = video.read_from(0);
-  FrameDecoder decoder;
-  for (Packet packet; reader->read(packet); throw_if_cancelled(session.execution())) {
-    if (const std::optional<Frame> frame = decoder.decode(packet)) {
+  const std::unique_ptr<picture::PacketReader> reader = video.read_from(0);
+  picture::FrameDecoder decoder;
+  for (picture::Packet packet; reader->read(packet); throw_if_cancelled(session.execution())) {
+    if (const std::optional<picture::Frame> frame = decoder.decode(packet)) {
       add_pixel_size(info, frame->width, frame->height);
       break;
     }
@@ -58,8 +58,8 @@ bool describe_picture_or_video(Session& session, InfoTable& info, const Path& pa
   std::error_code ignored;
   if (is_directory(path, ignored) || has_video_extension(path)) {
     describe_video(session, info, path);
-  } else if (has_picture_extension(path) ||
-             (is_regular_file(path, ignored) && starts_as_picture(open_file(path)->read_text(4)))) {
+  } else if (picture::has_picture_extension(path) ||
+             (is_regular_file(path, ignored) && picture::starts_as_picture(open_file(path)->read_text(4)))) {
     describe_picture(info, path);
   } else {
     return false;

@@ -13,11 +13,11 @@ Parameters timing_parameters() {
   };
 }
 
-FrameTiming timing_of(Session& session) {
+picture::FrameTiming timing_of(Session& session) {
   const Arguments& arguments = session.arguments();
   if (arguments.given("--fps") && arguments.given("--timestamps"))
     throw UsageError("--fps and --timestamps both give the frames' times. Leave one out.");
-  FrameTiming timing;
+  picture::FrameTiming timing;
   if (arguments.given("--fps")) timing.frames_per_second = arguments.number("--fps", kPositive);
   if (arguments.given("--timestamps")) {
     timing.timestamps = arguments.text("--timestamps");
@@ -26,11 +26,11 @@ FrameTiming timing_of(Session& session) {
   return timing;
 }
 
-Video open_video(Session& session) {
+picture::Video open_video(Session& session) {
   const Path path = session.arguments().text("VIDEO");
-  const FrameTiming timing = timing_of(session);
+  const picture::FrameTiming timing = timing_of(session);
   session.outputs().protect(path);
-  return session.timed("open", [&] { return Video(path, timing, session.execution()); });
+  return session.timed("open", [&] { return picture::Video(path, timing, session.execution()); });
 }
 
 }  // namespace tracta::app

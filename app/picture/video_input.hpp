@@ -13,9 +13,9 @@ Parameter video_parameter();
 Parameters timing_parameters();
 
 /// What those options say. Keeps the outputs off the file of timestamps.
-FrameTiming timing_of(Session& session);
+picture::FrameTiming timing_of(Session& session);
 
 /// Opens VIDEO with `timing_of(session)`, and keeps the outputs off it.
-Video open_video(Session& session);
+picture::Video open_video(Session& session);
 
 }  // namespace tracta::app

@@ -48,7 +48,7 @@ void refuse_folder_of_maps(const Path& path) {
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator(path, ignored)) {
     if (has_image_extension(entry.path())) images.insert(entry.path());
-    if (has_picture_extension(entry.path())) ++pictures;
+    if (picture::has_picture_extension(entry.path())) ++pictures;
   }
   if (images.size() > pictures)
     throw file_error(path, "it is a folder of images",
@@ -87,10 +87,10 @@ void run_info(Session& session) {
     describe_capsule_file(session, info, path);
   } else if (is_number_table(path)) {
     describe_number_table(info, path);
-  } else if (has_fibre_extension(path)) {
+  } else if (mri::has_fibre_extension(path)) {
     describe_fibres(session, info, path);
   } else if (!describe_picture_or_video(session, info, path)) {
-    if (!has_image_extension(path) && !starts_as_image(path)) {
+    if (!has_image_extension(path) && !mri::starts_as_image(path)) {
       throw file_error(path, "it is not a kind of file that Tracta reads",
                        "Give an image, a gradient table, fibres, a picture, a video, a capsule model, FASTA, "
                        "FASTQ or a DNA index");

@@ -13,7 +13,8 @@
 namespace tracta::app {
 
 std::vector<SelfTests> all_selftests() {
-  return {fit_selftests(), tracking_selftests(), histogram_selftests(), capsule_selftests(), dna_selftests()};
+  return {mri::fit_selftests(), mri::tracking_selftests(), picture::histogram_selftests(),
+          capsule::capsule_selftests(), dna::dna_selftests()};
 }
 
 std::vector<std::string> devices_under_test(const Session& session) {

@@ -66,7 +66,12 @@ struct CapsuleModel {
 /// The decision values of a model's four zones, always finite. Nine digits give one back exactly.
 using ZoneScores = std::array<float, 4>;
 
+class CapsuleClassifier;
+
+namespace capsule {
 class ResidentModel;
+const ResidentModel& resident_model(const CapsuleClassifier& classifier);
+}  // namespace capsule
 
 /// A model made ready to score, which stays on its device between calls. Any thread may call it.
 class CapsuleClassifier {
@@ -79,8 +84,8 @@ class CapsuleClassifier {
                                 const Execution& execution = {}) const;
 
  private:
-  friend const ResidentModel& resident_model(const CapsuleClassifier& classifier);
-  std::shared_ptr<const ResidentModel> model_;
+  friend const capsule::ResidentModel& capsule::resident_model(const CapsuleClassifier& classifier);
+  std::shared_ptr<const capsule::ResidentModel> model_;
 };
 
 }  // namespace tracta

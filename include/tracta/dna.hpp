@@ -113,6 +113,10 @@ struct DnaHits {
   std::vector<DnaHit> hits;
 };
 
+namespace dna {
+class DnaSearch;
+}
+
 /// An index that stays on whichever devices have searched it. Copies share it, and any thread may use it.
 class DnaIndex {
  public:
@@ -133,7 +137,7 @@ class DnaIndex {
                  const Execution& execution = {}) const;
 
  private:
-  friend class DnaSearch;
+  friend class dna::DnaSearch;
   struct State;
   std::shared_ptr<State> state_;
 };

@@ -12,7 +12,8 @@ namespace {
 SampleType sample_type_of(const VolumeArray& array) {
   for (int code = 0; code <= static_cast<int>(SampleType::float64); ++code) {
     const auto type = static_cast<SampleType>(code);
-    if (visit_sample_type(type, []<class Stored>(Stored) { return nb::dtype<Stored>(); }) == array.dtype())
+    if (mri::visit_sample_type(type, []<class Stored>(Stored) { return nb::dtype<Stored>(); }) ==
+        array.dtype())
       return type;
   }
   throw UsageError("an image needs integers or floats.");
@@ -55,7 +56,7 @@ void take_samples(const VolumeArray& array, Image& image, const Execution& execu
   const std::shared_ptr<void> samples = allocate_pages(array.nbytes());
   parallel_for(thread_count(execution), array.shape(1), [&](std::size_t y, unsigned) {
     throw_if_cancelled(execution);
-    visit_sample_type(image.type, [&]<class Stored>(Stored) {
+    mri::visit_sample_type(image.type, [&]<class Stored>(Stored) {
       gather_slab(array, static_cast<std::int64_t>(y), static_cast<Stored*>(samples.get()));
     });
   });

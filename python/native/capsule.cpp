@@ -32,20 +32,20 @@ NewArray describe_arrays(const std::vector<Packed<std::uint8_t, nb::ndim<3>>>& a
 
 NewArray describe_file(const Path& path, const Execution& settings) {
   std::vector<Descriptor> descriptors;
-  const auto collect = [&](std::span<const FrameResult> results) {
-    for (const FrameResult& result : results) descriptors.push_back(result.descriptor);
+  const auto collect = [&](std::span<const capsule::FrameResult> results) {
+    for (const capsule::FrameResult& result : results) descriptors.push_back(result.descriptor);
   };
   run_job(settings, [&](const Execution& execution) {
-    const Video video(path, {}, execution);
+    const picture::Video video(path, {}, execution);
     descriptors.reserve(video.frames());
-    describe_video(video, {0, video.frames()}, collect, execution);
+    capsule::describe_video(video, {0, video.frames()}, collect, execution);
   });
   return rows_from<std::uint8_t>(std::move(descriptors));
 }
 
 CapsuleClassifier load_classifier(const Path& model, const Execution& settings) {
   return result_of_job(settings, [&](const Execution& execution) {
-    return CapsuleClassifier(read_capsule_model(model, execution).model, execution);
+    return CapsuleClassifier(capsule::read_capsule_model(model, execution).model, execution);
   });
 }
 
@@ -62,14 +62,14 @@ nb::tuple score_file(const CapsuleClassifier& classifier, const Path& path, std:
   std::vector<ZoneScores> scores;
   std::vector<double> times;
   run_job(settings, [&](const Execution& execution) {
-    const Video video(path, {fps, timestamps}, execution);
-    const auto collect = [&](std::span<const FrameResult> results) {
-      for (const FrameResult& result : results) {
-        scores.push_back(result.is_decoded ? result.scores : kUnscored);
-        times.push_back(to_microsecond(video.time(result.frame).value_or(NAN)));
+    const picture::Video video(path, {fps, timestamps}, execution);
+    const auto collect = [&](std::span<const capsule::FrameResult> results) {
+      for (const capsule::FrameResult& result : results) {
+        scores.push_back(result.is_decoded ? result.scores : capsule::kUnscored);
+        times.push_back(capsule::to_microsecond(video.time(result.frame).value_or(NAN)));
       }
     };
-    score_video(video, {0, video.frames()}, classifier, collect, execution);
+    capsule::score_video(video, {0, video.frames()}, classifier, collect, execution);
   });
   return nb::make_tuple(rows_from<float>(std::move(scores)), rows_from<double>(std::move(times)));
 }
@@ -80,7 +80,7 @@ std::string barriers_json(const Packed<std::uint8_t, nb::ndim<1>>& zones,
                           const std::map<std::string, std::optional<std::uint64_t>>& corrections) {
   BarrierOptions options;
   const auto set_once = [](auto& values, const std::string& zone, const auto& value) {
-    if (std::exchange(values.at(barrier_named(zone)), value))
+    if (std::exchange(values.at(capsule::barrier_named(zone)), value))
       throw UsageError(fmt::format("{} names a zone that is given already.", excerpt(zone)));
   };
   for (const auto& [zone, range] : ranges)
@@ -88,7 +88,7 @@ std::string barriers_json(const Packed<std::uint8_t, nb::ndim<1>>& zones,
   for (const auto& [zone, frame] : corrections) set_once(options.corrections, zone, Correction{frame});
   return result_of_job({}, [&](const Execution& execution) {
     const Segments segments = find_barriers(items_of<Zone>(zones), items_of<double>(times), options);
-    for (const std::string& warning : range_warnings(items_of<Zone>(zones), segments))
+    for (const std::string& warning : capsule::range_warnings(items_of<Zone>(zones), segments))
       warn(execution, warning);
     return segments_json(segments);
   });

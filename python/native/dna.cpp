@@ -29,16 +29,16 @@ void build_index(const Path& reference, const Path& index, const std::string& ki
   const DnaIndexOptions options{choice_of<DnaIndexKind>("kind", kind, std::array{"sa", "fm"}), memory_bytes};
   Outputs outputs(force);
   run_job(settings, [&](const Execution& execution) {
-    index_reference(reference, index, options, outputs, execution);
+    dna::index_reference(reference, index, options, outputs, execution);
   });
   outputs.commit();
 }
 
-MappedIndex open_index(const Path& path) {
-  return result_of_job({}, [&](const Execution&) { return MappedIndex(path); });
+dna::MappedIndex open_index(const Path& path) {
+  return result_of_job({}, [&](const Execution&) { return dna::MappedIndex(path); });
 }
 
-nb::list contigs_of(const MappedIndex& file) {
+nb::list contigs_of(const dna::MappedIndex& file) {
   return file.use([](const DnaIndex& index) {
     nb::list contigs;
     for (const DnaContig& contig : index.contigs())
@@ -54,31 +54,31 @@ void init_options(DnaSearchOptions* self, unsigned mismatches, const std::string
                                  pam,        best,
                                  max_hits,   drop_over,
                                  count_only};
-  check_search_options(options);
+  dna::check_search_options(options);
   new (self) DnaSearchOptions(options);
 }
 
 /// The reads are views of a tuple's strings, which nothing can change meanwhile.
-nb::tuple search_reads(const MappedIndex& file, const std::vector<std::string_view>& reads,
+nb::tuple search_reads(const dna::MappedIndex& file, const std::vector<std::string_view>& reads,
                        const DnaSearchOptions& options, const Execution& settings) {
   DnaHits found = result_of_job(settings, [&](const Execution& execution) {
-    std::ranges::for_each(reads, check_typed_bases);
+    std::ranges::for_each(reads, dna::check_typed_bases);
     return file.use([&](const DnaIndex& index) { return index.search(reads, options, execution); });
   });
   return nb::make_tuple(rows_from<std::uint8_t>(std::move(found.hits)),
                         rows_from<std::int64_t>(std::move(found.reads)));
 }
 
-nb::dict search_into(const MappedIndex& file, const Path& reads, const Path& output,
+nb::dict search_into(const dna::MappedIndex& file, const Path& reads, const Path& output,
                      const std::optional<Path>& unmapped, const DnaSearchOptions& options, bool force,
                      const Execution& settings) {
   if (output.empty()) throw UsageError("the output needs a name.");
-  const SearchJob job{
+  const dna::SearchJob job{
       .reads = reads, .options = options, .output = output, .unmapped = unmapped.value_or("")};
-  check_search_job(job);
+  dna::check_search_job(job);
   Outputs outputs(force);
-  const SearchSummary summary = result_of_job(
-      settings, [&](const Execution& execution) { return search_file(file, job, outputs, execution); });
+  const dna::SearchSummary summary = result_of_job(
+      settings, [&](const Execution& execution) { return dna::search_file(file, job, outputs, execution); });
   outputs.commit();
   nb::dict counts;
   for (const auto& [name, count] :
@@ -94,7 +94,7 @@ nb::dict search_into(const MappedIndex& file, const Path& reads, const Path& out
 
 void bind_dna(nb::module_& module) {
   nb::class_<DnaSearchOptions>(module, "SearchOptions").def("__init__", init_options);
-  nb::class_<MappedIndex>(module, "Index")
+  nb::class_<dna::MappedIndex>(module, "Index")
       .def_static("of_file", open_index)
       .def("contigs", contigs_of)
       .def("search", search_reads)

@@ -33,7 +33,7 @@ using AffineRows = std::array<std::array<double, 4>, 3>;
 
 /// An image file whose header is read, or a caller's array.
 struct Volume {
-  ImageHeader header;
+  mri::ImageHeader header;
   /// Holds the samples that the header points to.
   VolumeArray array;
 };
@@ -51,11 +51,12 @@ struct ResidentTracker {
 
 Volume volume_of_array(const VolumeArray& array, const AffineRows& affine, double slope, double intercept,
                        const Path& name, const Execution& settings) {
-  ImageHeader header{.path = name, .image = {.slope = slope, .intercept = intercept}};
-  set_sizes(header, std::span<const std::int64_t, 3>(array.shape_ptr(), 3), {array.shape_ptr() + 3, 1});
-  if (array.nbytes() > kMaxImageBytes) {
+  mri::ImageHeader header{.path = name, .image = {.slope = slope, .intercept = intercept}};
+  mri::set_sizes(header, std::span<const std::int64_t, 3>(array.shape_ptr(), 3), {array.shape_ptr() + 3, 1});
+  if (array.nbytes() > mri::kMaxImageBytes) {
     throw file_error(
-        name, fmt::format("its samples take {} bytes, past the limit of {}", array.nbytes(), kMaxImageBytes),
+        name,
+        fmt::format("its samples take {} bytes, past the limit of {}", array.nbytes(), mri::kMaxImageBytes),
         "Crop it");
   }
   Affine& to_world = header.image.grid.voxel_to_world;
@@ -64,7 +65,7 @@ Volume volume_of_array(const VolumeArray& array, const AffineRows& affine, doubl
     to_world.offset[row] = affine[row][3];
   }
   run_job(settings, [&](const Execution& execution) { take_samples(array, header.image, execution); });
-  validate_image(header.image, header.image.volumes, name.string());
+  mri::validate_image(header.image, header.image.volumes, name.string());
   return {header, array};
 }
 
@@ -76,49 +77,50 @@ AffineRows affine_of(const Volume& volume) {
   return rows;
 }
 
-GradientTable own_gradients(const ImageHeader& scan, const Execution& execution) {
+mri::GradientTable own_gradients(const mri::ImageHeader& scan, const Execution& execution) {
   if (scan.gradients) return {*scan.gradients, scan.path, scan.measurement_frame};
-  const std::optional<Path> bval = gradient_file_beside(scan.path, "bval");
-  const std::optional<Path> bvec = gradient_file_beside(scan.path, "bvec");
-  if (!bval || !bvec) throw missing_table_error(scan.path, bval.has_value(), bvec.has_value());
-  return read_fsl_gradients(*bval, *bvec, scan, execution);
+  const std::optional<Path> bval = mri::gradient_file_beside(scan.path, "bval");
+  const std::optional<Path> bvec = mri::gradient_file_beside(scan.path, "bvec");
+  if (!bval || !bvec) throw mri::missing_table_error(scan.path, bval.has_value(), bvec.has_value());
+  return mri::read_fsl_gradients(*bval, *bvec, scan, execution);
 }
 
 /// No file means the scan's own table, one is MRtrix's, and two are FSL's.
-GradientTable read_gradients(const Volume& scan, const std::vector<Path>& files, const Execution& settings) {
+mri::GradientTable read_gradients(const Volume& scan, const std::vector<Path>& files,
+                                  const Execution& settings) {
   return result_of_job(settings, [&](const Execution& execution) {
     if (files.empty()) return own_gradients(scan.header, execution);
-    if (files.size() == 1) return read_mrtrix_gradients(files[0], scan.header, execution);
-    return read_fsl_gradients(files[0], files[1], scan.header, execution);
+    if (files.size() == 1) return mri::read_mrtrix_gradients(files[0], scan.header, execution);
+    return mri::read_fsl_gradients(files[0], files[1], scan.header, execution);
   });
 }
 
-GradientTable gradients_of_arrays(const Volume& scan, const std::vector<double>& b_values,
-                                  const std::vector<Vec3>& vectors, const std::string& axes,
-                                  const Execution& settings) {
+mri::GradientTable gradients_of_arrays(const Volume& scan, const std::vector<double>& b_values,
+                                       const std::vector<Vec3>& vectors, const std::string& axes,
+                                       const Execution& settings) {
   const Grid& grid = scan.header.image.grid;
-  const std::array frames{fsl_frame(grid), with_unit_columns(grid.voxel_to_world.linear), kIdentity};
+  const std::array frames{mri::fsl_frame(grid), with_unit_columns(grid.voxel_to_world.linear), kIdentity};
   const Mat3& to_world =
       frames.at(choice_of<std::size_t>("bvec_axes", axes, std::array{"fsl", "voxel", "world"}));
   return result_of_job(settings, [&](const Execution& execution) {
-    return gradients_from_numbers("gradients", b_values, vectors, to_world, scan.header, execution);
+    return mri::gradients_from_numbers("gradients", b_values, vectors, to_world, scan.header, execution);
   });
 }
 
 NamedRegion region_of_text(const Path& text, const Execution& settings) {
-  const auto parsed = parse_region(text.native());
+  const auto parsed = mri::parse_region(text.native());
   if (const auto* shape = std::get_if<Region>(&parsed)) return {*shape, text};
-  const auto& image = std::get<ImageRegion>(parsed);
-  check_region_file(image.path);
+  const auto& image = std::get<mri::ImageRegion>(parsed);
+  mri::check_region_file(image.path);
   return result_of_job(settings, [&](const Execution& execution) {
-    return NamedRegion{read_region_mask(read_image_header(image.path, execution), image.label, execution),
-                       text};
+    return NamedRegion{
+        mri::read_region_mask(mri::read_image_header(image.path, execution), image.label, execution), text};
   });
 }
 
 NamedRegion region_of_volume(const Volume& volume, const Execution& settings) {
   return result_of_job(settings, [&](const Execution& execution) {
-    return NamedRegion{read_region_mask(volume.header, std::nullopt, execution), volume.header.path};
+    return NamedRegion{mri::read_region_mask(volume.header, std::nullopt, execution), volume.header.path};
   });
 }
 
@@ -128,7 +130,7 @@ NewArray array_of(const Image& image, nb::dlpack::dtype type) {
                             : array_over(image.samples, {x, y, z, image.volumes}, type, 'F');
 }
 
-nb::tuple fit(const Volume& scan, const GradientTable& table, const std::optional<NamedRegion>& region,
+nb::tuple fit(const Volume& scan, const mri::GradientTable& table, const std::optional<NamedRegion>& region,
               bool finds_brain, const std::string& method, const std::vector<std::string>& names,
               double max_b, const Execution& settings) {
   FitOptions options{.method = choice_of<FitMethod>("method", method, std::array{"ols", "wls", "iwls"}),
@@ -139,25 +141,25 @@ nb::tuple fit(const Volume& scan, const GradientTable& table, const std::optiona
     if (lower_case(name) == "mask") {
       wants_mask = true;
     } else {
-      options.maps.push_back(choice_of<Map>("maps", name, kMapNames));
+      options.maps.push_back(choice_of<Map>("maps", name, mri::kMapNames));
     }
   }
   const Grid& grid = scan.header.image.grid;
   Image mask;
   const FitResult result = result_of_job(settings, [&](const Execution& execution) {
-    check_gradient_table(table.gradients, table.file, max_b, execution);
-    const Dwi dwi{read_image(scan.header, execution), table.gradients};
-    if (finds_brain) options.mask = mask_of_brain(dwi, scan.header.path, execution);
-    if (region) options.mask = mask_of_region(region->region, region->name, grid);
+    mri::check_gradient_table(table.gradients, table.file, max_b, execution);
+    const Dwi dwi{mri::read_image(scan.header, execution), table.gradients};
+    if (finds_brain) options.mask = mri::mask_of_brain(dwi, scan.header.path, execution);
+    if (region) options.mask = mri::mask_of_region(region->region, region->name, grid);
     if (wants_mask) {
-      mask = to_image(options.mask ? resampled(*options.mask, grid)
-                                   : Mask{grid, std::vector<std::uint8_t>(grid.voxel_count(), 1)});
+      mask = mri::to_image(options.mask ? mri::resampled(*options.mask, grid)
+                                        : Mask{grid, std::vector<std::uint8_t>(grid.voxel_count(), 1)});
     }
     return fit_tensors(dwi, options, execution);
   });
   nb::dict maps;
   for (const auto& [map, image] : result.maps)
-    maps[python_text(kMapNames.at(static_cast<std::size_t>(map)))] = array_of(image, nb::dtype<float>());
+    maps[python_text(mri::kMapNames.at(static_cast<std::size_t>(map)))] = array_of(image, nb::dtype<float>());
   if (wants_mask) maps["mask"] = array_of(mask, nb::dtype<bool>());
   return nb::make_tuple(maps, result.voxels_unfit, result.device);
 }
@@ -165,13 +167,14 @@ nb::tuple fit(const Volume& scan, const GradientTable& table, const std::optiona
 ResidentTracker make_tracker(const Volume& volume, const std::optional<std::string>& layout_name,
                              const std::optional<NamedRegion>& region, bool masks_zeros,
                              const Execution& settings) {
-  std::optional<TensorLayout> layout;
-  if (layout_name) layout = choice_of<TensorLayout>("tensor_layout", *layout_name, kTensorLayoutNames);
+  std::optional<mri::TensorLayout> layout;
+  if (layout_name)
+    layout = choice_of<mri::TensorLayout>("tensor_layout", *layout_name, mri::kTensorLayoutNames);
   return result_of_job(settings, [&](const Execution& execution) {
-    const Image tensors = read_tensors(volume.header, layout, execution);
+    const Image tensors = mri::read_tensors(volume.header, layout, execution);
     std::shared_ptr<const Mask> mask;
-    if (masks_zeros) mask = mask_of_tensors(tensors, volume.header.path);
-    if (region) mask = mask_of_region(region->region, region->name, tensors.grid);
+    if (masks_zeros) mask = mri::mask_of_tensors(tensors, volume.header.path);
+    if (region) mask = mri::mask_of_region(region->region, region->name, tensors.grid);
     return ResidentTracker{Tracker(tensors, mask, execution), tensors.grid, mask};
   });
 }
@@ -241,8 +244,8 @@ nb::tuple track(const ResidentTracker& self, const std::optional<NamedRegion>& s
   };
   const TrackSummary summary = result_of_job(settings, [&](const Execution& execution) {
     if (seed_region || !given.empty())
-      refuse_seeds_that_miss(options, seed_region ? seed_region->name : "seed_points", self.grid,
-                             self.mask.get());
+      mri::refuse_seeds_that_miss(options, seed_region ? seed_region->name : "seed_points", self.grid,
+                                  self.mask.get());
     return self.tracker.track(options, collect, execution);
   });
   return nb::make_tuple(points.release(), rows_from<std::int64_t>(std::move(offsets)), summary.seeds,
@@ -257,12 +260,12 @@ void bind_dti(nb::module_& module) {
       .def_static("of_file",
                   [](const Path& path, const Execution& settings) {
                     return Volume{result_of_job(settings, [&](const Execution& execution) {
-                      return read_image_header(path, execution);
+                      return mri::read_image_header(path, execution);
                     })};
                   })
       .def_prop_ro("affine", affine_of)
       .def_prop_ro("shape", [](const Volume& self) { return self.header.image.grid.size; });
-  nb::class_<GradientTable>(module, "Gradients")
+  nb::class_<mri::GradientTable>(module, "Gradients")
       .def_static("of_files", read_gradients)
       .def_static("of_arrays", gradients_of_arrays);
   nb::class_<NamedRegion>(module, "Region")

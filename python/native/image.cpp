@@ -18,13 +18,13 @@ Channels channels_named(const std::string& name) {
 NewArray histogram_of_file(const Path& path, const std::string& channels, const Execution& settings) {
   return rows_from<std::uint64_t>(result_of_job(settings, [&](const Execution& execution) {
     const auto open = [&] {
-      std::unique_ptr<PictureReader> picture = open_picture(path);
+      std::unique_ptr<picture::PictureReader> picture = picture::open_picture(path);
       if (picture->pages > 1)
         warn(execution,
              fmt::format("{}: only the first of its {} pages is counted.", path.string(), picture->pages));
       return picture;
     };
-    return histogram(open, channels_named(channels), execution).counts;
+    return picture::histogram_of_bands(open, channels_named(channels), execution).counts;
   }));
 }
 

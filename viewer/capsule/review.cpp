@@ -8,7 +8,7 @@
 namespace tracta::viewer {
 namespace {
 
-constexpr std::array kCheckedFiles{report::kFramesFile, report::kSegmentsFile};
+constexpr std::array kCheckedFiles{capsule::kFramesFile, capsule::kSegmentsFile};
 
 void read_pieces(const Path& path, const std::function<void(std::string_view)>& sink) {
   const auto source = open_file(path);
@@ -19,21 +19,21 @@ void read_pieces(const Path& path, const std::function<void(std::string_view)>& 
 
 bool Review::exists_in(const Path& folder) {
   std::error_code missing;
-  const bool has_segments = exists(folder / report::kSegmentsFile, missing);
-  if (!has_segments && exists(folder / report::kFramesFile, missing)) {
+  const bool has_segments = exists(folder / capsule::kSegmentsFile, missing);
+  if (!has_segments && exists(folder / capsule::kFramesFile, missing)) {
     throw file_error(folder, "it has scores but no segments.json, as a shard does",
                      "Make a whole result with `tracta capsule barriers SHARD... -o DIR`");
   }
   return has_segments;
 }
 
-Review::Review(Video video, Path folder, const Execution& execution)
+Review::Review(picture::Video video, Path folder, const Execution& execution)
     : video_(std::move(video)),
       folder_(std::move(folder)),
       seen_(checksums_on_disk()),
-      exam_(report::read_exam({&folder_, 1}, execution)),
-      segments_(report::read_saved_segments(folder_, exam_, execution)) {
-  report::check_exam_is_of(video_, exam_, segments_, folder_);
+      exam_(capsule::read_exam({&folder_, 1}, execution)),
+      segments_(capsule::read_saved_segments(folder_, exam_, execution)) {
+  capsule::check_exam_is_of(video_, exam_, segments_, folder_);
 }
 
 Segments Review::with(const Corrections& corrections) const {
@@ -51,8 +51,9 @@ Review::Checksums Review::checksums_on_disk() const {
 
 Review::Checksums Review::checksums_as_written() const {
   Checksums sums{0, crc32_of(as_byte_span(segments_json(segments_)))};
-  write_frames_csv(exam_.table, &segments_,
-                   [&](std::string_view piece) { sums[0] = crc32_of(as_byte_span(piece), sums[0]); });
+  capsule::write_frames_csv(exam_.table, &segments_, [&](std::string_view piece) {
+    sums[0] = crc32_of(as_byte_span(piece), sums[0]);
+  });
   return sums;
 }
 
@@ -63,9 +64,9 @@ std::vector<std::string> Review::save(const Corrections& corrections) {
   std::vector<std::string> copies;
   for (std::size_t file = 0; file < ours.size(); ++file) {
     if (seen_[file] == ours[file]) continue;
-    copies.push_back(report::keep_copy_of(folder_ / kCheckedFiles[file], outputs).filename().string());
+    copies.push_back(capsule::keep_copy_of(folder_ / kCheckedFiles[file], outputs).filename().string());
   }
-  report::ExamFiles(outputs, folder_).write(exam_, corrected, &video_);
+  capsule::ExamFiles(outputs, folder_).write(exam_, corrected, &video_);
   if (checksums_on_disk() != seen_) {
     throw file_error(folder_, "another program has changed it since the viewer read it, so nothing was saved",
                      "Note your corrections, and start the viewer again");

@@ -17,9 +17,9 @@ class Review {
   static bool exists_in(const Path& folder);
 
   /// Refuses a result of another video.
-  Review(Video video, Path folder, const Execution& execution);
+  Review(picture::Video video, Path folder, const Execution& execution);
 
-  const report::Exam& exam() const { return exam_; }
+  const capsule::Exam& exam() const { return exam_; }
   /// As last saved.
   const Segments& segments() const { return segments_; }
   Segments with(const Corrections& corrections) const;
@@ -35,10 +35,10 @@ class Review {
   Checksums checksums_on_disk() const;
   Checksums checksums_as_written() const;
 
-  Video video_;
+  picture::Video video_;
   Path folder_;
   Checksums seen_;
-  report::Exam exam_;
+  capsule::Exam exam_;
   Segments segments_;
 };
 

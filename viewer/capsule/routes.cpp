@@ -28,7 +28,7 @@ Corrections corrections_in(const nlohmann::json& asked) {
   for (const auto& [zone, frame] : found->items()) {
     if (!frame.is_null() && !frame.is_number_unsigned())
       throw UsageError("a first frame is a whole number from 0.");
-    corrections[barrier_named(zone)] =
+    corrections[capsule::barrier_named(zone)] =
         frame.is_null() ? Correction{} : Correction{frame.get<std::uint64_t>()};
   }
   return corrections;
@@ -41,7 +41,7 @@ std::string_view memory_of(const std::vector<Value>& values) {
 
 }  // namespace
 
-CapsuleService::CapsuleService(Video video, Path folder, std::vector<std::string> warnings,
+CapsuleService::CapsuleService(picture::Video video, Path folder, std::vector<std::string> warnings,
                                const Execution& execution)
     : video_(std::move(video)),
       folder_(std::move(folder)),
@@ -101,12 +101,12 @@ Reply CapsuleService::state(const Request& /*request*/) {
   const std::scoped_lock lock(mutex_);
   std::vector<std::string> warnings = warnings_;
   if (review_) {
-    for (const std::string& warning : report::exam_warnings(review_->exam(), review_->segments())) {
+    for (const std::string& warning : capsule::exam_warnings(review_->exam(), review_->segments())) {
       if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
     }
   }
   return json_reply(
-      {{"name", report::video_name(video_)},
+      {{"name", capsule::video_name(video_)},
        {"frames", video_.frames()},
        {"stage", stage_},
        {"shareDone", share_done_},
@@ -120,7 +120,7 @@ Reply CapsuleService::state(const Request& /*request*/) {
 /// colour of 3.
 Reply CapsuleService::table(const Request& /*request*/) {
   const std::scoped_lock lock(mutex_);
-  const report::Exam& exam = review().exam();
+  const capsule::Exam& exam = review().exam();
   Reply reply{kBinary,
               {memory_of(exam.table.times), memory_of(exam.table.scores), memory_of(exam.table.zones)}};
   if (exam.source) reply.pieces.push_back(memory_of(exam.source->colours));
@@ -154,7 +154,7 @@ Reply CapsuleService::save(const Request& request) {
 
 Reply CapsuleService::report_file(const Request& /*request*/) {
   const std::scoped_lock lock(mutex_);
-  return reply_with(kBinary, {report::exam_report_html(review().exam(), review().segments(), &video_)});
+  return reply_with(kBinary, {capsule::exam_report_html(review().exam(), review().segments(), &video_)});
 }
 
 Routes CapsuleService::routes() {

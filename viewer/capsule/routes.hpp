@@ -18,7 +18,8 @@ using Segmenter = std::function<void(const std::vector<std::string>& warnings, c
 class CapsuleService {
  public:
   /// Call `open` or `start` before serving. The page shows `warnings`.
-  CapsuleService(Video video, Path folder, std::vector<std::string> warnings, const Execution& execution);
+  CapsuleService(picture::Video video, Path folder, std::vector<std::string> warnings,
+                 const Execution& execution);
   ~CapsuleService();
 
   /// Opens the result in the folder.
@@ -44,7 +45,7 @@ class CapsuleService {
   Reply save(const Request& request);
   Reply report_file(const Request& request);
 
-  const Video video_;
+  const picture::Video video_;
   const Path folder_;
   Execution execution_;
   std::atomic<bool> stopping_ = false;

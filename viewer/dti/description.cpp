@@ -28,7 +28,7 @@ double to_figures(double value, int figures) { return *parse_number(fmt::format(
 /// The top of a map's grey scale, which leaves out the few wild values that noise gives.
 double display_high(const ScalarMap& map) {
   std::vector<float> values;
-  std::ranges::copy_if(float_samples(map.image), std::back_inserter(values),
+  std::ranges::copy_if(mri::float_samples(map.image), std::back_inserter(values),
                        [](float value) { return value > 0; });
   if (values.empty()) return 1;
   const auto near_top = values.begin() + std::ssize(values) * 995 / 1000;
@@ -55,7 +55,7 @@ std::array<Vec3, 2> filled_bounds(const Scene& scene) {
   const auto [corner, opposite] = world_bounds({{1, 1, 1}, {grid.voxel_to_world.linear}});
   Vec3 low = outer_high;
   Vec3 high = outer_low;
-  const std::span<const float> values = float_samples(scene.maps().back().image);
+  const std::span<const float> values = mri::float_samples(scene.maps().back().image);
   for (std::size_t voxel = 0; voxel < values.size(); ++voxel) {
     if (values[voxel] == 0) continue;
     const Vec3 centre = grid.voxel_to_world * voxel_coordinates(grid, voxel);
@@ -93,7 +93,7 @@ Vec3 busiest_place(const Scene& scene, TrackRequest trial, double cell_mm, const
   const FibreSink count = [&](const FibreBatch& batch) {
     for (std::size_t index = 0; index < batch.size(); ++index) {
       const std::span<const Point> fibre = batch.fibre(index);
-      const double length_mm = fibre_length(fibre, CpuBackend::simd);
+      const double length_mm = mri::fibre_length(fibre, CpuBackend::simd);
       Vec3 last_key{NAN, NAN, NAN};
       for (std::size_t at = 1; at < fibre.size(); ++at) {
         const Vec3 point = to_vec3(fibre[at]);
@@ -144,7 +144,7 @@ nlohmann::json describe_scene(const Scene& scene, const Execution& execution) {
 
 Reply scene_volumes(const Scene& scene) {
   const std::size_t voxels = scene.grid().voxel_count();
-  const std::span<const float> directions = float_samples(scene.directions());
+  const std::span<const float> directions = mri::float_samples(scene.directions());
   const auto packed = std::make_shared<std::string>(3 * voxels, '\0');
   for (std::size_t at = 0; at < packed->size(); ++at) {
     (*packed)[at] = static_cast<char>(std::lrint(127 * directions[at % 3 * voxels + at / 3]));

@@ -87,11 +87,11 @@ void FibreMessage::add(const FibreBatch& batch) {
 
 void FibreMessage::measure(const FibreBatch& batch) {
   for (std::size_t index = 0; index < batch.size(); ++index) {
-    lengths_mm_.add(fibre_length(batch.fibre(index), CpuBackend::simd));
+    lengths_mm_.add(mri::fibre_length(batch.fibre(index), CpuBackend::simd));
   }
   samples_.resize(batch.points.size());
   map_.sample(batch.points, samples_.data(), CpuBackend::simd);
-  values_.add(finite_moments(samples_, CpuBackend::simd));
+  values_.add(mri::finite_moments(samples_, CpuBackend::simd));
 }
 
 Reply FibreMessage::finish(nlohmann::json summary) {

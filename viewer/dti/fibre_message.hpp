@@ -36,7 +36,7 @@ class FibreMessage {
  private:
   void measure(const FibreBatch& batch);
 
-  MapSampler map_;
+  mri::MapSampler map_;
   std::vector<float> samples_;
   std::uint64_t stride_;
   /// The first is the summary's.

@@ -29,7 +29,7 @@ constexpr std::array<std::string_view, 6> kFibreFormats{"tck", "trk", "trx", "vt
 std::string_view known_format(std::string_view name) {
   const auto* const found = std::ranges::find(kFibreFormats, lower_case(name));
   if (found != kFibreFormats.end()) return *found;
-  throw UsageError(fmt::format("{} is not a fibre format. Use {}.", excerpt(name), kFibreExtensions));
+  throw UsageError(fmt::format("{} is not a fibre format. Use {}.", excerpt(name), mri::kFibreExtensions));
 }
 
 /// The name that a command gives its output. It needs no quoting, and cannot pass for an option.
@@ -45,13 +45,13 @@ const std::string& output_stem(const nlohmann::json& asked) {
 
 /// A fibre file as a download. `fill` is given its writer's sink.
 Reply fibre_download(
-    std::string_view format, const FibreHeader& header, const Execution& execution,
-    const std::function<void(const std::function<void(const FibreBatch&, const FieldValues&)>&)>& fill) {
+    std::string_view format, const mri::FibreHeader& header, const Execution& execution,
+    const std::function<void(const std::function<void(const FibreBatch&, const mri::FieldValues&)>&)>& fill) {
   const ScratchFolder folder;
   Outputs outputs(false);
   OutputFile& file = outputs.create(folder.path() / fmt::format("bundle.{}", format));
-  const auto writer = make_fibre_writer(file, header, execution);
-  fill([&](const FibreBatch& batch, const FieldValues& values) {
+  const auto writer = mri::make_fibre_writer(file, header, execution);
+  fill([&](const FibreBatch& batch, const mri::FieldValues& values) {
     writer->write(batch, values);
     if (writer->points() * sizeof(Point) > kMaxTransferBytes) {
       throw Error("these fibres are too many for a download. Write them with a command instead.");
@@ -129,12 +129,12 @@ class DtiService {
       // A file may be sorted, so one that is too large to draw is thinned evenly and not cut short.
       FibreBatch batch;
       std::uint64_t points = 0;
-      for (const auto reader = open_fibres(path, execution); reader->read(batch);) {
+      for (const auto reader = mri::open_fibres(path, execution); reader->read(batch);) {
         throw_if_cancelled(execution);
         points += batch.points.size();
       }
       FibreMessage message(scene_.maps().front().image, 1 + points / (kMaxShownPoints + 1));
-      for (const auto reader = open_fibres(path, execution); reader->read(batch);) {
+      for (const auto reader = mri::open_fibres(path, execution); reader->read(batch);) {
         throw_if_cancelled(execution);
         message.add(batch);
       }
@@ -145,12 +145,12 @@ class DtiService {
   Reply convert(const Request& request) const {
     const std::string_view format = known_format(query_value(request, "format"));
     return with_fibre_file(request, [&](const Path& path, const Execution& execution) {
-      const auto reader = open_fibres(path, execution);
-      FibreHeader header = reader->header();
+      const auto reader = mri::open_fibres(path, execution);
+      mri::FibreHeader header = reader->header();
       header.grid = header.grid.value_or(scene_.grid());
       return fibre_download(format, header, execution, [&](const auto& write) {
         FibreBatch batch;
-        for (FieldValues values; reader->read(batch, &values); throw_if_cancelled(execution))
+        for (mri::FieldValues values; reader->read(batch, &values); throw_if_cancelled(execution))
           write(batch, values);
       });
     });

@@ -35,17 +35,18 @@ Vec3 in_sphere(const Sphere& sphere, std::uint64_t seed) {
 
 Scene::Scene(const Image& tensor, std::shared_ptr<const Mask> mask, const Execution& execution)
     : engine_(Tracker(tensor, std::move(mask), execution)) {
-  const std::map<Map, Image> maps = tensor_maps(tensor, std::array{Map::fa, Map::md, Map::v1}, execution);
+  const std::map<Map, Image> maps =
+      mri::tensor_maps(tensor, std::array{Map::fa, Map::md, Map::v1}, execution);
   maps_ = {{"FA", "", maps.at(Map::fa)}, {"MD", "mm²/s", maps.at(Map::md)}};
   directions_ = maps.at(Map::v1);
 }
 
 Scene::Scene(const Image& field, const Execution& execution) : engine_(Flow(field, execution)) {
-  const Image vectors = as_float32(field);
-  const std::span<const float> values = float_samples(vectors);
+  const Image vectors = mri::as_float32(field);
+  const std::span<const float> values = mri::float_samples(vectors);
   const std::size_t voxels = field.grid.voxel_count();
-  const FloatImage speeds(field.grid, 1);
-  const FloatImage directions(field.grid, 3);
+  const mri::FloatImage speeds(field.grid, 1);
+  const mri::FloatImage directions(field.grid, 3);
   for (std::size_t voxel = 0; voxel < voxels; ++voxel) {
     const Vec3 vector{values[voxel], values[voxels + voxel], values[2 * voxels + voxel]};
     const double speed = norm(vector);

@@ -61,7 +61,7 @@ Region parse_shape(const json& region) {
   };
   const Vec3 first{at(0), at(1), at(2)};
   Region shape = is_sphere ? Region(Sphere{first, at(3)}) : Region(Box{first, {at(3), at(4), at(5)}});
-  validate_region(shape);
+  mri::validate_region(shape);
   return shape;
 }
 

@@ -20,6 +20,6 @@ struct Kernel {
 
 /// The kernel of this name in `tracta::kernels`, with the types of its parameters.
 #define TRACTA_KERNEL(program, name) \
-  ::tracta::Kernel<decltype(::tracta::kernels::name)> { &(program), #name }
+  ::tracta::Kernel<decltype(::tracta::kernels::name)> { &::tracta::kernels::program, #name }
 
 }  // namespace tracta

@@ -7,7 +7,7 @@
 
 #include "base/plot/font.hpp"
 
-namespace tracta::report {
+namespace tracta::plot {
 namespace {
 
 Axis with_room(Axis axis) {
@@ -111,4 +111,4 @@ void Axes::draw_legend(std::span<const LegendEntry> entries) const {
   }
 }
 
-}  // namespace tracta::report
+}  // namespace tracta::plot

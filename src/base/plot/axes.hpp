@@ -8,7 +8,7 @@
 
 #include "base/plot/canvas.hpp"
 
-namespace tracta::report {
+namespace tracta::plot {
 
 inline constexpr Colour kInk{40, 44, 52};
 inline constexpr Colour kGridGrey{228, 231, 235};
@@ -58,4 +58,4 @@ class Axes {
   Rectangle frame_;
 };
 
-}  // namespace tracta::report
+}  // namespace tracta::plot

@@ -5,7 +5,7 @@
 
 #include "base/plot/font.hpp"
 
-namespace tracta::report {
+namespace tracta::plot {
 
 BarPlot histogram_plot(std::span<const float> values, const Axis& x, std::size_t bins, std::string y_label) {
   BarPlot plot{x, std::move(y_label)};
@@ -39,4 +39,4 @@ Canvas draw_bar_plot(const BarPlot& plot, int width, int height, double text_siz
   return canvas;
 }
 
-}  // namespace tracta::report
+}  // namespace tracta::plot

@@ -6,7 +6,7 @@
 
 #include "base/plot/axes.hpp"
 
-namespace tracta::report {
+namespace tracta::plot {
 
 /// Rises from 0, between two places on the x axis.
 struct Bar {
@@ -30,4 +30,4 @@ BarPlot histogram_plot(std::span<const float> values, const Axis& x, std::size_t
 
 Canvas draw_bar_plot(const BarPlot& plot, int width, int height, double text_size);
 
-}  // namespace tracta::report
+}  // namespace tracta::plot

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <tuple>
 
-namespace tracta::report {
+namespace tracta::plot {
 namespace {
 
 /// The pixels of a row or column that overlap `low` to `high`.
@@ -160,4 +160,4 @@ void Canvas::paste(const Canvas& picture, int left, int top) {
   }
 }
 
-}  // namespace tracta::report
+}  // namespace tracta::plot

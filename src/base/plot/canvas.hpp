@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-namespace tracta::report {
+namespace tracta::plot {
 
 /// sRGB.
 struct Colour {
@@ -59,4 +59,4 @@ class Canvas {
   std::vector<Colour> pixels_;
 };
 
-}  // namespace tracta::report
+}  // namespace tracta::plot

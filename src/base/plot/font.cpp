@@ -17,7 +17,7 @@ asm(".pushsection .rodata\n"
     ".popsection");
 extern "C" __attribute__((visibility("hidden"))) const FT_Byte tracta_font_begin[], tracta_font_end[];
 
-namespace tracta::report {
+namespace tracta::plot {
 namespace {
 
 /// In ems.
@@ -95,4 +95,4 @@ void draw_text(Canvas& canvas, std::string_view text, Position anchor, const Tex
   }
 }
 
-}  // namespace tracta::report
+}  // namespace tracta::plot

@@ -5,7 +5,7 @@
 
 #include "base/plot/canvas.hpp"
 
-namespace tracta::report {
+namespace tracta::plot {
 
 enum class Align { start, middle, end };
 
@@ -23,4 +23,4 @@ void draw_text(Canvas& canvas, std::string_view text, Position anchor, const Tex
 
 double text_width(std::string_view text, double size);
 
-}  // namespace tracta::report
+}  // namespace tracta::plot

@@ -10,7 +10,7 @@
 #include "base/io/utf8.hpp"
 #include "base/plot/png.hpp"
 
-namespace tracta::report {
+namespace tracta::plot {
 namespace {
 
 constexpr std::string_view kPageStyle = R"(
@@ -146,4 +146,4 @@ std::string page_html(std::string_view title, std::string_view subtitle, std::st
                      escaped(title), kPageStyle, escaped(subtitle), body);
 }
 
-}  // namespace tracta::report
+}  // namespace tracta::plot

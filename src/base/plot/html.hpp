@@ -7,7 +7,7 @@
 
 #include "base/plot/canvas.hpp"
 
-namespace tracta::report {
+namespace tracta::plot {
 
 /// In rising order of gravity. `unknown` is for a check that the data do not allow.
 enum class Level { good, unknown, caution, problem };
@@ -43,4 +43,4 @@ std::string warnings_html(std::span<const std::string> warnings);
 /// `title` and `subtitle` are plain text.
 std::string page_html(std::string_view title, std::string_view subtitle, std::string_view body);
 
-}  // namespace tracta::report
+}  // namespace tracta::plot

@@ -7,7 +7,7 @@
 #include "base/plot/axes.hpp"
 #include "base/plot/png.hpp"
 
-namespace tracta::report {
+namespace tracta::plot {
 namespace {
 
 constexpr int kLinePlotWidth = 1500;
@@ -92,4 +92,4 @@ std::string line_plot_png(std::span<const LinePlot> plots) {
   return encode_png(canvas);
 }
 
-}  // namespace tracta::report
+}  // namespace tracta::plot

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace tracta::report {
+namespace tracta::plot {
 
 struct Series {
   /// For the legend, if it is not empty.
@@ -26,4 +26,4 @@ struct LinePlot {
 /// The bytes of a PNG file with the plots one under another, each on its own scale.
 std::string line_plot_png(std::span<const LinePlot> plots);
 
-}  // namespace tracta::report
+}  // namespace tracta::plot

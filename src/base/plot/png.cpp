@@ -7,7 +7,7 @@
 
 #include "tracta/error.hpp"
 
-namespace tracta::report {
+namespace tracta::plot {
 namespace {
 
 static_assert(sizeof(Colour) == 3, "libpng reads rows of colours as bytes");
@@ -51,4 +51,4 @@ std::string encode_png(const Canvas& canvas) {
   return bytes;
 }
 
-}  // namespace tracta::report
+}  // namespace tracta::plot

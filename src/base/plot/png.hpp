@@ -4,9 +4,9 @@
 
 #include "base/plot/canvas.hpp"
 
-namespace tracta::report {
+namespace tracta::plot {
 
 /// The bytes of a PNG file.
 std::string encode_png(const Canvas& canvas);
 
-}  // namespace tracta::report
+}  // namespace tracta::plot

@@ -14,7 +14,7 @@
 #include "capsule/model/zones.hpp"
 #include "tracta/error.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 namespace {
 
 /// The last is the exam's end, so that zone k + 2 always runs from cut k to cut k + 1.
@@ -216,47 +216,6 @@ void check_barrier_options(const BarrierOptions& options, std::uint64_t frames) 
   limits_of(options, frames);
 }
 
-Segments find_barriers(std::span<const Zone> zones, std::span<const double> times_s,
-                       const BarrierOptions& options) {
-  const std::uint64_t frames = zones.size();
-  check_barrier_options(options, frames);
-  if (!times_s.empty() && times_s.size() != frames) {
-    throw UsageError(fmt::format("there are {} times for {} frames. Give one each.", times_s.size(), frames));
-  }
-  if (std::ranges::any_of(zones, [](Zone zone) { return zone > Zone::colon; })) {
-    throw UsageError("a zone is above 4. Use 1 to 4, or 0 for a frame without one.");
-  }
-  Segments segments{.frames = frames,
-                    .unscored_frames = static_cast<std::uint64_t>(std::ranges::count(zones, Zone::none)),
-                    .options = options};
-  Cuts cuts;
-  {
-    const CutSearch search(zones, limits_of({.ranges = options.ranges}, frames));
-    cuts = search.best();
-    const Disagreement errors = disagreement_with(cuts, zones);
-    segments.disagreeing_frames = errors.frames;
-    if (errors.frames > 0) segments.near_best_slack = divided_upwards(errors.run_lengths, errors.frames);
-    const PerBarrier<FrameRange> spans = search.near_best(segments.near_best_slack);
-    for (std::size_t cut = 0; cut < 3; ++cut) {
-      Barrier& barrier = segments.barriers[cut];
-      barrier.automatic_first_frame = first_frame_after(cuts, cut);
-      if (barrier.automatic_first_frame)
-        barrier.near_best = {spans[cut].first, std::min(spans[cut].last, frames - 1)};
-    }
-  }
-  if (options.corrections != BarrierOptions{}.corrections) {
-    cuts = CutSearch(zones, limits_of(options, frames)).best();
-    segments.disagreeing_frames = disagreement_with(cuts, zones).frames;
-  }
-  for (std::size_t cut = 0; cut < 3; ++cut) {
-    Barrier& barrier = segments.barriers[cut];
-    barrier.first_frame = first_frame_after(cuts, cut);
-    if (barrier.first_frame) barrier.first_time_s = time_of_frame(times_s, cuts[cut]);
-  }
-  add_transits(cuts, zones, times_s, segments);
-  return segments;
-}
-
 std::vector<std::string> range_warnings(std::span<const Zone> zones, const Segments& segments) {
   if (segments.options.ranges == BarrierOptions{}.ranges) return {};
   const Cuts free =
@@ -274,6 +233,51 @@ std::vector<std::string> range_warnings(std::span<const Zone> zones, const Segme
                               zone));
   }
   return warnings;
+}
+
+}  // namespace tracta::capsule
+
+namespace tracta {
+
+Segments find_barriers(std::span<const Zone> zones, std::span<const double> times_s,
+                       const BarrierOptions& options) {
+  const std::uint64_t frames = zones.size();
+  capsule::check_barrier_options(options, frames);
+  if (!times_s.empty() && times_s.size() != frames) {
+    throw UsageError(fmt::format("there are {} times for {} frames. Give one each.", times_s.size(), frames));
+  }
+  if (std::ranges::any_of(zones, [](Zone zone) { return zone > Zone::colon; })) {
+    throw UsageError("a zone is above 4. Use 1 to 4, or 0 for a frame without one.");
+  }
+  Segments segments{.frames = frames,
+                    .unscored_frames = static_cast<std::uint64_t>(std::ranges::count(zones, Zone::none)),
+                    .options = options};
+  capsule::Cuts cuts;
+  {
+    const capsule::CutSearch search(zones, capsule::limits_of({.ranges = options.ranges}, frames));
+    cuts = search.best();
+    const capsule::Disagreement errors = capsule::disagreement_with(cuts, zones);
+    segments.disagreeing_frames = errors.frames;
+    if (errors.frames > 0) segments.near_best_slack = divided_upwards(errors.run_lengths, errors.frames);
+    const PerBarrier<FrameRange> spans = search.near_best(segments.near_best_slack);
+    for (std::size_t cut = 0; cut < 3; ++cut) {
+      Barrier& barrier = segments.barriers[cut];
+      barrier.automatic_first_frame = capsule::first_frame_after(cuts, cut);
+      if (barrier.automatic_first_frame)
+        barrier.near_best = {spans[cut].first, std::min(spans[cut].last, frames - 1)};
+    }
+  }
+  if (options.corrections != BarrierOptions{}.corrections) {
+    cuts = capsule::CutSearch(zones, capsule::limits_of(options, frames)).best();
+    segments.disagreeing_frames = capsule::disagreement_with(cuts, zones).frames;
+  }
+  for (std::size_t cut = 0; cut < 3; ++cut) {
+    Barrier& barrier = segments.barriers[cut];
+    barrier.first_frame = capsule::first_frame_after(cuts, cut);
+    if (barrier.first_frame) barrier.first_time_s = capsule::time_of_frame(times_s, cuts[cut]);
+  }
+  capsule::add_transits(cuts, zones, times_s, segments);
+  return segments;
 }
 
 }  // namespace tracta

@@ -8,7 +8,7 @@
 
 #include "tracta/barriers.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 
 /// So that a count of frames fits 32 bits with room to spare.
 inline constexpr std::uint64_t kMaxExamFrames = 100'000'000;
@@ -28,4 +28,4 @@ double to_microsecond(double seconds);
 /// The ranges and the corrections that the text of a segments.json records. Empty for any other text.
 std::optional<BarrierOptions> options_in_segments_json(std::string_view text);
 
-}  // namespace tracta
+}  // namespace tracta::capsule

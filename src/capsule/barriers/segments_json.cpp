@@ -4,7 +4,7 @@
 #include "capsule/barriers/barriers.hpp"
 #include "capsule/model/zones.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 namespace {
 
 using SegmentsJson = nlohmann::ordered_json;
@@ -27,33 +27,6 @@ std::uint64_t frame_number_in(const SegmentsJson& value) {
 
 }  // namespace
 
-std::string segments_json(const Segments& segments) {
-  SegmentsJson json{{"format_version", kSegmentsVersion},
-                    {"frames", segments.frames},
-                    {"unscored_frames", segments.unscored_frames},
-                    {"disagreeing_frames", segments.disagreeing_frames},
-                    {"colon_reached", segments.colon_reached()}};
-  for (std::size_t cut = 0; cut < 3; ++cut) {
-    const Barrier& barrier = segments.barriers[cut];
-    const std::string zone(zone_key(zone_after(cut)));
-    json["first_frame"][zone] = value_or_null(barrier.first_frame);
-    json["first_time_s"][zone] = value_or_null(barrier.first_time_s);
-    json["corrected"][zone] = segments.options.corrections[cut].has_value();
-    json["automatic_first_frame"][zone] = value_or_null(barrier.automatic_first_frame);
-    json["search_range"][zone] = value_or_null(segments.options.ranges[cut]);
-    json["near_best_range"][zone] = value_or_null(barrier.near_best);
-  }
-  json["near_best_slack"] = segments.near_best_slack;
-  for (const auto& [name, transit] :
-       {std::pair("gastric", segments.gastric), std::pair("small_bowel", segments.small_bowel),
-        std::pair("total", segments.total)}) {
-    json["transit_time_s"][name] = value_or_null(transit.seconds);
-    json["transit_frames"][name] = value_or_null(transit.frames);
-    json["transit_is_lower_bound"][name] = transit.is_lower_bound;
-  }
-  return json.dump(2) + "\n";
-}
-
 std::optional<BarrierOptions> options_in_segments_json(std::string_view text) {
   try {
     const SegmentsJson json = SegmentsJson::parse(text);
@@ -72,6 +45,37 @@ std::optional<BarrierOptions> options_in_segments_json(std::string_view text) {
   } catch (const SegmentsJson::exception&) {
     return std::nullopt;
   }
+}
+
+}  // namespace tracta::capsule
+
+namespace tracta {
+
+std::string segments_json(const Segments& segments) {
+  capsule::SegmentsJson json{{"format_version", capsule::kSegmentsVersion},
+                             {"frames", segments.frames},
+                             {"unscored_frames", segments.unscored_frames},
+                             {"disagreeing_frames", segments.disagreeing_frames},
+                             {"colon_reached", segments.colon_reached()}};
+  for (std::size_t cut = 0; cut < 3; ++cut) {
+    const Barrier& barrier = segments.barriers[cut];
+    const std::string zone(capsule::zone_key(capsule::zone_after(cut)));
+    json["first_frame"][zone] = capsule::value_or_null(barrier.first_frame);
+    json["first_time_s"][zone] = capsule::value_or_null(barrier.first_time_s);
+    json["corrected"][zone] = segments.options.corrections[cut].has_value();
+    json["automatic_first_frame"][zone] = capsule::value_or_null(barrier.automatic_first_frame);
+    json["search_range"][zone] = capsule::value_or_null(segments.options.ranges[cut]);
+    json["near_best_range"][zone] = capsule::value_or_null(barrier.near_best);
+  }
+  json["near_best_slack"] = segments.near_best_slack;
+  for (const auto& [name, transit] :
+       {std::pair("gastric", segments.gastric), std::pair("small_bowel", segments.small_bowel),
+        std::pair("total", segments.total)}) {
+    json["transit_time_s"][name] = capsule::value_or_null(transit.seconds);
+    json["transit_frames"][name] = capsule::value_or_null(transit.frames);
+    json["transit_is_lower_bound"][name] = transit.is_lower_bound;
+  }
+  return json.dump(2) + "\n";
 }
 
 }  // namespace tracta

@@ -14,7 +14,7 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace tracta::HWY_NAMESPACE {
+namespace tracta::capsule::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
@@ -278,11 +278,11 @@ std::vector<double> sum_vectors(const VectorSum& sum, std::span<const Descriptor
   return totals;
 }
 
-}  // namespace tracta::HWY_NAMESPACE
+}  // namespace tracta::capsule::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace tracta {
+namespace tracta::capsule {
 
 HWY_EXPORT(count_colours);
 HWY_EXPORT(sum_cubic);
@@ -300,5 +300,5 @@ std::vector<double> sum_vectors_simd(const VectorSum& sum, std::span<const Descr
   return HWY_DYNAMIC_DISPATCH(sum_vectors)(sum, descriptors);
 }
 
-}  // namespace tracta
+}  // namespace tracta::capsule
 #endif

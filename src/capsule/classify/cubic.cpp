@@ -8,7 +8,7 @@
 #include "base/core/threads.hpp"
 #include "capsule/model/svm.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 namespace {
 
 /// A vector of n entries adds to about n³/6 cells. Past this many cells an entry, which is at some 55 entries
@@ -136,4 +136,4 @@ FilledSlots CubicTable::filled_slots(const Descriptor& descriptor) const {
   return filled;
 }
 
-}  // namespace tracta
+}  // namespace tracta::capsule

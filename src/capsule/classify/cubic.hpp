@@ -12,7 +12,7 @@
 #include "capsule/classify/descriptor.hpp"
 #include "tracta/capsule.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 
 inline constexpr std::size_t kModelZones = std::tuple_size_v<ZoneScores>;
 
@@ -58,4 +58,4 @@ class CubicTable {
 
 ZoneSums sum_cubic_simd(const CubicTable& table, const FilledSlots& filled);
 
-}  // namespace tracta
+}  // namespace tracta::capsule

@@ -5,16 +5,16 @@
 #include "picture/pixels/frame.hpp"
 #include "tracta/error.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 
 void check_frame(const CapsuleFrame& frame) {
   if ((frame.bytes_per_pixel != 3 && frame.bytes_per_pixel != 4) ||
       frame.pixels.size() % frame.bytes_per_pixel != 0) {
     throw UsageError("a frame is whole pixels of 3 or 4 bytes, with R, G and B first.");
   }
-  if (frame.pixels.empty() || pixel_count(frame) > kMaxFramePixels) {
-    throw UsageError(
-        fmt::format("a frame has from 1 to {} pixels, not {}.", kMaxFramePixels, pixel_count(frame)));
+  if (frame.pixels.empty() || pixel_count(frame) > picture::kMaxFramePixels) {
+    throw UsageError(fmt::format("a frame has from 1 to {} pixels, not {}.", picture::kMaxFramePixels,
+                                 pixel_count(frame)));
   }
 }
 
@@ -47,4 +47,4 @@ FrameDescription describe_counts(const ColourCounts& counts, std::uint64_t pixel
   return description;
 }
 
-}  // namespace tracta
+}  // namespace tracta::capsule

@@ -8,7 +8,7 @@
 #include "base/math/bin_counter.hpp"
 #include "tracta/capsule.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 
 inline constexpr std::size_t kDescriptorBins = std::tuple_size_v<Descriptor>;
 
@@ -54,4 +54,4 @@ std::uint8_t bin_level(std::uint64_t count, std::uint64_t pixels);
 
 FrameDescription describe_counts(const ColourCounts& counts, std::uint64_t pixels);
 
-}  // namespace tracta
+}  // namespace tracta::capsule

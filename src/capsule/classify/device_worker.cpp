@@ -8,13 +8,12 @@
 #include "base/device/queue.hpp"
 #include "capsule/classify/worker.hpp"
 
-namespace tracta {
-
-namespace kernels {
+namespace tracta::kernels {
 #include "capsule/classify/capsule.cl"
-}
-
 extern const Program kCapsuleProgram;
+}  // namespace tracta::kernels
+
+namespace tracta::capsule {
 
 struct DeviceModel {
   struct Vectors {
@@ -289,4 +288,4 @@ std::unique_ptr<CapsuleWorker> make_device_worker(Device& device, std::shared_pt
   return std::make_unique<DeviceWorker>(device, std::move(model), batch_frames);
 }
 
-}  // namespace tracta
+}  // namespace tracta::capsule

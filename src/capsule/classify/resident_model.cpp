@@ -8,7 +8,7 @@
 #include "base/core/threads.hpp"
 #include "capsule/model/svm.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 namespace {
 
 constexpr std::size_t kHostBatchFrames = 64;
@@ -109,23 +109,28 @@ std::string CapsuleScheduler::names() const {
   return devices_ ? devices_->names() : std::string(device_name(backend_));
 }
 
+const ResidentModel& resident_model(const CapsuleClassifier& classifier) { return *classifier.model_; }
+
+}  // namespace tracta::capsule
+
+namespace tracta {
+
 std::vector<Descriptor> describe_frames(std::span<const CapsuleFrame> frames, const Execution& execution) {
-  for (const CapsuleFrame& frame : frames) check_frame(frame);
+  for (const CapsuleFrame& frame : frames) capsule::check_frame(frame);
   std::vector<Descriptor> descriptors(frames.size());
   // Copying a frame to pinned memory costs the host much of what describing it does, so `auto` stays there.
-  share_batches({place_job(execution), nullptr, frames.size(), 256, execution}, frames.size(), "Describing",
-                execution, [&](CapsuleWorker& worker, std::size_t first, std::size_t count) {
-                  for (const CapsuleFrame& frame : frames.subspan(first, count)) worker.add(frame);
-                  std::ranges::transform(worker.take_descriptions(), &descriptors[first],
-                                         &FrameDescription::descriptor);
-                });
+  capsule::share_batches({place_job(execution), nullptr, frames.size(), 256, execution}, frames.size(),
+                         "Describing", execution,
+                         [&](capsule::CapsuleWorker& worker, std::size_t first, std::size_t count) {
+                           for (const CapsuleFrame& frame : frames.subspan(first, count)) worker.add(frame);
+                           std::ranges::transform(worker.take_descriptions(), &descriptors[first],
+                                                  &capsule::FrameDescription::descriptor);
+                         });
   return descriptors;
 }
 
 CapsuleClassifier::CapsuleClassifier(CapsuleModel model, const Execution& execution)
-    : model_(std::make_shared<const ResidentModel>(std::move(model), execution)) {}
-
-const ResidentModel& resident_model(const CapsuleClassifier& classifier) { return *classifier.model_; }
+    : model_(std::make_shared<const capsule::ResidentModel>(std::move(model), execution)) {}
 
 std::vector<ZoneScores> CapsuleClassifier::score(std::span<const Descriptor> descriptors,
                                                  const Execution& execution) const {
@@ -138,10 +143,11 @@ std::vector<ZoneScores> CapsuleClassifier::score(std::span<const Descriptor> des
   std::vector<ZoneScores> scores(frames);
   run_placed(model_->placed(execution), model_->frame_seconds() * static_cast<double>(frames),
              [&](const Placement& placement) {
-               share_batches({placement, model_.get(), frames, 2048, execution}, frames, "Scoring", execution,
-                             [&](CapsuleWorker& worker, std::size_t first, std::size_t count) {
-                               worker.score(descriptors.subspan(first, count), {&scores[first], count});
-                             });
+               capsule::share_batches(
+                   {placement, model_.get(), frames, 2048, execution}, frames, "Scoring", execution,
+                   [&](capsule::CapsuleWorker& worker, std::size_t first, std::size_t count) {
+                     worker.score(descriptors.subspan(first, count), {&scores[first], count});
+                   });
              });
   return scores;
 }

@@ -10,7 +10,7 @@
 #include "base/device/scheduler.hpp"
 #include "capsule/classify/worker.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 
 /// A model that stays on the devices that score with it. Named devices get it at once. `auto` chooses anew
 /// for each job, by its size, and a GPU gets the model the first time that it is chosen.
@@ -59,4 +59,4 @@ class CapsuleScheduler {
   std::vector<std::unique_ptr<CapsuleWorker>> workers_;
 };
 
-}  // namespace tracta
+}  // namespace tracta::capsule

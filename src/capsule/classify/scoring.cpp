@@ -5,7 +5,7 @@
 
 #include "capsule/model/svm.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 namespace {
 
 /// A frame that fills more slots, as one of noise does, is quicker to score from the vectors.
@@ -123,4 +123,4 @@ void score_simd(const ScoringPlan& plan, std::span<const Descriptor> descriptors
     scores[frame] = decision_values(plan.model, sums[frame]);
 }
 
-}  // namespace tracta
+}  // namespace tracta::capsule

@@ -9,7 +9,7 @@
 #include "capsule/classify/cubic.hpp"
 #include "tracta/capsule.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 
 /// Every kernel as a function of one argument,
 /// `dot_factor * x·levels + norm_factor * |levels|² + offsets[vector]`.
@@ -52,4 +52,4 @@ void score_simd(const ScoringPlan& plan, std::span<const Descriptor> descriptors
 /// With frames across the lanes, so each frame's terms are added in the order of the vectors.
 std::vector<double> sum_vectors_simd(const VectorSum& sum, std::span<const Descriptor* const> descriptors);
 
-}  // namespace tracta
+}  // namespace tracta::capsule

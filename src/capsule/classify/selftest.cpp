@@ -7,7 +7,7 @@
 #include "base/math/random.hpp"
 #include "capsule/classify/cubic.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 namespace {
 
 /// Colours whose bins and levels were worked out by hand from the definition, in a frame of 2,047 pixels.
@@ -164,4 +164,4 @@ SelfTests capsule_selftests() {
            score_benchmark("RBF", SvmKernel::rbf)}};
 }
 
-}  // namespace tracta
+}  // namespace tracta::capsule

@@ -14,7 +14,7 @@
 #include "capsule/model/zones.hpp"
 #include "tracta/error.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 namespace {
 
 /// As `svm-train -t 1 -d 3 -g 1 -r 1` has them.
@@ -154,4 +154,4 @@ CapsuleModel train_capsule_model(const ZoneSamples& samples, const Execution& ex
   return model;
 }
 
-}  // namespace tracta
+}  // namespace tracta::capsule

@@ -7,7 +7,7 @@
 
 #include "tracta/capsule.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 
 inline constexpr std::uint64_t kDefaultFramesPerZone = 2000;
 /// LIBSVM's time grows faster than the square of this.
@@ -20,4 +20,4 @@ using ZoneSamples = std::array<std::vector<Descriptor>, 4>;
 /// two need samples. One without any is warned of, and never has the highest score.
 CapsuleModel train_capsule_model(const ZoneSamples& samples, const Execution& execution);
 
-}  // namespace tracta
+}  // namespace tracta::capsule

@@ -8,7 +8,7 @@
 #include "capsule/classify/descriptor.hpp"
 #include "capsule/classify/scoring.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 
 /// One thread's way to describe and score batches of frames, on the host or on one device.
 class CapsuleWorker {
@@ -37,4 +37,4 @@ inline constexpr std::size_t kWorkerBytesPerFrame = 5'000;
 std::unique_ptr<CapsuleWorker> make_device_worker(Device& device, std::shared_ptr<const DeviceModel> model,
                                                   std::size_t batch_frames);
 
-}  // namespace tracta
+}  // namespace tracta::capsule

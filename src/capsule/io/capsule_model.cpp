@@ -12,7 +12,7 @@
 #include "capsule/model/svm.hpp"
 #include "capsule/model/zones.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 namespace {
 
 constexpr std::string_view kModelMagic = "TRACTA-CAPSULE\r\n";
@@ -158,4 +158,4 @@ std::string encode_capsule_model(const CapsuleModel& model) {
   return bytes;
 }
 
-}  // namespace tracta
+}  // namespace tracta::capsule

@@ -8,7 +8,7 @@
 #include "base/core/failure.hpp"
 #include "tracta/capsule.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 
 inline constexpr std::uint32_t kCapsuleModelVersion = 1;
 inline constexpr std::string_view kBinOrder = "64V+16S+H";
@@ -29,4 +29,4 @@ CapsuleModelFile read_capsule_model(const Path& path, const Execution& execution
 /// The bytes of the file.
 std::string encode_capsule_model(const CapsuleModel& model);
 
-}  // namespace tracta
+}  // namespace tracta::capsule

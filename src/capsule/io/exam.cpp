@@ -10,7 +10,7 @@
 #include "base/io/byte_source.hpp"
 #include "capsule/barriers/barriers.hpp"
 
-namespace tracta::report {
+namespace tracta::capsule {
 namespace {
 
 std::optional<ExamSource> source_beside(const FrameFile& file) {
@@ -111,4 +111,4 @@ std::vector<std::string> exam_warnings(const Exam& exam, const Segments& segment
   return warnings;
 }
 
-}  // namespace tracta::report
+}  // namespace tracta::capsule

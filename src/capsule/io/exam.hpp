@@ -12,7 +12,7 @@
 #include "capsule/io/frame_table.hpp"
 #include "picture/video/video.hpp"
 
-namespace tracta::report {
+namespace tracta::capsule {
 
 inline constexpr std::string_view kFramesFile = "frames.csv";
 inline constexpr std::string_view kSegmentsFile = "segments.json";
@@ -38,7 +38,7 @@ struct ExamSource {
 };
 
 /// Gives a shard's source the last two of those.
-void add_video_fingerprint(const Video& video, ExamSource& source);
+void add_video_fingerprint(const picture::Video& video, ExamSource& source);
 /// Whether two decoders could have given them for one frame.
 bool are_alike(const MeanColour& one, const MeanColour& other);
 
@@ -63,13 +63,14 @@ std::vector<std::string> exam_warnings(const Exam& exam, const Segments& segment
 
 /// Lengthens a table of every nth frame to the length of `video`, which may be null, or of the timestamps.
 /// Then gives it the times of `timing`, with which the video was opened, or else the video's if it has none.
-void fit_exam_to(const Video* video, const FrameTiming& timing, Exam& exam);
+void fit_exam_to(const picture::Video* video, const picture::FrameTiming& timing, Exam& exam);
 
 /// Its file's or its folder's name.
-std::string video_name(const Video& video);
+std::string video_name(const picture::Video& video);
 
 /// Throws unless the exam is of this video, by their lengths and by the colours of some frames, among them
 /// those at the barriers. `where` names the exam.
-void check_exam_is_of(const Video& video, const Exam& exam, const Segments& segments, const Path& where);
+void check_exam_is_of(const picture::Video& video, const Exam& exam, const Segments& segments,
+                      const Path& where);
 
-}  // namespace tracta::report
+}  // namespace tracta::capsule

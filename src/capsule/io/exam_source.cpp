@@ -2,7 +2,7 @@
 
 #include "capsule/io/exam.hpp"
 
-namespace tracta::report {
+namespace tracta::capsule {
 namespace {
 
 constexpr int kSourceVersion = 1;
@@ -68,4 +68,4 @@ std::optional<ExamSource> parse_source_json(std::string_view text) {
   }
 }
 
-}  // namespace tracta::report
+}  // namespace tracta::capsule

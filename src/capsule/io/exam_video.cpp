@@ -12,7 +12,7 @@
 #include "capsule/io/exam.hpp"
 #include "picture/video/timestamps.hpp"
 
-namespace tracta::report {
+namespace tracta::capsule {
 namespace {
 
 /// Levels by which a mean colour may differ, so that the same frames in another container pass.
@@ -26,9 +26,9 @@ std::set<std::uint64_t> sampled_frames(std::uint64_t frames) {
   return sampled;
 }
 
-std::optional<MeanColour> decoded_colour(const Video& video, std::uint64_t number) {
-  FrameDecoder decoder;
-  Packet packet;
+std::optional<MeanColour> decoded_colour(const picture::Video& video, std::uint64_t number) {
+  picture::FrameDecoder decoder;
+  picture::Packet packet;
   const auto frame = video.read_from(number)->read(packet) ? decoder.decode(packet) : std::nullopt;
   if (!frame) return std::nullopt;
   std::array<std::uint64_t, 4> sums{};
@@ -51,7 +51,7 @@ bool are_alike(const MeanColour& one, const MeanColour& other) {
   return std::ranges::equal(one, other, [](int a, int b) { return std::abs(a - b) <= kColourTolerance; });
 }
 
-void add_video_fingerprint(const Video& video, ExamSource& source) {
+void add_video_fingerprint(const picture::Video& video, ExamSource& source) {
   for (const std::uint64_t frame : sampled_frames(video.frames()))
     source.sampled_colours.push_back(decoded_colour(video, frame).value_or(MeanColour{}));
   for (std::uint64_t frame = 0; frame < video.frames() && video.time(frame); ++frame) {
@@ -60,7 +60,7 @@ void add_video_fingerprint(const Video& video, ExamSource& source) {
   }
 }
 
-void fit_exam_to(const Video* video, const FrameTiming& timing, Exam& exam) {
+void fit_exam_to(const picture::Video* video, const picture::FrameTiming& timing, Exam& exam) {
   std::vector<double>& times = exam.table.times;
   const auto set_times = [&](const auto& time_of) {
     for (std::uint64_t frame = 0; frame < times.size(); ++frame)
@@ -74,7 +74,7 @@ void fit_exam_to(const Video* video, const FrameTiming& timing, Exam& exam) {
   } else if (timing.frames_per_second) {
     set_times([&](std::uint64_t frame) { return static_cast<double>(frame) / *timing.frames_per_second; });
   } else if (timing.timestamps) {
-    const std::vector<double> stamps = read_timestamps(*timing.timestamps);
+    const std::vector<double> stamps = picture::read_timestamps(*timing.timestamps);
     lengthen_to(stamps.size(), exam);
     if (stamps.size() != times.size()) {
       throw file_error(
@@ -86,12 +86,13 @@ void fit_exam_to(const Video* video, const FrameTiming& timing, Exam& exam) {
   }
 }
 
-std::string video_name(const Video& video) {
+std::string video_name(const picture::Video& video) {
   const Path path = std::filesystem::absolute(video.path()).lexically_normal();
   return (path.has_filename() ? path : path.parent_path()).filename().string();
 }
 
-void check_exam_is_of(const Video& video, const Exam& exam, const Segments& segments, const Path& where) {
+void check_exam_is_of(const picture::Video& video, const Exam& exam, const Segments& segments,
+                      const Path& where) {
   const auto refusal = [&](const std::string& evidence) {
     const std::string made_from = exam.source ? ", " + excerpt(exam.source->video) : "";
     return file_error(where, fmt::format("this result belongs to another video{}: {}", made_from, evidence),
@@ -117,4 +118,4 @@ void check_exam_is_of(const Video& video, const Exam& exam, const Segments& segm
   }
 }
 
-}  // namespace tracta::report
+}  // namespace tracta::capsule

@@ -17,7 +17,7 @@
 #include "capsule/model/zones.hpp"
 #include "picture/video/video.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 namespace {
 
 /// As R, pandas, spreadsheets and people write that there is no value.
@@ -249,10 +249,10 @@ class FrameFileParser {
 
   void go_to_frame(std::string_view cell) {
     const double number = parse_number(cell).value_or(-1);
-    if (!(number >= 0 && number < kMaxVideoFrames) || number != std::floor(number)) {
+    if (!(number >= 0 && number < picture::kMaxVideoFrames) || number != std::floor(number)) {
       throw line_error(
           excerpt(cell) + " is not a frame number",
-          fmt::format("Give a whole number from 0 to {}, without grouping", kMaxVideoFrames - 1));
+          fmt::format("Give a whole number from 0 to {}, without grouping", picture::kMaxVideoFrames - 1));
     }
     const auto frame = static_cast<std::uint64_t>(number);
     FrameTable& table = file_.table;
@@ -283,8 +283,8 @@ class FrameFileParser {
       throw line_error("this row of empty cells may be a frame without scores, or no frame",
                        "Remove it, write NA in it, or add a column named frame");
     }
-    if (file_.table.size() >= kMaxVideoFrames) {
-      throw line_error(fmt::format("the limit is {} frames", kMaxVideoFrames), "Split the exam");
+    if (file_.table.size() >= picture::kMaxVideoFrames) {
+      throw line_error(fmt::format("the limit is {} frames", picture::kMaxVideoFrames), "Split the exam");
     }
     file_.table.add(zone, scores, time);
   }
@@ -315,4 +315,4 @@ FrameFile read_frame_file(const Path& path, const Execution& execution) {
   return parser.finish();
 }
 
-}  // namespace tracta
+}  // namespace tracta::capsule

@@ -9,7 +9,7 @@
 #include "base/core/progress.hpp"
 #include "base/io/natural_order.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 namespace {
 
 /// A shell puts part10 before part2.
@@ -137,4 +137,4 @@ void write_frames_csv(const FrameTable& table, const Segments* segments,
   sink({text.data(), text.size()});
 }
 
-}  // namespace tracta
+}  // namespace tracta::capsule

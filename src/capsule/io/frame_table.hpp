@@ -11,7 +11,7 @@
 #include "base/core/failure.hpp"
 #include "capsule/model/zones.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 
 /// Frames that a table may skip, so that a wrong column of frame numbers costs no memory.
 inline constexpr std::uint64_t kMaxSkippedFrames = 2'000'000;
@@ -63,4 +63,4 @@ void write_frames_csv(const FrameTable& table, const Segments* segments,
 /// "frame 5" or "frames 5 to 9", for those from `first` up to but not including `end`.
 std::string frames_text(std::uint64_t first, std::uint64_t end);
 
-}  // namespace tracta
+}  // namespace tracta::capsule

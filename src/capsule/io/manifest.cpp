@@ -14,7 +14,7 @@
 #include "capsule/model/zones.hpp"
 #include "picture/video/video.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 namespace {
 
 constexpr std::size_t kMaxManifestBytes = std::size_t{256} << 20;
@@ -192,9 +192,11 @@ class ManifestRows {
                   "Write it with no point or comma");
     }
     if (!number || (by_comma && commas_are_decimal_)) number = by_comma;
-    if (number && *number >= 0 && static_cast<std::uint64_t>(*number) < kMaxVideoFrames) return *number;
-    throw error(line, fmt::format("its {} {} is not a frame number", kManifestColumns[column], excerpt(cell)),
-                fmt::format("Write a whole number from 0 to {}, in plain digits", kMaxVideoFrames - 1));
+    if (number && *number >= 0 && static_cast<std::uint64_t>(*number) < picture::kMaxVideoFrames)
+      return *number;
+    throw error(
+        line, fmt::format("its {} {} is not a frame number", kManifestColumns[column], excerpt(cell)),
+        fmt::format("Write a whole number from 0 to {}, in plain digits", picture::kMaxVideoFrames - 1));
   }
 
   /// Different spellings of one path are one video.
@@ -296,4 +298,4 @@ Manifest read_manifest(const Path& path, const Execution& execution) {
   return rows.finish(execution);
 }
 
-}  // namespace tracta
+}  // namespace tracta::capsule

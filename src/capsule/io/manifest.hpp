@@ -10,7 +10,7 @@
 #include "tracta/barriers.hpp"
 #include "tracta/execution.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 
 struct LabelledRange {
   Share frames;
@@ -44,4 +44,4 @@ bool is_manifest(const Path& path);
 /// Opens no video.
 Manifest read_manifest(const Path& path, const Execution& execution);
 
-}  // namespace tracta
+}  // namespace tracta::capsule

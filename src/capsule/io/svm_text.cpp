@@ -11,7 +11,7 @@
 #include "base/io/byte_reader.hpp"
 #include "capsule/model/svm.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 namespace {
 
 constexpr std::string_view kSaveSvmAgain = "Save the model again";
@@ -301,4 +301,4 @@ CapsuleModel import_capsule_model(const std::array<Path, 4>& paths, std::optiona
   return model;
 }
 
-}  // namespace tracta
+}  // namespace tracta::capsule

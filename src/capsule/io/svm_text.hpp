@@ -8,7 +8,7 @@
 #include "base/core/failure.hpp"
 #include "tracta/capsule.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 
 /// As LIBSVM spells them, in the order of SvmKernel.
 inline constexpr std::array<std::string_view, 4> kSvmKernelNames{"linear", "polynomial", "rbf", "sigmoid"};
@@ -24,4 +24,4 @@ Svm read_svm_text(const Path& path, const Execution& execution);
 CapsuleModel import_capsule_model(const std::array<Path, 4>& paths, std::optional<FeatureScale> scale,
                                   const Execution& execution);
 
-}  // namespace tracta
+}  // namespace tracta::capsule

@@ -8,7 +8,7 @@
 #include "base/core/text.hpp"
 #include "base/io/text_table.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 
 bool ZoneListDoubts::take_title(std::string_view text, std::size_t line) {
   constexpr std::array<std::string_view, 6> kHeaders{"zone", "zones", "label", "labels", "organ", "section"};
@@ -55,4 +55,4 @@ std::vector<std::string> ZoneListDoubts::warnings() const {
   return found;
 }
 
-}  // namespace tracta
+}  // namespace tracta::capsule

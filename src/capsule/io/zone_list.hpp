@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace tracta {
+namespace tracta::capsule {
 
 /// Is told of each line in turn.
 class ZoneListDoubts {
@@ -32,4 +32,4 @@ class ZoneListDoubts {
   std::array<std::size_t, 3> first_after_{};
 };
 
-}  // namespace tracta
+}  // namespace tracta::capsule

@@ -9,7 +9,7 @@
 #include "capsule/model/zones.hpp"
 #include "tracta/error.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 namespace {
 
 /// A little under the largest float.
@@ -71,4 +71,4 @@ void check_capsule_model(const CapsuleModel& model) {
   }
 }
 
-}  // namespace tracta
+}  // namespace tracta::capsule

@@ -8,7 +8,7 @@
 
 #include "tracta/capsule.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 
 /// For each zone.
 inline constexpr std::size_t kMaxSvmVectors = 2'000'000;
@@ -24,4 +24,4 @@ std::optional<std::string> svm_fault(const Svm& svm, FeatureScale scale);
 /// Throws UsageError where a zone has such a fault.
 void check_capsule_model(const CapsuleModel& model);
 
-}  // namespace tracta
+}  // namespace tracta::capsule

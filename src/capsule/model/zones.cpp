@@ -6,7 +6,7 @@
 
 #include "base/core/text.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 
 std::string_view zone_key(Zone zone) {
   return std::array{"none", "oesophagus", "stomach", "small_bowel", "colon"}[static_cast<std::size_t>(zone)];
@@ -40,4 +40,4 @@ std::optional<Zone> parse_zone(std::string_view text) {
   return std::nullopt;
 }
 
-}  // namespace tracta
+}  // namespace tracta::capsule

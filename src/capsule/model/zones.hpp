@@ -12,7 +12,7 @@
 #include "tracta/barriers.hpp"
 #include "tracta/capsule.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 
 inline constexpr std::array kZones{Zone::oesophagus, Zone::stomach, Zone::small_bowel, Zone::colon};
 /// Completes "Use ..." in a message.
@@ -47,4 +47,4 @@ Zone best_zone(const std::array<Score, 4>& scores) {
   return kZones[best];
 }
 
-}  // namespace tracta
+}  // namespace tracta::capsule

@@ -12,7 +12,7 @@
 #include "capsule/model/zones.hpp"
 #include "capsule/pipeline/video_scores.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 namespace {
 
 std::optional<ErrorSizes> error_sizes(std::vector<double> errors) {
@@ -26,7 +26,8 @@ std::optional<ErrorSizes> error_sizes(std::vector<double> errors) {
 }
 
 /// The barriers are placed among the listed frames, as if no others were there.
-PerBarrier<BarrierComparison> compare_barriers(const Video& video, std::span<const std::uint64_t> frames,
+PerBarrier<BarrierComparison> compare_barriers(const picture::Video& video,
+                                               std::span<const std::uint64_t> frames,
                                                std::span<const Zone> labels, std::span<const Zone> picks) {
   const Segments by_labels = find_barriers(labels);
   const bool has_picks = std::ranges::any_of(picks, [](Zone zone) { return zone != Zone::none; });
@@ -48,15 +49,16 @@ PerBarrier<BarrierComparison> compare_barriers(const Video& video, std::span<con
   return barriers;
 }
 
-void evaluate_videos(const Manifest& manifest, const CapsuleClassifier& classifier, const FrameTiming& timing,
-                     std::size_t fold, const Execution& execution, Evaluation& evaluation) {
+void evaluate_videos(const Manifest& manifest, const CapsuleClassifier& classifier,
+                     const picture::FrameTiming& timing, std::size_t fold, const Execution& execution,
+                     Evaluation& evaluation) {
   std::uint64_t total = 0;
   for (const LabelledVideo& video : manifest.videos) {
     for (const LabelledRange& range : video.ranges) total += range.frames.size();
   }
   Progress progress(execution, "Scoring", total);
   for (const LabelledVideo& labelled : manifest.videos) {
-    const Video video = open_labelled_video(manifest, labelled, timing, execution);
+    const picture::Video video = open_labelled_video(manifest, labelled, timing, execution);
     std::vector<Share> runs;
     std::vector<Zone> labels;
     for (const LabelledRange& range : labelled.ranges) {
@@ -153,7 +155,7 @@ BarrierErrors Evaluation::errors(std::size_t barrier) const {
 }
 
 Evaluation evaluate_model(const Manifest& manifest, const CapsuleClassifier& classifier,
-                          const FrameTiming& timing, const Execution& execution) {
+                          const picture::FrameTiming& timing, const Execution& execution) {
   check_videos_exist(manifest);
   Evaluation evaluation;
   evaluate_videos(manifest, classifier, timing, 0, execution, evaluation);
@@ -164,7 +166,7 @@ Evaluation evaluate_model(const Manifest& manifest, const CapsuleClassifier& cla
 }
 
 Evaluation evaluate_folds(const Manifest& manifest, std::size_t folds, std::uint64_t frames_per_zone,
-                          const FrameTiming& timing, const Execution& execution) {
+                          const picture::FrameTiming& timing, const Execution& execution) {
   if (folds < 2) throw UsageError("there must be at least 2 folds.");
   check_videos_exist(manifest);
   const std::vector<std::size_t> fold_of = deal_patients(manifest, folds);
@@ -196,4 +198,4 @@ Evaluation evaluate_folds(const Manifest& manifest, std::size_t folds, std::uint
   return evaluation;
 }
 
-}  // namespace tracta
+}  // namespace tracta::capsule

@@ -10,7 +10,7 @@
 #include "capsule/pipeline/labelled_frames.hpp"
 #include "tracta/barriers.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 
 /// Each is empty for a zone that is not there, and for the one in which the listed frames begin.
 struct BarrierComparison {
@@ -65,11 +65,11 @@ struct Evaluation {
 };
 
 Evaluation evaluate_model(const Manifest& manifest, const CapsuleClassifier& classifier,
-                          const FrameTiming& timing, const Execution& execution);
+                          const picture::FrameTiming& timing, const Execution& execution);
 
 /// The patients are dealt to the folds in the order of their names. Each fold's videos are scored by a model
 /// that is trained on the other folds.
 Evaluation evaluate_folds(const Manifest& manifest, std::size_t folds, std::uint64_t frames_per_zone,
-                          const FrameTiming& timing, const Execution& execution);
+                          const picture::FrameTiming& timing, const Execution& execution);
 
-}  // namespace tracta
+}  // namespace tracta::capsule

@@ -10,7 +10,7 @@
 #include "capsule/barriers/barriers.hpp"
 #include "capsule/report/exam_report.hpp"
 
-namespace tracta::report {
+namespace tracta::capsule {
 
 Segments read_saved_segments(const Path& folder, const Exam& exam, const Execution& execution) {
   const Path path = folder / kSegmentsFile;
@@ -60,7 +60,7 @@ ExamFiles::ExamFiles(Outputs& outputs, const Path& folder)
       report_(outputs.create(folder / kReportFile)),
       source_(outputs.create(folder / kSourceFile)) {}
 
-void ExamFiles::write(const Exam& exam, const Segments& segments, const Video* video) {
+void ExamFiles::write(const Exam& exam, const Segments& segments, const picture::Video* video) {
   write_frames_csv(exam.table, &segments, [&](std::string_view piece) { frames_.write(piece); });
   segments_.write(segments_json(segments));
   report_.write(exam_report_html(exam, segments, video));
@@ -68,4 +68,4 @@ void ExamFiles::write(const Exam& exam, const Segments& segments, const Video* v
   source_.write(exam.source ? source_json(*exam.source) : source_json({}));
 }
 
-}  // namespace tracta::report
+}  // namespace tracta::capsule

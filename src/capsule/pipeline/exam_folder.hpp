@@ -4,7 +4,7 @@
 #include "base/core/outputs.hpp"
 #include "capsule/io/exam.hpp"
 
-namespace tracta::report {
+namespace tracta::capsule {
 
 /// The barriers of `exam`, which was read from `folder`, by the ranges and corrections in its segments.json.
 Segments read_saved_segments(const Path& folder, const Exam& exam, const Execution& execution);
@@ -21,7 +21,7 @@ class ExamFiles {
  public:
   ExamFiles(Outputs& outputs, const Path& folder);
 
-  void write(const Exam& exam, const Segments& segments, const Video* video);
+  void write(const Exam& exam, const Segments& segments, const picture::Video* video);
 
  private:
   OutputFile& frames_;
@@ -30,4 +30,4 @@ class ExamFiles {
   OutputFile& source_;
 };
 
-}  // namespace tracta::report
+}  // namespace tracta::capsule

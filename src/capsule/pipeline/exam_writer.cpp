@@ -6,10 +6,10 @@
 #include "capsule/barriers/barriers.hpp"
 #include "capsule/pipeline/exam_folder.hpp"
 
-namespace tracta::report {
+namespace tracta::capsule {
 
 struct ExamWriter::State {
-  Video video;
+  picture::Video video;
   BarrierOptions options;
   Share frames;
   Exam exam;
@@ -19,7 +19,7 @@ struct ExamWriter::State {
   OutputFile* shard_source = nullptr;
 };
 
-ExamWriter::ExamWriter(Outputs& outputs, const Path& folder, const Video& video, ExamJob job)
+ExamWriter::ExamWriter(Outputs& outputs, const Path& folder, const picture::Video& video, ExamJob job)
     : state_(std::make_unique<State>(State{video, job.options, share_of(job.shard, video.frames())})) {
   if (job.shard.count == 1) {
     check_barrier_options(job.options, video.frames());
@@ -79,4 +79,4 @@ std::optional<Segments> ExamWriter::finish(std::span<const std::string> warnings
   return segments;
 }
 
-}  // namespace tracta::report
+}  // namespace tracta::capsule

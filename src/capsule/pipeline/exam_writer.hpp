@@ -14,7 +14,7 @@
 #include "capsule/io/exam.hpp"
 #include "capsule/pipeline/video_scores.hpp"
 
-namespace tracta::report {
+namespace tracta::capsule {
 
 struct ExamJob {
   /// The file's name, without its folder.
@@ -28,7 +28,7 @@ class ExamWriter {
  public:
   /// Creates the files and checks the options, so make it before the long work. A whole run gets frames.csv,
   /// segments.json, report.html and source.json; a shard only the first and the last, and takes no options.
-  ExamWriter(Outputs& outputs, const Path& folder, const Video& video, ExamJob job);
+  ExamWriter(Outputs& outputs, const Path& folder, const picture::Video& video, ExamJob job);
   ~ExamWriter();
 
   /// Those to score: the shard's.
@@ -44,4 +44,4 @@ class ExamWriter {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace tracta::report
+}  // namespace tracta::capsule

@@ -9,7 +9,7 @@
 #include "capsule/model/zones.hpp"
 #include "capsule/pipeline/video_scores.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 namespace {
 
 /// Takes `wanted` of a zone's `listed` frames: the middle one of each of that many equal parts.
@@ -43,9 +43,9 @@ void check_videos_exist(const Manifest& manifest) {
   }
 }
 
-Video open_labelled_video(const Manifest& manifest, const LabelledVideo& labelled, const FrameTiming& timing,
-                          const Execution& execution) {
-  Video video(labelled.path, timing, without_progress(execution));
+picture::Video open_labelled_video(const Manifest& manifest, const LabelledVideo& labelled,
+                                   const picture::FrameTiming& timing, const Execution& execution) {
+  picture::Video video(labelled.path, timing, without_progress(execution));
   if (const LabelledRange& last = labelled.ranges.back(); last.frames.end > video.frames()) {
     throw file_error(manifest.path,
                      fmt::format("line {}: its last frame is {}, but {} ends at frame {}", last.line,
@@ -97,4 +97,4 @@ SampledFrames sample_frames(const Manifest& manifest, std::uint64_t frames_per_z
   return sampled;
 }
 
-}  // namespace tracta
+}  // namespace tracta::capsule

@@ -8,14 +8,14 @@
 #include "capsule/io/manifest.hpp"
 #include "picture/video/video.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 
 /// Throws Error, naming the manifest's line, for a video that is missing.
 void check_videos_exist(const Manifest& manifest);
 
 /// Also checks that the video has the frames that are listed.
-Video open_labelled_video(const Manifest& manifest, const LabelledVideo& labelled, const FrameTiming& timing,
-                          const Execution& execution);
+picture::Video open_labelled_video(const Manifest& manifest, const LabelledVideo& labelled,
+                                   const picture::FrameTiming& timing, const Execution& execution);
 
 struct SampledFrames {
   ZoneSamples samples;
@@ -29,4 +29,4 @@ struct SampledFrames {
 SampledFrames sample_frames(const Manifest& manifest, std::uint64_t frames_per_zone,
                             const Execution& execution);
 
-}  // namespace tracta
+}  // namespace tracta::capsule

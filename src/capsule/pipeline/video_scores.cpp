@@ -9,7 +9,7 @@
 #include "base/core/threads.hpp"
 #include "capsule/classify/resident_model.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 namespace {
 
 /// A batch ends early once its packets are this large, as frames that come already decoded soon are.
@@ -41,26 +41,26 @@ class RunCursor {
 
 /// One thread's way to a video's frames.
 struct FrameSource {
-  void read(const Video& video, std::uint64_t frame, Packet& into) {
+  void read(const picture::Video& video, std::uint64_t frame, picture::Packet& into) {
     if (!reader) reader = video.read_from(frame);
     reader->go_to(frame);
     if (!reader->read(into))
       throw file_error(video.path(), "it grew shorter while it was being read", "Run the job again");
   }
 
-  std::unique_ptr<PacketReader> reader;
-  Packet packet;
-  FrameDecoder decoder;
+  std::unique_ptr<picture::PacketReader> reader;
+  picture::Packet packet;
+  picture::FrameDecoder decoder;
 };
 
 struct FrameBatch {
   /// They keep their memory, so there may be more of them than of results.
-  std::vector<Packet> packets;
+  std::vector<picture::Packet> packets;
   std::vector<FrameResult> results;
   /// It is made of stretches, which the worker that takes it reads for itself.
   bool is_unread = false;
 
-  bool fill(const Video& video, RunCursor& frames, FrameSource& source, std::size_t most_frames) {
+  bool fill(const picture::Video& video, RunCursor& frames, FrameSource& source, std::size_t most_frames) {
     results.clear();
     while (results.size() < most_frames && frames.peek()) {
       const std::optional<std::uint64_t> end = video.stretch_end(*frames.peek());
@@ -75,7 +75,7 @@ struct FrameBatch {
     for (std::size_t bytes = 0; results.size() < most_frames && bytes < kMaxBatchBytes && frames.peek();) {
       if (!results.empty() && video.stretch_end(results.back().frame) == frames.peek()) break;
       if (packets.size() == results.size()) packets.emplace_back();
-      Packet& packet = packets[results.size()];
+      picture::Packet& packet = packets[results.size()];
       source.read(video, frames.take(), packet);
       source.packet.frame = packet.frame;
       bytes += packet.bytes.size();
@@ -85,12 +85,13 @@ struct FrameBatch {
   }
 
   /// Of the results from `first` to before `end`.
-  void compute(const Video& video, FrameSource& source, CapsuleWorker& worker, bool scores_too,
+  void compute(const picture::Video& video, FrameSource& source, CapsuleWorker& worker, bool scores_too,
                std::size_t first, std::size_t end) {
     std::vector<FrameResult*> decoded;
     for (std::size_t i = first; i < std::min(end, results.size()); ++i) {
       if (is_unread) source.read(video, results[i].frame, source.packet);
-      const std::optional<Frame> frame = source.decoder.decode(is_unread ? source.packet : packets[i]);
+      const std::optional<picture::Frame> frame =
+          source.decoder.decode(is_unread ? source.packet : packets[i]);
       if (!frame) continue;
       worker.add({frame->rgbx, 4});
       decoded.push_back(&results[i]);
@@ -105,7 +106,7 @@ struct FrameBatch {
   }
 };
 
-std::uint64_t frames_in_runs(const Video& video, std::span<const Share> runs) {
+std::uint64_t frames_in_runs(const picture::Video& video, std::span<const Share> runs) {
   std::uint64_t frames = 0;
   std::uint64_t last_end = 0;
   for (const Share& run : runs) {
@@ -121,7 +122,7 @@ std::uint64_t frames_in_runs(const Video& video, std::span<const Share> runs) {
 
 }  // namespace
 
-VideoSummary stream_video(const Video& video, std::span<const Share> runs,
+VideoSummary stream_video(const picture::Video& video, std::span<const Share> runs,
                           const CapsuleClassifier* classifier, const FrameSink& sink,
                           const Execution& execution) {
   const ResidentModel* const model = classifier != nullptr ? &resident_model(*classifier) : nullptr;
@@ -183,14 +184,14 @@ VideoSummary stream_video(const Video& video, std::span<const Share> runs,
   return summary;
 }
 
-VideoSummary describe_video(const Video& video, Share frames, const FrameSink& sink,
+VideoSummary describe_video(const picture::Video& video, Share frames, const FrameSink& sink,
                             const Execution& execution) {
   return stream_video(video, {&frames, 1}, nullptr, sink, execution);
 }
 
-VideoSummary score_video(const Video& video, Share frames, const CapsuleClassifier& classifier,
+VideoSummary score_video(const picture::Video& video, Share frames, const CapsuleClassifier& classifier,
                          const FrameSink& sink, const Execution& execution) {
   return stream_video(video, {&frames, 1}, &classifier, sink, execution);
 }
 
-}  // namespace tracta
+}  // namespace tracta::capsule

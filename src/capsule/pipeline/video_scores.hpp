@@ -11,7 +11,7 @@
 #include "picture/video/video.hpp"
 #include "tracta/capsule.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 
 struct FrameResult {
   std::uint64_t frame = 0;
@@ -35,17 +35,17 @@ struct VideoSummary {
 };
 
 /// Leaves the scores zero. The whole video is `{0, video.frames()}`.
-VideoSummary describe_video(const Video& video, Share frames, const FrameSink& sink,
+VideoSummary describe_video(const picture::Video& video, Share frames, const FrameSink& sink,
                             const Execution& execution);
 
 /// Runs on the classifier's device; `execution.device` is not used. On one kind of device a frame's result
 /// depends on nothing but its pixels and the model.
-VideoSummary score_video(const Video& video, Share frames, const CapsuleClassifier& classifier,
+VideoSummary score_video(const picture::Video& video, Share frames, const CapsuleClassifier& classifier,
                          const FrameSink& sink, const Execution& execution);
 
 /// Either of those for several runs of frames, which rise and do not overlap. `classifier` may be null.
-VideoSummary stream_video(const Video& video, std::span<const Share> runs,
+VideoSummary stream_video(const picture::Video& video, std::span<const Share> runs,
                           const CapsuleClassifier* classifier, const FrameSink& sink,
                           const Execution& execution);
 
-}  // namespace tracta
+}  // namespace tracta::capsule

@@ -8,7 +8,7 @@
 #include "base/plot/font.hpp"
 #include "capsule/model/zones.hpp"
 
-namespace tracta::report {
+namespace tracta::capsule {
 namespace {
 
 constexpr int kChartWidth = 1490;
@@ -21,7 +21,7 @@ constexpr double kStripGap = 8;
 /// Pixels for each point of a score's line.
 constexpr std::size_t kScoreStep = 3;
 
-Colour zone_colour(Zone zone) { return kSeriesColours[zone_index(zone)]; }
+plot::Colour zone_colour(Zone zone) { return plot::kSeriesColours[zone_index(zone)]; }
 
 /// Where each frame starts along the axis. Frame number `size` is the exam's end.
 class ExamAxis {
@@ -38,7 +38,7 @@ class ExamAxis {
     return place(frame - 1) * static_cast<double>(frame) / static_cast<double>(frame - 1);
   }
 
-  Axis axis() const {
+  plot::Axis axis() const {
     const char* unit = unit_ == 1 ? "Seconds" : unit_ == 60 ? "Minutes" : "Hours";
     return {is_timed_ ? std::string(unit) + " from the first frame" : "Frame", 0, place(times_.size()),
             !is_timed_};
@@ -98,7 +98,8 @@ std::vector<ColumnMeans> column_means(const Exam& exam, const ExamAxis& axis, st
   return means;
 }
 
-void draw_colour_bar(Canvas& canvas, const Rectangle& strip, std::span<const ColumnMeans> columns) {
+void draw_colour_bar(plot::Canvas& canvas, const plot::Rectangle& strip,
+                     std::span<const ColumnMeans> columns) {
   for (std::size_t index = 0; index < columns.size(); ++index) {
     if (columns[index].frames == 0) continue;
     const auto level = [&](std::size_t channel) {
@@ -109,7 +110,8 @@ void draw_colour_bar(Canvas& canvas, const Rectangle& strip, std::span<const Col
   }
 }
 
-void draw_zone_shares(Canvas& canvas, const Rectangle& strip, std::span<const ColumnMeans> columns) {
+void draw_zone_shares(plot::Canvas& canvas, const plot::Rectangle& strip,
+                      std::span<const ColumnMeans> columns) {
   for (std::size_t index = 0; index < columns.size(); ++index) {
     const double left = strip.left + static_cast<double>(index);
     double share = 0;
@@ -122,7 +124,7 @@ void draw_zone_shares(Canvas& canvas, const Rectangle& strip, std::span<const Co
   }
 }
 
-void draw_sections(Canvas& canvas, const Rectangle& strip, const Segments& segments,
+void draw_sections(plot::Canvas& canvas, const plot::Rectangle& strip, const Segments& segments,
                    const std::function<double(std::size_t frame)>& x_of) {
   double right = strip.right;
   for (std::size_t zone = 4; zone-- > 0;) {
@@ -130,20 +132,20 @@ void draw_sections(Canvas& canvas, const Rectangle& strip, const Segments& segme
     const double left = zone == 0 ? strip.left : x_of(*segments.barriers[zone - 1].first_frame);
     canvas.fill({left, strip.top, right, strip.bottom}, zone_colour(kZones[zone]));
     const std::string_view name = zone_name(kZones[zone]);
-    if (text_width(name, kChartText) + 8 < right - left) {
-      draw_text(canvas, name, {(left + right) / 2, (strip.top + strip.bottom) / 2},
-                {kChartText, kWhite, Align::middle});
+    if (plot::text_width(name, kChartText) + 8 < right - left) {
+      plot::draw_text(canvas, name, {(left + right) / 2, (strip.top + strip.bottom) / 2},
+                      {kChartText, plot::kWhite, plot::Align::middle});
     }
     right = left;
   }
 }
 
 /// One line a zone, through `values` of each column.
-void draw_zone_lines(Canvas& canvas, const Axes& axes, std::span<const ColumnMeans> columns,
+void draw_zone_lines(plot::Canvas& canvas, const plot::Axes& axes, std::span<const ColumnMeans> columns,
                      std::array<double, 4> ColumnMeans::* values) {
   const double step = axes.frame().width() / static_cast<double>(columns.size());
   for (std::size_t zone = 0; zone < 4; ++zone) {
-    std::vector<Position> line;
+    std::vector<plot::Position> line;
     for (std::size_t index = 0; index <= columns.size(); ++index) {
       if (index < columns.size() && std::isfinite((columns[index].*values)[zone])) {
         line.push_back({axes.frame().left + (static_cast<double>(index) + 0.5) * step,
@@ -158,10 +160,10 @@ void draw_zone_lines(Canvas& canvas, const Axes& axes, std::span<const ColumnMea
 
 }  // namespace
 
-Canvas draw_exam_chart(const Exam& exam, const Segments& segments) {
+plot::Canvas draw_exam_chart(const Exam& exam, const Segments& segments) {
   const ExamAxis along(exam.table);
   const std::vector<ColumnMeans> points = column_means(exam, along, kChartWidth / kScoreStep);
-  Axis up{"Score", INFINITY, -INFINITY};
+  plot::Axis up{"Score", INFINITY, -INFINITY};
   for (const ColumnMeans& point : points) {
     for (const double score : point.scores)
       up = {up.label, std::fmin(up.low, score), std::fmax(up.high, score)};
@@ -171,16 +173,17 @@ Canvas draw_exam_chart(const Exam& exam, const Segments& segments) {
   const double margin = 0.04 * (up.high - up.low);
   up = {up.label, up.low - margin, up.high + margin};
 
-  Canvas canvas(kChartWidth, kChartHeight, kWhite);
+  plot::Canvas canvas(kChartWidth, kChartHeight, plot::kWhite);
   const double strips_end = kStripGap + (exam.source ? 3 : 2) * (kStripHeight + kStripGap);
-  const Axes axes(canvas, {kChartMargin, strips_end, kChartWidth, kChartHeight}, along.axis(), up,
-                  kChartText);
-  const Rectangle& plot = axes.frame();
+  const plot::Axes axes(canvas, {kChartMargin, strips_end, kChartWidth, kChartHeight}, along.axis(), up,
+                        kChartText);
+  const plot::Rectangle& plot = axes.frame();
   const auto x_of = [&](std::size_t frame) { return axes.at(along.place(frame), up.low).x; };
   double top = kStripGap;
   const auto next_strip = [&](std::string_view name) {
-    const Rectangle strip{plot.left, top, plot.right, top + kStripHeight};
-    draw_text(canvas, name, {plot.left - 12, top + kStripHeight / 2}, {kChartText, kInk, Align::end});
+    const plot::Rectangle strip{plot.left, top, plot.right, top + kStripHeight};
+    plot::draw_text(canvas, name, {plot.left - 12, top + kStripHeight / 2},
+                    {kChartText, plot::kInk, plot::Align::end});
     top += kStripHeight + kStripGap;
     return strip;
   };
@@ -191,13 +194,13 @@ Canvas draw_exam_chart(const Exam& exam, const Segments& segments) {
 
   for (const Barrier& barrier : segments.barriers) {
     if (const auto& near = barrier.near_best; near && near->first < near->last)
-      canvas.fill({x_of(near->first), plot.top, x_of(near->last), plot.bottom}, kInk, 0.15);
+      canvas.fill({x_of(near->first), plot.top, x_of(near->last), plot.bottom}, plot::kInk, 0.15);
   }
   draw_zone_lines(canvas, axes, points, has_scores ? &ColumnMeans::scores : &ColumnMeans::shares);
   for (const Barrier& barrier : segments.barriers) {
     const auto draw_mark = [&](std::size_t frame, double from, double to) {
       const double x = std::round(x_of(frame));
-      canvas.fill({x - 1, from, x + 1, to}, kInk);
+      canvas.fill({x - 1, from, x + 1, to}, plot::kInk);
     };
     if (barrier.first_frame) {
       draw_mark(*barrier.first_frame, 2, strips_end);
@@ -207,11 +210,11 @@ Canvas draw_exam_chart(const Exam& exam, const Segments& segments) {
     for (int dash = 0; 12 * dash + 6 < plot.height(); ++dash)
       draw_mark(*barrier.automatic_first_frame, plot.top + 12 * dash, plot.top + 12 * dash + 6);
   }
-  std::vector<LegendEntry> legend;
+  std::vector<plot::LegendEntry> legend;
   legend.reserve(kZones.size());
   for (const Zone zone : kZones) legend.push_back({std::string(zone_name(zone)), zone_colour(zone)});
   axes.draw_legend(legend);
   return canvas;
 }
 
-}  // namespace tracta::report
+}  // namespace tracta::capsule

@@ -10,7 +10,7 @@
 #include "capsule/report/exam_report.hpp"
 #include "capsule/report/exam_words.hpp"
 
-namespace tracta::report {
+namespace tracta::capsule {
 namespace {
 
 constexpr std::string_view kExamStyle = R"(<style>
@@ -82,7 +82,7 @@ std::string frame_text(const FrameTable& table, std::uint64_t frame) {
                           : fmt::format("frame {} ({})", frame, clock_text(time - table.start_time()));
 }
 
-std::string frames_html(const FrameTable& table, std::uint64_t barrier, const Video& video) {
+std::string frames_html(const FrameTable& table, std::uint64_t barrier, const picture::Video& video) {
   std::string html = "<div class=\"frames\">\n";
   for (const std::int64_t offset : kShownOffsets) {
     // Before frame 0 this wraps round to past the end.
@@ -93,19 +93,19 @@ std::string frames_html(const FrameTable& table, std::uint64_t barrier, const Vi
     }
     const std::optional<std::string> jpeg = video.jpeg(frame);
     const Zone zone = table.zones[frame];
-    html += fmt::format(
-        "<figure{}>{}<figcaption><b>{}</b><br>{}</figcaption></figure>\n",
-        offset < 0 ? "" : " class=\"after\"",
-        jpeg ? fmt::format("<img alt=\"Frame {}\" src=\"data:image/jpeg;base64,{}\">", frame, base64(*jpeg))
-             : "<p>Damaged or dropped</p>",
-        frame_text(table, frame),
-        zone == Zone::none ? "no scores" : fmt::format("scored as {}", zone_name(zone)));
+    html += fmt::format("<figure{}>{}<figcaption><b>{}</b><br>{}</figcaption></figure>\n",
+                        offset < 0 ? "" : " class=\"after\"",
+                        jpeg ? fmt::format("<img alt=\"Frame {}\" src=\"data:image/jpeg;base64,{}\">", frame,
+                                           plot::base64(*jpeg))
+                             : "<p>Damaged or dropped</p>",
+                        frame_text(table, frame),
+                        zone == Zone::none ? "no scores" : fmt::format("scored as {}", zone_name(zone)));
   }
   return html + "</div>\n";
 }
 
 std::string barrier_html(const FrameTable& table, const Segments& segments, std::size_t index,
-                         const Video* video) {
+                         const picture::Video* video) {
   const Barrier& barrier = segments.barriers[index];
   const Zone zone = zone_after(index);
   std::string html = fmt::format(
@@ -134,7 +134,7 @@ std::string barrier_html(const FrameTable& table, const Segments& segments, std:
 
 }  // namespace
 
-std::string exam_report_html(const Exam& exam, const Segments& segments, const Video* video) {
+std::string exam_report_html(const Exam& exam, const Segments& segments, const picture::Video* video) {
   const FrameTable& table = exam.table;
   std::string subtitle = "Capsule endoscopy exam of " + count_of(table.size(), "frame");
   const double seconds = table.times.back() - table.times.front();
@@ -142,20 +142,21 @@ std::string exam_report_html(const Exam& exam, const Segments& segments, const V
   if (exam.source) subtitle += ", scored with " + exam.source->model;
 
   std::string body = std::string(kExamStyle) + cards_html(segments);
-  body += warnings_html(exam_warnings(exam, segments));
+  body += plot::warnings_html(exam_warnings(exam, segments));
   body += "<h2>The exam</h2>\n" +
-          figure_html(draw_exam_chart(exam, segments), "From first frame to last",
-                      "A frame's zone is that of its highest score, and its section is its zone by the "
-                      "barriers, which are the "
-                      "solid lines. A grey band covers the places that fit nearly as well, and a dashed line "
-                      "is an automatic "
-                      "barrier that was corrected. Each point is the mean of the frames under it.") +
+          plot::figure_html(
+              draw_exam_chart(exam, segments), "From first frame to last",
+              "A frame's zone is that of its highest score, and its section is its zone by the "
+              "barriers, which are the "
+              "solid lines. A grey band covers the places that fit nearly as well, and a dashed line "
+              "is an automatic "
+              "barrier that was corrected. Each point is the mean of the frames under it.") +
           "<h2>Barriers</h2>\n";
   for (std::size_t index = 0; index < 3; ++index) body += barrier_html(table, segments, index, video);
   const std::string title = video != nullptr ? video_name(*video)
                             : exam.source    ? exam.source->video
                                              : "Capsule exam";
-  return page_html(title, subtitle + ".", body);
+  return plot::page_html(title, subtitle + ".", body);
 }
 
-}  // namespace tracta::report
+}  // namespace tracta::capsule

@@ -4,9 +4,9 @@
 
 #include "capsule/io/exam.hpp"
 
-namespace tracta::report {
+namespace tracta::capsule {
 
 /// `video`, if there is one, gives the frames around the barriers.
-std::string exam_report_html(const Exam& exam, const Segments& segments, const Video* video);
+std::string exam_report_html(const Exam& exam, const Segments& segments, const picture::Video* video);
 
-}  // namespace tracta::report
+}  // namespace tracta::capsule

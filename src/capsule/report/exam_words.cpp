@@ -7,7 +7,7 @@
 #include "base/core/text.hpp"
 #include "capsule/model/zones.hpp"
 
-namespace tracta::report {
+namespace tracta::capsule {
 
 std::string duration_text(double seconds) {
   if (seconds < 59.95) return fmt::format("{:.1f} s", seconds);
@@ -53,4 +53,4 @@ std::vector<std::string> segments_summary(const Segments& segments, double start
   return lines;
 }
 
-}  // namespace tracta::report
+}  // namespace tracta::capsule

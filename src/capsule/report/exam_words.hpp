@@ -6,7 +6,7 @@
 
 #include "tracta/barriers.hpp"
 
-namespace tracta::report {
+namespace tracta::capsule {
 
 /// Such as "3 h 07 min", "12 min 05 s" or "2.5 s".
 std::string duration_text(double seconds);
@@ -20,4 +20,4 @@ std::string transit_text(const Transit& transit);
 /// A sentence a barrier, then one for the transit times. Clocks count from `start_time`.
 std::vector<std::string> segments_summary(const Segments& segments, double start_time);
 
-}  // namespace tracta::report
+}  // namespace tracta::capsule

@@ -7,7 +7,7 @@
 #include "base/io/compression.hpp"
 #include "base/io/deflate.hpp"
 
-namespace tracta {
+namespace tracta::dna {
 namespace {
 
 constexpr std::string_view kBgzfEnd{
@@ -49,4 +49,4 @@ bool is_unfinished_bgzf(const Path& path) {
   return is_last && load_number<std::uint32_t>(&tail[tail.size() - 4]) > 0;
 }
 
-}  // namespace tracta
+}  // namespace tracta::dna

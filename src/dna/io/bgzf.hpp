@@ -9,7 +9,7 @@
 #include "base/core/failure.hpp"
 #include "dna/io/text_buffer.hpp"
 
-namespace tracta {
+namespace tracta::dna {
 
 /// What a block takes. It then still fits its 64 KiB where deflate can only store it.
 inline constexpr std::size_t kBgzfPlainBytes = (1 << 16) - 256;
@@ -30,4 +30,4 @@ class BgzfPacker {
 /// blocks, in which gzip's own checks find no fault.
 bool is_unfinished_bgzf(const Path& path);
 
-}  // namespace tracta
+}  // namespace tracta::dna

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace tracta {
+namespace tracta::dna {
 
 /// Enough for all of a record's numbers, tags and tabs.
 inline constexpr std::size_t kSmallFieldsBytes = 256;
@@ -39,4 +39,4 @@ std::string escaped_name(std::string_view name, Predicate is_allowed) {
   return name.empty() ? "*" : escaped;
 }
 
-}  // namespace tracta
+}  // namespace tracta::dna

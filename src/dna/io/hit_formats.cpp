@@ -8,7 +8,7 @@
 #include "base/core/text.hpp"
 #include "dna/io/hit_fields.hpp"
 
-namespace tracta {
+namespace tracta::dna {
 
 std::string escape_warning(std::string_view owner, std::string_view name, std::string_view escaped) {
   return fmt::format("the output cannot hold some {} names, so they are escaped: {} becomes {}.", owner,
@@ -37,4 +37,4 @@ std::vector<std::string> written_contig_names(const HitSource& source,
   return names;
 }
 
-}  // namespace tracta
+}  // namespace tracta::dna

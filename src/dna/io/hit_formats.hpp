@@ -14,7 +14,7 @@
 #include "dna/io/text_buffer.hpp"
 #include "tracta/dna.hpp"
 
-namespace tracta {
+namespace tracta::dna {
 
 enum class HitFormat { sam, bam, bed, tsv, counts };
 
@@ -67,4 +67,4 @@ std::unique_ptr<HitFormatter> make_bam_formatter(const HitSource& source, const 
 std::unique_ptr<HitFormatter> make_table_formatter(HitFormat format, const HitSource& source,
                                                    const Execution& execution);
 
-}  // namespace tracta
+}  // namespace tracta::dna

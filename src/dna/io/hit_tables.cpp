@@ -5,7 +5,7 @@
 #include "dna/io/hit_fields.hpp"
 #include "dna/io/hit_formats.hpp"
 
-namespace tracta {
+namespace tracta::dna {
 namespace {
 
 /// A field must not start a comment or a quotation.
@@ -105,4 +105,4 @@ std::unique_ptr<HitFormatter> make_table_formatter(HitFormat format, const HitSo
   return std::make_unique<CountFormatter>(source);
 }
 
-}  // namespace tracta
+}  // namespace tracta::dna

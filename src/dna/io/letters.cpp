@@ -9,7 +9,7 @@
 #include <cstdint>
 
 HWY_BEFORE_NAMESPACE();
-namespace tracta::HWY_NAMESPACE {
+namespace tracta::dna::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -90,11 +90,11 @@ char* put_reverse_complement(char* out, std::string_view text) {
 }
 char* put_reversed(char* out, std::string_view text) { return put_letters<true>(out, text, nullptr); }
 
-}  // namespace tracta::HWY_NAMESPACE
+}  // namespace tracta::dna::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace tracta {
+namespace tracta::dna {
 
 HWY_EXPORT(count_plain_bases);
 HWY_EXPORT(count_visible);
@@ -110,5 +110,5 @@ char* put_reverse_complement(char* out, std::string_view text) {
 }
 char* put_reversed(char* out, std::string_view text) { return HWY_DYNAMIC_DISPATCH(put_reversed)(out, text); }
 
-}  // namespace tracta
+}  // namespace tracta::dna
 #endif

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <string_view>
 
-namespace tracta {
+namespace tracta::dna {
 
 /// These functions may read, and write, so many bytes beyond either end of their text.
 inline constexpr std::size_t kLetterPadding = 32;
@@ -21,4 +21,4 @@ char* put_bases(char* out, std::string_view text);
 char* put_reverse_complement(char* out, std::string_view text);
 char* put_reversed(char* out, std::string_view text);
 
-}  // namespace tracta
+}  // namespace tracta::dna

@@ -11,7 +11,7 @@
 #include "dna/io/hit_fields.hpp"
 #include "dna/io/hit_formats.hpp"
 
-namespace tracta {
+namespace tracta::dna {
 namespace {
 
 constexpr std::uint64_t kMaxSamContigBases = std::numeric_limits<std::int32_t>::max();
@@ -282,4 +282,4 @@ std::unique_ptr<HitFormatter> make_bam_formatter(const HitSource& source, const 
   return std::make_unique<BamFormatter>(source, execution);
 }
 
-}  // namespace tracta
+}  // namespace tracta::dna

@@ -14,7 +14,7 @@
 #include "base/io/compression.hpp"
 #include "dna/io/bgzf.hpp"
 
-namespace tracta {
+namespace tracta::dna {
 namespace {
 
 /// The first record must start within so many bytes.
@@ -399,4 +399,4 @@ void append_record(TextBuffer& text, const SequenceRecord& record, SequenceForma
   }
 }
 
-}  // namespace tracta
+}  // namespace tracta::dna

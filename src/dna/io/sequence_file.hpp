@@ -13,7 +13,7 @@
 #include "dna/io/text_buffer.hpp"
 #include "tracta/execution.hpp"
 
-namespace tracta {
+namespace tracta::dna {
 
 inline constexpr std::size_t kMaxRecordBases = 10'000'000;
 /// A batch of this size, and what is made from it, stay in a core's own cache.
@@ -111,4 +111,4 @@ bool is_sequence_file(const Path& path);
 /// As FASTA or FASTQ, on two or four lines.
 void append_record(TextBuffer& text, const SequenceRecord& record, SequenceFormat format);
 
-}  // namespace tracta
+}  // namespace tracta::dna

@@ -10,7 +10,7 @@
 
 #include "dna/io/letters.hpp"
 
-namespace tracta {
+namespace tracta::dna {
 
 /// Growing text with the padding that letters.hpp needs. Unlike a string it does not clear the room that
 /// it makes, and a chromosome grows in it without being copied.
@@ -49,4 +49,4 @@ class TextBuffer {
   std::size_t capacity_ = 0;
 };
 
-}  // namespace tracta
+}  // namespace tracta::dna

@@ -7,7 +7,7 @@
 
 #include "base/core/text.hpp"
 
-namespace tracta {
+namespace tracta::dna {
 namespace {
 
 constexpr std::string_view kFastaExtensions = ".fa .fasta .fna .fas";
@@ -105,4 +105,4 @@ void TextSink::write_whole(std::string_view text) const {
   put_(is_packed_ ? packed.view() : text);
 }
 
-}  // namespace tracta
+}  // namespace tracta::dna

@@ -12,7 +12,7 @@
 #include "dna/io/hit_formats.hpp"
 #include "dna/io/text_buffer.hpp"
 
-namespace tracta {
+namespace tracta::dna {
 
 bool has_gzip_extension(const Path& path);
 
@@ -69,4 +69,4 @@ class TextSink {
   std::string left_over_;
 };
 
-}  // namespace tracta
+}  // namespace tracta::dna

@@ -11,7 +11,7 @@
 #include "dna/pipeline/watched_source.hpp"
 #include "dna/search/search.hpp"
 
-namespace tracta {
+namespace tracta::dna {
 namespace {
 
 /// Checks a reference's records, and hands them to a builder.
@@ -122,4 +122,4 @@ bool is_dna_index(const Path& path) {
   return known_bytes(path) > 0 && starts_like_dna_index(as_byte_span(open_file(path)->read_text(8)));
 }
 
-}  // namespace tracta
+}  // namespace tracta::dna

@@ -5,7 +5,7 @@
 #include "base/io/byte_source.hpp"
 #include "tracta/dna.hpp"
 
-namespace tracta {
+namespace tracta::dna {
 
 /// Indexes a FASTA or FASTQ file, or standard input for `-`. Contigs without bases are left out, with a
 /// warning. The caller commits `outputs`.
@@ -43,4 +43,4 @@ class MappedIndex {
 /// Whether a regular file starts as an index does.
 bool is_dna_index(const Path& path);
 
-}  // namespace tracta
+}  // namespace tracta::dna

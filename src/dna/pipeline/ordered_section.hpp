@@ -5,7 +5,7 @@
 #include <exception>
 #include <mutex>
 
-namespace tracta {
+namespace tracta::dna {
 
 /// Lets the batches of a pipeline do something in their order, in the midst of computing.
 class OrderedSection {
@@ -37,4 +37,4 @@ class OrderedSection {
   std::exception_ptr failure_;
 };
 
-}  // namespace tracta
+}  // namespace tracta::dna

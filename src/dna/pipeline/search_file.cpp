@@ -9,7 +9,7 @@
 #include "dna/pipeline/search_pipeline.hpp"
 #include "dna/pipeline/watched_source.hpp"
 
-namespace tracta {
+namespace tracta::dna {
 namespace {
 
 std::unique_ptr<ByteSource> source_of_reads(const SearchJob& job) {
@@ -131,4 +131,4 @@ SearchSummary search_file(const MappedIndex& index, const SearchJob& job, Output
       [&](const DnaIndex& mapped) { return run_search_job(mapped, index.path(), job, outputs, execution); });
 }
 
-}  // namespace tracta
+}  // namespace tracta::dna

@@ -12,7 +12,7 @@
 #include "tracta/dna.hpp"
 #include "tracta/shard.hpp"
 
-namespace tracta {
+namespace tracta::dna {
 
 struct SearchJob {
   /// FASTA or FASTQ, or `-` for standard input.
@@ -51,4 +51,4 @@ void check_search_job(const SearchJob& job);
 SearchSummary search_file(const MappedIndex& index, const SearchJob& job, Outputs& outputs,
                           const Execution& execution);
 
-}  // namespace tracta
+}  // namespace tracta::dna

@@ -8,7 +8,7 @@
 #include "base/core/threads.hpp"
 #include "dna/pipeline/ordered_section.hpp"
 
-namespace tracta {
+namespace tracta::dna {
 namespace {
 
 /// How much text each batch takes. It changes no byte of the output.
@@ -250,4 +250,4 @@ class SearchPipeline : private SearchStream {
 
 SearchSummary run_search_pipeline(const SearchStream& stream) { return SearchPipeline(stream).run(); }
 
-}  // namespace tracta
+}  // namespace tracta::dna

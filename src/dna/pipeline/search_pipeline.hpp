@@ -9,7 +9,7 @@
 #include "dna/pipeline/search_file.hpp"
 #include "dna/search/search.hpp"
 
-namespace tracta {
+namespace tracta::dna {
 
 struct SearchStream {
   SequenceReader& reader;
@@ -25,4 +25,4 @@ struct SearchStream {
 
 SearchSummary run_search_pipeline(const SearchStream& stream);
 
-}  // namespace tracta
+}  // namespace tracta::dna

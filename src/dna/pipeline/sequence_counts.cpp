@@ -4,7 +4,7 @@
 
 #include "dna/pipeline/watched_source.hpp"
 
-namespace tracta {
+namespace tracta::dna {
 
 SequenceCounts count_sequences(const Path& path, const Execution& execution) {
   SequenceReader reader(std::make_unique<WatchedSource>(open_sequence_source(path), "Reading", execution),
@@ -35,4 +35,4 @@ SequenceCounts count_sequences(const Path& path, const Execution& execution) {
   return counts;
 }
 
-}  // namespace tracta
+}  // namespace tracta::dna

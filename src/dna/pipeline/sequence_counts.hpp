@@ -5,7 +5,7 @@
 #include "dna/io/sequence_file.hpp"
 #include "tracta/execution.hpp"
 
-namespace tracta {
+namespace tracta::dna {
 
 struct SequenceCounts {
   SequenceFormat format = SequenceFormat::fasta;
@@ -21,4 +21,4 @@ struct SequenceCounts {
 /// Reads and checks the whole of a FASTA or FASTQ file.
 SequenceCounts count_sequences(const Path& path, const Execution& execution);
 
-}  // namespace tracta
+}  // namespace tracta::dna

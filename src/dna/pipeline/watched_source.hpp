@@ -7,7 +7,7 @@
 #include "base/core/progress.hpp"
 #include "base/io/byte_source.hpp"
 
-namespace tracta {
+namespace tracta::dna {
 
 /// 0 for what is not a regular file.
 inline std::uint64_t known_bytes(const Path& path) {
@@ -35,4 +35,4 @@ class WatchedSource final : public ByteSource {
   Progress progress_;
 };
 
-}  // namespace tracta
+}  // namespace tracta::dna

@@ -9,15 +9,13 @@
 #include "base/core/progress.hpp"
 #include "base/device/queue.hpp"
 
-namespace tracta {
-
-namespace kernels {
+namespace tracta::kernels {
 #include "dna/search/find.cl"
-}
-
 extern const Program kFindProgram;
+}  // namespace tracta::kernels
 
-namespace dna {
+namespace tracta::dna {
+
 namespace {
 
 /// One read has two strands and at most two pieces with variants, so its own threads never fill the lists.
@@ -203,5 +201,4 @@ std::unique_ptr<Finder> device_finder(const FinderContext& context,
   return std::make_unique<DeviceFinder>(context, std::move(index), most_reads);
 }
 
-}  // namespace dna
-}  // namespace tracta
+}  // namespace tracta::dna

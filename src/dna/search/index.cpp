@@ -5,12 +5,16 @@
 #include "base/core/threads.hpp"
 #include "dna/search/index_state.hpp"
 
-namespace tracta {
+namespace tracta::dna {
 
 bool starts_like_dna_index(std::span<const std::byte> start) {
-  const auto magic = std::as_bytes(std::span(dna::kIndexMagic));
+  const auto magic = std::as_bytes(std::span(kIndexMagic));
   return start.size() >= magic.size() && std::ranges::equal(start.first(magic.size()), magic);
 }
+
+}  // namespace tracta::dna
+
+namespace tracta {
 
 std::shared_ptr<const dna::ResidentIndex> DnaIndex::State::on(const std::shared_ptr<Device>& device,
                                                               std::uint64_t largest_buffer_bytes,
@@ -40,7 +44,7 @@ void DnaIndex::verify(const Execution& execution) const { state_->file.verify(ex
 
 DnaHits DnaIndex::search(std::span<const std::string_view> reads, const DnaSearchOptions& options,
                          const Execution& execution) const {
-  DnaSearch search(*this, options, execution, {reads.size(), reads});
+  dna::DnaSearch search(*this, options, execution, {reads.size(), reads});
   const std::size_t batch_reads =
       std::clamp<std::size_t>(reads.size() / search.workers(), 1, search.batch_reads());
   const std::size_t batches = divided_upwards(reads.size(), batch_reads);

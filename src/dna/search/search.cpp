@@ -11,8 +11,7 @@
 #include "base/device/scheduler.hpp"
 #include "dna/search/index_state.hpp"
 
-namespace tracta {
-namespace dna {
+namespace tracta::dna {
 namespace {
 
 constexpr std::size_t kHostBatchReads = 4096;
@@ -32,7 +31,7 @@ Lookup lookup_of(const IndexFile& file, bool is_on_device) {
 }  // namespace
 
 /// What all the workers of a search share.
-struct SearchJob {
+struct SharedSearch {
   const IndexFile& file;
   DnaSearchOptions options;
   Execution execution;
@@ -43,7 +42,7 @@ struct SearchJob {
 class SearchWorker {
  public:
   /// Without `resident` it works on the CPU.
-  SearchWorker(const SearchJob& job, const std::shared_ptr<const ResidentIndex>& resident,
+  SearchWorker(const SharedSearch& job, const std::shared_ptr<const ResidentIndex>& resident,
                std::size_t most_reads)
       : job_(job),
         queries_({job.file.parts().front().shape, lookup_of(job.file, resident != nullptr),
@@ -96,7 +95,7 @@ class SearchWorker {
     return true;
   }
 
-  const SearchJob& job_;
+  const SharedSearch& job_;
   Queries queries_;
   Collector collector_;
   std::unique_ptr<Finder> finder_;
@@ -129,24 +128,23 @@ double core_seconds(const IndexFile& file, const DnaSearchOptions& options, cons
 }
 
 }  // namespace
-}  // namespace dna
 
 void check_search_options(const DnaSearchOptions& options) {
   if (options.mismatches > kMaxMismatches) {
     throw UsageError(
         fmt::format("A search allows from 0 to {} mismatches, not {}.", kMaxMismatches, options.mismatches));
   }
-  dna::pam_bases(options.pam);
+  pam_bases(options.pam);
 }
 
 struct DnaSearch::State {
   std::shared_ptr<DnaIndex::State> index;
-  dna::SearchJob job;
+  SharedSearch job;
   Placement placement;
   /// Only where there are devices.
   std::optional<ChunkScheduler> scheduler;
   /// Each is made by its own thread, when it is first used.
-  std::vector<std::unique_ptr<dna::SearchWorker>> workers;
+  std::vector<std::unique_ptr<SearchWorker>> workers;
   std::atomic<bool> has_left_devices = false;
 
   void place(const Placement& chosen) {
@@ -156,32 +154,32 @@ struct DnaSearch::State {
     if (placement.devices.empty()) return workers.resize(threads);
     for (const std::shared_ptr<Device>& device : placement.devices) resident_on(device);
     const auto threads_each = static_cast<unsigned>(threads / placement.devices.size());
-    scheduler.emplace(placement, ChunkPlan{.items = std::numeric_limits<std::uint64_t>::max(),
-                                           .bytes_per_item = 256,
-                                           .workers = std::clamp(threads_each, ChunkPlan().workers,
-                                                                 dna::kMostSearchWorkers)});
+    scheduler.emplace(
+        placement, ChunkPlan{.items = std::numeric_limits<std::uint64_t>::max(),
+                             .bytes_per_item = 256,
+                             .workers = std::clamp(threads_each, ChunkPlan().workers, kMostSearchWorkers)});
     workers.resize(scheduler->workers());
   }
 
-  std::shared_ptr<const dna::ResidentIndex> resident_on(const std::shared_ptr<Device>& device) const {
+  std::shared_ptr<const ResidentIndex> resident_on(const std::shared_ptr<Device>& device) const {
     return index->on(device, job.tuning.largest_buffer_bytes, job.execution);
   }
 
   std::size_t batch_reads() const {
-    return scheduler ? std::min(scheduler->chunk_items(), dna::kMostTimedReads) : dna::kHostBatchReads;
+    return scheduler ? std::min(scheduler->chunk_items(), kMostTimedReads) : kHostBatchReads;
   }
 
-  std::unique_ptr<dna::SearchWorker> new_worker(unsigned worker) {
+  std::unique_ptr<SearchWorker> new_worker(unsigned worker) {
     const Device* const user = scheduler && !has_left_devices ? scheduler->device_for(worker) : nullptr;
     for (const std::shared_ptr<Device>& device : placement.devices) {
       if (device.get() == user)
-        return std::make_unique<dna::SearchWorker>(job, resident_on(device), batch_reads());
+        return std::make_unique<SearchWorker>(job, resident_on(device), batch_reads());
     }
-    return std::make_unique<dna::SearchWorker>(job, nullptr, dna::kHostGroupReads);
+    return std::make_unique<SearchWorker>(job, nullptr, kHostGroupReads);
   }
 
   const DnaHits& next_piece(unsigned number, std::span<const std::string_view> reads) {
-    std::unique_ptr<dna::SearchWorker>& worker = workers.at(number);
+    std::unique_ptr<SearchWorker>& worker = workers.at(number);
     try {
       if (!worker) worker = new_worker(number);
       return worker->next_piece(reads);
@@ -206,7 +204,7 @@ DnaSearch::DnaSearch(const DnaIndex& index, const DnaSearchOptions& options, con
   // A device must first be sent the whole index, at some gigabytes a second, while every core could search.
   const double upload_seconds = static_cast<double>(index.info().bytes) / 4e9 * thread_count({});
   const double search_seconds =
-      is_automatic(execution) ? dna::core_seconds(state_->job.file, options, expected) : 0;
+      is_automatic(execution) ? core_seconds(state_->job.file, options, expected) : 0;
   run_placed(execution, std::max(0.0, search_seconds - upload_seconds),
              [&](const Placement& placement) { state_->place(placement); });
 }
@@ -230,4 +228,4 @@ std::string DnaSearch::devices() const {
   return state_->scheduler->names() + (state_->has_left_devices ? ",cpu" : "");
 }
 
-}  // namespace tracta
+}  // namespace tracta::dna

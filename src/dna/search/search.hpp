@@ -11,7 +11,7 @@
 
 #include "tracta/dna.hpp"
 
-namespace tracta {
+namespace tracta::dna {
 
 inline constexpr unsigned kMaxMismatches = 3;
 inline constexpr std::size_t kMaxReadBases = std::size_t{1} << 28;
@@ -75,4 +75,4 @@ class DnaSearch {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace tracta
+}  // namespace tracta::dna

@@ -9,7 +9,7 @@
 #include "base/math/random.hpp"
 #include "dna/search/search.hpp"
 
-namespace tracta {
+namespace tracta::dna {
 namespace {
 
 std::string random_letters(std::uint64_t key, std::size_t count) {
@@ -129,4 +129,4 @@ SelfTests dna_selftests() {
   return selftests;
 }
 
-}  // namespace tracta
+}  // namespace tracta::dna

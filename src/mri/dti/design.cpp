@@ -7,7 +7,7 @@
 #include "mri/dwi/gradients.hpp"
 #include "tracta/error.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 Design design_rows(std::span<const Gradient> gradients, double max_b) {
@@ -62,4 +62,4 @@ Design make_design(std::span<const Gradient> gradients, double max_b) {
   return design;
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

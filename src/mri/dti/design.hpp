@@ -10,7 +10,7 @@
 #include "mri/dti/least_squares.hpp"
 #include "tracta/diffusion.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 /// The unknowns are `b_scale · D` (xx yy zz xy xz yz) and ln S0, so all are near 1.
 struct Design {
@@ -29,4 +29,4 @@ std::optional<std::string> why_undetermined(std::span<const Gradient> gradients,
 /// Throws where they cannot.
 Design make_design(std::span<const Gradient> gradients, double max_b);
 
-}  // namespace tracta
+}  // namespace tracta::mri

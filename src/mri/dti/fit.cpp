@@ -10,7 +10,7 @@
 #include "mri/volume/masks.hpp"
 #include "mri/volume/regions.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 constexpr std::size_t kHostChunkVoxels = 16384;
@@ -56,20 +56,24 @@ double fit_core_seconds(FitMethod method, std::size_t samples) {
 
 }  // namespace
 
+}  // namespace tracta::mri
+
+namespace tracta {
+
 FitResult fit_tensors(const Dwi& dwi, const FitOptions& options, const Execution& execution) {
-  validate_dwi(dwi);
+  mri::validate_dwi(dwi);
   const Grid& grid = dwi.image.grid;
-  const Design design = make_design(dwi.gradients, options.max_b);
-  const Mask mask = options.mask ? rasterised(options.mask, grid) : Mask{};
-  const std::size_t wanted = options.mask ? count_inside(mask) : grid.voxel_count();
+  const mri::Design design = mri::make_design(dwi.gradients, options.max_b);
+  const Mask mask = options.mask ? mri::rasterised(options.mask, grid) : Mask{};
+  const std::size_t wanted = options.mask ? mri::count_inside(mask) : grid.voxel_count();
 
   FitResult result;
-  run_placed(execution, fit_core_seconds(options.method, wanted * design.rows.size()),
+  run_placed(execution, mri::fit_core_seconds(options.method, wanted * design.rows.size()),
              [&](const Placement& placement) {
-               const MapPlanes planes(grid, options.maps);
-               const FitJob job{dwi.image, design, options.method,
-                                options.mask ? mask.inside.data() : nullptr, planes};
-               const FitOutcome outcome = fit_placed(job, placement, execution);
+               const mri::MapPlanes planes(grid, options.maps);
+               const mri::FitJob job{dwi.image, design, options.method,
+                                     options.mask ? mask.inside.data() : nullptr, planes};
+               const mri::FitOutcome outcome = mri::fit_placed(job, placement, execution);
                result = {.maps = planes.images(),
                          .volumes_used = design.volumes.size(),
                          .voxels_fitted = outcome.voxels_fitted,

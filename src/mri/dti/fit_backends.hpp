@@ -11,7 +11,7 @@
 #include "mri/dti/measures.hpp"
 #include "tracta/dti.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 /// A sample is usable where it is a positive, finite and normal float.
 inline constexpr float kMinUsableSample = std::numeric_limits<float>::min();
@@ -51,4 +51,4 @@ std::optional<VoxelFit> fit_voxel(const FitJob& job, std::size_t voxel);
 std::size_t fit_reference(const FitJob& job, std::size_t first, std::size_t count);
 std::size_t fit_simd(const FitJob& job, std::size_t first, std::size_t count);
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -13,13 +13,12 @@
 #include "base/device/scheduler.hpp"
 #include "mri/volume/samples.hpp"
 
-namespace tracta {
-
-namespace kernels {
+namespace tracta::kernels {
 #include "mri/dti/fit.cl"
-}
-
 extern const Program kFitProgram;
+}  // namespace tracta::kernels
+
+namespace tracta::mri {
 
 namespace {
 
@@ -215,4 +214,4 @@ FitOutcome fit_on_devices(const FitJob& job, const Placement& placement, const F
                                                                           execution);
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

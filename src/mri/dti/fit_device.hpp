@@ -6,7 +6,7 @@
 #include "base/device/placement.hpp"
 #include "mri/dti/fit_backends.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 struct FitOutcome {
   std::size_t voxels_fitted = 0;
@@ -20,4 +20,4 @@ using FitRange = std::function<std::size_t(std::size_t first, std::size_t count)
 FitOutcome fit_on_devices(const FitJob& job, const Placement& placement, const FitRange& on_host,
                           const Execution& execution);
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -8,7 +8,7 @@
 #include "mri/dti/fit_backends.hpp"
 #include "mri/volume/samples.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 struct Equation {
@@ -90,4 +90,4 @@ std::size_t fit_reference(const FitJob& job, std::size_t first, std::size_t coun
   return fitted;
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -17,7 +17,7 @@
 #include "mri/dti/solve-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace tracta::HWY_NAMESPACE {
+namespace tracta::mri::HWY_NAMESPACE {
 namespace {
 
 constexpr std::size_t kTileVoxels = 256;
@@ -226,11 +226,11 @@ std::size_t fit_lanes(const FitJob& job, std::size_t first, std::size_t count) {
   return fitted;
 }
 
-}  // namespace tracta::HWY_NAMESPACE
+}  // namespace tracta::mri::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace tracta {
+namespace tracta::mri {
 
 HWY_EXPORT(fit_lanes);
 
@@ -238,5 +238,5 @@ std::size_t fit_simd(const FitJob& job, std::size_t first, std::size_t count) {
   return HWY_DYNAMIC_DISPATCH(fit_lanes)(job, first, count);
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri
 #endif

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace tracta {
+namespace tracta::mri {
 
 void LeastSquares::add(Unknowns row, double value, double weight) {
   for (double& entry : row) entry *= weight;
@@ -53,4 +53,4 @@ Unknowns LeastSquares::solve_normal(Unknowns vector) const {
   return solve_upper(vector);
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstddef>
 
-namespace tracta {
+namespace tracta::mri {
 
 /// The six components of a tensor, and last the logarithm of the unweighted signal.
 inline constexpr std::size_t kUnknowns = 7;
@@ -35,4 +35,4 @@ class LeastSquares {
   Unknowns rotated_values_{};
 };
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -9,7 +9,7 @@
 #include "base/math/algebra.hpp"
 #include "mri/volume/samples.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 std::size_t map_volumes(Map map) {
   if (map == Map::tensor) return 6;
@@ -92,4 +92,4 @@ std::map<Map, Image> tensor_maps(const Image& tensors, std::span<const Map> maps
   return planes.images();
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -11,7 +11,7 @@
 #include "base/math/symmetric3.hpp"
 #include "tracta/dti.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 /// In the order of Map.
 inline constexpr std::array<std::string_view, 21> kMapNames{
@@ -52,4 +52,4 @@ void measure_simd(const float* components, std::size_t stride, std::size_t first
 /// Maps of a tensor image, on the CPU. A tensor that is not finite counts as zero.
 std::map<Map, Image> tensor_maps(const Image& tensors, std::span<const Map> maps, const Execution& execution);
 
-}  // namespace tracta
+}  // namespace tracta::mri

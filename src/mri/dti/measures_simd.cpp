@@ -10,7 +10,9 @@
 #include "base/math/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace tracta::HWY_NAMESPACE {
+namespace tracta::mri::HWY_NAMESPACE {
+
+using namespace tracta::HWY_NAMESPACE;
 namespace {
 
 struct EigenSystems {
@@ -161,11 +163,11 @@ void measure_lanes(const float* components, std::size_t stride, std::size_t firs
   }
 }
 
-}  // namespace tracta::HWY_NAMESPACE
+}  // namespace tracta::mri::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace tracta {
+namespace tracta::mri {
 
 HWY_EXPORT(measure_lanes);
 
@@ -174,5 +176,5 @@ void measure_simd(const float* components, std::size_t stride, std::size_t first
   HWY_DYNAMIC_DISPATCH(measure_lanes)(components, stride, first_voxel, count, planes);
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri
 #endif

@@ -9,7 +9,7 @@
 #include "mri/volume/samples.hpp"
 #include "tracta/dti.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 /// In mm²/s.
@@ -107,4 +107,4 @@ SelfTests fit_selftests() {
           {fit_benchmark("ols", FitMethod::ols), fit_benchmark("iwls", FitMethod::iwls)}};
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

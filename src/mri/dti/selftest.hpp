@@ -2,8 +2,8 @@
 
 #include "base/device/selftest.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 SelfTests fit_selftests();
 
-}  // namespace tracta
+}  // namespace tracta::mri

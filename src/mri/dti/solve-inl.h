@@ -14,7 +14,9 @@
 #include "mri/dti/fit_backends.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace tracta::HWY_NAMESPACE {
+namespace tracta::mri::HWY_NAMESPACE {
+
+using namespace tracta::HWY_NAMESPACE;
 
 /// For a positive, normal float: the exponent, and the series of atanh for a mantissa from √½ to √2.
 HWY_INLINE Floats log2_of(Floats x) {
@@ -213,7 +215,7 @@ class NormalEquations {
   Floats right_[kUnknowns];
 };
 
-}  // namespace tracta::HWY_NAMESPACE
+}  // namespace tracta::mri::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

@@ -13,7 +13,7 @@
 #include "mri/volume/samples.hpp"
 #include "tracta/dti.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 /// In fewer, the fibres share a direction, and the tensor's own misfit singles out some volumes.
@@ -240,4 +240,4 @@ std::vector<std::size_t> outliers_of(const ScanResiduals& residuals) {
   return outliers;
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

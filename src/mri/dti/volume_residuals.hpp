@@ -8,7 +8,7 @@
 #include "tracta/diffusion.hpp"
 #include "tracta/execution.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 /// Signal that one slice lacks, as when the head moves during its weighting.
 struct SliceLoss {
@@ -42,4 +42,4 @@ ScanResiduals volume_residuals(const Dwi& dwi, const Mask& mask, const Execution
 
 std::vector<std::size_t> outliers_of(const ScanResiduals& residuals);
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -13,7 +13,7 @@
 #include "mri/volume/samples.hpp"
 #include "tracta/dti.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 /// Volume 0 is the mean of the least weighted volumes, and volume 1 the mean of the rest.
@@ -106,14 +106,18 @@ bool has_background(const Mask& bright, std::span<const float> unweighted) {
 
 }  // namespace
 
+}  // namespace tracta::mri
+
+namespace tracta {
+
 Mask brain_mask(const Dwi& dwi, const Execution& execution) {
-  validate_dwi(dwi);
-  const FloatImage means = mean_images(dwi, execution);
+  mri::validate_dwi(dwi);
+  const mri::FloatImage means = mri::mean_images(dwi, execution);
   const std::span<const float> unweighted = means.volume(0);
   const std::span<const float> weighted = means.volume(1);
   // Fluid is bright without weighting, and white matter with it.
-  const float unweighted_level = otsu_threshold(unweighted);
-  const float weighted_level = 0.75F * otsu_threshold(weighted);
+  const float unweighted_level = mri::otsu_threshold(unweighted);
+  const float weighted_level = 0.75F * mri::otsu_threshold(weighted);
   Mask head{dwi.image.grid, std::vector<std::uint8_t>(unweighted.size())};
   std::uint8_t* const inside = head.inside.data();
 #pragma omp simd
@@ -121,17 +125,17 @@ Mask brain_mask(const Dwi& dwi, const Execution& execution) {
     inside[i] = static_cast<std::uint8_t>((unweighted[i] > unweighted_level ? 1 : 0) |
                                           (weighted[i] > weighted_level ? 1 : 0));
   }
-  if (!has_background(head, unweighted)) return nonzero_mask(means.image);
+  if (!mri::has_background(head, unweighted)) return mri::nonzero_mask(means.image);
 
-  const Mask smooth = with_holes_filled(majority(head));
+  const Mask smooth = mri::with_holes_filled(mri::majority(head));
   // Eroding cuts the thin bridges to the eyes and the scalp.
-  Mask brain = largest_component(eroded(eroded(smooth)));
-  if (count_inside(brain) == 0) return head;
+  Mask brain = mri::largest_component(mri::eroded(mri::eroded(smooth)));
+  if (mri::count_inside(brain) == 0) return head;
   for (int round = 0; round < 3; ++round) {
-    brain = dilated(brain);
+    brain = mri::dilated(brain);
     std::ranges::transform(brain.inside, smooth.inside, brain.inside.begin(), std::bit_and{});
   }
-  return with_holes_filled(std::move(brain));
+  return mri::with_holes_filled(std::move(brain));
 }
 
 }  // namespace tracta

@@ -6,7 +6,7 @@
 #include "mri/volume/samples.hpp"
 #include "tracta/error.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 bool is_informative(const Gradient& gradient) {
   return gradient.b <= kMaxUnweightedB || norm(gradient.direction) > 0;
@@ -22,4 +22,4 @@ void validate_dwi(const Dwi& dwi) {
   }
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

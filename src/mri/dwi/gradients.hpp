@@ -2,7 +2,7 @@
 
 #include "tracta/diffusion.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 /// False for a weighted volume without a direction.
 bool is_informative(const Gradient& gradient);
@@ -10,4 +10,4 @@ bool is_informative(const Gradient& gradient);
 /// Throws UsageError unless the scan has samples, and one sound gradient for each volume.
 void validate_dwi(const Dwi& dwi);
 
-}  // namespace tracta
+}  // namespace tracta::mri

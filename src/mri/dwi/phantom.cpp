@@ -12,7 +12,7 @@
 #include "base/math/symmetric3.hpp"
 #include "mri/volume/samples.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 constexpr double kDegree = std::numbers::pi / 180;
@@ -194,4 +194,4 @@ void PhantomPathErrors::add(const FibreBatch& fibres) {
   }
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -7,7 +7,7 @@
 #include "tracta/execution.hpp"
 #include "tracta/fibres.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 /// Of white matter without weighting. The noise is Rician.
 inline constexpr double kPhantomSignalToNoise = 25;
@@ -46,4 +46,4 @@ class PhantomPathErrors {
   double distance_sum_mm_ = 0;
 };
 
-}  // namespace tracta
+}  // namespace tracta::mri

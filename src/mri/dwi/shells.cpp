@@ -5,7 +5,7 @@
 
 #include "mri/dwi/gradients.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 std::vector<Shell> shells_of(std::span<const Gradient> gradients) {
   // Scanners scatter a shell's b-values by a few percent.
@@ -31,4 +31,4 @@ std::vector<Shell> shells_of(std::span<const Gradient> gradients) {
   return shells;
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -6,7 +6,7 @@
 
 #include "tracta/diffusion.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 /// Volumes of nearly one b.
 struct Shell {
@@ -18,4 +18,4 @@ struct Shell {
 /// By rising b. A weighted volume without a direction is in none.
 std::vector<Shell> shells_of(std::span<const Gradient> gradients);
 
-}  // namespace tracta
+}  // namespace tracta::mri

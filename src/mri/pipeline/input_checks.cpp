@@ -11,7 +11,7 @@
 #include "mri/volume/masks.hpp"
 #include "mri/volume/regions.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 void check_gradient_table(std::span<const Gradient> gradients, const Path& table, double max_b,
                           const Execution& execution) {
@@ -66,4 +66,4 @@ std::shared_ptr<const Mask> mask_of_region(const Region& region, const Path& nam
   return given != nullptr ? *given : std::make_shared<const Mask>(std::move(on_grid));
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -8,7 +8,7 @@
 #include "tracta/dti.hpp"
 #include "tracta/region.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 /// Warns of weighted volumes without a direction, and refuses a table that cannot determine a tensor.
 void check_gradient_table(std::span<const Gradient> gradients, const Path& table, double max_b,
@@ -20,4 +20,4 @@ std::shared_ptr<const Mask> mask_of_tensors(const Image& tensors, const Path& na
 /// A region that is a mask keeps its own grid.
 std::shared_ptr<const Mask> mask_of_region(const Region& region, const Path& name, const Grid& grid);
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -10,10 +10,10 @@
 #include "base/plot/axes.hpp"
 #include "base/plot/font.hpp"
 
-namespace tracta::report {
+namespace tracta::mri {
 namespace {
 
-constexpr Colour kMarkGrey{205, 210, 218};
+constexpr plot::Colour kMarkGrey{205, 210, 218};
 
 std::string_view side_letter(const Vec3& direction) {
   std::size_t axis = 0;
@@ -83,12 +83,12 @@ std::vector<Camera> cameras_in_a_row(std::span<const View> views, Box box, const
   return cameras;
 }
 
-Canvas side_by_side(std::span<const Canvas> pictures) {
+plot::Canvas side_by_side(std::span<const plot::Canvas> pictures) {
   int width = 0;
-  for (const Canvas& picture : pictures) width += picture.width();
-  Canvas row(width, pictures.front().height(), kBlack);
+  for (const plot::Canvas& picture : pictures) width += picture.width();
+  plot::Canvas row(width, pictures.front().height(), plot::kBlack);
   int left = 0;
-  for (const Canvas& picture : pictures) {
+  for (const plot::Canvas& picture : pictures) {
     row.paste(picture, left, 0);
     // Without a rule, one view's letter could be taken for its neighbour's.
     if (left > 0) row.fill({left - 0.5, 0, left + 0.5, 1.0 * row.height()}, {110, 116, 126});
@@ -97,23 +97,24 @@ Canvas side_by_side(std::span<const Canvas> pictures) {
   return row;
 }
 
-void mark_sides(Canvas& canvas, View view, double text_size) {
+void mark_sides(plot::Canvas& canvas, View view, double text_size) {
   const Mat3 axes = view_axes(view);
-  const TextStyle style{text_size, kMarkGrey, Align::middle};
+  const plot::TextStyle style{text_size, kMarkGrey, plot::Align::middle};
   const double inset = 0.9 * text_size, width = canvas.width(), height = canvas.height();
-  draw_text(canvas, side_letter(-1 * axes[0]), {inset, height / 2}, style);
-  draw_text(canvas, side_letter(axes[0]), {width - inset, height / 2}, style);
-  draw_text(canvas, side_letter(axes[1]), {width / 2, inset}, style);
-  draw_text(canvas, side_letter(-1 * axes[1]), {width / 2, height - inset}, style);
+  plot::draw_text(canvas, side_letter(-1 * axes[0]), {inset, height / 2}, style);
+  plot::draw_text(canvas, side_letter(axes[0]), {width - inset, height / 2}, style);
+  plot::draw_text(canvas, side_letter(axes[1]), {width / 2, inset}, style);
+  plot::draw_text(canvas, side_letter(-1 * axes[1]), {width / 2, height - inset}, style);
 }
 
-void draw_scale_bar(Canvas& canvas, const Camera& camera, double text_size) {
-  const double millimetres = choose_ticks({.high = camera.width / camera.pixels_per_mm}, 12).values.at(1);
+void draw_scale_bar(plot::Canvas& canvas, const Camera& camera, double text_size) {
+  const double millimetres =
+      plot::choose_ticks({.high = camera.width / camera.pixels_per_mm}, 12).values.at(1);
   const double left = std::round(0.8 * text_size), level = std::round(camera.height - 0.6 * text_size);
   canvas.fill({left, level - std::round(text_size / 7), left + millimetres * camera.pixels_per_mm, level},
               kMarkGrey);
-  draw_text(canvas, fmt::format("{:g} mm", millimetres), {left, level - 0.7 * text_size},
-            {0.75 * text_size, kMarkGrey});
+  plot::draw_text(canvas, fmt::format("{:g} mm", millimetres), {left, level - 0.7 * text_size},
+                  {0.75 * text_size, kMarkGrey});
 }
 
-}  // namespace tracta::report
+}  // namespace tracta::mri

@@ -8,7 +8,7 @@
 #include "base/plot/canvas.hpp"
 #include "tracta/region.hpp"
 
-namespace tracta::report {
+namespace tracta::mri {
 
 /// From above, from behind and from the left. None is a mirror image, so in the first two the
 /// subject's left is on the picture's left.
@@ -47,12 +47,12 @@ struct RowLayout {
 /// A camera for each view, of one scale and height, that see all of `box` and fit side by side.
 std::vector<Camera> cameras_in_a_row(std::span<const View> views, Box box, const RowLayout& layout);
 
-Canvas side_by_side(std::span<const Canvas> pictures);
+plot::Canvas side_by_side(std::span<const plot::Canvas> pictures);
 
 /// Writes L, R, A, P, S or I at the middle of each edge.
-void mark_sides(Canvas& canvas, View view, double text_size);
+void mark_sides(plot::Canvas& canvas, View view, double text_size);
 
 /// In the lower left corner.
-void draw_scale_bar(Canvas& canvas, const Camera& camera, double text_size);
+void draw_scale_bar(plot::Canvas& canvas, const Camera& camera, double text_size);
 
-}  // namespace tracta::report
+}  // namespace tracta::mri

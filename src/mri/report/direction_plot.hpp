@@ -6,17 +6,17 @@
 #include "base/plot/canvas.hpp"
 #include "tracta/geometry.hpp"
 
-namespace tracta::report {
+namespace tracta::mri {
 
 struct DirectionMark {
   /// A unit vector in world axes, which stands for its opposite too.
   Vec3 direction{};
-  Colour colour;
+  plot::Colour colour;
   std::string label;
 };
 
 /// The upper half of the sphere seen from above, in Lambert's equal-area projection, so that
 /// directions which are spread evenly look so.
-Canvas draw_direction_plot(std::span<const DirectionMark> marks, int side, double text_size);
+plot::Canvas draw_direction_plot(std::span<const DirectionMark> marks, int side, double text_size);
 
-}  // namespace tracta::report
+}  // namespace tracta::mri

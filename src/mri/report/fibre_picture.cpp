@@ -8,7 +8,7 @@
 #include "base/math/algebra.hpp"
 #include "base/plot/font.hpp"
 
-namespace tracta::report {
+namespace tracta::mri {
 namespace {
 
 /// A few fibres need body to be seen, and many must be thin to be told apart.
@@ -27,19 +27,19 @@ bool boxes_overlap(const Box& a, const Box& b) {
 
 }  // namespace
 
-Colour bundle_colour(std::size_t index) {
-  constexpr std::array<Colour, 12> kColours{{{255, 160, 20},
-                                             {70, 170, 255},
-                                             {20, 200, 130},
-                                             {240, 110, 190},
-                                             {245, 230, 70},
-                                             {235, 60, 50},
-                                             {150, 110, 255},
-                                             {225, 225, 225},
-                                             {150, 220, 50},
-                                             {40, 225, 230},
-                                             {170, 115, 70},
-                                             {50, 80, 230}}};
+plot::Colour bundle_colour(std::size_t index) {
+  constexpr std::array<plot::Colour, 12> kColours{{{255, 160, 20},
+                                                   {70, 170, 255},
+                                                   {20, 200, 130},
+                                                   {240, 110, 190},
+                                                   {245, 230, 70},
+                                                   {235, 60, 50},
+                                                   {150, 110, 255},
+                                                   {225, 225, 225},
+                                                   {150, 220, 50},
+                                                   {40, 225, 230},
+                                                   {170, 115, 70},
+                                                   {50, 80, 230}}};
   return kColours[index % kColours.size()];
 }
 
@@ -77,13 +77,13 @@ FibrePicture::FibrePicture(FibreScene scene, const Execution& execution)
   }
 }
 
-void FibrePicture::draw(const FibreBatch& batch, std::optional<Colour> colour) {
+void FibrePicture::draw(const FibreBatch& batch, std::optional<plot::Colour> colour) {
   parallel_for(thread_count(execution_), rasters_.size(),
                [&](std::size_t view, unsigned /*worker*/) { rasters_[view].draw(batch, colour); });
 }
 
-Canvas FibrePicture::finish() const {
-  std::vector<Canvas> views(cameras_.size(), Canvas(0, 0, kBlack));
+plot::Canvas FibrePicture::finish() const {
+  std::vector<plot::Canvas> views(cameras_.size(), plot::Canvas(0, 0, plot::kBlack));
   parallel_for(thread_count(execution_), views.size(), [&](std::size_t view, unsigned /*worker*/) {
     views[view] = background_of(cameras_[view]);
     rasters_[view].shade_onto(views[view]);
@@ -93,38 +93,38 @@ Canvas FibrePicture::finish() const {
   return scene_.legend.empty() ? side_by_side(views) : with_legend(side_by_side(views));
 }
 
-Canvas FibrePicture::background_of(const Camera& camera) const {
-  if (is_empty(background_box_)) return {camera.width, camera.height, kBlack};
+plot::Canvas FibrePicture::background_of(const Camera& camera) const {
+  if (is_empty(background_box_)) return {camera.width, camera.height, plot::kBlack};
   const FibreExtent& extent = scene_.extent;
   const std::size_t axis = depth_axis(camera.view);
   const double low = background_box_.low[axis], high = background_box_.high[axis];
   const double centre =
       extent.points > 0 ? extent.sum_of_points[axis] / static_cast<double>(extent.points) : low;
-  Canvas canvas =
+  plot::Canvas canvas =
       draw_slice(*scene_.background, camera, centre > low && centre < high ? centre : (low + high) / 2);
   // At full brightness it would compete with the fibres.
-  canvas.fill({0, 0, 1.0 * camera.width, 1.0 * camera.height}, kBlack, 0.3);
+  canvas.fill({0, 0, 1.0 * camera.width, 1.0 * camera.height}, plot::kBlack, 0.3);
   return canvas;
 }
 
-Canvas FibrePicture::with_legend(const Canvas& picture) const {
+plot::Canvas FibrePicture::with_legend(const plot::Canvas& picture) const {
   const double em = 0.85 * text_size_;
-  std::vector<Position> places;
-  Position next{em, picture.height() + em};
-  for (const LegendEntry& entry : scene_.legend) {
-    const double width = text_width(entry.name, em) + 3 * em;
+  std::vector<plot::Position> places;
+  plot::Position next{em, picture.height() + em};
+  for (const plot::LegendEntry& entry : scene_.legend) {
+    const double width = plot::text_width(entry.name, em) + 3 * em;
     if (next.x > em && next.x + width > picture.width()) next = {em, next.y + 1.6 * em};
     places.push_back(next);
     next.x += width;
   }
-  Canvas canvas(picture.width(), static_cast<int>(next.y + 1.3 * em), kBlack);
+  plot::Canvas canvas(picture.width(), static_cast<int>(next.y + 1.3 * em), plot::kBlack);
   canvas.paste(picture, 0, 0);
   for (std::size_t index = 0; index < places.size(); ++index) {
     const auto [x, y] = places[index];
     canvas.fill_disc({x + 0.4 * em, y}, 0.4 * em, scene_.legend[index].colour);
-    draw_text(canvas, scene_.legend[index].name, {x + 1.2 * em, y}, {em, kWhite});
+    plot::draw_text(canvas, scene_.legend[index].name, {x + 1.2 * em, y}, {em, plot::kWhite});
   }
   return canvas;
 }
 
-}  // namespace tracta::report
+}  // namespace tracta::mri

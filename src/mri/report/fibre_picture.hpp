@@ -10,7 +10,7 @@
 #include "mri/report/slices.hpp"
 #include "tracta/execution.hpp"
 
-namespace tracta::report {
+namespace tracta::mri {
 
 /// What must be known of the fibres before any is drawn.
 struct FibreExtent {
@@ -31,13 +31,13 @@ struct FibreScene {
   int max_height = 0;
   /// Cut through the fibres' centre, and drawn behind them all.
   std::optional<Backdrop> background;
-  std::vector<LegendEntry> legend;
+  std::vector<plot::LegendEntry> legend;
   /// Along each side of a pixel.
   int samples = 2;
 };
 
 /// Colours that stand apart on black. They repeat after twelve.
-Colour bundle_colour(std::size_t index);
+plot::Colour bundle_colour(std::size_t index);
 
 /// Its memory depends on the picture's size alone.
 class FibrePicture {
@@ -46,12 +46,12 @@ class FibrePicture {
   FibrePicture(FibreScene scene, const Execution& execution);
 
   /// Without a colour, by direction.
-  void draw(const FibreBatch& batch, std::optional<Colour> colour);
-  Canvas finish() const;
+  void draw(const FibreBatch& batch, std::optional<plot::Colour> colour);
+  plot::Canvas finish() const;
 
  private:
-  Canvas background_of(const Camera& camera) const;
-  Canvas with_legend(const Canvas& picture) const;
+  plot::Canvas background_of(const Camera& camera) const;
+  plot::Canvas with_legend(const plot::Canvas& picture) const;
 
   FibreScene scene_;
   const Execution& execution_;
@@ -61,4 +61,4 @@ class FibrePicture {
   std::vector<FibreRaster> rasters_;
 };
 
-}  // namespace tracta::report
+}  // namespace tracta::mri

@@ -6,7 +6,7 @@
 
 #include "base/math/algebra.hpp"
 
-namespace tracta::report {
+namespace tracta::mri {
 namespace {
 
 constexpr int kTileSide = 8;
@@ -85,7 +85,7 @@ FibreRaster::FibreRaster(const Camera& camera, double depth_mm, const FibreStyle
   halfway_ = to_point(normalised(lamp + axes[2]));
 }
 
-void FibreRaster::draw(const FibreBatch& batch, std::optional<Colour> colour) {
+void FibreRaster::draw(const FibreBatch& batch, std::optional<plot::Colour> colour) {
   for (std::size_t index = 0; index < batch.size(); ++index) {
     draw_fibre(batch.fibre(index), colour);
     // A survey then costs a small part of what was drawn since the last.
@@ -119,7 +119,7 @@ inline bool FibreRaster::is_hidden(Spot from, Spot to) const {
   return true;
 }
 
-void FibreRaster::draw_fibre(std::span<const Point> fibre, std::optional<Colour> colour) {
+void FibreRaster::draw_fibre(std::span<const Point> fibre, std::optional<plot::Colour> colour) {
   if (fibre.empty()) return;
   // Points closer together than this many samples add time, and nothing to see.
   constexpr float kShortestStep = 7;
@@ -160,7 +160,7 @@ inline std::optional<FibreRaster::Spot> FibreRaster::project(const Point& point)
 
 // A thin cylinder is lit by the sine of its angle to the lamp (Kajiya and Kay, 1989).
 inline std::uint32_t FibreRaster::lit_colour(const Point& from, const Point& to,
-                                             std::optional<Colour> colour) const {
+                                             std::optional<plot::Colour> colour) const {
   const Point step = between(from, to);
   const float length = std::sqrt(inner(step, step));
   const bool has_direction = length > 0 && std::isfinite(length);
@@ -231,11 +231,11 @@ void FibreRaster::draw_dot(Spot centre, std::uint32_t colour) {
 }
 
 // Shadows come from the depth's difference from its own blur (Luft, Colditz and Deussen, 2006).
-void FibreRaster::shade_onto(Canvas& canvas) const {
+void FibreRaster::shade_onto(plot::Canvas& canvas) const {
   const int width = camera_.width, height = camera_.height;
   const float share = 1.0F / static_cast<float>(samples_ * samples_);
   std::vector<Relief> relief(static_cast<std::size_t>(width) * height);
-  std::vector<Colour> colours(relief.size());
+  std::vector<plot::Colour> colours(relief.size());
   for (int y = 0; y < height; ++y) {
     for (int x = 0; x < width; ++x) {
       std::uint32_t covered = 0, depth = 0, red = 0, green = 0, blue = 0;
@@ -278,11 +278,11 @@ void FibreRaster::shade_onto(Canvas& canvas) const {
       const auto over = [&](std::uint8_t fibre, std::uint8_t under) {
         return static_cast<std::uint8_t>(std::min(light * fibre + (1 - cover) * under + 0.5F, 255.0F));
       };
-      Colour& shown = canvas.row(y)[x];
+      plot::Colour& shown = canvas.row(y)[x];
       shown = {over(colours[pixel].red, shown.red), over(colours[pixel].green, shown.green),
                over(colours[pixel].blue, shown.blue)};
     }
   }
 }
 
-}  // namespace tracta::report
+}  // namespace tracta::mri

@@ -8,7 +8,7 @@
 #include "mri/report/camera.hpp"
 #include "tracta/fibres.hpp"
 
-namespace tracta::report {
+namespace tracta::mri {
 
 struct FibreStyle {
   /// Pixels.
@@ -26,10 +26,10 @@ class FibreRaster {
 
   /// Without a colour: red where a fibre runs left to right, green back to front, and blue upward.
   /// A step with an end outside the picture is left out.
-  void draw(const FibreBatch& batch, std::optional<Colour> colour);
+  void draw(const FibreBatch& batch, std::optional<plot::Colour> colour);
 
   /// Puts the fibres over `canvas`, which is of the camera's size, darker where others overhang them.
-  void shade_onto(Canvas& canvas) const;
+  void shade_onto(plot::Canvas& canvas) const;
 
  private:
   /// In samples from the top left corner, and in steps of depth towards the viewer.
@@ -37,11 +37,11 @@ class FibreRaster {
     float x, y, depth;
   };
 
-  void draw_fibre(std::span<const Point> fibre, std::optional<Colour> colour);
+  void draw_fibre(std::span<const Point> fibre, std::optional<plot::Colour> colour);
   std::optional<Spot> project(const Point& point) const;
   void survey_tiles();
   bool is_hidden(Spot from, Spot to) const;
-  std::uint32_t lit_colour(const Point& from, const Point& to, std::optional<Colour> colour) const;
+  std::uint32_t lit_colour(const Point& from, const Point& to, std::optional<plot::Colour> colour) const;
   void draw_step(Spot from, Spot to, bool steep, std::uint32_t colour);
   void draw_dot(Spot centre, std::uint32_t colour);
 
@@ -64,4 +64,4 @@ class FibreRaster {
   std::size_t steps_since_survey_ = 0;
 };
 
-}  // namespace tracta::report
+}  // namespace tracta::mri

@@ -10,7 +10,7 @@
 #include "base/math/statistics.hpp"
 #include "mri/volume/masks.hpp"
 
-namespace tracta::report {
+namespace tracta::mri {
 namespace {
 
 /// Brain tissue gives medians well within these at the usual b-values. mm²/s.
@@ -64,32 +64,32 @@ std::vector<std::string_view> cut_sides(const Mask& mask) {
 
 }  // namespace
 
-Finding gradients_finding(const GradientCheck& check, bool fixed) {
+plot::Finding gradients_finding(const GradientCheck& check, bool fixed) {
   const std::string topic = "Gradient table";
   const GradientVariant& best = check.ranking.front();
   if (check.verdict == GradientVerdict::right) {
-    return {topic, Level::good, "Right as given",
+    return {topic, plot::Level::good, "Right as given",
             fmt::format("Its fibres are {:.0f}% longer than with any flip or swap of its axes.",
                         100 * (check.lead - 1))};
   }
   if (check.verdict == GradientVerdict::unclear) {
-    return {topic, Level::unknown, "This scan cannot tell",
+    return {topic, plot::Level::unknown, "This scan cannot tell",
             "No flip or swap of its axes gives clearly longer fibres than all the others."};
   }
-  return {topic, fixed ? Level::caution : Level::problem,
+  return {topic, fixed ? plot::Level::caution : plot::Level::problem,
           fixed ? "Was flipped or swapped, and is mended" : "Flipped or swapped",
           fmt::format("With its axes as '{}', fibres are {:.0f} mm long rather than {:.0f}. {}", best.axes,
                       best.mean_length_mm, check.ranking[check.given].mean_length_mm,
                       fixed ? "All results use the mended table." : "Run again with --fix-gradients.")};
 }
 
-Finding volumes_finding(const ScanResiduals& residuals) {
+plot::Finding volumes_finding(const ScanResiduals& residuals) {
   constexpr std::size_t kMostDescribed = 2;
   constexpr std::size_t kMostListed = 20;
   const std::string topic = "Volumes";
   if (!residuals.can_tell) {
     return {
-        topic, Level::unknown, "Too little to compare",
+        topic, plot::Level::unknown, "Too little to compare",
         "A bad volume stands out only among nine weighted volumes, in shells of three, over 1,000 voxels."};
   }
   std::size_t used = 0;
@@ -101,7 +101,7 @@ Finding volumes_finding(const ScanResiduals& residuals) {
   }
   const std::vector<std::size_t> outliers = outliers_of(residuals);
   if (outliers.empty()) {
-    return {topic, Level::good, fmt::format("No outlier among {}", used),
+    return {topic, plot::Level::good, fmt::format("No outlier among {}", used),
             fmt::format("The largest residual is {:.1f} times the usual one, and no slice lacks much signal.",
                         largest_ratio)};
   }
@@ -110,7 +110,7 @@ Finding volumes_finding(const ScanResiduals& residuals) {
     detail += outlier_text(volume, *residuals.volumes[volume]);
   }
   const bool one = outliers.size() == 1;
-  return {topic, outliers.size() * 10 > used ? Level::problem : Level::caution,
+  return {topic, outliers.size() * 10 > used ? plot::Level::problem : plot::Level::caution,
           outliers.size() > kMostListed
               ? fmt::format("{} outliers among {}, listed below", outliers.size(), used)
               : fmt::format("Outlier{0}: volume{0} {1}", one ? "" : "s", fmt::join(outliers, ", ")),
@@ -118,38 +118,39 @@ Finding volumes_finding(const ScanResiduals& residuals) {
                       one ? "it" : "them", one ? "it" : "them")};
 }
 
-Finding mask_finding(const Mask& mask, const FitResult& fit) {
+plot::Finding mask_finding(const Mask& mask, const FitResult& fit) {
   const auto voxels = static_cast<double>(count_inside(mask));
   const double millilitres = voxels * std::abs(determinant(mask.grid.voxel_to_world.linear)) / 1000;
   const std::string size = fmt::format("{:.{}f} mL", millilitres, millilitres < 10 ? 2 : 0);
-  Finding finding{
-      "Brain mask", Level::good, size,
+  plot::Finding finding{
+      "Brain mask", plot::Level::good, size,
       fit.voxels_unfit == 0
           ? fmt::format("All {} voxels were fitted. Check the outline below.",
                         fmt::group_digits(fit.voxels_fitted))
           : fmt::format("{} voxels were fitted and {} could not be. Check the outline below.",
                         fmt::group_digits(fit.voxels_fitted), fmt::group_digits(fit.voxels_unfit))};
   if (const std::vector<std::string_view> cut = cut_sides(mask); !cut.empty()) {
-    finding.level = Level::caution;
+    finding.level = plot::Level::caution;
     finding.headline = fmt::format("Cut off at the {}", fmt::join(cut, ", "));
     finding.detail = fmt::format("Its {} run into the edge of the field of view, and fibres end there. {}",
                                  size, finding.detail);
   }
   if (static_cast<double>(fit.voxels_unfit) > kMostUnfitShare * voxels) {
-    finding.level = Level::caution;
+    finding.level = plot::Level::caution;
     finding.headline =
         fmt::format("{:.0f}% of it has no tensor", 100 * static_cast<double>(fit.voxels_unfit) / voxels);
   }
-  if (fit.voxels_fitted == 0) finding.level = Level::problem;
+  if (fit.voxels_fitted == 0) finding.level = plot::Level::problem;
   return finding;
 }
 
-Finding tissue_finding(std::span<const float> fa, std::span<const float> md) {
+plot::Finding tissue_finding(std::span<const float> fa, std::span<const float> md) {
   if (fa.empty())
-    return {"FA and MD", Level::problem, "No voxel was fitted", "Check the mask and the gradient table."};
+    return {"FA and MD", plot::Level::problem, "No voxel was fitted",
+            "Check the mask and the gradient table."};
   const double median_fa = median_of({fa.begin(), fa.end()}), median_md = median_of({md.begin(), md.end()});
-  Finding finding{"FA and MD", Level::caution,
-                  fmt::format("{:.2f} and {:.2g} ×10⁻³ mm²/s", median_fa, 1000 * median_md)};
+  plot::Finding finding{"FA and MD", plot::Level::caution,
+                        fmt::format("{:.2f} and {:.2g} ×10⁻³ mm²/s", median_fa, 1000 * median_md)};
   if (median_md < kLeastMedianMd || median_md > kMostMedianMd) {
     finding.detail =
         "This median MD is not that of a living brain. Check that the b-values are in s/mm² and in the order "
@@ -159,7 +160,7 @@ Finding tissue_finding(std::span<const float> fa, std::span<const float> md) {
     finding.detail =
         "This median FA is not that of a whole brain. Check the mask, the noise and the gradient table.";
   } else {
-    finding.level = Level::good;
+    finding.level = plot::Level::good;
     finding.detail = "Both medians are within the range of a living brain.";
   }
   return finding;
@@ -182,31 +183,31 @@ double largest_gap_degrees(std::span<const Gradient> gradients) {
   return std::acos(least_cosine) * 180 / std::numbers::pi;
 }
 
-Finding directions_finding(std::span<const Gradient> gradients) {
+plot::Finding directions_finding(std::span<const Gradient> gradients) {
   const double gap = largest_gap_degrees(gradients);
   const auto count = std::ranges::count_if(gradients, is_weighted_direction);
   if (gap > kMostGapDegrees) {
     return {
-        "Directions", Level::caution, fmt::format("{}, spread unevenly", count),
+        "Directions", plot::Level::caution, fmt::format("{}, spread unevenly", count),
         fmt::format("Some axes are {:.0f}° from any of them, so FA will depend on how the fibres lie.", gap)};
   }
-  return {"Directions", Level::good, fmt::format("{}, well spread", count),
+  return {"Directions", plot::Level::good, fmt::format("{}, well spread", count),
           fmt::format("No axis is more than {:.0f}° from one of them.", gap)};
 }
 
-Finding fibres_finding(const TrackSummary& tracking) {
+plot::Finding fibres_finding(const TrackSummary& tracking) {
   const auto seeds = fmt::group_digits(tracking.seeds);
   if (tracking.fibres == 0) {
-    return {"Fibres", Level::problem, "None",
+    return {"Fibres", plot::Level::problem, "None",
             fmt::format("None of {} seeds gave a fibre. Check FA and the mask.", seeds)};
   }
   const double mean_length = tracking.step * static_cast<double>(tracking.points - tracking.fibres) /
                              static_cast<double>(tracking.fibres);
   const bool is_short = mean_length < kLeastMeanLengthMm;
-  return {"Fibres", is_short ? Level::caution : Level::good,
+  return {"Fibres", is_short ? plot::Level::caution : plot::Level::good,
           fmt::format("{}, {:.0f} mm long on average", fmt::group_digits(tracking.fibres), mean_length),
           fmt::format("From {} seeds.{}", seeds,
                       is_short ? " That is short for a brain: check the noise and the gradient table." : "")};
 }
 
-}  // namespace tracta::report
+}  // namespace tracta::mri

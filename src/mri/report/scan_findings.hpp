@@ -9,17 +9,17 @@
 #include "tracta/dti.hpp"
 #include "tracta/tracking.hpp"
 
-namespace tracta::report {
+namespace tracta::mri {
 
-Finding gradients_finding(const GradientCheck& check, bool fixed);
-Finding volumes_finding(const ScanResiduals& residuals);
-Finding mask_finding(const Mask& mask, const FitResult& fit);
+plot::Finding gradients_finding(const GradientCheck& check, bool fixed);
+plot::Finding volumes_finding(const ScanResiduals& residuals);
+plot::Finding mask_finding(const Mask& mask, const FitResult& fit);
 /// Of the fitted voxels.
-Finding tissue_finding(std::span<const float> fa, std::span<const float> md);
-Finding directions_finding(std::span<const Gradient> gradients);
-Finding fibres_finding(const TrackSummary& tracking);
+plot::Finding tissue_finding(std::span<const float> fa, std::span<const float> md);
+plot::Finding directions_finding(std::span<const Gradient> gradients);
+plot::Finding fibres_finding(const TrackSummary& tracking);
 
 /// The largest angle, in degrees, from any axis to the nearest weighted direction.
 double largest_gap_degrees(std::span<const Gradient> gradients);
 
-}  // namespace tracta::report
+}  // namespace tracta::mri

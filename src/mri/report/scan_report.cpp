@@ -17,7 +17,7 @@
 #include "mri/volume/masks.hpp"
 #include "mri/volume/samples.hpp"
 
-namespace tracta::report {
+namespace tracta::mri {
 namespace {
 
 constexpr std::size_t kSampledFibres = 4000;
@@ -29,7 +29,7 @@ constexpr int kPlotWidth = 880;
 constexpr int kPlotHeight = 440;
 constexpr double kPlotText = 20;
 
-constexpr Colour kOutlierColour{200, 30, 30};
+constexpr plot::Colour kOutlierColour{200, 30, 30};
 
 /// The scan without the directions of the volumes that the fit left out.
 Dwi as_fitted(Dwi dwi, const FitOptions& options) {
@@ -60,9 +60,9 @@ TissueValues tissue_values(const ScanStudy& study) {
 }
 
 /// Unweighted volumes are grey, and red is kept for outliers. Many shells share one colour.
-Colour shell_colour(std::span<const Shell> shells, std::size_t index) {
-  constexpr std::array kColours{kSeriesColours[0], kSeriesColours[2], kSeriesColours[4], kSeriesColours[3],
-                                kSeriesColours[5]};
+plot::Colour shell_colour(std::span<const Shell> shells, std::size_t index) {
+  constexpr std::array kColours{plot::kSeriesColours[0], plot::kSeriesColours[2], plot::kSeriesColours[4],
+                                plot::kSeriesColours[3], plot::kSeriesColours[5]};
   if (shells[index].b <= kMaxUnweightedB) return {140, 146, 156};
   return kColours[shells.size() > kColours.size() ? 0
                                                   : index - (shells.front().b <= kMaxUnweightedB ? 1 : 0)];
@@ -89,7 +89,7 @@ std::string describe_scan(const Dwi& dwi, std::span<const Shell> shells) {
 std::string mask_figure(const Dwi& dwi, const Mask& mask, const SliceRow& slices, std::size_t volume) {
   const Backdrop outline = grey_backdrop(to_image(mask), 0, {});
   const Image& image = dwi.image;
-  return figure_html(
+  return plot::figure_html(
       slices.draw(grey_backdrop(image, volume, automatic_window(image, volume)), &outline), "Brain mask",
       fmt::format("Its outline on volume {} (b = {:.0f}). It should follow the surface of the brain.", volume,
                   dwi.gradients[volume].b));
@@ -102,31 +102,31 @@ std::string fibres_figure(const ScanStudy& study) {
   const Execution one_thread{.threads = 1};
   FibrePicture picture(std::move(scene), one_thread);
   picture.draw(fibres, std::nullopt);
-  return figure_html(
+  return plot::figure_html(
       picture.finish(), "Fibres",
       fmt::format("The first {} of {}, from above, from behind and from the left, coloured by direction.",
                   fmt::group_digits(fibres.size()), fmt::group_digits(study.tracking.fibres)));
 }
 
-std::string histogram_figure(std::span<const float> values, const Axis& axis, std::string_view title,
+std::string histogram_figure(std::span<const float> values, const plot::Axis& axis, std::string_view title,
                              std::string_view advice) {
   const auto above = std::ranges::count_if(values, [&](float value) { return value > axis.high; });
   std::string caption(advice);
   if (static_cast<std::size_t>(above) * 1000 > values.size())
     caption += fmt::format(" {:.1f}% of the voxels lie past the end of the axis.",
                            100.0 * static_cast<double>(above) / static_cast<double>(values.size()));
-  return figure_html(draw_bar_plot(histogram_plot(values, axis, 60, "voxels (%)"), kPlotWidth,
-                                   kPlotHeight * 5 / 6, kPlotText),
-                     title, caption);
+  return plot::figure_html(plot::draw_bar_plot(plot::histogram_plot(values, axis, 60, "voxels (%)"),
+                                               kPlotWidth, kPlotHeight * 5 / 6, kPlotText),
+                           title, caption);
 }
 
 std::string residuals_figure(const ScanResiduals& residuals, std::span<const Shell> shells) {
   constexpr std::size_t kMostInLegend = 4;
-  BarPlot plot{{"volume, from 0", -0.7, static_cast<double>(residuals.volumes.size()) - 0.3, true},
-               "residual (% of S₀)"};
+  plot::BarPlot plot{{"volume, from 0", -0.7, static_cast<double>(residuals.volumes.size()) - 0.3, true},
+                     "residual (% of S₀)"};
   bool has_outlier = false;
   for (std::size_t index = 0; index < shells.size(); ++index) {
-    const Colour colour = shell_colour(shells, index);
+    const plot::Colour colour = shell_colour(shells, index);
     if (shells.size() <= kMostInLegend)
       plot.legend.push_back({fmt::format("b = {:.0f}", shells[index].b), colour});
     for (const std::size_t volume : shells[index].volumes) {
@@ -139,8 +139,8 @@ std::string residuals_figure(const ScanResiduals& residuals, std::span<const She
     }
   }
   if (has_outlier) plot.legend.push_back({"outlier", kOutlierColour});
-  return figure_html(
-      draw_bar_plot(plot, kPlotWidth, kPlotHeight, kPlotText), "Residual of each volume",
+  return plot::figure_html(
+      plot::draw_bar_plot(plot, kPlotWidth, kPlotHeight, kPlotText), "Residual of each volume",
       "The mean distance from the signal that the tensors predict. Bars of one shell should be alike.");
 }
 
@@ -157,10 +157,11 @@ std::string directions_figure(const Dwi& dwi, const ScanResiduals& residuals, st
   }
   std::ranges::stable_sort(marks, {}, [](const DirectionMark& mark) { return !mark.label.empty(); });
   // On a plot's canvas, so that the page scales both alike.
-  Canvas canvas(kPlotWidth, kPlotHeight, kWhite);
+  plot::Canvas canvas(kPlotWidth, kPlotHeight, plot::kWhite);
   canvas.paste(draw_direction_plot(marks, kPlotHeight, kPlotText), (kPlotWidth - kPlotHeight) / 2, 0);
-  return figure_html(canvas, "Gradient directions",
-                     "As used, seen from above in an equal-area projection, in the colours of the bars.");
+  return plot::figure_html(
+      canvas, "Gradient directions",
+      "As used, seen from above in an equal-area projection, in the colours of the bars.");
 }
 
 std::string residuals_table(const Dwi& dwi, const ScanResiduals& residuals) {
@@ -217,15 +218,15 @@ ScanReview review_scan(const ScanStudy& study, const Execution& execution) {
   const std::vector<std::function<std::string()>> figures{
       [&] {
         return "<h2>Maps</h2>\n" +
-               figure_html(slices.draw(colour_backdrop(study.fit.maps.at(Map::rgb), 0.7F)),
-                           "Direction colour",
-                           "Red runs left to right, green back to front and blue up and down, at full "
-                           "brightness from FA 0.7. "
-                           "The corpus callosum should be red.");
+               plot::figure_html(slices.draw(colour_backdrop(study.fit.maps.at(Map::rgb), 0.7F)),
+                                 "Direction colour",
+                                 "Red runs left to right, green back to front and blue up and down, at full "
+                                 "brightness from FA 0.7. "
+                                 "The corpus callosum should be red.");
       },
       [&] {
-        return figure_html(slices.draw(grey_backdrop(study.fit.maps.at(Map::fa), 0, {0, 0.9F})), "FA",
-                           "From 0, black, to 0.9, white. Positions are in world millimetres.");
+        return plot::figure_html(slices.draw(grey_backdrop(study.fit.maps.at(Map::fa), 0, {0, 0.9F})), "FA",
+                                 "From 0, black, to 0.9, white. Positions are in world millimetres.");
       },
       [&] { return mask_figure(dwi, mask, slices, shells.front().volumes.front()); },
       [&] { return "<h2>Tractography</h2>\n" + fibres_figure(study); },
@@ -253,17 +254,18 @@ std::string scan_report_html(const ScanReview& review, const Provenance& provena
   std::vector<std::string> times;
   double total = 0;
   for (const auto& [stage, seconds] : provenance.stage_seconds) {
-    times.push_back(fmt::format("{} {:.2f} s", escaped(stage), seconds));
+    times.push_back(fmt::format("{} {:.2f} s", plot::escaped(stage), seconds));
     total += seconds;
   }
   const std::string record = fmt::format(
       "<h2>How this was made</h2>\n<table "
       "id=\"provenance\">\n<tr><th>Command<td><code>{}</code>\n<tr><th>Version<td>Tracta {}\n"
       "<tr><th>Device<td>{}\n<tr><th>Time<td>{:.2f} s: {}\n<tr><th>Warnings<td>{}\n</table>\n",
-      escaped(provenance.command), escaped(provenance.version), escaped(provenance.device), total,
-      fmt::join(times, ", "), provenance.warnings.empty() ? "None" : "At the top of this page");
-  return page_html(provenance.scan_name, review.description,
-                   verdict_html(review.findings, provenance.warnings) + review.figures_html + record);
+      plot::escaped(provenance.command), plot::escaped(provenance.version), plot::escaped(provenance.device),
+      total, fmt::join(times, ", "), provenance.warnings.empty() ? "None" : "At the top of this page");
+  return plot::page_html(
+      provenance.scan_name, review.description,
+      plot::verdict_html(review.findings, provenance.warnings) + review.figures_html + record);
 }
 
-}  // namespace tracta::report
+}  // namespace tracta::mri

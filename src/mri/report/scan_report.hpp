@@ -10,7 +10,7 @@
 #include "tracta/dti.hpp"
 #include "tracta/tracking.hpp"
 
-namespace tracta::report {
+namespace tracta::mri {
 
 /// The first few thousand fibres of a stream. Where seeds are random, so is this sample.
 class FibreSample {
@@ -37,7 +37,7 @@ struct ScanStudy {
 /// The checks and the pictures, which take all the time.
 struct ScanReview {
   std::string description;
-  std::vector<Finding> findings;
+  std::vector<plot::Finding> findings;
   std::vector<std::size_t> outlier_volumes;
   std::string figures_html;
 };
@@ -56,4 +56,4 @@ struct Provenance {
 
 std::string scan_report_html(const ScanReview& review, const Provenance& provenance);
 
-}  // namespace tracta::report
+}  // namespace tracta::mri

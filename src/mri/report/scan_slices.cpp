@@ -10,7 +10,7 @@
 #include "base/plot/font.hpp"
 #include "mri/volume/masks.hpp"
 
-namespace tracta::report {
+namespace tracta::mri {
 namespace {
 
 constexpr double kSliceText = 12;
@@ -29,10 +29,10 @@ constexpr std::array<Cut, 6> kCuts{{{View::axial, 0.15},
                                     {View::sagittal, 0.5}}};
 
 /// Black where the marks go.
-Canvas within_margin(const Canvas& slice) {
-  Canvas inner(slice.width() - 2 * kSliceMargin, slice.height() - 2 * kSliceMargin, kBlack);
+plot::Canvas within_margin(const plot::Canvas& slice) {
+  plot::Canvas inner(slice.width() - 2 * kSliceMargin, slice.height() - 2 * kSliceMargin, plot::kBlack);
   inner.paste(slice, -kSliceMargin, -kSliceMargin);
-  Canvas framed(slice.width(), slice.height(), kBlack);
+  plot::Canvas framed(slice.width(), slice.height(), plot::kBlack);
   framed.paste(inner, kSliceMargin, kSliceMargin);
   return framed;
 }
@@ -66,19 +66,20 @@ SliceRow::SliceRow(const Mask& mask, int width) {
   cameras_ = cameras_in_a_row(views, {box.low - room, box.high + room}, {width, width / 3, kSliceMargin});
 }
 
-Canvas SliceRow::draw(const Backdrop& backdrop, const Backdrop* outline) const {
-  std::vector<Canvas> slices;
+plot::Canvas SliceRow::draw(const Backdrop& backdrop, const Backdrop* outline) const {
+  std::vector<plot::Canvas> slices;
   for (std::size_t index = 0; index < cameras_.size(); ++index) {
     const Camera& camera = cameras_[index];
-    Canvas& slice = slices.emplace_back(draw_slice(backdrop, camera, positions_[index]));
+    plot::Canvas& slice = slices.emplace_back(draw_slice(backdrop, camera, positions_[index]));
     if (outline != nullptr)
       draw_outline(slice, draw_slice(*outline, camera, positions_[index]), 1.4, kOutlineColour);
     slice = within_margin(slice);
     mark_sides(slice, camera.view, kSliceText);
-    draw_text(slice, fmt::format("{} = {}", "xyz"[depth_axis(camera.view)], std::lround(positions_[index])),
-              {kSliceText / 2, camera.height - 0.85 * kSliceText}, {0.9 * kSliceText, {150, 156, 166}});
+    plot::draw_text(slice,
+                    fmt::format("{} = {}", "xyz"[depth_axis(camera.view)], std::lround(positions_[index])),
+                    {kSliceText / 2, camera.height - 0.85 * kSliceText}, {0.9 * kSliceText, {150, 156, 166}});
   }
   return side_by_side(slices);
 }
 
-}  // namespace tracta::report
+}  // namespace tracta::mri

@@ -4,7 +4,7 @@
 
 #include "mri/report/slices.hpp"
 
-namespace tracta::report {
+namespace tracta::mri {
 
 /// Four axial slices from bottom to top, then a coronal and a sagittal one, placed by a mask.
 class SliceRow {
@@ -12,7 +12,7 @@ class SliceRow {
   SliceRow(const Mask& mask, int width);
 
   /// `outline`, if given, is a backdrop of a mask.
-  Canvas draw(const Backdrop& backdrop, const Backdrop* outline = nullptr) const;
+  plot::Canvas draw(const Backdrop& backdrop, const Backdrop* outline = nullptr) const;
 
  private:
   std::vector<Camera> cameras_;
@@ -20,6 +20,6 @@ class SliceRow {
   std::vector<double> positions_;
 };
 
-inline constexpr Colour kOutlineColour{255, 196, 0};
+inline constexpr plot::Colour kOutlineColour{255, 196, 0};
 
-}  // namespace tracta::report
+}  // namespace tracta::mri

@@ -6,7 +6,7 @@
 #include "base/math/algebra.hpp"
 #include "mri/volume/samples.hpp"
 
-namespace tracta::report {
+namespace tracta::mri {
 namespace {
 
 /// Calls `visit(voxel, value)` for all of one volume.
@@ -27,14 +27,14 @@ std::uint8_t level_of(float share) {
 }
 
 /// Beyond the grid all is black.
-Colour interpolated(const Backdrop& backdrop, const Vec3& voxel) {
+plot::Colour interpolated(const Backdrop& backdrop, const Vec3& voxel) {
   const auto& size = backdrop.grid.size;
   std::array<std::array<std::size_t, 2>, 3> offset;
   std::array<std::array<float, 2>, 3> weight;
   std::size_t stride = 1;
   for (std::size_t axis = 0; axis < 3; stride *= size[axis++]) {
     const double shifted = voxel[axis] + 1;
-    if (!(shifted > 0 && shifted < static_cast<int>(size[axis]) + 1)) return kBlack;
+    if (!(shifted > 0 && shifted < static_cast<int>(size[axis]) + 1)) return plot::kBlack;
     const int upper = static_cast<int>(shifted), last = static_cast<int>(size[axis]) - 1;
     const auto fraction = static_cast<float>(shifted - upper);
     offset[axis] = {stride * std::max(upper - 1, 0), stride * std::min(upper, last)};
@@ -44,7 +44,7 @@ Colour interpolated(const Backdrop& backdrop, const Vec3& voxel) {
 #pragma GCC unroll 8
   for (std::size_t corner = 0; corner < 8; ++corner) {
     const std::size_t i = corner & 1, j = (corner >> 1) & 1, k = corner >> 2;
-    const Colour colour = backdrop.voxels[offset[0][i] + offset[1][j] + offset[2][k]];
+    const plot::Colour colour = backdrop.voxels[offset[0][i] + offset[1][j] + offset[2][k]];
     const float share = weight[0][i] * (weight[1][j] * weight[2][k]);
     red += share * colour.red;
     green += share * colour.green;
@@ -80,7 +80,7 @@ Window automatic_window(const Image& image, std::size_t first_volume, std::size_
 }
 
 Backdrop grey_backdrop(const Image& image, std::size_t volume, Window window) {
-  Backdrop backdrop{image.grid, std::vector<Colour>(image.grid.voxel_count())};
+  Backdrop backdrop{image.grid, std::vector<plot::Colour>(image.grid.voxel_count())};
   const float scale = 1 / (window.white - window.black);
   for_each_value(image, volume, [&](std::size_t voxel, float value) {
     const std::uint8_t level = level_of((value - window.black) * scale);
@@ -90,9 +90,9 @@ Backdrop grey_backdrop(const Image& image, std::size_t volume, Window window) {
 }
 
 Backdrop colour_backdrop(const Image& image, float full_scale) {
-  Backdrop backdrop{image.grid, std::vector<Colour>(image.grid.voxel_count())};
+  Backdrop backdrop{image.grid, std::vector<plot::Colour>(image.grid.voxel_count())};
   std::size_t volume = 0;
-  for (const auto channel : {&Colour::red, &Colour::green, &Colour::blue}) {
+  for (const auto channel : {&plot::Colour::red, &plot::Colour::green, &plot::Colour::blue}) {
     for_each_value(image, volume++, [&](std::size_t voxel, float value) {
       backdrop.voxels[voxel].*channel = level_of(std::abs(value) / full_scale);
     });
@@ -107,7 +107,7 @@ Backdrop automatic_backdrop(const Image& image) {
 }
 
 Box visible_bounds(const Backdrop& backdrop) {
-  const auto is_visible = [](Colour colour) {
+  const auto is_visible = [](plot::Colour colour) {
     return std::max({colour.red, colour.green, colour.blue}) > 24;
   };
   const Grid& grid = backdrop.grid;
@@ -129,7 +129,7 @@ Box visible_bounds(const Backdrop& backdrop) {
   return box;
 }
 
-Canvas draw_slice(const Backdrop& backdrop, const Camera& camera, double position) {
+plot::Canvas draw_slice(const Backdrop& backdrop, const Camera& camera, double position) {
   const Affine world_to_voxel = inverse(backdrop.grid.voxel_to_world);
   const Mat3 axes = view_axes(camera.view);
   const Vec3 right = world_to_voxel.linear * ((1 / camera.pixels_per_mm) * axes[0]);
@@ -139,10 +139,10 @@ Canvas draw_slice(const Backdrop& backdrop, const Camera& camera, double positio
   const Vec3 first_pixel =
       world_to_voxel * middle - (camera.width - 1) / 2.0 * right - (camera.height - 1) / 2.0 * down;
 
-  Canvas canvas(camera.width, camera.height, kBlack);
+  plot::Canvas canvas(camera.width, camera.height, plot::kBlack);
   for (int y = 0; y < camera.height; ++y) {
     Vec3 voxel = first_pixel + y * down;
-    for (Colour& pixel : canvas.row(y)) {
+    for (plot::Colour& pixel : canvas.row(y)) {
       pixel = interpolated(backdrop, voxel);
       voxel = voxel + right;
     }
@@ -150,9 +150,10 @@ Canvas draw_slice(const Backdrop& backdrop, const Camera& camera, double positio
   return canvas;
 }
 
-void draw_outline(Canvas& canvas, const Canvas& shape, double line_width, Colour colour) {
+void draw_outline(plot::Canvas& canvas, const plot::Canvas& shape, double line_width, plot::Colour colour) {
   for (int y = 1; y + 1 < shape.height(); ++y) {
-    const std::span<const Colour> above = shape.row(y - 1), here = shape.row(y), below = shape.row(y + 1);
+    const std::span<const plot::Colour> above = shape.row(y - 1), here = shape.row(y),
+                                        below = shape.row(y + 1);
     for (int x = 1; x + 1 < shape.width(); ++x) {
       const int across = here[x + 1].red - here[x - 1].red, down = below[x].red - above[x].red;
       if (across == 0 && down == 0) continue;
@@ -163,4 +164,4 @@ void draw_outline(Canvas& canvas, const Canvas& shape, double line_width, Colour
   }
 }
 
-}  // namespace tracta::report
+}  // namespace tracta::mri

@@ -7,12 +7,12 @@
 #include "mri/report/camera.hpp"
 #include "tracta/image.hpp"
 
-namespace tracta::report {
+namespace tracta::mri {
 
 /// An image as it is to be shown: a colour for each voxel.
 struct Backdrop {
   Grid grid;
-  std::vector<Colour> voxels;
+  std::vector<plot::Colour> voxels;
 };
 
 /// The values shown as black and as white.
@@ -34,9 +34,9 @@ Backdrop automatic_backdrop(const Image& image);
 Box visible_bounds(const Backdrop& backdrop);
 
 /// The plane at `position` on the camera's depth axis, interpolated trilinearly.
-Canvas draw_slice(const Backdrop& backdrop, const Camera& camera, double position);
+plot::Canvas draw_slice(const Backdrop& backdrop, const Camera& camera, double position);
 
 /// Draws the edge between the white and the black of `shape`, which is of the canvas's size.
-void draw_outline(Canvas& canvas, const Canvas& shape, double line_width, Colour colour);
+void draw_outline(plot::Canvas& canvas, const plot::Canvas& shape, double line_width, plot::Colour colour);
 
-}  // namespace tracta::report
+}  // namespace tracta::mri

@@ -9,7 +9,7 @@
 #include "base/device/queue.hpp"
 #include "base/device/scheduler.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 using kernels::Triple;
@@ -191,4 +191,4 @@ void trace_on_devices(const DeviceTraceJob& task, const Placement& placement, co
   summary.device = scheduler.names();
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -7,7 +7,7 @@
 #include "mri/tracking/host_tracing.hpp"
 #include "mri/tracking/kernel_arguments.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 /// A field and its mask, on one device. The mask is empty where there is none.
 struct DeviceField {
@@ -30,4 +30,4 @@ struct DeviceTraceJob {
 void trace_on_devices(const DeviceTraceJob& task, const Placement& placement, const FibreSink& sink,
                       const Execution& execution, TrackSummary& summary);
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -10,7 +10,7 @@
 #include "base/math/algebra.hpp"
 #include "mri/volume/samples.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 Field make_field(const Image& image, const Execution& execution) {
   constexpr std::size_t kRun = 1024;
@@ -36,4 +36,4 @@ Field make_field(const Image& image, const Execution& execution) {
   return {image.grid, inverse(image.grid.voxel_to_world), width, cells};
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

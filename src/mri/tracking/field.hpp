@@ -6,7 +6,7 @@
 #include "tracta/execution.hpp"
 #include "tracta/image.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 inline constexpr std::size_t kTensorCellFloats = 8;
 inline constexpr std::size_t kVectorCellFloats = 4;
@@ -23,4 +23,4 @@ struct Field {
 /// Of a tensor or a vector image. A voxel that has a value that is not finite becomes zero.
 Field make_field(const Image& image, const Execution& execution);
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -9,7 +9,7 @@
 #include "mri/tracking/trace_backends.hpp"
 #include "mri/volume/samples.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 constexpr std::size_t kCheckSeeds = 3000;
@@ -117,4 +117,4 @@ std::vector<Gradient> with_variant(std::vector<Gradient> gradients, const Gradie
   return gradients;
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -10,7 +10,7 @@
 #include "tracta/execution.hpp"
 #include "tracta/image.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 /// One of the 24 ways to flip and swap a table's axes. Flipping all three changes nothing.
 struct GradientVariant {
@@ -47,4 +47,4 @@ GradientCheck check_gradients(const Image& tensor, const Mat3& frame, const Exec
 
 std::vector<Gradient> with_variant(std::vector<Gradient> gradients, const GradientVariant& variant);
 
-}  // namespace tracta
+}  // namespace tracta::mri

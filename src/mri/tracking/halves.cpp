@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace tracta {
+namespace tracta::mri {
 
 void join_halves(const Halves& halves, const JoinRules& rules, FibreBatch& fibres,
                  std::vector<std::uint32_t>& seeds) {
@@ -37,4 +37,4 @@ void join_halves(const Halves& halves, const JoinRules& rules, FibreBatch& fibre
   fibres.points.resize(fibres.offsets.back());
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

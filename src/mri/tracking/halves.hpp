@@ -8,7 +8,7 @@
 #include "mri/volume/regions.hpp"
 #include "tracta/fibres.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 struct Halves {
   struct Half {
@@ -38,4 +38,4 @@ struct JoinRules {
 void join_halves(const Halves& halves, const JoinRules& rules, FibreBatch& fibres,
                  std::vector<std::uint32_t>& seeds);
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -7,7 +7,7 @@
 #include "base/core/progress.hpp"
 #include "base/core/threads.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 /// Large, so that few lanes idle at a chunk's end, but small enough to bound memory and to share out.
@@ -101,4 +101,4 @@ void trace_large_chunk_on_host(const TraceJob& job, const TraceHalves& trace, Se
   }
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -9,7 +9,7 @@
 #include "mri/tracking/seeding.hpp"
 #include "tracta/tracking.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 struct TraceJob {
   Seeder seeder;
@@ -48,4 +48,4 @@ void trace_on_host(const TraceJob& job, const TraceHalves& trace, const FibreSin
 void trace_large_chunk_on_host(const TraceJob& job, const TraceHalves& trace, SeedChunk& chunk,
                                const Execution& execution);
 
-}  // namespace tracta
+}  // namespace tracta::mri

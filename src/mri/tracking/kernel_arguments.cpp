@@ -4,7 +4,7 @@
 
 #include "base/math/algebra.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 kernels::Triple to_triple(const Vec3& vector) {
@@ -105,4 +105,4 @@ PackedRegions pack_regions(std::span<const Region> include, std::span<const Regi
   return packed;
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

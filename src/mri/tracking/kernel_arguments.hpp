@@ -9,13 +9,12 @@
 #include "mri/tracking/seeding.hpp"
 #include "mri/tracking/trace_backends.hpp"
 
-namespace tracta {
-
-namespace kernels {
+namespace tracta::kernels {
 #include "mri/tracking/trace.cl"
-}
-
 extern const Program kTraceProgram;
+}  // namespace tracta::kernels
+
+namespace tracta::mri {
 
 /// All but the number of seeds.
 kernels::TraceSettings trace_settings(const TrackRules& rules, const JoinRules& join);
@@ -32,4 +31,4 @@ struct PackedRegions {
 
 PackedRegions pack_regions(std::span<const Region> include, std::span<const Region> exclude);
 
-}  // namespace tracta
+}  // namespace tracta::mri

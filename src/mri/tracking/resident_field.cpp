@@ -5,7 +5,7 @@
 
 #include "mri/tracking/device_tracing.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 /// What `auto` expects of one core. A fibre from a seed in a brain is about 40 mm long, and where only some
@@ -88,4 +88,4 @@ TrackSummary ResidentField::trace(const FlowRules& rules, const TraceJob& job, c
   return summary;
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -6,7 +6,7 @@
 #include "mri/tracking/host_tracing.hpp"
 #include "mri/tracking/trace_backends.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 /// A field that stays on the devices that trace through it. Named devices get it at once. `auto` chooses anew
 /// for each job, by its size, and a GPU gets the field the first time that it is chosen.
@@ -37,4 +37,4 @@ class ResidentField {
   std::unique_ptr<Residence> residence_;
 };
 
-}  // namespace tracta
+}  // namespace tracta::mri

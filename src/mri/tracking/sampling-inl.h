@@ -13,7 +13,9 @@
 #include "mri/tracking/field.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace tracta::HWY_NAMESPACE {
+namespace tracta::mri::HWY_NAMESPACE {
+
+using namespace tracta::HWY_NAMESPACE;
 
 inline constexpr std::size_t kPoolLanes = 32;
 
@@ -250,7 +252,7 @@ class PoolSampler {
   alignas(64) float quads_[kCellFloats / 4][4 * kPoolLanes] = {};
 };
 
-}  // namespace tracta::HWY_NAMESPACE
+}  // namespace tracta::mri::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

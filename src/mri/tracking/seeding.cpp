@@ -8,7 +8,7 @@
 #include "mri/volume/regions.hpp"
 #include "tracta/error.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 Vec3 in_cube(const std::array<std::uint32_t, 4>& words) {
@@ -114,4 +114,4 @@ void refuse_seeds_that_miss(const TrackOptions& options, const Path& name, const
       "Give seeds in world RAS millimetres; `tracta info` shows where an image lies");
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -7,7 +7,7 @@
 #include "base/core/failure.hpp"
 #include "tracta/tracking.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 /// Where each seed lies, as a function of its index alone.
 struct Seeder {
@@ -40,4 +40,4 @@ std::uint64_t seed_count(const TrackOptions& options);
 void refuse_seeds_that_miss(const TrackOptions& options, const Path& name, const Grid& field,
                             const Mask* mask);
 
-}  // namespace tracta
+}  // namespace tracta::mri

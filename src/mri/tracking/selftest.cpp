@@ -6,7 +6,7 @@
 #include "mri/volume/samples.hpp"
 #include "tracta/tracking.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 /// Voxels of 2 mm round the origin.
@@ -139,4 +139,4 @@ SelfTests tracking_selftests() {
            {"RK4 through vectors, field resident", "seeds", "steps", sizes, prepare_flow}}};
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -2,8 +2,8 @@
 
 #include "base/device/selftest.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 SelfTests tracking_selftests();
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -11,7 +11,7 @@
 #include "mri/tracking/halves.hpp"
 #include "tracta/tracking.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 /// A half's points, its seed included, each lie in the mask and have a direction. It ends before a step that
 /// has a stage without a direction, or that turns too sharply.
@@ -57,4 +57,4 @@ void trace_reference(const FlowRules& rules, std::span<const Point> seeds, Halve
 void trace_simd(const TrackRules& rules, std::span<const Point> seeds, Halves& halves);
 void trace_simd(const FlowRules& rules, std::span<const Point> seeds, Halves& halves);
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -6,7 +6,7 @@
 #include "base/math/symmetric3.hpp"
 #include "mri/tracking/trace_backends.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 /// Trilinear. Nothing outside the field.
@@ -119,4 +119,4 @@ void trace_reference(const FlowRules& rules, std::span<const Point> seeds, Halve
   trace_each_half(rules, seeds, rules.both_ways, halves, flow_half);
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

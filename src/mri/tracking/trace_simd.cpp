@@ -13,7 +13,7 @@
 #include "mri/tracking/sampling-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace tracta::HWY_NAMESPACE {
+namespace tracta::mri::HWY_NAMESPACE {
 namespace {
 
 /// What the pool and a stepper both see of each lane.
@@ -290,11 +290,11 @@ void flow_lanes(const FlowRules& rules, std::span<const Point> seeds, Halves& ha
   Pool(seeds, rules.both_ways, halves).run(stepper);
 }
 
-}  // namespace tracta::HWY_NAMESPACE
+}  // namespace tracta::mri::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace tracta {
+namespace tracta::mri {
 
 HWY_EXPORT(track_lanes);
 HWY_EXPORT(flow_lanes);
@@ -307,5 +307,5 @@ void trace_simd(const FlowRules& rules, std::span<const Point> seeds, Halves& ha
   HWY_DYNAMIC_DISPATCH(flow_lanes)(rules, seeds, halves);
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri
 #endif

@@ -11,7 +11,7 @@
 #include "mri/volume/samples.hpp"
 #include "tracta/error.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 /// So that a length that is a whole number of steps is not lost to rounding.
@@ -47,43 +47,47 @@ double squared_chord(double angle) { return std::pow(2 * std::sin(angle / 2), 2)
 
 }  // namespace
 
-struct Tracker::State : ResidentField {
-  using ResidentField::ResidentField;
+}  // namespace tracta::mri
+
+namespace tracta {
+
+struct Tracker::State : mri::ResidentField {
+  using mri::ResidentField::ResidentField;
 };
 
 Tracker::Tracker(const Image& tensor, std::shared_ptr<const Mask> mask, const Execution& execution) {
-  validate_image(tensor, 6, "a tensor image");
-  if (mask) validate_region(mask);
-  state_ = std::make_shared<State>(make_field(tensor, execution), std::move(mask), execution);
+  mri::validate_image(tensor, 6, "a tensor image");
+  if (mask) mri::validate_region(mask);
+  state_ = std::make_shared<State>(mri::make_field(tensor, execution), std::move(mask), execution);
 }
 
 TrackSummary Tracker::track(const TrackOptions& options, const FibreSink& sink,
                             const Execution& execution) const {
   const Grid& grid = state_->field().grid;
   const double step = options.step_mm == 0 ? std::ranges::min(voxel_size(grid)) / 2 : options.step_mm;
-  validate_options(options, step);
+  mri::validate_options(options, step);
   const double angle = options.max_angle_deg * std::numbers::pi / 180;
-  const double safe_angle = std::max(angle - rounding_angle(grid, step), angle / 2);
-  const auto max_steps = static_cast<std::uint32_t>(options.max_length_mm / step + kStepCountSlack);
-  const auto min_steps =
-      static_cast<std::uint32_t>(std::max(1.0, std::ceil(options.min_length_mm / step - kStepCountSlack)));
+  const double safe_angle = std::max(angle - mri::rounding_angle(grid, step), angle / 2);
+  const auto max_steps = static_cast<std::uint32_t>(options.max_length_mm / step + mri::kStepCountSlack);
+  const auto min_steps = static_cast<std::uint32_t>(
+      std::max(1.0, std::ceil(options.min_length_mm / step - mri::kStepCountSlack)));
 
-  const TrackRules rules{state_->field(),
-                         state_->mask(),
-                         options.integrator,
-                         step,
-                         options.fa_stop,
-                         squared_chord(safe_angle),
-                         squared_chord(safe_angle / 2),
-                         max_steps};
-  const Share seeds = share_of(options.shard, seed_count(options));
-  const TraceJob job{make_seeder(options, grid, rules.mask),
-                     seeds.size(),
-                     options.select,
-                     {min_steps, max_steps, {options.include, options.exclude}},
-                     options.include,
-                     options.exclude,
-                     seeds.first};
+  const mri::TrackRules rules{state_->field(),
+                              state_->mask(),
+                              options.integrator,
+                              step,
+                              options.fa_stop,
+                              mri::squared_chord(safe_angle),
+                              mri::squared_chord(safe_angle / 2),
+                              max_steps};
+  const Share seeds = share_of(options.shard, mri::seed_count(options));
+  const mri::TraceJob job{mri::make_seeder(options, grid, rules.mask),
+                          seeds.size(),
+                          options.select,
+                          {min_steps, max_steps, {options.include, options.exclude}},
+                          options.include,
+                          options.exclude,
+                          seeds.first};
   return state_->trace(rules, job, sink, execution);
 }
 

@@ -11,7 +11,7 @@
 #include "base/math/algebra.hpp"
 #include "mri/tract_io/fibre_formats.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 class DatReader final : public FibreReader {
@@ -135,4 +135,4 @@ std::unique_ptr<FibreWriter> make_dat_writer(OutputFile& file, const FibreHeader
   return std::make_unique<DatWriter>(file);
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

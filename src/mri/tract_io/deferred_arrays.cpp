@@ -13,7 +13,7 @@
 #include "base/io/byte_order.hpp"
 #include "mri/tract_io/stored_numbers.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 /// A multiple of every number's size, so that no number spans two blocks.
@@ -108,4 +108,4 @@ std::vector<FibreField> without_groups(std::vector<FibreField> fields) {
   return fields;
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

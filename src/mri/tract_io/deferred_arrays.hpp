@@ -8,7 +8,7 @@
 
 #include "mri/tract_io/fibre_file.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 /// What .trx, .vtk and .vtp store after the last point: where each fibre ends, and the fields. Until
 /// then it waits in a nameless file beside the output, so memory does not grow with the fibres.
@@ -56,4 +56,4 @@ class DeferredArrays {
 /// The same fields with each group as plain zeros and ones, for formats that have no groups.
 std::vector<FibreField> without_groups(std::vector<FibreField> fields);
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -6,7 +6,7 @@
 
 #include "mri/tract_io/fibre_formats.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 Error bad_index_error(const Path& path) {
@@ -232,4 +232,4 @@ std::unique_ptr<FibreReader> read_fibre_arrays(const Path& path, FibreHeader hea
   return std::make_unique<ArraysReader>(path, std::move(header), std::move(pieces));
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

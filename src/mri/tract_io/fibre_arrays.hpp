@@ -7,7 +7,7 @@
 #include "mri/tract_io/fibre_file.hpp"
 #include "mri/tract_io/stored_numbers.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 struct FibreArrays {
   /// How `lines` tells the fibres apart.
@@ -38,4 +38,4 @@ struct FibreArrays {
 std::unique_ptr<FibreReader> read_fibre_arrays(const Path& path, FibreHeader header,
                                                std::vector<FibreArrays> pieces);
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -10,7 +10,7 @@
 #include "base/core/text.hpp"
 #include "base/core/threads.hpp"
 
-namespace tracta::app {
+namespace tracta::mri {
 namespace {
 
 using FieldKey = std::tuple<std::string, std::size_t, bool, bool>;
@@ -150,4 +150,4 @@ std::uint64_t copy_file(FibreReader& reader, FibreWriter& writer, std::span<cons
   return fibres_read;
 }
 
-}  // namespace tracta::app
+}  // namespace tracta::mri

@@ -8,7 +8,7 @@
 #include "mri/tract_io/fibre_file.hpp"
 #include "mri/tracts/selection.hpp"
 
-namespace tracta::app {
+namespace tracta::mri {
 
 /// Keeps the data that both hold, the groups of either, and the first grid.
 void merge_header(FibreHeader& merged, const FibreHeader& next, const Execution& execution);
@@ -19,4 +19,4 @@ void warn_of_unread(const Path& path, const FibreHeader& header, const Execution
 std::uint64_t copy_file(FibreReader& reader, FibreWriter& writer, std::span<const FibreField> fields,
                         const FibreSelection* selection, Progress& progress, unsigned workers);
 
-}  // namespace tracta::app
+}  // namespace tracta::mri

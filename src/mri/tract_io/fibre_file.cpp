@@ -8,7 +8,7 @@
 #include "base/core/text.hpp"
 #include "mri/tract_io/fibre_formats.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 struct FibreFormat {
@@ -76,4 +76,4 @@ std::unique_ptr<FibreWriter> make_fibre_writer(OutputFile& file, const FibreHead
   return fibre_format_of(file.destination())->make_writer(file, header, execution);
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

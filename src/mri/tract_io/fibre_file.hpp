@@ -14,7 +14,7 @@
 #include "tracta/fibres.hpp"
 #include "tracta/image.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 /// For help and messages.
 inline constexpr std::string_view kFibreExtensions = ".tck, .trk, .trx, .vtk, .vtp or .dat";
@@ -107,4 +107,4 @@ std::unique_ptr<FibreWriter> make_fibre_writer(OutputFile& file, const std::opti
 std::unique_ptr<FibreWriter> make_fibre_writer(OutputFile& file, const FibreHeader& header,
                                                const Execution& execution);
 
-}  // namespace tracta
+}  // namespace tracta::mri

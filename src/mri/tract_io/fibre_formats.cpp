@@ -10,7 +10,7 @@
 #include "base/io/utf8.hpp"
 #include "mri/volume/limits.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 /// At most that many bytes of valid UTF-8.
@@ -83,4 +83,4 @@ std::vector<FibreField> with_storable_names(std::vector<FibreField> fields, std:
   return fields;
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

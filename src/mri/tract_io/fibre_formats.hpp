@@ -9,7 +9,7 @@
 
 #include "mri/tract_io/fibre_file.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 std::unique_ptr<FibreReader> open_tck(const Path& path, const Execution& execution);
 std::unique_ptr<FibreReader> open_trk(const Path& path, const Execution& execution);
@@ -64,4 +64,4 @@ inline std::size_t any_name_length(const FibreField& /*field*/) { return 200; }
 /// Slicer colours fibres by the array that a VTK file marks as its tensors.
 inline bool holds_tensors(const FibreField& field) { return field.on_points && field.width == 9; }
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -9,7 +9,7 @@
 #include "mri/tract_io/fibre_formats.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace tracta::HWY_NAMESPACE {
+namespace tracta::mri::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -25,11 +25,11 @@ std::size_t count_finite_floats(const float* values, std::size_t count) {
   return i;
 }
 
-}  // namespace tracta::HWY_NAMESPACE
+}  // namespace tracta::mri::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace tracta {
+namespace tracta::mri {
 
 HWY_EXPORT(count_finite_floats);
 
@@ -38,5 +38,5 @@ std::size_t count_finite(std::span<const Point> points) {
   return HWY_DYNAMIC_DISPATCH(count_finite_floats)(values, 3 * points.size()) / 3;
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri
 #endif

@@ -10,7 +10,7 @@
 #include "base/io/byte_order.hpp"
 #include "mri/volume/samples.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 float from_half(std::uint16_t half) {
@@ -99,4 +99,4 @@ void append_numbers(std::string& bytes, std::span<const double> values, SampleTy
   });
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -10,7 +10,7 @@
 #include "base/io/byte_reader.hpp"
 #include "tracta/image.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 struct NumberFormat {
   enum class Form {
@@ -48,4 +48,4 @@ struct StoredArray {
   std::uint64_t rows = 0;
 };
 
-}  // namespace tracta
+}  // namespace tracta::mri

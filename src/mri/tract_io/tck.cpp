@@ -11,7 +11,7 @@
 #include "base/io/byte_reader.hpp"
 #include "mri/tract_io/fibre_formats.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 constexpr std::string_view kTckMagic = "mrtrix tracks";
@@ -191,4 +191,4 @@ std::unique_ptr<FibreWriter> make_tck_writer(OutputFile& file, const FibreHeader
   return std::make_unique<TckWriter>(file, header);
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -16,7 +16,7 @@
 #include "mri/tract_io/trk_axes.hpp"
 #include "mri/volume/limits.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 /// Where each part of the header lies.
@@ -326,4 +326,4 @@ std::unique_ptr<FibreWriter> make_trk_writer(OutputFile& file, const FibreHeader
   return std::make_unique<TrkWriter>(file, header, execution);
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

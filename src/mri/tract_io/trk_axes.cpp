@@ -5,7 +5,7 @@
 
 #include "base/math/algebra.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 Affine corner_millimetres_to_voxel(const Vec3& sides) {
   return {{{{1 / sides[0], 0, 0}, {0, 1 / sides[1], 0}, {0, 0, 1 / sides[2]}}}, {-0.5, -0.5, -0.5}};
@@ -63,4 +63,4 @@ Affine reorientation(std::string_view from, std::string_view to, const std::arra
   return result;
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

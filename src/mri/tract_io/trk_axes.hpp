@@ -6,7 +6,7 @@
 
 #include "tracta/geometry.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 /// Takes stored millimetres to voxel coordinates.
 Affine corner_millimetres_to_voxel(const Vec3& sides);
@@ -30,4 +30,4 @@ Mat3 with_clear_voxel_order(Mat3 linear, std::string_view order);
 /// is along the former. Where the axes are also permuted, this undoes what nibabel does in writing.
 Affine reorientation(std::string_view from, std::string_view to, const std::array<std::size_t, 3>& size);
 
-}  // namespace tracta
+}  // namespace tracta::mri

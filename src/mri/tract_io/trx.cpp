@@ -15,7 +15,7 @@
 #include "mri/volume/limits.hpp"
 #include "mri/volume/samples.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 struct TrxHeader {
@@ -190,4 +190,4 @@ std::unique_ptr<FibreWriter> make_trx_writer(OutputFile& file, const FibreHeader
   return std::make_unique<TrxWriter>(file, header, execution);
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

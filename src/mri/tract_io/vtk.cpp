@@ -15,7 +15,7 @@
 #include "mri/tract_io/fibre_arrays.hpp"
 #include "mri/tract_io/fibre_formats.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 struct VtkType {
@@ -417,4 +417,4 @@ std::unique_ptr<FibreWriter> make_vtk_writer(OutputFile& file, const FibreHeader
   return std::make_unique<VtkWriter>(file, header, execution);
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -17,7 +17,7 @@
 #include "mri/tract_io/fibre_formats.hpp"
 #include "mri/tract_io/vtp_encoding.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 /// In the order of SampleType.
@@ -354,4 +354,4 @@ std::unique_ptr<FibreWriter> make_vtp_writer(OutputFile& file, const FibreHeader
   return std::make_unique<VtpWriter>(file, header, execution);
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -10,7 +10,7 @@
 #include "base/io/byte_reader.hpp"
 #include "base/io/compression.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 /// A source whose bytes come in pieces of its own choosing.
@@ -150,4 +150,4 @@ std::unique_ptr<ByteSource> open_vtp_array(const Path& path, std::uint64_t offse
   return std::make_unique<SizedSource>(std::move(source), encoding);
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -6,7 +6,7 @@
 
 #include "base/io/byte_source.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 struct VtpEncoding {
   bool base64 = false;
@@ -20,4 +20,4 @@ struct VtpEncoding {
 std::unique_ptr<ByteSource> open_vtp_array(const Path& path, std::uint64_t offset,
                                            const VtpEncoding& encoding);
 
-}  // namespace tracta
+}  // namespace tracta::mri

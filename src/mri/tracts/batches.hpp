@@ -7,7 +7,7 @@
 #include "base/core/threads.hpp"
 #include "tracta/fibres.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 /// Replaces the batch with the next fibres. Returns false once there are none.
 using FibreSource = std::function<bool(FibreBatch&)>;
@@ -33,4 +33,4 @@ void reduce_batches(const FibreSource& source, const Execution& execution, Compu
                     }});
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

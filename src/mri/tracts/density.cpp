@@ -12,7 +12,7 @@
 #include "mri/volume/voxel_lookup.hpp"
 #include "tracta/error.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 struct Tally {
@@ -136,4 +136,4 @@ Density map_density(const FibreSource& source, const Grid& grid, unsigned upsamp
   return density;
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -5,7 +5,7 @@
 #include "mri/tracts/batches.hpp"
 #include "tracta/image.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 struct Density {
   /// float32: how many fibres have a point in each voxel.
@@ -19,4 +19,4 @@ struct Density {
 Density map_density(const FibreSource& source, const Grid& grid, unsigned upsample,
                     const Execution& execution);
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -6,7 +6,7 @@
 #include "mri/tracts/measures_simd.hpp"
 #include "mri/volume/samples.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 double fibre_length(std::span<const Point> fibre, CpuBackend backend) {
   if (backend == CpuBackend::simd) return simd::fibre_length(fibre);
@@ -54,4 +54,4 @@ double MapSampler::reference_sample(const Point& point) const {
   return sum;
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -8,7 +8,7 @@
 #include "tracta/fibres.hpp"
 #include "tracta/image.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 /// Millimetres.
 double fibre_length(std::span<const Point> fibre, CpuBackend backend);
@@ -32,4 +32,4 @@ class MapSampler {
   Affine world_to_voxel_;
 };
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -11,7 +11,7 @@
 #include "mri/volume/samples.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace tracta::simd::HWY_NAMESPACE {
+namespace tracta::mri::simd::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 using Floats = hn::ScalableTag<float>;
@@ -39,7 +39,7 @@ HWY_INLINE FloatVector step_lengths(const Point* first) {
 
 double sum_step_lengths(std::span<const Point> fibre) {
   const Floats d;
-  if (fibre.size() <= kLanes) return tracta::fibre_length(fibre, CpuBackend::reference);
+  if (fibre.size() <= kLanes) return tracta::mri::fibre_length(fibre, CpuBackend::reference);
   const std::size_t steps = fibre.size() - 1;
   // The last vector ends with the fibre, and only its lanes that no other covers are kept.
   auto sums =
@@ -74,7 +74,7 @@ Moments sum_finite_values(std::span<const float> values) {
     sums += distance;
     squares = hn::MulAdd(distance, distance, squares);
   }
-  Moments moments = tracta::finite_moments(values.subspan(whole), CpuBackend::reference);
+  Moments moments = tracta::mri::finite_moments(values.subspan(whole), CpuBackend::reference);
   const double count = hn::GetLane(hn::SumOfLanes(d, counts));
   if (count == 0) return moments;
   const double sum = hn::GetLane(hn::SumOfLanes(d, sums));
@@ -186,11 +186,11 @@ void interpolate_map(const Image& image, const Affine& world_to_voxel, std::span
   }
 }
 
-}  // namespace tracta::simd::HWY_NAMESPACE
+}  // namespace tracta::mri::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace tracta::simd {
+namespace tracta::mri::simd {
 
 HWY_EXPORT(sum_step_lengths);
 HWY_EXPORT(sum_finite_values);
@@ -207,5 +207,5 @@ void sample_map(const Image& image, const Affine& world_to_voxel, std::span<cons
   HWY_DYNAMIC_DISPATCH(interpolate_map)(image, world_to_voxel, points, values);
 }
 
-}  // namespace tracta::simd
+}  // namespace tracta::mri::simd
 #endif

@@ -3,7 +3,7 @@
 
 #include "mri/tracts/measures.hpp"
 
-namespace tracta::simd {
+namespace tracta::mri::simd {
 
 double fibre_length(std::span<const Point> fibre);
 Moments finite_moments(std::span<const float> values);
@@ -11,4 +11,4 @@ Moments finite_moments(std::span<const float> values);
 void sample_map(const Image& image, const Affine& world_to_voxel, std::span<const Point> points,
                 float* values);
 
-}  // namespace tracta::simd
+}  // namespace tracta::mri::simd

@@ -6,7 +6,7 @@
 
 #include "base/math/algebra.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 /// Places points at even distances along a fibre, from its first point to its last.
@@ -152,4 +152,4 @@ BundleProfile profile_bundle(const std::function<FibreSource()>& open_source,
   return profile;
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

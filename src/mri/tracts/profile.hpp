@@ -9,7 +9,7 @@
 #include "mri/tracts/batches.hpp"
 #include "mri/tracts/measures.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 struct BundleProfile {
   /// Indexed [map][node], over the fibres that have a value there.
@@ -26,4 +26,4 @@ struct BundleProfile {
 BundleProfile profile_bundle(const std::function<FibreSource()>& open_source,
                              std::span<const MapSampler> maps, std::size_t nodes, const Execution& execution);
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -4,7 +4,7 @@
 
 #include "mri/tracts/measures.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 /// Points are floats, so twenty steps of 0.5 mm add up to 10 mm only within about this share.
@@ -26,4 +26,4 @@ bool FibreSelection::keeps(std::span<const Point> fibre) const {
   return regions_.keeps(fibre);
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -7,7 +7,7 @@
 #include "base/device/cpu_backend.hpp"
 #include "mri/volume/regions.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 struct SelectionOptions {
   std::vector<Region> include;
@@ -31,4 +31,4 @@ class FibreSelection {
   CpuBackend backend_;
 };
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -1,6 +1,6 @@
 #include "mri/tracts/statistics.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 BundleStatistics measure_bundle(const FibreSource& source, std::span<const MapSampler> maps,
                                 const Execution& execution) {
@@ -29,4 +29,4 @@ BundleStatistics measure_bundle(const FibreSource& source, std::span<const MapSa
   return total;
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

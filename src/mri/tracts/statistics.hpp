@@ -7,7 +7,7 @@
 #include "mri/tracts/batches.hpp"
 #include "mri/tracts/measures.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 struct BundleStatistics {
   /// Of each fibre, in millimetres.
@@ -20,4 +20,4 @@ struct BundleStatistics {
 BundleStatistics measure_bundle(const FibreSource& source, std::span<const MapSampler> maps,
                                 const Execution& execution);
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-namespace tracta {
+namespace tracta::mri {
 
 inline constexpr std::size_t kMaxAxisVoxels = 32'767;
 /// So that a voxel's index fits a signed 32-bit lane.
@@ -13,4 +13,4 @@ inline constexpr std::size_t kMaxImageBytes = std::size_t{1} << 38;
 inline constexpr std::size_t kMaxFibrePoints = 10'000'000;
 /// Named quantities and groups in one fibre file.
 inline constexpr std::size_t kMaxFibreFields = 10'000;
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -8,7 +8,7 @@
 #include "base/math/algebra.hpp"
 #include "mri/volume/samples.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 template <class Value, class Predicate>
@@ -59,4 +59,4 @@ Image to_image(Mask mask) {
   return {.grid = owner->grid, .type = SampleType::uint8, .samples = {owner, owner->inside.data()}};
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

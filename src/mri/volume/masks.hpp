@@ -4,7 +4,7 @@
 
 #include "tracta/image.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 /// The voxels in which some volume is neither zero nor NaN.
 Mask nonzero_mask(const Image& image);
@@ -20,4 +20,4 @@ std::size_t count_inside(const Mask& mask);
 /// The mask as a uint8 image.
 Image to_image(Mask mask);
 
-}  // namespace tracta
+}  // namespace tracta::mri

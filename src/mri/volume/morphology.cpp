@@ -4,7 +4,7 @@
 #include <cstring>
 #include <vector>
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 using Bytes = std::vector<std::uint8_t>;
@@ -157,4 +157,4 @@ Mask with_holes_filled(Mask mask) {
   return mask;
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

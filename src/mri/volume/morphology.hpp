@@ -3,7 +3,7 @@
 
 #include "tracta/image.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 /// Each voxel as most of the 3×3×3 block round it is.
 Mask majority(Mask mask);
@@ -13,4 +13,4 @@ Mask largest_component(Mask mask);
 /// Adds what cannot be reached from the grid's edge.
 Mask with_holes_filled(Mask mask);
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -6,7 +6,7 @@
 #include "mri/volume/regions.hpp"
 #include "mri/volume/samples.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 VoxelList region_voxels(const Region& region, const Mask& within) {
   const Mask mask = rasterised(region, within.grid);
@@ -54,4 +54,4 @@ RegionSummary summarise_region(std::span<const float> map, const VoxelList& voxe
   return summary;
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

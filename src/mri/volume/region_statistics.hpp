@@ -11,7 +11,7 @@
 #include "tracta/image.hpp"
 #include "tracta/region.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 /// Indices of voxels, ascending.
 using VoxelList = std::vector<std::uint32_t>;
@@ -32,4 +32,4 @@ struct RegionSummary {
 /// Of the values that are finite.
 RegionSummary summarise_region(std::span<const float> map, const VoxelList& voxels);
 
-}  // namespace tracta
+}  // namespace tracta::mri

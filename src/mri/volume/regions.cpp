@@ -7,7 +7,7 @@
 #include "mri/volume/voxel_lookup.hpp"
 #include "tracta/error.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 using MaskPointer = std::shared_ptr<const Mask>;
@@ -127,4 +127,4 @@ Mask rasterised(const Region& region, const Grid& grid) {
   return resampled(*std::get<MaskPointer>(region), grid);
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

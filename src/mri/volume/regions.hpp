@@ -7,7 +7,7 @@
 #include "tracta/fibres.hpp"
 #include "tracta/region.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 /// Throws UsageError for a region that has no inside, such as a sphere of no radius.
 void validate_region(const Region& region);
@@ -40,4 +40,4 @@ class RegionFilter {
 /// The voxels of `grid` whose centres lie in the region. Of a plane, the voxels that it cuts.
 Mask rasterised(const Region& region, const Grid& grid);
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -10,7 +10,7 @@
 #include "mri/volume/limits.hpp"
 #include "tracta/error.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 template <class Value>
@@ -84,4 +84,4 @@ std::span<const float> float_samples(const Image& image) {
   return {static_cast<const float*>(image.samples.get()), sample_count(image)};
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -8,7 +8,7 @@
 
 #include "tracta/image.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 /// Calls `function` with a zero of the C++ type that `type` names.
 template <class Function>
@@ -69,4 +69,4 @@ Image as_float32(const Image& image);
 /// All samples of an unscaled float32 image.
 std::span<const float> float_samples(const Image& image);
 
-}  // namespace tracta
+}  // namespace tracta::mri

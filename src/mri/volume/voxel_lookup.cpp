@@ -9,7 +9,7 @@
 #include <array>
 
 HWY_BEFORE_NAMESPACE();
-namespace tracta::HWY_NAMESPACE {
+namespace tracta::mri::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -60,11 +60,11 @@ void look_up_voxels(const Grid& grid, const Affine& world_to_voxel, std::span<co
   if (is_short) std::copy_n(found.begin(), points.size(), voxels);
 }
 
-}  // namespace tracta::HWY_NAMESPACE
+}  // namespace tracta::mri::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace tracta {
+namespace tracta::mri {
 
 HWY_EXPORT(look_up_voxels);
 
@@ -73,5 +73,5 @@ void nearest_voxels(const Grid& grid, const Affine& world_to_voxel, std::span<co
   HWY_DYNAMIC_DISPATCH(look_up_voxels)(grid, world_to_voxel, points, voxels);
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri
 #endif

@@ -6,7 +6,7 @@
 #include "tracta/fibres.hpp"
 #include "tracta/geometry.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 inline constexpr std::int32_t kNoVoxel = -1;
 
@@ -14,4 +14,4 @@ inline constexpr std::int32_t kNoVoxel = -1;
 void nearest_voxels(const Grid& grid, const Affine& world_to_voxel, std::span<const Point> points,
                     std::int32_t* voxels);
 
-}  // namespace tracta
+}  // namespace tracta::mri

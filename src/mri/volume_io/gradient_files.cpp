@@ -8,7 +8,7 @@
 #include "base/core/text.hpp"
 #include "base/io/text_table.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 Error wrong_length_error(const Path& table, std::size_t entries, std::string_view what,
@@ -201,4 +201,4 @@ std::string format_fsl_bval(std::span<const Gradient> gradients) {
   return text;
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

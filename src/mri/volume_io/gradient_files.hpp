@@ -9,7 +9,7 @@
 #include "mri/volume_io/image_header.hpp"
 #include "tracta/execution.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 struct GradientTable {
   std::vector<Gradient> gradients;
@@ -47,4 +47,4 @@ GradientTable read_mrtrix_gradients(const Path& table, const ImageHeader& scan, 
 std::string format_fsl_bvec(const GradientTable& table, const Grid& grid);
 std::string format_fsl_bval(std::span<const Gradient> gradients);
 
-}  // namespace tracta
+}  // namespace tracta::mri

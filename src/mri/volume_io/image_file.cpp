@@ -15,7 +15,7 @@
 #include "mri/volume_io/nrrd.hpp"
 #include "mri/volume_io/stored_samples.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 /// Samples are swapped and reordered a piece at a time, while the piece is in the cache.
@@ -114,4 +114,4 @@ Image read_image(const ImageHeader& header, const Execution& execution) {
   return image;
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

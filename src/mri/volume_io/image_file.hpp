@@ -4,7 +4,7 @@
 #include "mri/volume_io/image_header.hpp"
 #include "tracta/execution.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 /// Whether its first bytes are those of either format.
 bool starts_as_image(const Path& path);
@@ -14,4 +14,4 @@ ImageHeader read_image_header(const Path& path, const Execution& execution);
 
 Image read_image(const ImageHeader& header, const Execution& execution);
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -7,7 +7,7 @@
 
 #include "mri/volume/limits.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 void set_sizes(ImageHeader& header, std::span<const std::int64_t, 3> space_axes,
                std::span<const std::int64_t> other_axes) {
@@ -33,4 +33,4 @@ void set_sizes(ImageHeader& header, std::span<const std::int64_t, 3> space_axes,
   header.image.volumes = static_cast<std::size_t>(volumes);
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -12,7 +12,7 @@
 #include "tracta/diffusion.hpp"
 #include "tracta/image.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 enum class Encoding { raw, gzip, bzip2, ascii, hex };
 
@@ -62,4 +62,4 @@ struct ImageHeader {
 void set_sizes(ImageHeader& header, std::span<const std::int64_t, 3> space_axes,
                std::span<const std::int64_t> other_axes);
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -11,7 +11,7 @@
 #include "mri/volume_io/nifti.hpp"
 #include "mri/volume_io/nrrd.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 /// Pieces are cut at fixed places, so the number of threads changes no byte.
@@ -117,4 +117,4 @@ void write_image(OutputFile& file, const Image& image, const Execution& executio
   }
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

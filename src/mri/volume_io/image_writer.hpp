@@ -6,7 +6,7 @@
 #include "mri/volume_io/image_header.hpp"
 #include "tracta/execution.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 enum class ImageFormat { nifti, nifti_gzip, nrrd };
 
@@ -18,4 +18,4 @@ std::optional<ImageFormat> image_format_of(const Path& path);
 void write_image(OutputFile& file, const Image& image, const Execution& execution,
                  VolumeKind kind = VolumeKind::unspecified);
 
-}  // namespace tracta
+}  // namespace tracta::mri

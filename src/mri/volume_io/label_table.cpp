@@ -13,7 +13,7 @@
 #include "base/io/byte_source.hpp"
 #include "base/io/utf8.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 struct LabelRow {
@@ -241,4 +241,4 @@ std::map<std::int64_t, std::string> read_label_table(const Path& path) {
   return names;
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

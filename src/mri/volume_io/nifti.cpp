@@ -12,7 +12,7 @@
 #include "mri/volume/limits.hpp"
 #include "mri/volume/samples.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 /// In the order of SampleType.
@@ -225,4 +225,4 @@ std::string format_nifti_header(const Image& image, VolumeKind kind) {
   return std::string(reinterpret_cast<const char*>(&raw), sizeof raw).append(kExtenderBytes, '\0');
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -7,7 +7,7 @@
 #include "mri/volume_io/image_header.hpp"
 #include "tracta/execution.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 /// Given its first bytes, unpacked.
 bool starts_as_nifti(std::string_view start);
@@ -17,4 +17,4 @@ ImageHeader read_nifti_header(const Path& path, bool gzipped, const Execution& e
 /// Everything that goes before the samples in a NIfTI-1 file.
 std::string format_nifti_header(const Image& image, VolumeKind kind);
 
-}  // namespace tracta
+}  // namespace tracta::mri

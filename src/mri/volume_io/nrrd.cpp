@@ -13,7 +13,7 @@
 #include "mri/volume_io/nrrd_gradients.hpp"
 #include "mri/volume_io/nrrd_text.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 /// Every spelling of each type, in the order of SampleType. We write the first.
@@ -267,4 +267,4 @@ std::string format_nrrd_header(const Image& image, VolumeKind kind) {
   return text + "\n";
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -8,7 +8,7 @@
 #include "base/core/text.hpp"
 #include "base/math/algebra.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 Error bad_table(const NrrdText& text, std::string_view cause) {
@@ -121,4 +121,4 @@ std::optional<std::vector<Gradient>> read_nrrd_gradients(const NrrdText& text, s
   return gradients;
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -6,11 +6,11 @@
 #include "mri/volume_io/nrrd_text.hpp"
 #include "tracta/diffusion.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 /// The table in a header's DWMRI keys (NA-MIC's convention), if it has one. `frame` takes the
 /// measurement frame to world axes.
 std::optional<std::vector<Gradient>> read_nrrd_gradients(const NrrdText& text, std::size_t volumes,
                                                          const Mat3& frame);
 
-}  // namespace tracta
+}  // namespace tracta::mri

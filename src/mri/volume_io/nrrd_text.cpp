@@ -9,7 +9,7 @@
 #include "base/core/text.hpp"
 #include "base/io/byte_source.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 std::string field_key(std::string_view name) {
@@ -127,4 +127,4 @@ Error NrrdText::bad_field(std::string_view name, std::string_view expected) cons
       "Correct the header, or export the file again");
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

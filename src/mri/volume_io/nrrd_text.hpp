@@ -11,7 +11,7 @@
 #include "base/core/failure.hpp"
 #include "tracta/geometry.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 class NrrdText {
  public:
@@ -46,4 +46,4 @@ class NrrdText {
   std::uint64_t size_ = 0;
 };
 
-}  // namespace tracta
+}  // namespace tracta::mri

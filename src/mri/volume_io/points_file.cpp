@@ -5,7 +5,7 @@
 #include "base/io/text_table.hpp"
 #include "base/math/algebra.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 std::vector<Point> read_points(const Path& path) {
   static constexpr std::array<std::string_view, 3> kColumns{"x", "y", "z"};
@@ -26,4 +26,4 @@ std::vector<Point> read_points(const Path& path) {
   return points;
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -5,9 +5,9 @@
 #include "base/core/failure.hpp"
 #include "tracta/fibres.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 /// One `x y z` a line, in world RAS millimetres.
 std::vector<Point> read_points(const Path& path);
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -10,7 +10,7 @@
 #include "mri/volume/regions.hpp"
 #include "mri/volume_io/image_file.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 std::vector<double> region_numbers(std::string_view list, std::size_t count, std::string_view form) {
@@ -82,4 +82,4 @@ Region read_region_mask(const ImageHeader& header, std::optional<double> label, 
   return std::make_shared<const Mask>(label ? label_mask(image, *label) : nonzero_mask(image));
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -9,7 +9,7 @@
 #include "tracta/execution.hpp"
 #include "tracta/region.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 /// For help and messages.
 inline constexpr std::string_view kRegionForms =
@@ -30,4 +30,4 @@ void check_region_file(const Path& path);
 
 Region read_region_mask(const ImageHeader& header, std::optional<double> label, const Execution& execution);
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -12,7 +12,7 @@
 #include "mri/volume/limits.hpp"
 #include "mri/volume/samples.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 constexpr std::uint64_t kEverything = std::numeric_limits<std::uint64_t>::max();
@@ -192,4 +192,4 @@ std::unique_ptr<ByteSource> open_stored_samples(const ImageHeader& header) {
   return std::make_unique<StoredSamples>(header);
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

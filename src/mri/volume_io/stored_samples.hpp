@@ -5,7 +5,7 @@
 #include "base/io/byte_source.hpp"
 #include "mri/volume_io/image_header.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 /// Refuses, without reading them, files that are too small for the samples that the header claims.
 void check_stored_size(const ImageHeader& header);
@@ -17,4 +17,4 @@ std::shared_ptr<const void> map_stored_samples(const ImageHeader& header);
 /// if they end early, and checks a compressed file's checksum on giving out that file's last sample.
 std::unique_ptr<ByteSource> open_stored_samples(const ImageHeader& header);
 
-}  // namespace tracta
+}  // namespace tracta::mri

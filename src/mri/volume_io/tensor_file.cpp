@@ -12,7 +12,7 @@
 #include "mri/volume_io/image_file.hpp"
 #include "mri/volume_io/image_writer.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 /// The volume that holds each of xx yy zz xy xz yz.
@@ -183,4 +183,4 @@ Image read_vectors(const ImageHeader& header, const Execution& execution) {
   return mix_volumes(stored, weights);
 }
 
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -9,7 +9,7 @@
 #include "mri/volume_io/image_header.hpp"
 #include "tracta/execution.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 
 enum class TensorLayout { mrtrix, fsl, dipy, symmatrix };
 inline constexpr std::array<std::string_view, 4> kTensorLayoutNames{"mrtrix", "fsl", "dipy", "symmatrix"};
@@ -26,4 +26,4 @@ void write_tensors(OutputFile& file, const Image& tensors, TensorLayout layout, 
 /// Three volumes, in world axes.
 Image read_vectors(const ImageHeader& header, const Execution& execution);
 
-}  // namespace tracta
+}  // namespace tracta::mri

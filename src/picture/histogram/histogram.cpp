@@ -12,7 +12,7 @@
 #include "picture/histogram/level_counters.hpp"
 #include "picture/histogram/levels.hpp"
 
-namespace tracta {
+namespace tracta::picture {
 namespace {
 
 /// Long beside the cost of handing it to a thread, and short enough to share a small picture.
@@ -122,8 +122,8 @@ Histogram count_bands(BandSource& source, Channels channels, const Placement& pl
 
 }  // namespace
 
-Histogram histogram(const std::function<std::unique_ptr<BandSource>()>& open, Channels channels,
-                    const Execution& execution) {
+Histogram histogram_of_bands(const std::function<std::unique_ptr<BandSource>()>& open, Channels channels,
+                             const Execution& execution) {
   std::unique_ptr<BandSource> unread = open();
   Histogram result;
   run_placed(execution, static_cast<double>(unread->width * unread->height) * kSecondsToCountPixel,
@@ -135,12 +135,17 @@ Histogram histogram(const std::function<std::unique_ptr<BandSource>()>& open, Ch
   return result;
 }
 
+}  // namespace tracta::picture
+
+namespace tracta {
+
 Histogram histogram(const Pixels& pixels, Channels channels, const Execution& execution) {
-  const PixelView whole{static_cast<const std::uint8_t*>(pixels.first_row), pixels.width, pixels.height,
-                        pixels.row_stride, pixel_format_of(pixels)};
+  const picture::PixelView whole{static_cast<const std::uint8_t*>(pixels.first_row), pixels.width,
+                                 pixels.height, pixels.row_stride, picture::pixel_format_of(pixels)};
   if (whole.top_row == nullptr && whole.width > 0 && whole.height > 0)
     throw UsageError("the picture has a size but no pixels.");
-  return histogram([&] { return std::make_unique<BandsInMemory>(whole); }, channels, execution);
+  return picture::histogram_of_bands([&] { return std::make_unique<picture::BandsInMemory>(whole); },
+                                     channels, execution);
 }
 
 }  // namespace tracta

@@ -7,13 +7,12 @@
 #include "base/device/queue.hpp"
 #include "picture/histogram/levels.hpp"
 
-namespace tracta {
-
-namespace kernels {
+namespace tracta::kernels {
 #include "picture/histogram/levels.cl"
-}
-
 extern const Program kLevelsProgram;
+}  // namespace tracta::kernels
+
+namespace tracta::picture {
 
 namespace {
 
@@ -170,4 +169,4 @@ std::unique_ptr<LevelCounter> device_level_counter(Device& device, std::size_t p
   return std::make_unique<DeviceLevelCounter>(device, planes, std::min(chunk_pixels, kMostLevelsInLaunch));
 }
 
-}  // namespace tracta
+}  // namespace tracta::picture

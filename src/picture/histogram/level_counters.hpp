@@ -8,7 +8,7 @@
 #include "base/math/bin_counter.hpp"
 #include "picture/pixels/pixel_bands.hpp"
 
-namespace tracta {
+namespace tracta::picture {
 
 /// For one thread. It counts one plane of grey or, of pixels that are not grey, three planes of colour.
 class LevelCounter {
@@ -28,4 +28,4 @@ inline constexpr std::size_t kMostLevelsInLaunch = std::size_t{1} << 30;
 std::unique_ptr<LevelCounter> device_level_counter(Device& device, std::size_t planes,
                                                    std::size_t chunk_pixels);
 
-}  // namespace tracta
+}  // namespace tracta::picture

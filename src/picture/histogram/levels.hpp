@@ -5,7 +5,7 @@
 
 #include "picture/pixels/pixel_bands.hpp"
 
-namespace tracta {
+namespace tracta::picture {
 
 /// Of red, green and blue, out of 65536: those of ITU-R BT.601.
 inline constexpr std::array<std::uint32_t, 3> kGreyWeights{19595, 38470, 7471};
@@ -23,4 +23,4 @@ inline constexpr std::size_t kLevelTile = 2048;
 void extract_levels(const std::uint8_t* pixels, std::size_t count, const PixelFormat& format,
                     std::span<std::uint8_t* const> planes);
 
-}  // namespace tracta
+}  // namespace tracta::picture

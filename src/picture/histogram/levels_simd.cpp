@@ -8,7 +8,7 @@
 #include <algorithm>
 
 HWY_BEFORE_NAMESPACE();
-namespace tracta::HWY_NAMESPACE {
+namespace tracta::picture::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -61,11 +61,11 @@ void weigh_colours(std::array<std::uint8_t*, 3> colours, std::size_t count, std:
   for (; i < count; ++i) grey[i] = grey_level(colours[0][i], colours[1][i], colours[2][i]);
 }
 
-}  // namespace tracta::HWY_NAMESPACE
+}  // namespace tracta::picture::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace tracta {
+namespace tracta::picture {
 
 HWY_EXPORT(split_bytes);
 HWY_EXPORT(weigh_colours);
@@ -111,5 +111,5 @@ void extract_levels(const std::uint8_t* pixels, std::size_t count, const PixelFo
   HWY_DYNAMIC_DISPATCH(weigh_colours)(colours, count, planes[0]);
 }
 
-}  // namespace tracta
+}  // namespace tracta::picture
 #endif

@@ -6,7 +6,7 @@
 #include "base/core/memory.hpp"
 #include "tracta/histogram.hpp"
 
-namespace tracta {
+namespace tracta::picture {
 namespace {
 
 /// The largest difference from `expected(channel, level)`.
@@ -75,4 +75,4 @@ SelfTests histogram_selftests() {
           {level_benchmark("noise", false), level_benchmark("one level", true)}};
 }
 
-}  // namespace tracta
+}  // namespace tracta::picture

@@ -2,8 +2,8 @@
 
 #include "base/device/selftest.hpp"
 
-namespace tracta {
+namespace tracta::picture {
 
 SelfTests histogram_selftests();
 
-}  // namespace tracta
+}  // namespace tracta::picture

@@ -9,7 +9,7 @@
 #include "base/io/byte_order.hpp"
 #include "picture/io/picture_formats.hpp"
 
-namespace tracta {
+namespace tracta::picture {
 namespace {
 
 constexpr std::size_t kBmpFileHeaderBytes = 14;
@@ -252,4 +252,4 @@ std::unique_ptr<PictureReader> open_bmp(PictureBytes file) {
   return std::make_unique<BmpReader>(std::move(file));
 }
 
-}  // namespace tracta
+}  // namespace tracta::picture

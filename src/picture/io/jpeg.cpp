@@ -16,7 +16,7 @@
 #include "picture/io/picture_formats.hpp"
 #include "picture/pixels/frame.hpp"
 
-namespace tracta {
+namespace tracta::picture {
 namespace {
 
 /// Each scan of a progressive file goes over the whole picture. Encoders write about ten.
@@ -229,4 +229,4 @@ std::optional<std::string> encode_jpeg(const Frame& frame) {
   return std::string(reinterpret_cast<const char*>(compressor.bytes), compressor.size);
 }
 
-}  // namespace tracta
+}  // namespace tracta::picture

@@ -8,7 +8,7 @@
 
 #include "picture/pixels/frame.hpp"
 
-namespace tracta {
+namespace tracta::picture {
 
 inline bool starts_as_jpeg(std::string_view bytes) { return bytes.starts_with("\xFF\xD8"); }
 
@@ -18,4 +18,4 @@ Frame decode_jpeg_frame(std::string_view bytes, std::string& scratch, std::vecto
 /// Empty for a frame with a side that is too long for the format.
 std::optional<std::string> encode_jpeg(const Frame& frame);
 
-}  // namespace tracta
+}  // namespace tracta::picture

@@ -9,7 +9,7 @@
 #include "base/io/byte_reader.hpp"
 #include "picture/io/picture_formats.hpp"
 
-namespace tracta {
+namespace tracta::picture {
 namespace {
 
 class NetpbmReader final : public PictureReader {
@@ -120,4 +120,4 @@ std::unique_ptr<PictureReader> open_netpbm(PictureBytes file) {
   return std::make_unique<NetpbmReader>(std::move(file));
 }
 
-}  // namespace tracta
+}  // namespace tracta::picture

@@ -9,7 +9,7 @@
 #include "base/io/byte_reader.hpp"
 #include "picture/io/picture_formats.hpp"
 
-namespace tracta {
+namespace tracta::picture {
 namespace {
 
 using namespace std::string_view_literals;
@@ -137,4 +137,4 @@ std::unique_ptr<PictureReader> open_picture(PictureBytes file) {
   return signature->open(std::move(file));
 }
 
-}  // namespace tracta
+}  // namespace tracta::picture

@@ -8,7 +8,7 @@
 #include "base/core/failure.hpp"
 #include "picture/pixels/pixel_bands.hpp"
 
-namespace tracta {
+namespace tracta::picture {
 
 inline constexpr std::size_t kMaxPictureSide = std::size_t{1} << 24;
 inline constexpr std::size_t kMaxPicturePixels = std::size_t{1} << 40;
@@ -64,4 +64,4 @@ bool starts_as_picture(std::string_view bytes);
 std::unique_ptr<PictureReader> open_picture(const Path& path);
 std::unique_ptr<PictureReader> open_picture(PictureBytes file);
 
-}  // namespace tracta
+}  // namespace tracta::picture

@@ -3,7 +3,7 @@
 
 #include "picture/io/picture_file.hpp"
 
-namespace tracta {
+namespace tracta::picture {
 
 std::unique_ptr<PictureReader> open_bmp(PictureBytes file);
 std::unique_ptr<PictureReader> open_jpeg(PictureBytes file);
@@ -29,4 +29,4 @@ inline const std::uint8_t* unsigned_bytes(std::string_view bytes) {
   return reinterpret_cast<const std::uint8_t*>(bytes.data());
 }
 
-}  // namespace tracta
+}  // namespace tracta::picture

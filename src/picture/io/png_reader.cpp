@@ -5,7 +5,7 @@
 #include "base/core/memory.hpp"
 #include "picture/io/picture_formats.hpp"
 
-namespace tracta {
+namespace tracta::picture {
 namespace {
 
 class PngReader final : public PictureReader {
@@ -109,4 +109,4 @@ std::unique_ptr<PictureReader> open_png(PictureBytes file) {
   return std::make_unique<PngReader>(std::move(file));
 }
 
-}  // namespace tracta
+}  // namespace tracta::picture

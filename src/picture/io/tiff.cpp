@@ -10,7 +10,7 @@
 #include "base/core/text.hpp"
 #include "picture/io/picture_formats.hpp"
 
-namespace tracta {
+namespace tracta::picture {
 namespace {
 
 constexpr unsigned kMaxTiffSamples = 16;
@@ -308,4 +308,4 @@ std::unique_ptr<PictureReader> open_tiff(PictureBytes file) {
   return std::make_unique<TiffReader>(std::move(file));
 }
 
-}  // namespace tracta
+}  // namespace tracta::picture

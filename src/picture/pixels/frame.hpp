@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-namespace tracta {
+namespace tracta::picture {
 
 /// 8192 by 8192. A frame that claims more is damaged.
 inline constexpr std::size_t kMaxFramePixels = std::size_t{1} << 26;
@@ -18,4 +18,4 @@ struct Frame {
   std::span<const std::uint8_t> rgbx;
 };
 
-}  // namespace tracta
+}  // namespace tracta::picture

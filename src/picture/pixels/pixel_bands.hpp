@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace tracta {
+namespace tracta::picture {
 
 /// Where a pixel keeps its colour. Of a 16-bit sample only the high byte is named.
 struct PixelFormat {
@@ -79,4 +79,4 @@ class BandSource {
   std::vector<PaletteColour> palette;
 };
 
-}  // namespace tracta
+}  // namespace tracta::picture

@@ -5,7 +5,7 @@
 
 #include "tracta/histogram.hpp"
 
-namespace tracta::report {
+namespace tracta::picture {
 
 struct NamedHistogram {
   std::string name;
@@ -15,4 +15,4 @@ struct NamedHistogram {
 /// The bytes of a PNG file with the histograms one under another. Of more than eight it shows the sum.
 std::string level_plot_png(std::span<const NamedHistogram> histograms);
 
-}  // namespace tracta::report
+}  // namespace tracta::picture

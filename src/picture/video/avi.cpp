@@ -15,7 +15,7 @@
 #include "base/io/positioned_file.hpp"
 #include "picture/video/frame_store.hpp"
 
-namespace tracta {
+namespace tracta::picture {
 namespace {
 
 constexpr std::uint64_t kChunkHeaderBytes = 8;
@@ -385,4 +385,4 @@ std::shared_ptr<const FrameStore> open_mjpeg_avi(const Path& path, const Executi
   return store->is_mjpeg() ? store : nullptr;
 }
 
-}  // namespace tracta
+}  // namespace tracta::picture

@@ -5,7 +5,7 @@
 
 #include "base/io/byte_order.hpp"
 
-namespace tracta {
+namespace tracta::picture {
 namespace {
 
 constexpr std::int64_t kRiffHeaderBytes = 8;
@@ -106,4 +106,4 @@ bool AviSlots::do_chunks_lead_to(std::uint64_t chunk) const {
   return at <= chunk + 1;
 }
 
-}  // namespace tracta
+}  // namespace tracta::picture

@@ -8,7 +8,7 @@
 
 #include "picture/video/ffmpeg_input.hpp"
 
-namespace tracta {
+namespace tracta::picture {
 
 /// Whether the file ends before its own structure does. `container` is FFmpeg's name for it, and
 /// its last packet ends at byte `packets_end`.
@@ -41,4 +41,4 @@ class AviSlots {
   std::uint64_t last_end_ = 0;
 };
 
-}  // namespace tracta
+}  // namespace tracta::picture

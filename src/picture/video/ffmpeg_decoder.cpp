@@ -5,7 +5,7 @@
 #include "picture/pixels/frame.hpp"
 #include "picture/video/video.hpp"
 
-namespace tracta {
+namespace tracta::picture {
 namespace {
 
 constexpr std::size_t kMaxRecentBytes = std::size_t{2} << 20;
@@ -163,4 +163,4 @@ void StretchDecoder::note_damage(std::int32_t packet) {
   }
 }
 
-}  // namespace tracta
+}  // namespace tracta::picture

@@ -7,7 +7,7 @@
 
 #include "picture/video/ffmpeg_survey.hpp"
 
-namespace tracta {
+namespace tracta::picture {
 
 /// Takes over FFmpeg's log, and prints none of it. Call it once, before any decoding.
 void count_ffmpeg_errors();
@@ -73,4 +73,4 @@ class StretchDecoder {
   std::map<std::int32_t, std::int32_t> key_of_frame_;
 };
 
-}  // namespace tracta
+}  // namespace tracta::picture

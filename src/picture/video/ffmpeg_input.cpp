@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-namespace tracta {
+namespace tracta::picture {
 namespace {
 
 constexpr int kFfmpegBufferBytes = 1 << 16;
@@ -117,4 +117,4 @@ void FfmpegInput::throw_if_unreadable() const {
   if (read_failure_) std::rethrow_exception(read_failure_);
 }
 
-}  // namespace tracta
+}  // namespace tracta::picture

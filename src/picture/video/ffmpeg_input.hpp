@@ -11,7 +11,7 @@ extern "C" {
 
 #include "base/io/positioned_file.hpp"
 
-namespace tracta {
+namespace tracta::picture {
 
 template <auto kFree>
 struct FfmpegDeleter {
@@ -69,4 +69,4 @@ class FfmpegInput {
   bool has_failed_ = false;
 };
 
-}  // namespace tracta
+}  // namespace tracta::picture

@@ -12,7 +12,7 @@
 #include "picture/video/ffmpeg_containers.hpp"
 #include "picture/video/frame_store.hpp"
 
-namespace tracta {
+namespace tracta::picture {
 namespace {
 
 /// No codec moves a frame further than this.
@@ -349,4 +349,4 @@ std::optional<double> VideoSurvey::time(std::uint64_t frame) const {
   return static_cast<double>(frame) * frame_rate.den / frame_rate.num;
 }
 
-}  // namespace tracta
+}  // namespace tracta::picture

@@ -8,7 +8,7 @@
 #include "picture/video/ffmpeg_input.hpp"
 #include "tracta/execution.hpp"
 
-namespace tracta {
+namespace tracta::picture {
 
 /// A packet from which decoding may start.
 struct KeyPacket {
@@ -49,4 +49,4 @@ struct VideoSurvey {
   AVRational frame_rate{0, 1};
 };
 
-}  // namespace tracta
+}  // namespace tracta::picture

@@ -14,7 +14,7 @@ extern "C" {
 #include "picture/video/ffmpeg_decoder.hpp"
 #include "picture/video/frame_store.hpp"
 
-namespace tracta {
+namespace tracta::picture {
 namespace {
 
 class FfmpegStore final : public FrameStore {
@@ -138,13 +138,13 @@ std::unique_ptr<PacketReader> FfmpegStore::read_from(std::uint64_t first_frame) 
 }
 
 }  // namespace
-}  // namespace tracta
+}  // namespace tracta::picture
 
-extern "C" [[gnu::visibility("default")]] tracta::OpenVideoFunction tracta_open_video;
+extern "C" [[gnu::visibility("default")]] tracta::picture::OpenVideoFunction tracta_open_video;
 
 void tracta_open_video(const tracta::Path& path, const tracta::Execution& execution,
-                       std::shared_ptr<const tracta::FrameStore>& store) {
+                       std::shared_ptr<const tracta::picture::FrameStore>& store) {
   static std::once_flag silenced;
-  std::call_once(silenced, tracta::count_ffmpeg_errors);
-  store = std::make_shared<tracta::FfmpegStore>(path, execution);
+  std::call_once(silenced, tracta::picture::count_ffmpeg_errors);
+  store = std::make_shared<tracta::picture::FfmpegStore>(path, execution);
 }

@@ -3,7 +3,7 @@
 #include "picture/pixels/frame.hpp"
 #include "picture/video/video.hpp"
 
-namespace tracta {
+namespace tracta::picture {
 namespace {
 
 /// Small enough that a band is still in the cache when it is copied.
@@ -60,4 +60,4 @@ std::optional<Frame> FrameDecoder::decode(const Packet& packet) {
   }
 }
 
-}  // namespace tracta
+}  // namespace tracta::picture

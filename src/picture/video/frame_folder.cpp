@@ -11,7 +11,7 @@
 #include "picture/io/picture_file.hpp"
 #include "picture/video/frame_store.hpp"
 
-namespace tracta {
+namespace tracta::picture {
 namespace {
 
 /// Whether the digits after a point count by themselves, as in exam7.10 or 12.30.05. A fraction of varying
@@ -179,4 +179,4 @@ std::shared_ptr<const FrameStore> open_frame_folder(const Path& folder, const Ex
   return std::make_shared<FrameFolder>(folder, execution);
 }
 
-}  // namespace tracta
+}  // namespace tracta::picture

@@ -3,7 +3,7 @@
 
 #include "picture/video/video.hpp"
 
-namespace tracta {
+namespace tracta::picture {
 
 /// Of one stored frame. A larger one is damaged.
 inline constexpr std::size_t kMaxPacketBytes = std::size_t{1} << 29;
@@ -47,4 +47,4 @@ inline std::string cut_short_warning(const Path& path, std::uint64_t frames) {
   return path.string() + ": it is cut short. The " + std::to_string(frames) + " frames that it has are read.";
 }
 
-}  // namespace tracta
+}  // namespace tracta::picture

@@ -8,7 +8,7 @@
 #include "base/core/text.hpp"
 #include "base/io/text_table.hpp"
 
-namespace tracta {
+namespace tracta::picture {
 namespace {
 
 /// In lower case, with a blank for all but letters, and before the capital in such as timeMs.
@@ -126,4 +126,4 @@ std::vector<double> read_timestamps(const Path& path) {
   return times;
 }
 
-}  // namespace tracta
+}  // namespace tracta::picture

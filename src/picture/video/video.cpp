@@ -10,7 +10,7 @@
 #include "picture/video/frame_store.hpp"
 #include "picture/video/timestamps.hpp"
 
-namespace tracta {
+namespace tracta::picture {
 namespace {
 
 /// Slower, and the last frame's time might not be finite.
@@ -109,4 +109,4 @@ std::optional<std::string> Video::jpeg(std::uint64_t frame) const {
   return encode_jpeg(*decoded);
 }
 
-}  // namespace tracta
+}  // namespace tracta::picture

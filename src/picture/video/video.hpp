@@ -19,7 +19,7 @@
 #include "picture/pixels/frame.hpp"
 #include "tracta/execution.hpp"
 
-namespace tracta {
+namespace tracta::picture {
 
 inline constexpr std::uint64_t kMaxVideoFrames = 100'000'000;
 
@@ -116,4 +116,4 @@ class Video {
   std::shared_ptr<const std::vector<double>> timestamps_;
 };
 
-}  // namespace tracta
+}  // namespace tracta::picture

@@ -15,7 +15,7 @@
 #include "support/devices.hpp"
 #include "tracta/dna.hpp"
 
-namespace tracta {
+namespace tracta::dna {
 
 inline void PrintTo(const DnaHit& hit, std::ostream* out) {
   *out << hit.contig << ":" << hit.position << (hit.reverse ? "-" : "+") << int{hit.mismatches};
@@ -24,7 +24,7 @@ inline void PrintTo(const DnaReadResult& read, std::ostream* out) {
   *out << read.listed << "/" << read.total << (read.cut ? " cut" : "") << (read.dropped ? " dropped" : "");
 }
 
-}  // namespace tracta
+}  // namespace tracta::dna
 
 namespace tracta::testing {
 

@@ -7,22 +7,22 @@
 
 #include "base/plot/canvas.hpp"
 
-namespace tracta::report {
+namespace tracta::testing {
 
-inline Canvas decode_png(const std::string& bytes) {
+inline plot::Canvas decode_png(const std::string& bytes) {
   png_image image{.version = PNG_IMAGE_VERSION};
   if (png_image_begin_read_from_memory(&image, bytes.data(), bytes.size()) == 0) {
     throw std::runtime_error(image.message);
   }
   image.format = PNG_FORMAT_RGB;
-  Canvas canvas(static_cast<int>(image.width), static_cast<int>(image.height), kBlack);
+  plot::Canvas canvas(static_cast<int>(image.width), static_cast<int>(image.height), plot::kBlack);
   png_image_finish_read(&image, nullptr, canvas.row(0).data(), 0, nullptr);
   return canvas;
 }
 
 /// The area and the centre of what was drawn in white on black.
 struct Ink {
-  explicit Ink(const Canvas& canvas) {
+  explicit Ink(const plot::Canvas& canvas) {
     for (int y = 0; y < canvas.height(); ++y) {
       for (int x = 0; x < canvas.width(); ++x) {
         const double share = canvas.row(y)[x].red / 255.0;
@@ -35,7 +35,7 @@ struct Ink {
   }
 
   double area = 0;
-  Position centre;
+  plot::Position centre;
 };
 
-}  // namespace tracta::report
+}  // namespace tracta::testing

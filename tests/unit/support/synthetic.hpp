@@ -36,7 +36,7 @@ inline Mat3 awkward_axes() { return rotation({1, 2, 3}, 0.6) * Mat3{{{-1.5, 0, 0
 template <std::size_t kVolumes>
 Image image_of(const Grid& grid,
                const std::function<std::array<double, kVolumes>(const Vec3& world)>& values_at) {
-  const FloatImage image(grid, kVolumes);
+  const mri::FloatImage image(grid, kVolumes);
   const std::size_t voxels = grid.voxel_count();
   for (std::size_t voxel = 0; voxel < voxels; ++voxel) {
     const auto values = values_at(grid.voxel_to_world * voxel_coordinates(grid, voxel));

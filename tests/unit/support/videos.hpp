@@ -12,7 +12,7 @@ namespace tracta::testing {
 
 inline std::string grey_jpeg(std::uint8_t level, std::size_t side = 16) {
   const std::vector<std::uint8_t> rgbx(4 * side * side, level);
-  return encode_jpeg({side, side, rgbx}).value();
+  return picture::encode_jpeg({side, side, rgbx}).value();
 }
 
 /// Each as 32 bits.

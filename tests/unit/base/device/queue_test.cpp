@@ -11,12 +11,10 @@
 
 namespace tracta::kernels {
 #include "base/device/probe.cl"
-}
+extern const Program kProbeProgram;
+}  // namespace tracta::kernels
 
 namespace tracta {
-
-extern const Program kProbeProgram;
-
 namespace {
 
 using kernels::float4;

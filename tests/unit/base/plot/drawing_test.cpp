@@ -11,21 +11,21 @@
 #include "base/plot/png.hpp"
 #include "support/pixels.hpp"
 
-namespace tracta::report {
+namespace tracta::plot {
 namespace {
 
 TEST(Canvas, ShapesCoverTheirTrueArea) {
   Canvas rectangle(40, 40, kBlack), triangle = rectangle, disc = rectangle, ring = rectangle;
   rectangle.fill({3.25, 4.5, 20.5, 9.75}, kWhite);
-  EXPECT_NEAR(Ink(rectangle).area, 17.25 * 5.25, 0.2);
+  EXPECT_NEAR(testing::Ink(rectangle).area, 17.25 * 5.25, 0.2);
   triangle.fill_polygon(std::vector<Position>{{2, 3}, {32, 3}, {11.5, 33}}, kWhite);
-  EXPECT_NEAR(Ink(triangle).area, 450, 1);
-  EXPECT_NEAR(Ink(triangle).centre.y, 13, 0.05);
+  EXPECT_NEAR(testing::Ink(triangle).area, 450, 1);
+  EXPECT_NEAR(testing::Ink(triangle).centre.y, 13, 0.05);
   disc.fill_disc({20.3, 18.6}, 10, kWhite);
-  EXPECT_NEAR(Ink(disc).area, 100 * std::numbers::pi, 1);
-  EXPECT_NEAR(Ink(disc).centre.x, 20.3, 0.02);
+  EXPECT_NEAR(testing::Ink(disc).area, 100 * std::numbers::pi, 1);
+  EXPECT_NEAR(testing::Ink(disc).centre.x, 20.3, 0.02);
   ring.stroke_circle({20, 20}, 15, 2, kWhite);
-  EXPECT_NEAR(Ink(ring).area, 60 * std::numbers::pi, 1);
+  EXPECT_NEAR(testing::Ink(ring).area, 60 * std::numbers::pi, 1);
 }
 
 TEST(Canvas, ALineHasTheSameWeightAtAnyAngleAndInAnyNumberOfPieces) {
@@ -39,26 +39,26 @@ TEST(Canvas, ALineHasTheSameWeightAtAnyAngleAndInAnyNumberOfPieces) {
     }
     Canvas canvas(50, 50, kBlack);
     canvas.stroke(points, 3, kWhite);
-    RC_ASSERT(std::abs(Ink(canvas).area - (120 + 2.25 * std::numbers::pi)) < 4);
+    RC_ASSERT(std::abs(testing::Ink(canvas).area - (120 + 2.25 * std::numbers::pi)) < 4);
   }));
 }
 
 TEST(Canvas, CutsOffWhatFallsOutside) {
   Canvas canvas(10, 10, kBlack);
   canvas.stroke({-1e9, 5}, {1e9, 5}, 2, kWhite);
-  EXPECT_NEAR(Ink(canvas).area, 20, 0.1);
+  EXPECT_NEAR(testing::Ink(canvas).area, 20, 0.1);
   canvas.paste(Canvas(5, 5, kWhite), -3, -3);
   canvas.paste(Canvas(5, 5, kWhite), 30, 0);
-  EXPECT_NEAR(Ink(canvas).area, 24, 0.1);
+  EXPECT_NEAR(testing::Ink(canvas).area, 24, 0.1);
 }
 
 TEST(Typeface, IsCentredOnItsAnchorEitherWayUp) {
   for (const bool upward : {false, true}) {
     Canvas canvas(100, 100, kBlack);
     draw_text(canvas, "HΘH", {50, 40}, {30, kWhite, Align::middle, upward});
-    EXPECT_GT(Ink(canvas).area, 300);
-    EXPECT_NEAR(Ink(canvas).centre.x, 50, 1);
-    EXPECT_NEAR(Ink(canvas).centre.y, 40, 1);
+    EXPECT_GT(testing::Ink(canvas).area, 300);
+    EXPECT_NEAR(testing::Ink(canvas).centre.x, 50, 1);
+    EXPECT_NEAR(testing::Ink(canvas).centre.y, 40, 1);
   }
   EXPECT_EQ(text_width("caf\xE9!", 10), text_width("caf\uFFFD!", 10));
 }
@@ -66,7 +66,7 @@ TEST(Typeface, IsCentredOnItsAnchorEitherWayUp) {
 TEST(Png, HoldsEveryPixel) {
   Canvas canvas(7, 5, {1, 2, 3});
   canvas.fill_disc({3, 2}, 2, {250, 120, 7});
-  const Canvas read = decode_png(encode_png(canvas));
+  const Canvas read = testing::decode_png(encode_png(canvas));
   ASSERT_EQ(read.height(), 5);
   for (int y = 0; y < 5; ++y) EXPECT_TRUE(std::ranges::equal(read.row(y), canvas.row(y)));
 }
@@ -84,7 +84,7 @@ TEST(Ticks, AreRoundAndSayWhatTheyMark) {
 TEST(LinePlot, DrawsTheMeanInsideItsSpreadAndLeavesGaps) {
   const double gap = std::nan("");
   const LinePlot plot{"node", "FA", {{"", {0, 1, 2, 3, 4}, {1, 1, gap, 3, 3}, {0.5, 0.5, gap, 0.25, 0.25}}}};
-  const Canvas canvas = decode_png(line_plot_png({&plot, 1}));
+  const Canvas canvas = testing::decode_png(line_plot_png({&plot, 1}));
   struct Column {
     std::vector<int> line, band;
   };
@@ -107,4 +107,4 @@ TEST(LinePlot, DrawsTheMeanInsideItsSpreadAndLeavesGaps) {
 }
 
 }  // namespace
-}  // namespace tracta::report
+}  // namespace tracta::plot

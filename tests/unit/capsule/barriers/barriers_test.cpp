@@ -9,7 +9,7 @@
 #include "capsule/model/zones.hpp"
 #include "tracta/error.hpp"
 
-namespace tracta {
+namespace tracta::capsule {
 namespace {
 
 using FirstFrames = PerBarrier<std::optional<std::uint64_t>>;
@@ -186,4 +186,4 @@ TEST(Zones, AreNamedInEitherSpelling) {
 }
 
 }  // namespace
-}  // namespace tracta
+}  // namespace tracta::capsule

@@ -64,10 +64,10 @@ TEST_P(Descriptors, PutEachOfAllColoursInItsBin) {
 }
 
 TEST(ColourBins, FollowTheMpeg7Software) {
-  EXPECT_EQ(colour_bin(255, 0, 0), 255);
-  EXPECT_EQ(colour_bin(255, 1, 0), 240);
-  EXPECT_EQ(colour_bin(68, 68, 68), 64);
-  EXPECT_EQ(colour_bin(185, 185, 185), 128);
+  EXPECT_EQ(capsule::colour_bin(255, 0, 0), 255);
+  EXPECT_EQ(capsule::colour_bin(255, 1, 0), 240);
+  EXPECT_EQ(capsule::colour_bin(68, 68, 68), 64);
+  EXPECT_EQ(capsule::colour_bin(185, 185, 185), 128);
 }
 
 TEST_P(Descriptors, TurnEveryShareIntoItsLevel) {
@@ -114,7 +114,8 @@ TEST_P(TinyDescriptors, TakeFramesOfAnySizeAndEitherLayout) {
     for (std::size_t at = 0; at < pixels.size(); at += step)
       ++counts[bin_by_definition(pixels[at], pixels[at + 1], pixels[at + 2])];
     for (std::size_t bin = 0; bin < 256; ++bin)
-      ASSERT_EQ(found[frame][bin], bin_level(counts[bin], pixels.size() / step)) << frame << ' ' << bin;
+      ASSERT_EQ(found[frame][bin], capsule::bin_level(counts[bin], pixels.size() / step))
+          << frame << ' ' << bin;
   }
   EXPECT_TRUE(describe_frames({}, execution()).empty());
 }

@@ -39,8 +39,9 @@ inline CapsuleModel cancelling_model(CapsuleModel model, std::size_t pairs) {
     svm.rho = 0.25;
     for (std::size_t pair = 0; pair < pairs; ++pair, ++index) {
       const double coefficient = 2e6 * (unit_interval(random_words(6, index)[0]) - 0.5);
-      add_vector(svm, coefficient, random_descriptor(index), feature_unit(model.scale));
-      add_vector(svm, -coefficient, random_descriptor(index), feature_unit(model.scale) * (1 + 1e-6));
+      add_vector(svm, coefficient, random_descriptor(index), capsule::feature_unit(model.scale));
+      add_vector(svm, -coefficient, random_descriptor(index),
+                 capsule::feature_unit(model.scale) * (1 + 1e-6));
     }
   }
   return model;

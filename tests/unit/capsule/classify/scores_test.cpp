@@ -88,7 +88,7 @@ TRACTA_TEST_ON_EVERY_BACKEND(Scores);
 TEST_P(Scores, OfCubicsMatchLibsvmWhenSixDigitsCancel) {
   for (const FeatureScale scale : {FeatureScale::unit, FeatureScale::raw}) {
     const CapsuleModel model = cancelling_model({.scale = scale}, 40);
-    ASSERT_TRUE(CubicTable(model, {}).holds(3));
+    ASSERT_TRUE(capsule::CubicTable(model, {}).holds(3));
     EXPECT_LT(error_beside_libsvm(model, test_descriptors(35), execution()), 1e-6);
   }
 }
@@ -112,7 +112,7 @@ TEST_P(Scores, OfFullFramesAndFullVectorsMatchLibsvm) {
   }
   add_vector(model.zones[2], 2, {}, 1);
   model.zones[3].rho = 3;
-  const CubicTable table(model, {});
+  const capsule::CubicTable table(model, {});
   ASSERT_TRUE(table.holds(0) && !table.holds(1));
   std::vector<Descriptor> frames = test_descriptors(2);
   frames.emplace_back().fill(15);
@@ -171,8 +171,8 @@ TEST(Classifier, RefusesUnsoundModelsAndLevels) {
   EXPECT_THROW(CapsuleClassifier(sound).score(std::vector(1, Descriptor{16})), UsageError);
 }
 
-ZoneSamples separable_samples(const std::array<std::size_t, 4>& sizes) {
-  ZoneSamples samples;
+capsule::ZoneSamples separable_samples(const std::array<std::size_t, 4>& sizes) {
+  capsule::ZoneSamples samples;
   for (std::size_t zone = 0; zone < 4; ++zone) {
     for (std::size_t i = 0; i < sizes[zone]; ++i)
       samples[zone].emplace_back(random_descriptor(100 * zone + i))[1 + zone] = 15;
@@ -181,24 +181,24 @@ ZoneSamples separable_samples(const std::array<std::size_t, 4>& sizes) {
 }
 
 TEST(Training, NeverPicksAZoneWithoutFrames) {
-  const ZoneSamples samples = separable_samples({0, 3, 30, 12});
+  const capsule::ZoneSamples samples = separable_samples({0, 3, 30, 12});
   std::string warning;
   const CapsuleClassifier classifier(
-      train_capsule_model(samples, {.on_warning = [&](auto text) { warning = text; }}));
+      capsule::train_capsule_model(samples, {.on_warning = [&](auto text) { warning = text; }}));
   EXPECT_NE(warning.find("oesophagus"), std::string::npos);
   for (std::size_t zone = 1; zone < 4; ++zone) {
     for (const ZoneScores& scores : classifier.score(samples[zone]))
-      EXPECT_EQ(best_zone(scores), kZones[zone]);
+      EXPECT_EQ(capsule::best_zone(scores), capsule::kZones[zone]);
   }
   for (const ZoneScores& scores : classifier.score(test_descriptors(200)))
-    EXPECT_NE(best_zone(scores), Zone::oesophagus);
-  EXPECT_THROW(train_capsule_model(separable_samples({0, 3, 0, 0}), {}), UsageError);
+    EXPECT_NE(capsule::best_zone(scores), Zone::oesophagus);
+  EXPECT_THROW(capsule::train_capsule_model(separable_samples({0, 3, 0, 0}), {}), UsageError);
 }
 
 TEST(Training, GivesTheSameBytesOnAnyThreads) {
-  const ZoneSamples samples = separable_samples({5, 20, 20, 7});
-  EXPECT_EQ(encode_capsule_model(train_capsule_model(samples, {.threads = 1})),
-            encode_capsule_model(train_capsule_model(samples, {.threads = 4})));
+  const capsule::ZoneSamples samples = separable_samples({5, 20, 20, 7});
+  EXPECT_EQ(capsule::encode_capsule_model(capsule::train_capsule_model(samples, {.threads = 1})),
+            capsule::encode_capsule_model(capsule::train_capsule_model(samples, {.threads = 4})));
 }
 
 }  // namespace

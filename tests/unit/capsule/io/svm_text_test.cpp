@@ -25,7 +25,7 @@ TEST(SvmText, IsReadAlikeUnderAGermanLocale) {
   ASSERT_NE(std::setlocale(LC_NUMERIC, "comma"), nullptr);
   EXPECT_EQ(std::strtod("0.5", nullptr), 0);
   for (const Path& path : {libsvm, svmlight}) {
-    const Svm svm = read_svm_text(path, {});
+    const Svm svm = capsule::read_svm_text(path, {});
     EXPECT_EQ(svm.gamma, 0.5);
     EXPECT_EQ(svm.rho, 0.25);
     EXPECT_EQ(svm.coefficients, std::vector{1.5});

@@ -15,7 +15,7 @@
 #include "dna/io/sequence_file.hpp"
 #include "support/scratch.hpp"
 
-namespace tracta {
+namespace tracta::dna {
 namespace {
 
 /// Name, bases and qualities.
@@ -154,4 +154,4 @@ TEST(Bgzf, HoldsBytesThatDoNotCompressAndShowsACutBetweenBlocks) {
 }
 
 }  // namespace
-}  // namespace tracta
+}  // namespace tracta::dna

@@ -36,8 +36,8 @@ DnaSearchOptions any_options(Dice& dice) {
 
 /// Also checks that the pieces come in order, and that only a last read takes one far past its bound.
 DnaHits search_in_pieces(const DnaIndex& index, const Letters& reads, const DnaSearchOptions& options,
-                         const Execution& execution, const SearchTuning& tuning) {
-  DnaSearch search(index, options, execution, {}, tuning);
+                         const Execution& execution, const dna::SearchTuning& tuning) {
+  dna::DnaSearch search(index, options, execution, {}, tuning);
   DnaHits all;
   search.search(search.workers() - 1, std::vector<std::string_view>(reads.begin(), reads.end()),
                 [&](std::size_t first_read, const DnaHits& piece) {
@@ -65,7 +65,7 @@ TEST_P(DnaSearchTest, HitsEqualAScan) {
     for (const DnaIndexKind kind : kBothKinds) {
       const DnaIndex index =
           open_index(index_bytes(contigs, kind, seed % 2 == 0 ? 1 << 20 : 200 + dice.below(900)));
-      const SearchTuning tuning{.piece_hits = seed % 3 == 0 ? 40U : 100'000U};
+      const dna::SearchTuning tuning{.piece_hits = seed % 3 == 0 ? 40U : 100'000U};
       expect_same(search_in_pieces(index, reads, options, execution(), tuning), expected);
     }
   }
@@ -194,7 +194,7 @@ TEST_P(TinyDnaSearch, HitsEqualAScan) {
                       unique.substr(0, 9), "N"};
   for (const DnaIndexKind kind : kBothKinds) {
     const DnaIndex index = open_index(index_bytes(contigs, kind, 700));
-    const SearchTuning tuning{.largest_buffer_bytes = kind == DnaIndexKind::fm ? 320U : 1024U};
+    const dna::SearchTuning tuning{.largest_buffer_bytes = kind == DnaIndexKind::fm ? 320U : 1024U};
     expect_same(search_in_pieces(index, reads, {1}, execution(), tuning), scan(contigs, reads, {1}));
   }
 }
@@ -217,11 +217,11 @@ TEST(DnaLetters, CaseAndUChangeNothingAndEveryOtherByteIsN) {
 }
 
 TEST(DnaOptions, WrongOnesAreRefused) {
-  EXPECT_THROW(check_search_options({.mismatches = 4}), UsageError);
-  EXPECT_THROW(check_search_options({.pam = "NXG"}), UsageError);
-  EXPECT_THROW(check_search_options({.pam = "N G"}), UsageError);
-  EXPECT_THROW(check_search_options({.pam = std::string(33, 'N')}), UsageError);
-  EXPECT_NO_THROW(check_search_options({.mismatches = 3, .pam = "nnGRRu"}));
+  EXPECT_THROW(dna::check_search_options({.mismatches = 4}), UsageError);
+  EXPECT_THROW(dna::check_search_options({.pam = "NXG"}), UsageError);
+  EXPECT_THROW(dna::check_search_options({.pam = "N G"}), UsageError);
+  EXPECT_THROW(dna::check_search_options({.pam = std::string(33, 'N')}), UsageError);
+  EXPECT_NO_THROW(dna::check_search_options({.mismatches = 3, .pam = "nnGRRu"}));
 }
 
 }  // namespace

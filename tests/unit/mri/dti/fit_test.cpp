@@ -10,7 +10,7 @@
 #include "tracta/dti.hpp"
 #include "tracta/error.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 using testing::rotation;
@@ -318,4 +318,4 @@ TEST_P(Fit, RefusesATableThatCannotDetermineATensor) {
 TRACTA_TEST_ON_EVERY_BACKEND(Fit);
 
 }  // namespace
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -5,7 +5,7 @@
 #include "support/backends.hpp"
 #include "support/synthetic.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 /// Of five voxels: one plain, one with a gap, one with very uneven weights, one empty and one masked out.
@@ -58,4 +58,4 @@ TEST_P(TinyFit, GivesSomeMapsFromFloats) {
 TRACTA_TEST_ON_EVERY_BACKEND(TinyFit);
 
 }  // namespace
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -9,7 +9,7 @@
 #include "base/math/algebra.hpp"
 #include "mri/volume/samples.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 /// Ten slices of one oblique tensor, with S0 = 1000 and Gaussian noise.
@@ -95,4 +95,4 @@ TEST(VolumeResiduals, SixDirectionsCannotTell) {
 }
 
 }  // namespace
-}  // namespace tracta
+}  // namespace tracta::mri

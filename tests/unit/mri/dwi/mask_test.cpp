@@ -8,7 +8,7 @@
 #include "support/synthetic.hpp"
 #include "tracta/dti.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 Mask random_mask() {
@@ -107,4 +107,4 @@ TEST(BrainMask, KeepsAllOfAScanWithoutBackground) {
 }
 
 }  // namespace
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -12,7 +12,7 @@
 #include "mri/volume/samples.hpp"
 #include "support/pixels.hpp"
 
-namespace tracta::report {
+namespace tracta::mri {
 namespace {
 
 FibreBatch batch_of(const std::vector<std::vector<Point>>& fibres) {
@@ -24,10 +24,11 @@ FibreBatch batch_of(const std::vector<std::vector<Point>>& fibres) {
   return batch;
 }
 
-Canvas drawn(const std::vector<std::vector<Point>>& fibres, const Camera& camera, double line_width = 3) {
+plot::Canvas drawn(const std::vector<std::vector<Point>>& fibres, const Camera& camera,
+                   double line_width = 3) {
   FibreRaster raster(camera, 40, {line_width, 3});
   raster.draw(batch_of(fibres), std::nullopt);
-  Canvas canvas(camera.width, camera.height, kBlack);
+  plot::Canvas canvas(camera.width, camera.height, plot::kBlack);
   raster.shade_onto(canvas);
   return canvas;
 }
@@ -35,20 +36,21 @@ Canvas drawn(const std::vector<std::vector<Point>>& fibres, const Camera& camera
 TEST(FibreRaster, TheNearerFibreHidesTheFurther) {
   const Camera above{View::axial, {}, 1, 80, 80};
   for (const float height : {-5.0F, 5.0F}) {
-    const Canvas canvas = drawn({{{-30, 0, height}, {30, 0, height}}, {{0, -30, 0}, {0, 30, 0}}}, above);
-    const Colour crossing = canvas.row(39)[39];
+    const plot::Canvas canvas =
+        drawn({{{-30, 0, height}, {30, 0, height}}, {{0, -30, 0}, {0, 30, 0}}}, above);
+    const plot::Colour crossing = canvas.row(39)[39];
     EXPECT_EQ(crossing.red > crossing.green, height > 0);
   }
 }
 
 TEST(FibreRaster, AFibreIsBrighterOnTheSideOfTheLamp) {
-  const Canvas canvas = drawn({{{0, -15, 0}, {0, 15, 0}}}, {View::axial, {}, 1, 80, 80}, 10);
+  const plot::Canvas canvas = drawn({{{0, -15, 0}, {0, 15, 0}}}, {View::axial, {}, 1, 80, 80}, 10);
   EXPECT_GT(canvas.row(40)[37].green, canvas.row(40)[43].green + 40);
 }
 
 TEST(FibreRaster, ShowsAFibreSeenEndOnAndALonePoint) {
   const Camera above{View::axial, {}, 1, 80, 80};
-  const Canvas canvas = drawn({{{-10, 0, -20}, {-10, 0, 20}}, {{10, 0, 0}}, {}}, above);
+  const plot::Canvas canvas = drawn({{{-10, 0, -20}, {-10, 0, 20}}, {{10, 0, 0}}, {}}, above);
   EXPECT_GT(canvas.row(39)[29].blue, 50);
   EXPECT_GT(canvas.row(39)[49].blue, 50);
 }
@@ -67,9 +69,9 @@ TEST(FibreRaster, TheOrderOfFibresChangesNothing) {
   }
   const Camera left{View::sagittal, {}, 1, 70, 70};
   std::ranges::sort(fibres, {}, [](const std::vector<Point>& fibre) { return fibre[0].x; });
-  const std::string nearest_first = encode_png(drawn(fibres, left));
+  const std::string nearest_first = plot::encode_png(drawn(fibres, left));
   std::ranges::reverse(fibres);
-  EXPECT_TRUE(encode_png(drawn(fibres, left)) == nearest_first);
+  EXPECT_TRUE(plot::encode_png(drawn(fibres, left)) == nearest_first);
 }
 
 TEST(Slices, AVoxelAppearsAtItsWorldPositionOnAnyGrid) {
@@ -90,7 +92,7 @@ TEST(Slices, AVoxelAppearsAtItsWorldPositionOnAnyGrid) {
     const Vec3 world = grid.voxel_to_world * voxel_coordinates(grid, voxel);
 
     const View view = *rc::gen::elementOf(kAllViews);
-    const Ink ink(
+    const testing::Ink ink(
         draw_slice(automatic_backdrop(image.image), {view, {}, 2, 140, 150}, world[depth_axis(view)]));
     const double right = view == View::sagittal ? -world[1] : world[0];
     const double up = view == View::axial ? world[1] : world[2];
@@ -100,4 +102,4 @@ TEST(Slices, AVoxelAppearsAtItsWorldPositionOnAnyGrid) {
 }
 
 }  // namespace
-}  // namespace tracta::report
+}  // namespace tracta::mri

@@ -7,25 +7,26 @@
 #include "mri/report/direction_plot.hpp"
 #include "mri/report/scan_findings.hpp"
 
-namespace tracta::report {
+namespace tracta::mri {
 namespace {
 
 TEST(Html, Base64MatchesRfc4648) {
-  EXPECT_EQ(base64(""), "");
-  EXPECT_EQ(base64("f"), "Zg==");
-  EXPECT_EQ(base64("fooba"), "Zm9vYmE=");
-  EXPECT_EQ(base64("\xFB\xFF\xFE"), "+//+");
+  EXPECT_EQ(plot::base64(""), "");
+  EXPECT_EQ(plot::base64("f"), "Zg==");
+  EXPECT_EQ(plot::base64("fooba"), "Zm9vYmE=");
+  EXPECT_EQ(plot::base64("\xFB\xFF\xFE"), "+//+");
 }
 
 TEST(Html, TheGravestFindingGivesTheVerdict) {
-  const auto verdict = [](const std::vector<Finding>& findings, bool has_warnings) {
-    const Finding overall = overall_verdict(findings, has_warnings);
+  const auto verdict = [](const std::vector<plot::Finding>& findings, bool has_warnings) {
+    const plot::Finding overall = plot::overall_verdict(findings, has_warnings);
     return overall.headline + " " + overall.detail;
   };
   EXPECT_EQ(verdict({{"A"}}, false), "Usable. No check found a fault.");
-  EXPECT_EQ(verdict({{"A"}, {"B", Level::unknown}}, false), "No fault found. These could not be checked: B.");
+  EXPECT_EQ(verdict({{"A"}, {"B", plot::Level::unknown}}, false),
+            "No fault found. These could not be checked: B.");
   EXPECT_EQ(verdict({{"A"}}, true), "Use with care. Look at: Warnings.");
-  EXPECT_EQ(verdict({{"A", Level::problem}, {"B", Level::caution}}, true),
+  EXPECT_EQ(verdict({{"A", plot::Level::problem}, {"B", plot::Level::caution}}, true),
             "Not usable as it is. Look at: A.");
 }
 
@@ -37,9 +38,9 @@ TEST(Findings, TheGapOfAnIcosahedronIsFromACornerToAFace) {
       gradients.push_back({normalised(corner), 1000});
   }
   EXPECT_NEAR(largest_gap_degrees(gradients), 37.38, 0.7);
-  EXPECT_EQ(directions_finding(gradients).level, Level::good);
+  EXPECT_EQ(directions_finding(gradients).level, plot::Level::good);
   for (Gradient& gradient : gradients) gradient.direction = normalised(gradient.direction + Vec3{0, 0, 3});
-  EXPECT_EQ(directions_finding(gradients).level, Level::caution);
+  EXPECT_EQ(directions_finding(gradients).level, plot::Level::caution);
 }
 
 TEST(Findings, NameTheSideOnWhichTheMaskIsCut) {
@@ -54,33 +55,33 @@ TEST(Findings, NameTheSideOnWhichTheMaskIsCut) {
 
 TEST(Findings, BValuesInOtherUnitsShowInMd) {
   const std::vector<float> fa{0.1F, 0.2F, 0.7F};
-  EXPECT_EQ(tissue_finding(fa, std::vector{0.7e-3F, 0.8e-3F, 3e-3F}).level, Level::good);
-  EXPECT_EQ(tissue_finding(fa, std::vector{0.7e-9F, 0.8e-9F, 3e-9F}).level, Level::caution);
+  EXPECT_EQ(tissue_finding(fa, std::vector{0.7e-3F, 0.8e-3F, 3e-3F}).level, plot::Level::good);
+  EXPECT_EQ(tissue_finding(fa, std::vector{0.7e-9F, 0.8e-9F, 3e-9F}).level, plot::Level::caution);
 }
 
 TEST(Findings, FibresMustBeThereAndLongEnough) {
-  EXPECT_EQ(fibres_finding({.seeds = 9}).level, Level::problem);
-  EXPECT_EQ(fibres_finding({.seeds = 9, .fibres = 2, .points = 22, .step = 1.5}).level, Level::caution);
+  EXPECT_EQ(fibres_finding({.seeds = 9}).level, plot::Level::problem);
+  EXPECT_EQ(fibres_finding({.seeds = 9, .fibres = 2, .points = 22, .step = 1.5}).level, plot::Level::caution);
   EXPECT_EQ(fibres_finding({.seeds = 9, .fibres = 2, .points = 42, .step = 1.5}).headline,
             "2, 30 mm long on average");
 }
 
 TEST(Plots, AHistogramCountsEachValueOnce) {
-  const BarPlot plot =
-      histogram_plot(std::vector{0.0F, 0.49F, 0.5F, 1.0F, 1.0F, 1.0F, 2.0F, -1.0F}, {"", 0, 1}, 2, "");
+  const plot::BarPlot plot =
+      plot::histogram_plot(std::vector{0.0F, 0.49F, 0.5F, 1.0F, 1.0F, 1.0F, 2.0F, -1.0F}, {"", 0, 1}, 2, "");
   EXPECT_DOUBLE_EQ(plot.bars.at(0).height, 25);
   EXPECT_DOUBLE_EQ(plot.bars.at(1).height, 50);
 }
 
 TEST(Plots, ADirectionAndItsOppositeAreOneMarkTowardsTheLeftAndFront) {
-  constexpr Colour kMark{255, 0, 0};
+  constexpr plot::Colour kMark{255, 0, 0};
   for (const double sign : {-1.0, 1.0}) {
     const DirectionMark mark{sign * normalised({-1, 1, 1}), kMark};
-    const Canvas canvas = draw_direction_plot({&mark, 1}, 234, 10);
+    const plot::Canvas canvas = draw_direction_plot({&mark, 1}, 234, 10);
     // The disc's radius is 100, and equal areas put this direction at √(1 - 1/√3) of it.
     EXPECT_EQ(canvas.row(117 - 46)[117 - 46], kMark);
   }
 }
 
 }  // namespace
-}  // namespace tracta::report
+}  // namespace tracta::mri

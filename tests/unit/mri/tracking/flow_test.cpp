@@ -7,7 +7,7 @@
 #include "support/synthetic.hpp"
 #include "tracta/tracking.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 using testing::centred_grid;
@@ -113,4 +113,4 @@ TEST_P(FlowLines, PutBackwardStepsBeforeEachSeedOnAnyNumberOfThreads) {
 TRACTA_TEST_ON_EVERY_BACKEND(FlowLines);
 
 }  // namespace
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -7,7 +7,7 @@
 #include "support/synthetic.hpp"
 #include "tracta/tracking.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 class TinyTracing : public testing::BackendTest {
@@ -60,4 +60,4 @@ TEST_P(TinyTracing, FlowsToEveryCornerOfTheField) {
 TRACTA_TEST_ON_EVERY_BACKEND(TinyTracing);
 
 }  // namespace
-}  // namespace tracta
+}  // namespace tracta::mri

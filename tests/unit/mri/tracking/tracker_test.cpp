@@ -11,7 +11,7 @@
 #include "tracta/error.hpp"
 #include "tracta/tracking.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 using testing::centred_grid;
@@ -250,4 +250,4 @@ TEST_P(Tracking, RefusesWhatCannotBeTracked) {
 TRACTA_TEST_ON_EVERY_BACKEND(Tracking);
 
 }  // namespace
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -8,7 +8,7 @@
 #include "mri/tract_io/fibre_file.hpp"
 #include "support/scratch.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 struct Tractogram {
@@ -149,4 +149,4 @@ TEST(FibreNames, AreMatchedInAnyCaseAndRefusedWhenUnknown) {
 }
 
 }  // namespace
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -10,7 +10,7 @@
 #include "mri/volume/samples.hpp"
 #include "mri/volume/voxel_lookup.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 /// Checks the property on each instruction set that this machine has.
@@ -106,4 +106,4 @@ TEST(FiniteMoments, KeepASmallSpreadUnderALargeMean) {
 }
 
 }  // namespace
-}  // namespace tracta
+}  // namespace tracta::mri

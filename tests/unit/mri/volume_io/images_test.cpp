@@ -11,7 +11,7 @@
 #include "support/scratch.hpp"
 #include "support/synthetic.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 using testing::Scratch;
@@ -97,4 +97,4 @@ TEST(Gzip, ReadsEveryMemberAndNoticesAnyCutOrDamage) {
 }
 
 }  // namespace
-}  // namespace tracta
+}  // namespace tracta::mri

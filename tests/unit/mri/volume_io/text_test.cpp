@@ -4,7 +4,7 @@
 #include "mri/volume_io/region_text.hpp"
 #include "support/scratch.hpp"
 
-namespace tracta {
+namespace tracta::mri {
 namespace {
 
 std::vector<Point> points_in(std::string_view text) {
@@ -82,4 +82,4 @@ TEST(RegionText, GivesEveryKind) {
 }
 
 }  // namespace
-}  // namespace tracta
+}  // namespace tracta::mri

@@ -25,29 +25,29 @@ class Videos : public ::testing::Test {
             index};
   }
 
-  Video open(const Path& path, const FrameTiming& timing = {}) {
+  picture::Video open(const Path& path, const picture::FrameTiming& timing = {}) {
     warnings.clear();
     return {path, timing, {.on_warning = [&](std::string_view text) { warnings += text; }}};
   }
-  Video open_avi(const std::string& bytes, const FrameTiming& timing = {}) {
+  picture::Video open_avi(const std::string& bytes, const picture::FrameTiming& timing = {}) {
     return open(folder.write("a.avi", bytes), timing);
   }
 
   /// Each frame's first level.
-  static GreyLevels levels_of(const Video& video, std::uint64_t first = 0) {
+  static GreyLevels levels_of(const picture::Video& video, std::uint64_t first = 0) {
     GreyLevels levels;
-    FrameDecoder decoder;
-    Packet packet;
+    picture::FrameDecoder decoder;
+    picture::Packet packet;
     for (const auto reader = video.read_from(first); reader->read(packet);) {
       EXPECT_EQ(packet.frame, first + levels.size());
-      const std::optional<Frame> frame = decoder.decode(packet);
+      const std::optional<picture::Frame> frame = decoder.decode(packet);
       levels.push_back(frame ? frame->rgbx[0] : kNoFrame);
     }
     return levels;
   }
 
   std::vector<double> times_from(std::string_view text) {
-    const Video video =
+    const picture::Video video =
         open_avi(AviRecipe{{3, grey_jpeg(0)}}.bytes(), {.timestamps = folder.write("t.txt", text)});
     return {*video.time(0), *video.time(1), *video.time(2)};
   }
@@ -68,7 +68,7 @@ TEST_F(Videos, ADroppedFrameKeepsItsSlot) {
   for (const auto index : kAviIndexes) {
     AviRecipe recipe = six_frames(index);
     recipe.frames[2] = recipe.frames[5] = "";
-    const Video video = open_avi(recipe.bytes());
+    const picture::Video video = open_avi(recipe.bytes());
     EXPECT_EQ(levels_of(video), (GreyLevels{10, 20, kNoFrame, 40, 50, kNoFrame}));
     EXPECT_EQ(video.time(3), 1.2);
     EXPECT_EQ(video.jpeg(2), std::nullopt);
@@ -201,7 +201,7 @@ TEST_F(Videos, AFoldersNamesGiveTheOrderOrAWarning) {
 TEST_F(Videos, AFrameMayBeLargeButNotIncomplete) {
   std::vector<std::uint8_t> noise(4 * 400 * 400);
   std::ranges::generate(noise, std::mt19937(1));
-  const std::string large = encode_jpeg({400, 400, noise}).value();
+  const std::string large = picture::encode_jpeg({400, 400, noise}).value();
   ASSERT_GT(large.size(), 65536U);
   const std::string without_end = large.substr(0, large.size() - 2);
   const std::string with_hole = large.substr(0, 5000) + large.substr(9000);
@@ -235,12 +235,13 @@ TEST_F(Videos, AFolderIsReadAsPeopleCount) {
   folder.write("frame1.jpeg", grey_jpeg(10));
   folder.write("frame009.png", "");
   for (const char* other : {"._frame1.jpeg", "notes.txt"}) folder.write(other, "no frame");
-  const Video video = open(folder / "");
+  const picture::Video video = open(folder / "");
   EXPECT_EQ(levels_of(video), (GreyLevels{10, 20, kNoFrame, 30}));
   EXPECT_EQ(video.time(1), std::nullopt);
   EXPECT_EQ(open(folder / "", {.frames_per_second = 4}).time(3), 0.75);
-  FrameDecoder decoder;
-  EXPECT_EQ(decoder.decode({1, Packet::Content::picture, video.jpeg(1).value()}).value().rgbx[0], 20);
+  picture::FrameDecoder decoder;
+  EXPECT_EQ(decoder.decode({1, picture::Packet::Content::picture, video.jpeg(1).value()}).value().rgbx[0],
+            20);
 
   const std::array names{"a.png",
                          "a (2).png",
@@ -256,8 +257,8 @@ TEST_F(Videos, AFolderIsReadAsPeopleCount) {
 TEST_F(Videos, AFrameStoredFromTheBottomComesTopFirst) {
   const std::string bmp =
       "BM" + words_of(0, 0, 54, 40, 1, 2, 0x18'0001, 0, 0, 0, 0, 0, 0, 0x01'0203, 0x04'0506);
-  FrameDecoder decoder;
-  const Frame frame = decoder.decode({0, Packet::Content::picture, bmp}).value();
+  picture::FrameDecoder decoder;
+  const picture::Frame frame = decoder.decode({0, picture::Packet::Content::picture, bmp}).value();
   EXPECT_EQ(GreyLevels(frame.rgbx.begin(), frame.rgbx.end()), (GreyLevels{4, 5, 6, 255, 1, 2, 3, 255}));
 }
 
