@@ -2,8 +2,8 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
                 OUTPUT_STRIP_TRAILING_WHITESPACE OUTPUT_VARIABLE nanobind_ROOT)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_native NB_SUPPRESS_WARNINGS NOMINSIZE
-  native/arrays.cpp native/capsule.cpp native/dna.cpp native/dti.cpp native/image.cpp native/jobs.cpp native/module.cpp)
+file(GLOB native_sources CONFIGURE_DEPENDS native/*.cpp)
+nanobind_add_module(_native NB_SUPPRESS_WARNINGS NOMINSIZE ${native_sources})
 target_include_directories(_native PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(_native PRIVATE Tracta::tracta)
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)

@@ -1,11 +1,9 @@
 #include "app/cli/arguments.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
-#include "base/core/text.hpp"
 #include "tracta/error.hpp"
 
 namespace tracta::app {
@@ -33,30 +31,16 @@ const std::string& Arguments::text(std::string_view name) const {
 }
 
 double Arguments::number(std::string_view name, const Bounds& bounds) const {
-  const double value = parse_number(text(name)).value_or(NAN);
-  if (value <= bounds.high && (bounds.excludes_low ? value > bounds.low : value >= bounds.low)) return value;
-  const std::string upper = bounds.high < Bounds{}.high ? fmt::format(" up to {}", bounds.high) : "";
-  throw UsageError(fmt::format("{} takes a number {} {}{}, not {}.", name,
-                               bounds.excludes_low ? "above" : "from", bounds.low, upper,
-                               excerpt(text(name))));
+  return parse_bounded(name, text(name), bounds);
 }
 
 std::uint64_t Arguments::integer(std::string_view name, std::uint64_t low, std::uint64_t high) const {
-  const std::int64_t value = parse_integer(text(name)).value_or(-1);
-  const auto whole = static_cast<std::uint64_t>(value);
-  if (value >= 0 && whole >= low && whole <= high) return whole;
-  const std::string upper =
-      high < std::numeric_limits<std::int64_t>::max() ? fmt::format(" to {}", high) : " up";
-  throw UsageError(
-      fmt::format("{} takes a whole number from {}{}, not {}.", name, low, upper, excerpt(text(name))));
+  return parse_whole(name, text(name), low, high);
 }
 
 std::size_t Arguments::choice_index(std::string_view name) const {
   const std::vector<std::string>& choices = entry(name).parameter.choices;
-  const auto found = std::ranges::find(choices, lower_case(text(name)));
-  if (found != choices.end()) return static_cast<std::size_t>(found - choices.begin());
-  throw UsageError(
-      fmt::format("{} takes one of {}, not {}.", name, fmt::join(choices, ", "), excerpt(text(name))));
+  return parse_choice(name, text(name), std::vector<std::string_view>(choices.begin(), choices.end()));
 }
 
 }  // namespace tracta::app

@@ -1,24 +1,15 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
 #include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "app/cli/command.hpp"
+#include "base/core/option_table.hpp"
 
 namespace tracta::app {
-
-/// Finite numbers from `low` to `high`.
-struct Bounds {
-  double low = 0;
-  double high = std::numeric_limits<double>::max();
-  bool excludes_low = false;
-};
-
-inline constexpr Bounds kPositive{.excludes_low = true};
 
 /// What the user typed, by parameter name. A value of the wrong form throws UsageError.
 class Arguments {
@@ -33,7 +24,7 @@ class Arguments {
   const std::string& text(std::string_view name) const;
   double number(std::string_view name, const Bounds& bounds = {}) const;
   std::uint64_t integer(std::string_view name, std::uint64_t low = 0,
-                        std::uint64_t high = std::numeric_limits<std::int64_t>::max()) const;
+                        std::uint64_t high = kMaxWholeNumber) const;
   /// The value's place among the parameter's choices, which are listed in the enumeration's order.
   template <class Enum>
   Enum choice(std::string_view name) const {

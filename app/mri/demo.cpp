@@ -1,7 +1,8 @@
 #include <fmt/core.h>
 
 #include "app/commands.hpp"
-#include "app/mri/dti_run_steps.hpp"
+#include "app/mri/inputs.hpp"
+#include "app/mri/track_options.hpp"
 #include "base/core/text.hpp"
 #include "mri/dwi/phantom.hpp"
 #include "mri/tract_io/fibre_file.hpp"
@@ -22,7 +23,8 @@ void write_phantom(Session& session, const Dwi& phantom, const Path& folder) {
 
 void run_demo(Session& session) {
   const Path folder = session.arguments().text("-o");
-  ScanPipeline study(session, folder);
+  mri::Job job = job_of(session);
+  mri::ScanPipeline pipeline(scan_settings(session.arguments()), folder, job);
   const Dwi phantom = session.timed("phantom", [&] { return mri::make_phantom(session.execution()); });
   session.timed("phantom", [&] { write_phantom(session, phantom, folder); });
   const Path scan = folder / "dwi.nii.gz";
@@ -30,9 +32,13 @@ void run_demo(Session& session) {
                           scan.string(), mri::kPhantomSignalToNoise));
 
   mri::PhantomPathErrors paths;
-  const FitResult fit =
-      study.run(phantom, {phantom.gradients, folder / "dwi.bvec", mri::fsl_frame(phantom.image.grid)}, scan,
-                [&](const FibreBatch& fibres) { paths.add(fibres); });
+  const mri::ScanResult result = pipeline.run(
+      {{.path = scan, .image = phantom.image},
+       phantom.image,
+       {phantom.gradients, folder / "dwi.bvec", mri::fsl_frame(phantom.image.grid)}},
+      [&] { return provenance_of(session); }, [&](const FibreBatch& fibres) { paths.add(fibres); });
+  tell(session, result.summary);
+  const FitResult& fit = result.fit.fit;
   const mri::PhantomMapErrors maps = mri::phantom_map_errors(fit.maps.at(Map::fa), fit.maps.at(Map::v1));
 
   session.summary()["truth"] = {{"true_fa", maps.true_fa},
@@ -54,7 +60,7 @@ Command demo_command() {
   return {"demo", "Make a phantom scan, do on it what `dti run` does, and compare with the truth",
           "tracta demo -o tracta-demo",
           Parameters{{"-o", "DIR", "The folder for the phantom and the results", "tracta-demo"}} +
-              study_parameters(),
+              scan_pipeline_parameters(),
           run_demo};
 }
 

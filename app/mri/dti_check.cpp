@@ -2,7 +2,6 @@
 
 #include "app/commands.hpp"
 #include "app/mri/fit_options.hpp"
-#include "app/mri/gradient_verdict.hpp"
 #include "app/mri/inputs.hpp"
 
 namespace tracta::app {
@@ -19,9 +18,11 @@ std::string ranking_table(const mri::GradientCheck& check) {
 
 void run_dti_check(Session& session) {
   const Arguments& arguments = session.arguments();
-  FitOptions options = fit_options(session);
-  const mri::ImageHeader header = load_header(session, arguments.text("DWI"));
-  mri::GradientTable table = load_gradients(session, header);
+  mri::Job job = job_of(session);
+  mri::FitSettings settings = fit_settings(arguments);
+  settings.table_check = mri::TableCheck::rank;
+  mri::Scan scan = load_scan(arguments, settings, job);
+  mri::GradientTable table = scan.table;
   OutputFile* bvec = nullptr;
   OutputFile* bval = nullptr;
   if (arguments.given("-o")) {
@@ -31,12 +32,10 @@ void run_dti_check(Session& session) {
       bval = &session.outputs().create(Path(arguments.text("-o")).replace_extension(".bval"));
   }
 
-  const Dwi dwi = load_dwi(session, header, table);
-  options.mask = mask_for_scan(session, dwi, header.path);
-  const FitResult fit = fit_scan(session, dwi, options);
-  summarise_fit(session, options, fit);
-  const mri::GradientCheck check = check_table(session, fit.maps.at(Map::tensor), table.frame);
-  if (!arguments.given("--json")) print(ranking_table(check) + describe(check) + "\n");
+  const mri::FitStep step = mri::fit_scan(std::move(scan), settings, job);
+  tell(session, step.summary);
+  const mri::GradientCheck& check = *step.check;
+  if (!arguments.given("--json")) print(ranking_table(check) + mri::describe(check) + "\n");
 
   if (bvec == nullptr) return;
   if (check.verdict == mri::GradientVerdict::unclear && check.chosen != check.given) {
@@ -45,7 +44,7 @@ void run_dti_check(Session& session) {
          "before you use it.");
   }
   table.gradients = mri::with_variant(table.gradients, check.ranking[check.chosen]);
-  bvec->write(mri::format_fsl_bvec(table, header.image.grid));
+  bvec->write(mri::format_fsl_bvec(table, step.scan.image.grid));
   if (bval != nullptr) bval->write(mri::format_fsl_bval(table.gradients));
   session.say(fmt::format("Wrote the table with its axes as '{}' to {}{}.", check.ranking[check.chosen].axes,
                           bvec->destination().string(),
@@ -57,10 +56,8 @@ void run_dti_check(Session& session) {
 Command dti_check_command() {
   return {"dti check", "Find a flipped or swapped gradient table, by the length of its fibres",
           "tracta dti check dwi.nii.gz -o fixed.bvec",
-          Parameters{{.name = "DWI", .help = "A diffusion scan, NIfTI or NRRD", .required = true},
-                     {"-o", "FIXED.bvec", "Write the best table, in FSL's convention"},
-                     mask_parameter()} +
-              method_parameters() + gradient_parameters(),
+          Parameters{scan_parameter(), {"-o", "FIXED.bvec", "Write the best table, in FSL's convention"}} +
+              fit_parameters() + gradient_parameters(),
           run_dti_check};
 }
 

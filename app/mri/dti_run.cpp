@@ -1,15 +1,18 @@
 #include "app/commands.hpp"
-#include "app/mri/dti_run_steps.hpp"
+#include "app/mri/fit_options.hpp"
 #include "app/mri/inputs.hpp"
+#include "app/mri/track_options.hpp"
 
 namespace tracta::app {
 namespace {
 
 void run_dti_run(Session& session) {
-  ScanPipeline study(session, session.arguments().text("-o"));
-  const mri::ImageHeader header = load_header(session, session.arguments().text("DWI"));
-  const mri::GradientTable table = load_gradients(session, header);
-  study.run(load_dwi(session, header, table), table, header.path);
+  const Arguments& arguments = session.arguments();
+  mri::Job job = job_of(session);
+  const mri::ScanSettings settings = scan_settings(arguments);
+  mri::ScanPipeline pipeline(settings, arguments.text("-o"), job);
+  const auto provenance = [&] { return provenance_of(session); };
+  tell(session, pipeline.run(load_scan(arguments, settings.fit, job), provenance).summary);
 }
 
 }  // namespace
@@ -17,11 +20,11 @@ void run_dti_run(Session& session) {
 Command dti_run_command() {
   return {"dti run", "From a scan to its mask, gradient check, maps, whole-brain fibres and report",
           "tracta dti run dwi.nii.gz -o results",
-          Parameters{{.name = "DWI", .help = "A diffusion scan, NIfTI or NRRD", .required = true},
+          Parameters{scan_parameter(),
                      {.name = "-o", .value = "DIR", .help = "The folder for the results", .required = true},
                      {"--fix-gradients", "",
                       "Mend a gradient table that is clearly flipped or swapped, rather than warn"}} +
-              gradient_parameters() + study_parameters(),
+              gradient_parameters() + scan_pipeline_parameters(),
           run_dti_run};
 }
 

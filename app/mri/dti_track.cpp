@@ -1,5 +1,6 @@
 #include "app/cli/shard_option.hpp"
 #include "app/commands.hpp"
+#include "app/mri/fit_options.hpp"
 #include "app/mri/inputs.hpp"
 #include "app/mri/track_options.hpp"
 #include "mri/tract_io/fibre_file.hpp"
@@ -10,10 +11,12 @@ namespace {
 void run_dti_track(Session& session) {
   const Path output = session.arguments().text("-o");
   mri::check_fibre_extension(output);
-  const TrackOptions options = load_track_options(session);
-  const mri::ImageHeader header = load_header(session, session.arguments().text("INPUT"));
+  mri::Job job = job_of(session);
+  const mri::TrackPlan plan = mri::plan_tracking(track_settings(session.arguments()), job);
+  const mri::ImageHeader header = mri::load_header(session.arguments().text("INPUT"), job);
   OutputFile& file = session.outputs().create(output);
-  track_into(session, load_tensor_input(session, header), options, file);
+  const mri::TensorTracker tracker(load_tensor_input(session, header, job), job);
+  tell(session, tracker.track(plan, &file, {}, job).summary);
 }
 
 }  // namespace

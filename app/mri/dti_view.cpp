@@ -2,8 +2,8 @@
 
 #include "app/cli/viewer_options.hpp"
 #include "app/commands.hpp"
+#include "app/mri/fit_options.hpp"
 #include "app/mri/inputs.hpp"
-#include "app/mri/tensor_input.hpp"
 #include "base/core/text.hpp"
 #include "mri/tract_io/fibre_file.hpp"
 #include "mri/volume_io/tensor_file.hpp"
@@ -41,7 +41,8 @@ viewer::Scene load_scene(Session& session, const mri::ImageHeader& header, bool 
                      "Crop or resample the image");
   }
   if (is_field) return {mri::read_vectors(header, session.execution()), session.execution()};
-  const TensorInput input = load_tensor_input(session, header);
+  mri::Job job = job_of(session);
+  const mri::TensorInput input = load_tensor_input(session, header, job);
   return {input.tensor, input.mask, session.execution()};
 }
 

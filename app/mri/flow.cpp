@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
+#include "app/cli/option_parameters.hpp"
 #include "app/commands.hpp"
 #include "app/mri/inputs.hpp"
-#include "app/mri/track_options.hpp"
 #include "base/core/text.hpp"
+#include "mri/pipeline/track_step.hpp"
+#include "mri/tracking/options.hpp"
 #include "mri/tract_io/fibre_file.hpp"
-#include "mri/volume/limits.hpp"
 #include "mri/volume_io/tensor_file.hpp"
 
 namespace tracta::app {
@@ -31,13 +32,12 @@ void check_seeds_lie_in(const Session& session, std::span<const Point> seeds, co
 
 void run_flow(Session& session) {
   const Arguments& arguments = session.arguments();
-  const FlowOptions options{
-      arguments.choice<Integrator>("--integrator"), arguments.number("--step", kPositive),
-      static_cast<std::uint32_t>(arguments.integer("--steps", 1, mri::kMaxFibrePoints - 1)),
-      arguments.given("--both")};
+  FlowOptions options = options_of(mri::flow_option_table(), arguments);
+  options.both_ways = arguments.given("--both");
+  mri::Job job = job_of(session);
   mri::check_fibre_extension(arguments.text("-o"));
   const mri::ImageHeader header = load_header(session, arguments.text("FIELD"));
-  const std::vector<Point> seeds = load_points(session, arguments.text("--seed-points"));
+  const std::vector<Point> seeds = mri::load_points(arguments.text("--seed-points"), job);
   OutputFile& file = session.outputs().create(arguments.text("-o"));
 
   const Image vectors = session.timed("read", [&] { return mri::read_vectors(header, session.execution()); });
@@ -58,25 +58,25 @@ void run_flow(Session& session) {
 }  // namespace
 
 Command flow_command() {
-  return {"flow",
-          "Solve dx/dt = v(x) in an image of vectors",
+  Parameters rules = parameters_of(mri::flow_option_table());
+  for (Parameter& rule : rules) {
+    // No time step suits every field.
+    rule.required = rule.choices.empty();
+    if (rule.required) rule.default_value.clear();
+  }
+  return {"flow", "Solve dx/dt = v(x) in an image of vectors",
           "tracta flow field.nii -o lines.tck --seed-points seeds.txt --step 0.2 --steps 500",
-          {{.name = "FIELD", .help = "An image of three volumes: vectors in world axes", .required = true},
-           {.name = "-o",
-            .value = "OUT",
-            .help = "The lines: " + std::string(mri::kFibreExtensions),
-            .required = true},
-           {.name = "--seed-points",
-            .value = "FILE",
-            .help = "One 'x y z' a line, in world RAS mm",
-            .required = true},
-           {.name = "--step", .value = "H", .help = "The time step", .required = true},
-           {.name = "--steps",
-            .value = "N",
-            .help = "Steps from each seed, unless the line leaves the grid or meets a zero vector",
-            .required = true},
-           integrator_parameter(),
-           {"--both", "", "Put as many backward steps before the seed"}},
+          Parameters{
+              {.name = "FIELD", .help = "An image of three volumes: vectors in world axes", .required = true},
+              {.name = "-o",
+               .value = "OUT",
+               .help = "The lines: " + std::string(mri::kFibreExtensions),
+               .required = true},
+              {.name = "--seed-points",
+               .value = "FILE",
+               .help = "One 'x y z' a line, in world RAS mm",
+               .required = true}} +
+              rules + Parameters{{"--both", "", "Put as many backward steps before the seed"}},
           run_flow};
 }
 

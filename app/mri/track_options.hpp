@@ -1,21 +1,19 @@
-// The tracker's options and its fibre file, for every command that tracks.
+// The tracker's options, for every command that tracks.
 #pragma once
 
 #include "app/cli/session.hpp"
-#include "app/mri/tensor_input.hpp"
-#include "tracta/tracking.hpp"
+#include "mri/pipeline/scan_pipeline.hpp"
 
 namespace tracta::app {
 
-Parameter integrator_parameter();
-
 /// Seeds, regions, steps and stopping rules.
 Parameters tracking_parameters();
-TrackOptions load_track_options(Session& session);
+mri::TrackSettings track_settings(const Arguments& arguments);
 
-/// Tracks into `file`, shows each batch to `observer` if there is one, and adds to the summary.
-/// Refuses seeds that all miss the mask.
-TrackSummary track_into(Session& session, const TensorInput& input, const TrackOptions& options,
-                        OutputFile& file, const FibreSink& observer = {});
+/// Those of the fit, the maps and the tracker together, for `dti run` and `demo`.
+Parameters scan_pipeline_parameters();
+mri::ScanSettings scan_settings(const Arguments& arguments);
+/// For the report.
+mri::Provenance provenance_of(const Session& session);
 
 }  // namespace tracta::app

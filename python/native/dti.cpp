@@ -1,278 +1,257 @@
-#include "tracta/dti.hpp"
-
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
-#include <cstdlib>
-#include <cstring>
-
 #include "mri/dti/measures.hpp"
-#include "mri/pipeline/input_checks.hpp"
-#include "mri/tracking/seeding.hpp"
-#include "mri/volume/limits.hpp"
+#include "mri/dti/options.hpp"
+#include "mri/pipeline/region_table.hpp"
+#include "mri/pipeline/scan_pipeline.hpp"
+#include "mri/tracking/options.hpp"
 #include "mri/volume/masks.hpp"
-#include "mri/volume/samples.hpp"
-#include "mri/volume_io/gradient_files.hpp"
-#include "mri/volume_io/image_file.hpp"
-#include "mri/volume_io/region_text.hpp"
-#include "mri/volume_io/tensor_file.hpp"
-#include "python/native/arrays.hpp"
+#include "python/native/fibre_arrays.hpp"
 #include "python/native/jobs.hpp"
 #include "python/native/module.hpp"
-#include "tracta/tracking.hpp"
+#include "python/native/options.hpp"
+#include "python/native/volumes.hpp"
 
 namespace tracta::python {
 namespace {
 
-/// The top three rows of an affine.
-using AffineRows = std::array<std::array<double, 4>, 3>;
-
-/// An image file whose header is read, or a caller's array.
-struct Volume {
-  mri::ImageHeader header;
-  /// Holds the samples that the header points to.
-  VolumeArray array;
+struct GivenGradients {
+  /// None means the scan's own table, one is MRtrix's, and two are FSL's.
+  std::vector<Path> files;
+  /// Where these are given, they are the table.
+  std::vector<double> b_values;
+  std::vector<Vec3> vectors;
+  std::optional<std::string> axes;
 };
 
-struct NamedRegion {
-  Region region;
-  Path name;
-};
-
-struct ResidentTracker {
-  Tracker tracker;
-  Grid grid;
-  std::shared_ptr<const Mask> mask;
-};
-
-Volume volume_of_array(const VolumeArray& array, const AffineRows& affine, double slope, double intercept,
-                       const Path& name, const Execution& settings) {
-  mri::ImageHeader header{.path = name, .image = {.slope = slope, .intercept = intercept}};
-  mri::set_sizes(header, std::span<const std::int64_t, 3>(array.shape_ptr(), 3), {array.shape_ptr() + 3, 1});
-  if (array.nbytes() > mri::kMaxImageBytes) {
-    throw file_error(
-        name,
-        fmt::format("its samples take {} bytes, past the limit of {}", array.nbytes(), mri::kMaxImageBytes),
-        "Crop it");
-  }
-  Affine& to_world = header.image.grid.voxel_to_world;
-  for (std::size_t row = 0; row < 3; ++row) {
-    to_world.linear[row] = {affine[row][0], affine[row][1], affine[row][2]};
-    to_world.offset[row] = affine[row][3];
-  }
-  run_job(settings, [&](const Execution& execution) { take_samples(array, header.image, execution); });
-  mri::validate_image(header.image, header.image.volumes, name.string());
-  return {header, array};
-}
-
-AffineRows affine_of(const Volume& volume) {
-  const auto& [linear, offset] = volume.header.image.grid.voxel_to_world;
-  AffineRows rows{};
-  for (std::size_t row = 0; row < 3; ++row)
-    rows[row] = {linear[row][0], linear[row][1], linear[row][2], offset[row]};
-  return rows;
-}
-
-mri::GradientTable own_gradients(const mri::ImageHeader& scan, const Execution& execution) {
-  if (scan.gradients) return {*scan.gradients, scan.path, scan.measurement_frame};
-  const std::optional<Path> bval = mri::gradient_file_beside(scan.path, "bval");
-  const std::optional<Path> bvec = mri::gradient_file_beside(scan.path, "bvec");
-  if (!bval || !bvec) throw mri::missing_table_error(scan.path, bval.has_value(), bvec.has_value());
-  return mri::read_fsl_gradients(*bval, *bvec, scan, execution);
-}
-
-/// No file means the scan's own table, one is MRtrix's, and two are FSL's.
-mri::GradientTable read_gradients(const Volume& scan, const std::vector<Path>& files,
-                                  const Execution& settings) {
-  return result_of_job(settings, [&](const Execution& execution) {
-    if (files.empty()) return own_gradients(scan.header, execution);
-    if (files.size() == 1) return mri::read_mrtrix_gradients(files[0], scan.header, execution);
-    return mri::read_fsl_gradients(files[0], files[1], scan.header, execution);
-  });
-}
-
-mri::GradientTable gradients_of_arrays(const Volume& scan, const std::vector<double>& b_values,
-                                       const std::vector<Vec3>& vectors, const std::string& axes,
-                                       const Execution& settings) {
-  const Grid& grid = scan.header.image.grid;
-  const std::array frames{mri::fsl_frame(grid), with_unit_columns(grid.voxel_to_world.linear), kIdentity};
-  const Mat3& to_world =
-      frames.at(choice_of<std::size_t>("bvec_axes", axes, std::array{"fsl", "voxel", "world"}));
-  return result_of_job(settings, [&](const Execution& execution) {
-    return mri::gradients_from_numbers("gradients", b_values, vectors, to_world, scan.header, execution);
-  });
-}
-
-NamedRegion region_of_text(const Path& text, const Execution& settings) {
-  const auto parsed = mri::parse_region(text.native());
-  if (const auto* shape = std::get_if<Region>(&parsed)) return {*shape, text};
-  const auto& image = std::get<mri::ImageRegion>(parsed);
-  mri::check_region_file(image.path);
-  return result_of_job(settings, [&](const Execution& execution) {
-    return NamedRegion{
-        mri::read_region_mask(mri::read_image_header(image.path, execution), image.label, execution), text};
-  });
-}
-
-NamedRegion region_of_volume(const Volume& volume, const Execution& settings) {
-  return result_of_job(settings, [&](const Execution& execution) {
-    return NamedRegion{mri::read_region_mask(volume.header, std::nullopt, execution), volume.header.path};
-  });
-}
-
-NewArray array_of(const Image& image, nb::dlpack::dtype type) {
-  const auto [x, y, z] = image.grid.size;
-  return image.volumes == 1 ? array_over(image.samples, {x, y, z}, type, 'F')
-                            : array_over(image.samples, {x, y, z, image.volumes}, type, 'F');
-}
-
-nb::tuple fit(const Volume& scan, const mri::GradientTable& table, const std::optional<NamedRegion>& region,
-              bool finds_brain, const std::string& method, const std::vector<std::string>& names,
-              double max_b, const Execution& settings) {
-  FitOptions options{.method = choice_of<FitMethod>("method", method, std::array{"ols", "wls", "iwls"}),
-                     .max_b = max_b,
-                     .maps = {}};
-  bool wants_mask = false;
-  for (const std::string& name : names) {
-    if (lower_case(name) == "mask") {
-      wants_mask = true;
-    } else {
-      options.maps.push_back(choice_of<Map>("maps", name, mri::kMapNames));
+/// What `fit`, `check` and `run` share.
+struct FitRequest {
+  mri::Scan load(mri::Job& job) const {
+    mri::protect_image(scan.header, job);
+    mri::GradientSource source;
+    if (gradients.files.size() == 1) source.grad = gradients.files[0];
+    if (gradients.files.size() == 2) source = {gradients.files[0], gradients.files[1]};
+    if (gradients.axes) {
+      const Grid& grid = scan.header.image.grid;
+      const std::array frames{mri::fsl_frame(grid), with_unit_columns(grid.voxel_to_world.linear), kIdentity};
+      const auto axes =
+          choice_of<std::size_t>("bvec_axes", *gradients.axes, std::array{"fsl", "voxel", "world"});
+      source.table = mri::gradients_from_numbers("gradients", gradients.b_values, gradients.vectors,
+                                                 frames.at(axes), scan.header, job.execution);
     }
+    return mri::load_scan(scan.header, source, settings.options.max_b, job);
   }
-  const Grid& grid = scan.header.image.grid;
-  Image mask;
-  const FitResult result = result_of_job(settings, [&](const Execution& execution) {
-    mri::check_gradient_table(table.gradients, table.file, max_b, execution);
-    const Dwi dwi{mri::read_image(scan.header, execution), table.gradients};
-    if (finds_brain) options.mask = mri::mask_of_brain(dwi, scan.header.path, execution);
-    if (region) options.mask = mri::mask_of_region(region->region, region->name, grid);
-    if (wants_mask) {
-      mask = mri::to_image(options.mask ? mri::resampled(*options.mask, grid)
-                                        : Mask{grid, std::vector<std::uint8_t>(grid.voxel_count(), 1)});
-    }
-    return fit_tensors(dwi, options, execution);
-  });
+
+  Volume scan;
+  GivenGradients gradients;
+  GivenRegion mask;
+  mri::FitSettings settings;
+};
+
+void init_fit_request(FitRequest* self, const Volume& scan, const GivenGradients& gradients,
+                      const GivenRegion& mask, const OptionTexts& options) {
+  new (self) FitRequest{scan, gradients, mask, {options_of(mri::fit_option_table(), options), mask.source}};
+}
+
+/// The regions that `settings` points to, with their samples.
+struct TrackRequest {
+  mri::TrackSettings settings;
+  std::vector<GivenRegion> regions;
+};
+
+void init_track_request(TrackRequest* self, const std::optional<GivenRegion>& seed_region,
+                        const std::optional<Path>& seed_file,
+                        const Packed<float, nb::shape<-1, 3>>& seed_points,
+                        const std::vector<GivenRegion>& include, const std::vector<GivenRegion>& exclude,
+                        const OptionTexts& options) {
+  TrackRequest request{{.options = options_of(mri::track_option_table(), options),
+                        .seed_file = seed_file,
+                        .include = sources_of(include),
+                        .exclude = sources_of(exclude)},
+                       include};
+  const std::span<const Point> points = items_of<Point>(seed_points);
+  request.settings.options.seed_points.assign(points.begin(), points.end());
+  request.regions.insert(request.regions.end(), exclude.begin(), exclude.end());
+  if (seed_region) request.settings.seed_region = request.regions.emplace_back(*seed_region).source;
+  new (self) TrackRequest(std::move(request));
+}
+
+std::optional<mri::TensorLayout> layout_named(const std::optional<std::string>& name) {
+  if (!name) return std::nullopt;
+  return choice_of<mri::TensorLayout>("tensor_layout", *name, mri::kTensorLayoutNames);
+}
+
+nb::str json_text(const mri::Summary& summary) {
+  return python_text(summary.figures.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+}
+
+nb::dict chosen_maps(const mri::FitStep& step, const mri::MapChoice& choice) {
   nb::dict maps;
-  for (const auto& [map, image] : result.maps)
-    maps[python_text(mri::kMapNames.at(static_cast<std::size_t>(map)))] = array_of(image, nb::dtype<float>());
-  if (wants_mask) maps["mask"] = array_of(mask, nb::dtype<bool>());
-  return nb::make_tuple(maps, result.voxels_unfit, result.device);
+  auto map = choice.maps.begin();
+  for (const std::string& name : choice.names) {
+    maps[python_text(name)] =
+        name == "mask"
+            ? array_of(mri::to_image(mri::mask_on_grid(step.options.mask, step.scan.header.image.grid)),
+                       nb::dtype<bool>())
+            : array_of(step.fit.maps.at(*map++));
+  }
+  return maps;
 }
 
-ResidentTracker make_tracker(const Volume& volume, const std::optional<std::string>& layout_name,
-                             const std::optional<NamedRegion>& region, bool masks_zeros,
-                             const Execution& settings) {
-  std::optional<mri::TensorLayout> layout;
-  if (layout_name)
-    layout = choice_of<mri::TensorLayout>("tensor_layout", *layout_name, mri::kTensorLayoutNames);
+mri::FitStep fit_step(const FitRequest& request, const mri::FitSettings& fit, const Execution& settings) {
   return result_of_job(settings, [&](const Execution& execution) {
-    const Image tensors = mri::read_tensors(volume.header, layout, execution);
-    std::shared_ptr<const Mask> mask;
-    if (masks_zeros) mask = mri::mask_of_tensors(tensors, volume.header.path);
-    if (region) mask = mri::mask_of_region(region->region, region->name, tensors.grid);
-    return ResidentTracker{Tracker(tensors, mask, execution), tensors.grid, mask};
+    mri::Job job{execution};
+    return mri::fit_scan(request.load(job), fit, job);
   });
 }
 
-/// Grows by `realloc`, which moves a large block's pages, where a vector would copy them and need twice the
-/// room.
-class GrowingPoints {
- public:
-  void append(std::span<const Point> points) {
-    if (size_ + points.size() > capacity_) reserve(2 * (size_ + points.size()));
-    std::ranges::copy(points, memory_.get() + size_);
-    size_ += points.size();
-  }
-  std::size_t size() const { return size_; }
-  NewArray release() {
-    reserve(size_ + 1);
-    return array_over(std::shared_ptr<const void>(std::move(memory_)), {size_, 3}, nb::dtype<float>());
-  }
-
- private:
-  void reserve(std::size_t capacity) {
-    Point* const old = memory_.release();
-    auto* const moved = static_cast<Point*>(std::realloc(old, capacity * sizeof(Point)));
-    memory_.reset(moved != nullptr ? moved : old);
-    if (moved == nullptr) throw std::bad_alloc();
-    capacity_ = capacity;
-  }
-
-  std::unique_ptr<Point, decltype(&std::free)> memory_{nullptr, std::free};
-  std::size_t size_ = 0;
-  std::size_t capacity_ = 0;
-};
-
-std::vector<Region> bare_regions(const std::vector<NamedRegion>& named) {
-  std::vector<Region> regions(named.size());
-  std::ranges::transform(named, regions.begin(), &NamedRegion::region);
-  return regions;
+nb::tuple fit(const FitRequest& request, const std::string& names, const Execution& settings) {
+  const mri::MapChoice choice(names, "maps");
+  mri::FitSettings fit = request.settings;
+  fit.options.maps = choice.maps;
+  const mri::FitStep step = fit_step(request, fit, settings);
+  return nb::make_tuple(chosen_maps(step, choice), json_text(step.summary));
 }
 
-nb::tuple track(const ResidentTracker& self, const std::optional<NamedRegion>& seed_region,
-                const Packed<float, nb::shape<-1, 3>>& seed_points,
-                const std::array<std::uint64_t, 3>& counts, const std::vector<NamedRegion>& include,
-                const std::vector<NamedRegion>& exclude, const std::string& integrator,
-                const std::array<double, 5>& rules, const Execution& settings) {
-  const std::span<const Point> given = items_of<Point>(seed_points);
-  const TrackOptions options{
-      .seed_region = seed_region ? std::optional(seed_region->region) : std::nullopt,
-      .seed_points = {given.begin(), given.end()},
-      .seeds = counts[0],
-      .select = counts[1],
-      .rng_seed = counts[2],
-      .include = bare_regions(include),
-      .exclude = bare_regions(exclude),
-      .integrator = choice_of<Integrator>("integrator", integrator, std::array{"euler", "rk2", "rk4"}),
-      .step_mm = rules[0],
-      .max_angle_deg = rules[1],
-      .fa_stop = rules[2],
-      .min_length_mm = rules[3],
-      .max_length_mm = rules[4],
-  };
-  GrowingPoints points;
-  std::vector<std::int64_t> offsets{0};
-  const auto collect = [&](const FibreBatch& batch) {
-    for (const std::size_t end : std::span(batch.offsets).subspan(1))
-      offsets.push_back(static_cast<std::int64_t>(points.size() + end));
-    points.append(batch.points);
-  };
-  const TrackSummary summary = result_of_job(settings, [&](const Execution& execution) {
-    if (seed_region || !given.empty())
-      mri::refuse_seeds_that_miss(options, seed_region ? seed_region->name : "seed_points", self.grid,
-                                  self.mask.get());
-    return self.tracker.track(options, collect, execution);
+/// The summary, the verdict in words, and the table to use, in the axes in which it was given.
+nb::tuple check(const FitRequest& request, const Execution& settings) {
+  mri::FitSettings fit = request.settings;
+  fit.table_check = mri::TableCheck::rank;
+  const mri::FitStep step = fit_step(request, fit, settings);
+  const mri::GradientTable& table = step.scan.table;
+  const Mat3 from_world =
+      inverse(request.gradients.axes ? table.frame : mri::fsl_frame(step.scan.image.grid));
+  std::vector<double> b_values;
+  std::vector<Vec3> vectors;
+  for (const Gradient& gradient :
+       mri::with_variant(table.gradients, step.check->ranking[step.check->chosen])) {
+    b_values.push_back(gradient.b);
+    vectors.push_back(normalised(from_world * gradient.direction));
+  }
+  return nb::make_tuple(json_text(step.summary), mri::describe(*step.check), b_values, vectors);
+}
+
+nb::tuple run(const FitRequest& request, const TrackRequest& tracking, const std::string& names,
+              const std::optional<Path>& folder, const std::string& format,
+              const std::optional<std::string>& layout, bool fix_gradients, bool force, const Path& call,
+              const Execution& settings) {
+  mri::ScanSettings scan{request.settings,
+                         tracking.settings,
+                         {names, "maps"},
+                         {std::string(mri::kMapFormats.at(parse_choice("format", format, mri::kMapFormats))),
+                          layout_named(layout)}};
+  scan.fit.table_check = fix_gradients ? mri::TableCheck::mend : mri::TableCheck::warn;
+  mri::Provenance made{.command = call, .warnings = request.scan.warnings};
+  FibreCollector fibres;
+  Outputs outputs(force);
+  const mri::ScanResult result = result_of_job(settings, [&](const Execution& execution) {
+    mri::Job job{noting_warnings(execution, made.warnings), &outputs};
+    job.run_stage = [&](std::string_view stage, const std::function<void()>& work) {
+      const Stopwatch stopwatch;
+      work();
+      auto& stages = made.stage_seconds;
+      const auto known = std::ranges::find(stages, stage, &std::pair<std::string, double>::first);
+      (known != stages.end() ? *known : stages.emplace_back(stage, 0)).second += stopwatch.seconds();
+    };
+    mri::ScanPipeline pipeline(scan, folder, job);
+    return pipeline.run(
+        request.load(job), [&] { return made; }, [&](const FibreBatch& batch) { fibres.add(batch); });
   });
-  return nb::make_tuple(points.release(), rows_from<std::int64_t>(std::move(offsets)), summary.seeds,
-                        summary.device);
+  outputs.commit();
+  return nb::make_tuple(chosen_maps(result.fit, scan.maps), fibres.release(), python_text(result.report_html),
+                        json_text(result.summary));
+}
+
+mri::TensorTracker make_tracker(const Volume& volume, const std::optional<std::string>& layout,
+                                const GivenRegion& mask, const Execution& settings) {
+  return result_of_job(settings, [&](const Execution& execution) {
+    mri::Job job{execution};
+    return mri::TensorTracker(mri::load_tensors(volume.header, layout_named(layout), mask.source, job), job);
+  });
+}
+
+nb::tuple track(const mri::TensorTracker& self, const TrackRequest& request, const Execution& settings) {
+  FibreCollector fibres;
+  const mri::TrackStep step = result_of_job(settings, [&](const Execution& execution) {
+    mri::Job job{execution};
+    return self.track(
+        mri::plan_tracking(request.settings, job), nullptr,
+        [&](const FibreBatch& batch) { fibres.add(batch); }, job);
+  });
+  return nb::make_tuple(fibres.release(), json_text(step.summary));
+}
+
+/// A name, and then a folder or else maps by name.
+using GivenSubject = std::tuple<Path, std::optional<Path>, std::map<std::string, Volume>>;
+
+std::vector<Path> subject_names(const std::vector<Path>& folders) {
+  std::vector<Path> names;
+  for (const mri::Subject& subject : mri::subjects_in(folders)) names.emplace_back(subject.name);
+  return names;
+}
+
+/// For each subject: the regions' names, the maps' names, and rows of n, mean, sd and median.
+nb::list region_statistics(const std::vector<GivenSubject>& given,
+                           const std::vector<std::pair<std::string, GivenRegion>>& rois,
+                           const std::optional<GivenRegion>& labels, const std::optional<Path>& label_table,
+                           const Execution& settings) {
+  std::vector<mri::Subject> subjects;
+  for (const auto& [name, folder, maps] : given) {
+    mri::Subject& subject = subjects.emplace_back(mri::Subject{name, folder.value_or("")});
+    for (const auto& [map, volume] : maps) subject.maps[map] = volume.header;
+  }
+  mri::RegionChoice choice{.label_table = label_table};
+  for (const auto& [name, region] : rois) choice.rois.emplace_back(name, region.source);
+  if (labels) choice.labels = labels->source;
+  std::vector<mri::SubjectStatistics> all;
+  run_job(settings, [&](const Execution& execution) {
+    mri::Job job{execution};
+    mri::measure_regions(
+        subjects, choice, [&](const mri::SubjectStatistics& one) { all.push_back(one); }, job);
+  });
+  nb::list tables;
+  for (mri::SubjectStatistics& one : all) {
+    nb::list regions;
+    nb::list maps;
+    for (const std::string& name : one.regions) regions.append(python_text(name));
+    for (const std::string_view name : one.maps) maps.append(python_text(name));
+    std::vector<std::array<double, 4>> rows;
+    for (const auto& [moments, median] : std::exchange(one.values, {}))
+      rows.push_back({static_cast<double>(moments.count), moments.mean(), moments.sd(), median});
+    tables.append(nb::make_tuple(regions, maps, rows_from<double>(std::move(rows))));
+  }
+  return tables;
 }
 
 }  // namespace
 
 void bind_dti(nb::module_& module) {
-  nb::class_<Volume>(module, "Volume")
-      .def_static("of_array", volume_of_array)
-      .def_static("of_file",
-                  [](const Path& path, const Execution& settings) {
-                    return Volume{result_of_job(settings, [&](const Execution& execution) {
-                      return mri::read_image_header(path, execution);
-                    })};
-                  })
-      .def_prop_ro("affine", affine_of)
-      .def_prop_ro("shape", [](const Volume& self) { return self.header.image.grid.size; });
-  nb::class_<mri::GradientTable>(module, "Gradients")
-      .def_static("of_files", read_gradients)
-      .def_static("of_arrays", gradients_of_arrays);
-  nb::class_<NamedRegion>(module, "Region")
-      .def_static("of_text", region_of_text)
-      .def_static("of_volume", region_of_volume);
-  nb::class_<ResidentTracker>(module, "Tracker").def_static("of_tensors", make_tracker).def("track", track);
-  module.def("fit", fit);
+  module.attr("default_maps") = python_text(mri::kDefaultMaps);
+  module.attr("fit_help") = help_of(mri::fit_option_table());
+  module.attr("track_help") = help_of(mri::track_option_table());
+  nb::class_<GivenGradients>(module, "Gradients")
+      .def_static("of_files", [](const std::vector<Path>& files) { return GivenGradients{files}; })
+      .def_static("of_arrays",
+                  [](const std::vector<double>& b_values, const std::vector<Vec3>& vectors,
+                     const std::string& axes) { return GivenGradients{{}, b_values, vectors, axes}; });
+  nb::class_<FitRequest>(module, "FitRequest")
+      .def("__init__", init_fit_request)
+      .def("fit", fit)
+      .def("check", check)
+      .def("run", run);
+  nb::class_<TrackRequest>(module, "TrackRequest").def("__init__", init_track_request);
+  nb::class_<mri::TensorTracker>(module, "Tracker")
+      .def_static("of_tensors", make_tracker)
+      .def("track", track);
+  module.def("subject_names", subject_names);
+  module.def("region_statistics", region_statistics);
 }
 
 }  // namespace tracta::python

@@ -8,7 +8,9 @@ NB_MODULE(_native, module) {
   nanobind::set_leak_warnings(false);
   module.attr("version") = TRACTA_VERSION;
   bind_jobs(module);
+  bind_volumes(module);
   bind_dti(module);
+  bind_tracts(module);
   bind_image(module);
   bind_capsule(module);
   bind_dna(module);

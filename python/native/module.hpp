@@ -6,13 +6,17 @@
 
 #include <algorithm>
 #include <string_view>
+#include <vector>
 
+#include "base/core/option_table.hpp"
 #include "base/core/text.hpp"
 #include "tracta/error.hpp"
 
 namespace tracta::python {
 
+void bind_volumes(nanobind::module_& module);
 void bind_dti(nanobind::module_& module);
+void bind_tracts(nanobind::module_& module);
 void bind_image(nanobind::module_& module);
 void bind_capsule(nanobind::module_& module);
 void bind_dna(nanobind::module_& module);
@@ -20,11 +24,8 @@ void bind_dna(nanobind::module_& module);
 /// `names` are in the enumeration's order.
 template <class Enum, class Names>
 Enum choice_of(std::string_view argument, std::string_view word, const Names& names) {
-  const auto found = std::ranges::find(names, lower_case(word));
-  if (found == names.end())
-    throw UsageError(
-        fmt::format("{} takes one of {}, not {}.", argument, fmt::join(names, ", "), excerpt(word)));
-  return static_cast<Enum>(found - names.begin());
+  return static_cast<Enum>(
+      parse_choice(argument, word, std::vector<std::string_view>(names.begin(), names.end())));
 }
 
 }  // namespace tracta::python

@@ -2,6 +2,7 @@
 
 import operator
 import os
+from collections.abc import Mapping
 from typing import Any, SupportsIndex, TypeAlias, TypeGuard
 
 import numpy as np
@@ -31,6 +32,17 @@ def whole(name: str, value: SupportsIndex, low: int = 0, high: int = 2**63 - 1) 
 def whole_or_zero(name: str, value: SupportsIndex | None, high: int = 2**63 - 1) -> int:
     """The library takes 0 for a count that is not given."""
     return 0 if value is None else whole(name, value, 1, high)
+
+
+def option_texts(options: Mapping[str, object]) -> dict[str, str]:
+    """As the library's tables of options take them. None stands for the default."""
+    texts = {}
+    for name, value in options.items():
+        if np.ndim(value):  # type: ignore[arg-type]
+            raise UsageError(f"{name} takes one value, not an array.")
+        if value is not None:
+            texts[name] = str(value.item() if isinstance(value, np.generic | np.ndarray) else value)
+    return texts
 
 
 def execution(device: str, threads: int | None) -> _native.Execution:

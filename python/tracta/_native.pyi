@@ -1,7 +1,8 @@
 """What python/native binds. It is private: the other modules check and convert every argument."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,14 @@ from numpy.typing import NDArray
 from ._arguments import FilePath
 
 version: str
+default_maps: str
+fit_help: dict[str, str]
+track_help: dict[str, str]
+
+FibreArrays: TypeAlias = tuple[NDArray[np.float32], NDArray[np.int64]]
+# A shape, and the top three rows of an affine.
+Grid: TypeAlias = tuple[list[int], list[list[float]]]
+_Arrays: TypeAlias = dict[str, NDArray[Any]]
 
 class Execution:
     def __init__(self, device: str, threads: int, /) -> None: ...
@@ -26,6 +35,7 @@ class Volume:
     ) -> Volume: ...
     @staticmethod
     def of_file(path: FilePath, execution: Execution, /) -> Volume: ...
+    def note_warning(self, message: str, /) -> None: ...
     @property
     def affine(self) -> list[list[float]]: ...
     @property
@@ -33,52 +43,103 @@ class Volume:
 
 class Gradients:
     @staticmethod
-    def of_files(scan: Volume, files: Sequence[FilePath], execution: Execution, /) -> Gradients: ...
+    def of_files(files: Sequence[FilePath], /) -> Gradients: ...
     @staticmethod
     def of_arrays(
-        scan: Volume,
-        b_values: Sequence[float],
-        vectors: Sequence[Sequence[float]],
-        axes: str,
-        execution: Execution,
-        /,
+        b_values: Sequence[float], vectors: Sequence[Sequence[float]], axes: str, /
     ) -> Gradients: ...
 
 class Region:
     @staticmethod
-    def of_text(text: FilePath, execution: Execution, /) -> Region: ...
+    def of_text(text: FilePath, /) -> Region: ...
     @staticmethod
-    def of_volume(volume: Volume, execution: Execution, /) -> Region: ...
+    def of_volume(volume: Volume, /) -> Region: ...
 
-def fit(
-    scan: Volume,
-    gradients: Gradients,
-    mask: Region | None,
-    finds_brain: bool,
-    method: str,
-    maps: Sequence[str],
-    max_b: float,
-    execution: Execution,
-    /,
-) -> tuple[dict[str, NDArray[Any]], int, str]: ...
+class TrackRequest:
+    def __init__(
+        self,
+        seed_region: Region | None,
+        seed_file: FilePath | None,
+        seed_points: NDArray[np.float32],
+        include: Sequence[Region],
+        exclude: Sequence[Region],
+        options: Mapping[str, str],
+        /,
+    ) -> None: ...
+
+# Summaries are JSON.
+class FitRequest:
+    def __init__(
+        self, scan: Volume, gradients: Gradients, mask: Region, options: Mapping[str, str], /
+    ) -> None: ...
+    def fit(self, maps: str, execution: Execution, /) -> tuple[_Arrays, str]: ...
+    def check(self, execution: Execution, /) -> tuple[str, str, list[float], list[list[float]]]: ...
+    def run(
+        self,
+        tracking: TrackRequest,
+        maps: str,
+        folder: FilePath | None,
+        format: str,
+        layout: str | None,
+        fix_gradients: bool,
+        force: bool,
+        call: str,
+        execution: Execution,
+        /,
+    ) -> tuple[_Arrays, FibreArrays, str, str]: ...
 
 class Tracker:
     @staticmethod
-    def of_tensors(
-        tensors: Volume, layout: str | None, mask: Region | None, masks_zeros: bool, execution: Execution, /
-    ) -> Tracker: ...
-    def track(
+    def of_tensors(tensors: Volume, layout: str | None, mask: Region, execution: Execution, /) -> Tracker: ...
+    def track(self, request: TrackRequest, execution: Execution, /) -> tuple[FibreArrays, str]: ...
+
+def subject_names(folders: Sequence[FilePath], /) -> list[Path]: ...
+def region_statistics(
+    subjects: Sequence[tuple[str, FilePath | None, Mapping[str, Volume]]],
+    rois: Sequence[tuple[str, Region]],
+    labels: Region | None,
+    label_table: FilePath | None,
+    execution: Execution,
+    /,
+) -> list[tuple[list[str], list[str], NDArray[np.float64]]]: ...
+def load_fibres(
+    path: FilePath, execution: Execution, /
+) -> tuple[
+    FibreArrays,
+    Grid | None,
+    list[tuple[bytes, bytes]],
+    list[tuple[str, str, bool, bool, int, NDArray[np.float64]]],
+]: ...
+
+class Fibres:
+    def __init__(self, points: NDArray[np.float32], offsets: NDArray[np.int64], /) -> None: ...
+    def save(
         self,
-        seed_region: Region | None,
-        seed_points: NDArray[np.float32],
-        seeds_select_rng: tuple[int, int, int],
-        include: Sequence[Region],
-        exclude: Sequence[Region],
-        integrator: str,
-        step_angle_fa_min_max: tuple[float, float, float, float, float],
+        grid: Grid | None,
+        properties: Sequence[tuple[bytes, bytes]],
+        fields: Sequence[tuple[str, str, bool, bool, NDArray[np.float64]]],
+        path: FilePath,
+        force: bool,
         execution: Execution,
         /,
-    ) -> tuple[NDArray[np.float32], NDArray[np.int64], int, str]: ...
+    ) -> None: ...
+    def lengths(self, execution: Execution, /) -> NDArray[np.float64]: ...
+    def kept(
+        self,
+        include: Sequence[Region],
+        exclude: Sequence[Region],
+        min_length: float,
+        max_length: float,
+        execution: Execution,
+        /,
+    ) -> NDArray[np.uint8]: ...
+    def statistics(
+        self, maps: Sequence[Volume], execution: Execution, /
+    ) -> tuple[float, NDArray[np.float64]]: ...
+    def profile(
+        self, maps: Sequence[Volume], nodes: int, execution: Execution, /
+    ) -> tuple[int, int, list[NDArray[np.float64]]]: ...
+    def density(self, reference: Volume, execution: Execution, /) -> NDArray[np.float32]: ...
 
 def histogram_of_file(path: FilePath, channels: str, execution: Execution, /) -> NDArray[np.uint64]: ...
 def histogram_of_array(

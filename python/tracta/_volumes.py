@@ -1,6 +1,7 @@
-"""Images, regions and gradient tables in every form that `tracta.dti` takes."""
+"""Images, regions and gradient tables in every form that `tracta.dti` and `tracta.tracts` take."""
 
 import os
+from collections.abc import Iterator, Mapping
 from typing import Any, Protocol, TypeAlias, cast, runtime_checkable
 
 import numpy as np
@@ -54,9 +55,7 @@ def is_symmetric_matrix(image: ImageLike) -> bool:
     return _nifti_field(image, "intent_code") == _NIFTI_SYMMETRIC_MATRIX
 
 
-def _affine_in_millimetres(name: str, image: SpatialImage) -> NDArray[np.float64]:
-    if _nifti_field(image, "sform_code") == _nifti_field(image, "qform_code") == 0:
-        warn(f"{name} has neither an sform nor a qform, so nibabel guessed. Left and right may be swapped.")
+def _affine_in_millimetres(image: SpatialImage) -> NDArray[np.float64]:
     affine = np.array(image.header.get_best_affine() if image.affine is None else image.affine, float)
     affine[:3] *= _MILLIMETRES.get((_nifti_field(image, "xyzt_units") or 0) & 7, 1)
     return affine
@@ -80,7 +79,7 @@ def volume(
     samples: Any = image
     slope, intercept = 1.0, 0.0
     if isinstance(image, SpatialImage):
-        affine = _affine_in_millimetres(name, image)
+        affine = _affine_in_millimetres(image)
         samples, slope, intercept = _stored_samples(image)
     array = numbers(name, samples)
     if array.ndim == 5 and array.shape[3] == 1:
@@ -92,7 +91,36 @@ def volume(
     if matrix.shape != (4, 4) or not np.isfinite(matrix).all() or not np.allclose(matrix[3], [0, 0, 0, 1]):
         raise UsageError("an affine is a finite 4 by 4 matrix whose last row is 0, 0, 0, 1.")
     volumes = array if array.ndim == 4 else array[..., None]
-    return _native.Volume.of_array(volumes, matrix[:3].tolist(), slope, intercept, name, execution)
+    opened = _native.Volume.of_array(volumes, matrix[:3].tolist(), slope, intercept, name, execution)
+    if _nifti_field(image, "sform_code") == _nifti_field(image, "qform_code") == 0:
+        doubt = f"{name} has neither an sform nor a qform, so nibabel guessed. Left and right may be swapped."
+        opened.note_warning(doubt)
+        warn(doubt)
+    return opened
+
+
+def placed_volume(
+    name: str, image: ImageLike, affine: ArrayLike | None, execution: _native.Execution
+) -> _native.Volume:
+    """For a call whose `affine` serves those of its images that are arrays, which then need it."""
+    if not has_affine(image, affine):
+        raise UsageError(f"{name} is an array, so it has no place in the world. Give affine too.")
+    return volume(name, image, None if has_affine(image, None) else affine, execution)
+
+
+def placed_region(
+    name: str, region: ImageLike, affine: ArrayLike | None, execution: _native.Execution
+) -> _native.Region:
+    if is_path(region):
+        return _native.Region.of_text(region)
+    return _native.Region.of_volume(placed_volume(name, region, affine, execution))
+
+
+def region_list(regions: Any) -> list[ImageLike]:
+    """From none, one or several."""
+    if regions is None:
+        return []
+    return [regions] if is_path(regions) or isinstance(regions, SpatialImage | np.ndarray) else list(regions)
 
 
 class Space:
@@ -100,6 +128,7 @@ class Space:
 
     def __init__(self, of: _native.Volume, is_in_world: bool) -> None:
         self.is_in_world = is_in_world
+        self.grid = of.shape, of.affine
         self.shape = tuple(of.shape)
         self.affine: NDArray[np.float64] = np.array([*of.affine, [0, 0, 0, 1]], float)
 
@@ -109,26 +138,54 @@ class Space:
             raise UsageError(
                 f"{name} has an affine, and the image has none. Give affine too, or {name} as an array."
             )
-        if is_path(region):
-            return _native.Region.of_text(region, execution)
-        if isinstance(region, SpatialImage):
-            return _native.Region.of_volume(volume(name, region, None, execution), execution)
-        array = numbers(name, region)
-        if array.shape != self.shape:
+        if not has_affine(region, None) and (shape := numbers(name, region).shape) != self.shape:
             raise UsageError(
-                f"{name} has the shape {array.shape}, and the image {self.shape}. "
+                f"{name} has the shape {shape}, and the image {self.shape}. "
                 "Give a region on another grid as a nibabel image, and a sphere as 'X,Y,Z,R'."
             )
-        return _native.Region.of_volume(volume(name, array, self.affine, execution), execution)
+        return placed_region(name, region, self.affine, execution)
 
-    def mask(
-        self, mask: ImageLike | None, execution: _native.Execution
-    ) -> tuple[_native.Region | None, bool]:
-        """The region that was given, and whether the mask is automatic."""
-        word = mask.lower() if isinstance(mask, str) else ""
-        if mask is None or word in ("auto", "none"):
-            return None, word == "auto"
-        return self.region("mask", mask, execution), False
+    def mask(self, mask: ImageLike | None, execution: _native.Execution) -> _native.Region:
+        return self.region("mask", "none" if mask is None else mask, execution)
+
+
+class Maps(Mapping[str, NDArray[Any]]):
+    """What `fit` gives: float32 arrays by name, on the scan's grid and 0 outside the mask.
+
+    `tensor` holds xx, yy, zz, xy, xz and yz on its last axis. Diffusivities are in mm²/s.
+    `mask` is bool, so that it can index the others; nibabel saves it after `astype("uint8")`.
+    """
+
+    __module__ = "tracta.dti"
+
+    affine: NDArray[np.float64]
+    """From voxel indices to world RAS millimetres."""
+    voxels_unfit: int
+    """Voxels of the mask with too few usable samples. They hold 0."""
+    device: str
+    """The device that did the work."""
+    summary: dict[str, Any]
+    """What the command's `--json` gives, such as the shells that were used and the gradient check."""
+
+    # Mapping would compare the arrays as if each were one value.
+    __eq__ = object.__eq__
+
+    def __init__(self, maps: dict[str, NDArray[Any]], space: Space, summary: dict[str, Any]) -> None:
+        self._maps, self._is_in_world = maps, space.is_in_world
+        self.affine, self.summary = space.affine, summary
+        self.voxels_unfit, self.device = summary["fit"]["voxels_unfit"], summary["fit"]["device"]
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        return self._maps[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._maps)
+
+    def __len__(self) -> int:
+        return len(self._maps)
+
+    def __repr__(self) -> str:
+        return f"<Maps: {', '.join(self)}>"
 
 
 def _table_arrays(gradients: Any) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -144,13 +201,7 @@ def _table_arrays(gradients: Any) -> tuple[NDArray[Any], NDArray[Any]]:
     return b_values, vectors if vectors.shape[1] == 3 else vectors.T
 
 
-def gradient_table(
-    scan: _native.Volume,
-    gradients: GradientsLike | None,
-    axes: str | None,
-    is_in_world: bool,
-    execution: _native.Execution,
-) -> _native.Gradients:
+def gradient_table(gradients: GradientsLike | None, axes: str | None, is_in_world: bool) -> _native.Gradients:
     files: Any = [] if gradients is None else [gradients] if is_path(gradients) else gradients
     if gradients is None or (
         isinstance(files, tuple | list) and len(files) in (1, 2) and all(map(is_path, files))
@@ -159,9 +210,9 @@ def gradient_table(
             raise UsageError("a gradient file has the axes of its format. Give bvec_axes only with numbers.")
         if not is_in_world:
             raise UsageError("a gradient file's axes depend on the scan's affine. Give affine too.")
-        return _native.Gradients.of_files(scan, [os.fspath(file) for file in files], execution)
+        return _native.Gradients.of_files([os.fspath(file) for file in files])
     if axes in ("fsl", "world") and not is_in_world:
         raise UsageError(f"the axes '{axes}' depend on the scan's affine. Give affine too.")
     axes = axes or ("fsl" if is_in_world else "voxel")
     b_values, vectors = _table_arrays(gradients)
-    return _native.Gradients.of_arrays(scan, b_values.tolist(), vectors.tolist(), axes, execution)
+    return _native.Gradients.of_arrays(b_values.tolist(), vectors.tolist(), axes)

@@ -8,76 +8,81 @@ A region is an image, matched in world space; an array on the grid at hand; or t
 such as "12,-20,8,5", "plane:x=0" or "atlas.nii.gz:17".
 """
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Literal, overload
+import json
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any, Literal, TypeAlias, TypedDict, TypeVar, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arguments import execution, is_path, numbers, whole, whole_or_zero
-from ._errors import UsageError, warn
+from ._arguments import FilePath, execution, is_path, numbers, option_texts
+from ._errors import UsageError
+from ._fibres import Fibres
 from ._volumes import (
     GradientsLike,
     ImageLike,
+    Maps,
     Space,
-    SpatialImage,
     gradient_table,
     has_affine,
     is_symmetric_matrix,
+    placed_region,
+    region_list,
     volume,
 )
 
-__all__ = ["Fibres", "Maps", "Tracker", "fit"]
+__all__ = ["Check", "Fibres", "Maps", "Run", "TrackOptions", "Tracker", "check", "fit", "run", "stats"]
 
-_DEFAULT_MAPS = ("fa", "md", "ad", "rd", "ra", "vr", "v1", "rgb", "s0", "tensor", "mask")
-
-
-class Maps(Mapping[str, NDArray[Any]]):
-    """What `fit` gives: float32 arrays by name, on the scan's grid and 0 outside the mask.
-
-    `tensor` holds xx, yy, zz, xy, xz and yz on its last axis. Diffusivities are in mm²/s.
-    `mask` is bool, so that it can index the others; nibabel saves it after `astype("uint8")`.
-    """
-
-    affine: NDArray[np.float64]
-    """From voxel indices to world RAS millimetres."""
-    voxels_unfit: int
-    """Voxels of the mask with too few usable samples. They hold 0."""
-    device: str
-    """The device that did the work."""
-
-    # Mapping would compare the arrays as if each were one value.
-    __eq__ = object.__eq__
-
-    def __init__(self, maps: dict[str, NDArray[Any]], space: Space, voxels_unfit: int, device: str) -> None:
-        self._maps, self._is_in_world = maps, space.is_in_world
-        self.affine, self.voxels_unfit, self.device = space.affine, voxels_unfit, device
-
-    def __getitem__(self, name: str) -> NDArray[Any]:
-        return self._maps[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._maps)
-
-    def __len__(self) -> int:
-        return len(self._maps)
-
-    def __repr__(self) -> str:
-        return f"<Maps: {', '.join(self)}>"
+BvecAxes: TypeAlias = Literal["fsl", "voxel", "world"]
+Method: TypeAlias = Literal["ols", "wls", "iwls"]
+TensorLayout: TypeAlias = Literal["mrtrix", "fsl", "dipy", "symmatrix"]
+_Call = TypeVar("_Call", bound=Callable[..., Any])
 
 
+class TrackOptions(TypedDict, total=False):
+    """The keywords of `Tracker.track`, whose help describes them, and of `run`."""
+
+    seed_mask: ImageLike | None
+    seed_points: ArrayLike | FilePath | None
+    include: Sequence[ImageLike]
+    exclude: Sequence[ImageLike]
+    seeds: int | None
+    select: int | None
+    rng_seed: int
+    integrator: Literal["euler", "rk2", "rk4"]
+    step: float | None
+    angle: float
+    fa_stop: float
+    min_length: float | None
+    max_length: float | None
+
+
+def _with_help(options: Mapping[str, str], indent: int) -> Callable[[_Call], _Call]:
+    """Ends a docstring with the library's own help for those options."""
+
+    def add_help(call: _Call) -> _Call:
+        lines = (f"\n{' ' * indent}{name}: {text.replace('--', '')}." for name, text in options.items())
+        call.__doc__ = (call.__doc__ or "").rstrip() + "".join(lines)
+        return call
+
+    return add_help
+
+
+@_with_help(_native.fit_help, 8)
 def fit(
     dwi: ImageLike,
     gradients: GradientsLike | None = None,
     *,
     affine: ArrayLike | None = None,
-    bvec_axes: Literal["fsl", "voxel", "world"] | None = None,
+    bvec_axes: BvecAxes | None = None,
     mask: ImageLike | None = "auto",
-    method: Literal["ols", "wls", "iwls"] = "iwls",
-    maps: Sequence[str] = _DEFAULT_MAPS,
+    method: Method | None = None,
     bmax: float | None = None,
+    maps: Sequence[str] = _native.default_maps,
     device: str = "auto",
     threads: int | None = None,
 ) -> Maps:
@@ -93,61 +98,171 @@ def fit(
             a .bvec: the voxel axes, with the first reversed where the affine's determinant is positive.
             "voxel" is the array's axes, and "world" is RAS. An array without an affine has only its own.
         mask: "auto" finds the brain, None takes every voxel, and anything else is a region.
-        method: "wls" weights as DIPY does, and "iwls" as MRtrix3 does.
         maps: Beside the defaults there are trace, l1, l2, l3, v2, v3, cl, cp, cs, mode and residual.
-        bmax: Leaves out the volumes with a higher b, in s/mm².
     """
-    if gradients is None and not is_path(dwi):
-        raise UsageError("a scan in memory has no gradient table. Give gradients, or the scan's path.")
     settings = execution(device, threads)
-    scan = volume("dwi", dwi, affine, settings)
-    space = Space(scan, has_affine(dwi, affine))
-    table = gradient_table(scan, gradients, bvec_axes, space.is_in_world, settings)
-    names = maps.replace(",", " ").split() if isinstance(maps, str) else list(maps)
-    max_b = math.inf if bmax is None else bmax
-    if not max_b > 0:
-        raise UsageError(f"bmax takes a number above 0, not {bmax}.")
-    arrays, unfit, used = _native.fit(
-        scan, table, *space.mask(mask, settings), method, names, max_b, settings
-    )
-    return Maps(arrays, space, unfit, used)
+    request, space = _fit_request(dwi, gradients, affine, bvec_axes, mask, method, bmax, settings)
+    arrays, summary = request.fit(_map_list(maps), settings)
+    return Maps(arrays, space, json.loads(summary))
 
 
-class Fibres(Sequence[NDArray[np.float32]]):
-    """A sequence of fibres, each a view of some rows of `points`.
+@dataclass(frozen=True, eq=False)
+class Check:
+    """What `check` gives."""
 
-    `nibabel.streamlines.Tractogram(fibres, affine_to_rasmm=numpy.eye(4))` takes it as it is.
+    verdict: Literal["right", "wrong", "unclear"]
+    message: str
+    axes: str
+    """Those of the table to use, in terms of the given one's, such as "x -y z"."""
+    ranking: dict[str, float] = field(repr=False)
+    """The fibres' mean length in millimetres for each of the 24 flips and swaps, longest first."""
+    bvals: NDArray[np.float64] = field(repr=False)
+    bvecs: NDArray[np.float64] = field(repr=False)
+    """The table to use, a row a volume: in the axes of the numbers that were given, or else of a .bvec."""
+
+
+def check(
+    dwi: ImageLike,
+    gradients: GradientsLike | None = None,
+    *,
+    affine: ArrayLike | None = None,
+    bvec_axes: BvecAxes | None = None,
+    mask: ImageLike | None = "auto",
+    method: Method | None = None,
+    bmax: float | None = None,
+    device: str = "auto",
+    threads: int | None = None,
+) -> Check:
+    """Finds a flipped or swapped gradient table, as `tracta dti check` does. The arguments are `fit`'s."""
+    settings = execution(device, threads)
+    request, _ = _fit_request(dwi, gradients, affine, bvec_axes, mask, method, bmax, settings)
+    summary, message, b_values, vectors = request.check(settings)
+    found = json.loads(summary)["gradient_check"]
+    ranking = {variant["axes"]: variant["mean_length_mm"] for variant in found["ranking"]}
+    return Check(found["verdict"], message, found["best"], ranking, np.array(b_values), np.array(vectors))
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """What `run` gives."""
+
+    maps: Maps
+    fibres: Fibres
+    verdict: Literal["good", "unknown", "caution", "problem"]
+    """The gravest of the report's checks, which `summary["report"]["checks"]` lists."""
+    report: str = field(repr=False)
+    """The text of report.html."""
+    summary: dict[str, Any] = field(repr=False)
+    """What the command's `--json` gives of each step."""
+
+
+def run(
+    dwi: ImageLike,
+    gradients: GradientsLike | None = None,
+    *,
+    output: FilePath | None = None,
+    force: bool = False,
+    affine: ArrayLike | None = None,
+    bvec_axes: BvecAxes | None = None,
+    mask: ImageLike | None = "auto",
+    method: Method | None = None,
+    bmax: float | None = None,
+    fix_gradients: bool = False,
+    maps: Sequence[str] = _native.default_maps,
+    format: Literal["nii.gz", "nii", "nrrd"] = "nii.gz",
+    tensor_layout: TensorLayout | None = None,
+    device: str = "auto",
+    threads: int | None = None,
+    **tracking: Unpack[TrackOptions],
+) -> Run:
+    """From a scan to its mask, gradient check, maps, fibres and report, as `tracta dti run` does.
+
+    It takes the arguments of `fit` and of `Tracker.track`, and these:
+
+    Args:
+        output: A folder that gets the same files as the command's. Without it nothing is written.
+        force: Replaces the results in that folder.
+        format: Of the maps' files.
+        tensor_layout: Of the tensor's file.
     """
+    settings = execution(device, threads)
+    request, space = _fit_request(dwi, gradients, affine, bvec_axes, mask, method, bmax, settings)
+    given = {"bvec_axes": bvec_axes, "mask": mask, "method": method, "bmax": bmax, **tracking}
+    keywords = (
+        f"{name}={_shown(value)}" for name, value in given.items() if value is not None or name == "mask"
+    )
+    call = f"tracta.dti.run({', '.join([_shown(dwi), _shown(gradients), *keywords])})"
+    arrays, fibres, report, text = request.run(
+        _track_request(space, tracking, settings),
+        _map_list(maps),
+        output,
+        format,
+        tensor_layout,
+        fix_gradients,
+        force,
+        call,
+        settings,
+    )
+    summary = json.loads(text)
+    tracked = _tracked(fibres, space, summary)
+    return Run(Maps(arrays, space, summary), tracked, summary["report"]["verdict"], report, summary)
 
-    points: NDArray[np.float32]
-    """Every fibre's points, end to end, in world RAS millimetres."""
-    offsets: NDArray[np.int64]
-    """Fibre i is `points[offsets[i]:offsets[i + 1]]`."""
-    seeds: int
-    """How many were tried."""
-    device: str
-    """The device that did the work."""
 
-    def __init__(
-        self, points: NDArray[np.float32], offsets: NDArray[np.int64], seeds: int, device: str
-    ) -> None:
-        self.points, self.offsets, self.seeds, self.device = points, offsets, seeds, device
+def stats(
+    subjects: Maps | FilePath | Iterable[FilePath] | Mapping[str, Maps | FilePath],
+    *,
+    rois: Mapping[str, ImageLike] | None = None,
+    labels: ImageLike | None = None,
+    label_table: FilePath | None = None,
+    affine: ArrayLike | None = None,
+    threads: int | None = None,
+) -> list[dict[str, Any]]:
+    """The rows of `tracta dti stats`, which `pandas.DataFrame` takes as they are.
 
-    @overload
-    def __getitem__(self, index: int) -> NDArray[np.float32]: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[NDArray[np.float32]]: ...
-    def __getitem__(self, index: int | slice) -> NDArray[np.float32] | list[NDArray[np.float32]]:
-        chosen = range(len(self))[index]
-        if isinstance(chosen, range):
-            return [self[fibre] for fibre in chosen]
-        return self.points[self.offsets[chosen] : self.offsets[chosen + 1]]
+    Each has `subject`, `region`, `map`, `n`, `mean`, `sd` and `median`. A value that does not exist is NaN.
 
-    def __len__(self) -> int:
-        return len(self.offsets) - 1
-
-    def __repr__(self) -> str:
-        return f"<Fibres: {len(self):,} of {len(self.points):,} points>"
+    Args:
+        subjects: Folders of maps, each named as the command names it; or folders and results of `fit` by
+            name; or one such result, whose subject is "scan".
+        rois: Regions by name. With neither them nor `labels`, the one region is the fit's mask.
+        labels: An image whose every label is a region. In its path, and in a region's, {subject} stands
+            for the subject's name.
+        label_table: A file with the labels' names.
+        affine: Of regions and labels that are arrays; by default that of a single result of `fit`.
+    """
+    settings = execution("cpu", threads)
+    if isinstance(subjects, Maps):
+        subjects, affine = {"scan": subjects}, subjects.affine if affine is None else affine
+    if not isinstance(subjects, Mapping):
+        folders: list[Any] = [subjects] if is_path(subjects) else list(subjects)  # type: ignore[arg-type]
+        if not all(map(is_path, folders)):
+            raise UsageError("give the results of fit() by name, as in {'s01': maps}.")
+        subjects = dict(zip(map(str, _native.subject_names(folders)), folders, strict=True))
+    tables = _native.region_statistics(
+        [
+            (str(name), None, {map: volume(map, array, one.affine, settings) for map, array in one.items()})
+            if isinstance(one, Maps)
+            else (str(name), one, {})
+            for name, one in subjects.items()
+        ],
+        [(name, placed_region(name, region, affine, settings)) for name, region in (rois or {}).items()],
+        None if labels is None else placed_region("labels", labels, affine, settings),
+        label_table,
+        settings,
+    )
+    return [
+        {
+            "subject": subject,
+            "region": region,
+            "map": map,
+            "n": int(n),
+            "mean": mean,
+            "sd": sd,
+            "median": median,
+        }
+        for subject, (regions, maps, values) in zip(subjects, tables, strict=True)
+        for (region, map), (n, mean, sd, median) in zip(product(regions, maps), values.tolist(), strict=True)
+    ]
 
 
 class Tracker:
@@ -167,7 +282,7 @@ class Tracker:
         tensor: Maps | ImageLike,
         *,
         affine: ArrayLike | None = None,
-        tensor_layout: Literal["mrtrix", "fsl", "dipy", "symmatrix"] | None = None,
+        tensor_layout: TensorLayout | None = None,
         mask: ImageLike | None = "auto",
         device: str = "auto",
         threads: int | None = None,
@@ -177,7 +292,7 @@ class Tracker:
             if "tensor" not in tensor:
                 raise UsageError("these maps lack the tensor. Fit with 'tensor' among the maps.")
             if affine is not None or tensor_layout is not None:
-                raise UsageError("what fit gives has its own affine and layout. Give neither.")
+                raise UsageError("do not pass affine or tensor_layout with the result of fit(): it has both.")
             affine, tensor = tensor.affine, tensor["tensor"]
         elif tensor_layout is None and is_symmetric_matrix(tensor):
             raise UsageError(
@@ -193,68 +308,83 @@ class Tracker:
         self._threads = threads
         self._space = Space(tensors, is_in_world)
         self._tracker = _native.Tracker.of_tensors(
-            tensors, tensor_layout, *self._space.mask(mask, settings), settings
+            tensors, tensor_layout, self._space.mask(mask, settings), settings
         )
 
-    def track(
-        self,
-        *,
-        seed_mask: ImageLike | None = None,
-        seed_points: ArrayLike | None = None,
-        seeds: int | None = None,
-        select: int | None = None,
-        rng_seed: int = 0,
-        include: Sequence[ImageLike] = (),
-        exclude: Sequence[ImageLike] = (),
-        integrator: Literal["euler", "rk2", "rk4"] = "rk4",
-        step: float | None = None,
-        angle: float = 45,
-        fa_stop: float = 0.15,
-        min_length: float = 10,
-        max_length: float = 300,
-        threads: int | None = None,
-    ) -> Fibres:
+    @_with_help(_native.track_help, 12)
+    def track(self, *, threads: int | None = None, **options: Unpack[TrackOptions]) -> Fibres:
         """Grows a fibre both ways from each seed, as `tracta dti track` does.
+
+        Lengths are in millimetres, and the angle is in degrees.
 
         Args:
             seed_mask: The region in which seeds fall; by default the tracker's mask.
-            seed_points: Seeds instead as rows of x, y and z.
-            seeds: How many to try; by default 200,000, or 1,000 for each of `select`.
-            select: Stops once this many fibres are kept.
+            seed_points: Seeds instead as rows of x, y and z, or a file of them.
             include: Regions that a fibre must all touch.
             exclude: Regions that it must not touch.
-            step: In millimetres, like the lengths; by default half the smallest voxel side.
-            angle: The sharpest turn between steps, in degrees.
         """
         settings = execution("cpu", self._threads if threads is None else threads)
-        if step is not None and not step > 0:
-            raise UsageError("the step must be above 0.")
-        if seeds is not None and np.ndim(seeds):
-            raise UsageError("seeds is how many to try. Give points as seed_points.")
-        counts = whole_or_zero("seeds", seeds), whole_or_zero("select", select), whole("rng_seed", rng_seed)
-        fibres = Fibres(
-            *self._tracker.track(
-                None if seed_mask is None else self._space.region("seed_mask", seed_mask, settings),
-                _seed_rows(seed_points),
-                counts,
-                self._regions("include", include, settings),
-                self._regions("exclude", exclude, settings),
-                integrator,
-                (step or 0, angle, fa_stop, min_length, max_length),
-                settings,
-            )
-        )
-        if select is not None and len(fibres) < select:
-            warn(f"only {len(fibres):,} of the {select:,} fibres were found from {fibres.seeds:,} seeds.")
-        return fibres
+        fibres, summary = self._tracker.track(_track_request(self._space, options, settings), settings)
+        return _tracked(fibres, self._space, json.loads(summary))
 
-    def _regions(self, name: str, regions: Any, settings: _native.Execution) -> list[_native.Region]:
-        if regions is None:
-            return []
-        is_single = is_path(regions) or isinstance(regions, SpatialImage | np.ndarray)
-        return [
-            self._space.region(name, region, settings) for region in ([regions] if is_single else regions)
-        ]
+
+def _fit_request(
+    dwi: ImageLike,
+    gradients: GradientsLike | None,
+    affine: ArrayLike | None,
+    bvec_axes: BvecAxes | None,
+    mask: ImageLike | None,
+    method: Method | None,
+    bmax: float | None,
+    settings: _native.Execution,
+) -> tuple[_native.FitRequest, Space]:
+    if gradients is None and not is_path(dwi):
+        raise UsageError("a scan in memory has no gradient table. Give gradients, or the scan's path.")
+    scan = volume("dwi", dwi, affine, settings)
+    space = Space(scan, has_affine(dwi, affine))
+    table = gradient_table(gradients, bvec_axes, space.is_in_world)
+    options = option_texts({"method": method, "bmax": bmax})
+    return _native.FitRequest(scan, table, space.mask(mask, settings), options), space
+
+
+def _map_list(maps: Sequence[str]) -> str:
+    return maps if isinstance(maps, str) else ",".join(maps)
+
+
+def _track_request(space: Space, options: TrackOptions, settings: _native.Execution) -> _native.TrackRequest:
+    rest: dict[str, Any] = dict(options)
+    seed_mask, seed_points = rest.pop("seed_mask", None), rest.pop("seed_points", None)
+    include, exclude = (
+        [space.region(name, region, settings) for region in region_list(rest.pop(name, None))]
+        for name in ("include", "exclude")
+    )
+    if np.ndim(rest.get("seeds", 0)):
+        raise UsageError("seeds is how many to try. Give points as seed_points.")
+    return _native.TrackRequest(
+        None if seed_mask is None else space.region("seed_mask", seed_mask, settings),
+        seed_points if is_path(seed_points) else None,
+        _seed_rows(None if is_path(seed_points) else seed_points),
+        include,
+        exclude,
+        option_texts(rest),
+    )
+
+
+def _tracked(arrays: "_native.FibreArrays", space: Space, summary: dict[str, Any]) -> Fibres:
+    return Fibres(*arrays, space.grid, summary["tracking"]["seeds"], summary["tracking"]["device"])
+
+
+def _shown(value: object) -> str:
+    """An argument as a report shows it, without its folder."""
+    if is_path(value):
+        return repr(os.path.basename(value))
+    if isinstance(value, list | tuple) and len(value) <= 8:
+        return f"[{', '.join(map(_shown, value))}]"
+    return (
+        str(value)
+        if value is None or isinstance(value, int | float | np.generic)
+        else f"<{type(value).__name__}>"
+    )
 
 
 def _seed_rows(seed_points: ArrayLike | None) -> NDArray[np.float32]:

@@ -145,7 +145,7 @@ def test_regions_come_as_text_arrays_and_images():
     kept = [tracker.track(seeds=300, include=[form]).points for form in forms]
     assert 0 < len(kept[0]) < len(tracker.track(seeds=300).points)
     assert all(np.array_equal(points, kept[0]) for points in kept)
-    with pytest.warns(DataWarning, match="only 0 of the 1 "):
+    with pytest.warns(DataWarning, match="no fibre was kept"):
         assert tracker.track(select=1, include=half, exclude=half).points.shape == (0, 3)
 
 

@@ -131,7 +131,8 @@ nlohmann::json describe_scene(const Scene& scene, const Execution& execution) {
                        {"spacing", world_spacing(grid)},
                        {"bounds", {low, high}},
                        {"seed", {{"centre", centre}, {"radius", radius}}},
-                       {"settings", request_settings(tracking)}};
+                       {"settings", request_settings(tracking, scene.kind())},
+                       {"limits", request_limits()}};
   const auto [rows, offset] = inverse(grid.voxel_to_world);
   for (std::size_t axis = 0; axis < 3; ++axis) {
     about["world_to_voxel"].push_back({rows[axis][0], rows[axis][1], rows[axis][2], offset[axis]});

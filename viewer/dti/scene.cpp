@@ -5,33 +5,11 @@
 
 #include "base/core/progress.hpp"
 #include "base/math/algebra.hpp"
-#include "base/math/random.hpp"
 #include "mri/dti/measures.hpp"
+#include "mri/tracking/seeding.hpp"
 #include "mri/volume/samples.hpp"
 
 namespace tracta::viewer {
-namespace {
-
-Vec3 in_unit_cube(std::uint64_t seed, std::uint32_t draw) {
-  const auto words = random_words(0, seed, draw);
-  return {unit_interval(words[0]), unit_interval(words[1]), unit_interval(words[2])};
-}
-
-Vec3 in_box(const Box& box, std::uint64_t seed) {
-  Vec3 point = in_unit_cube(seed, 0);
-  for (std::size_t axis = 0; axis < 3; ++axis)
-    point[axis] = std::lerp(box.low[axis], box.high[axis], point[axis]);
-  return point;
-}
-
-Vec3 in_sphere(const Sphere& sphere, std::uint64_t seed) {
-  for (std::uint32_t draw = 0;; ++draw) {
-    const Vec3 offset = 2 * in_unit_cube(seed, draw) - Vec3{1, 1, 1};
-    if (norm(offset) <= 1) return sphere.centre + sphere.radius * offset;
-  }
-}
-
-}  // namespace
 
 Scene::Scene(const Image& tensor, std::shared_ptr<const Mask> mask, const Execution& execution)
     : engine_(Tracker(tensor, std::move(mask), execution)) {
@@ -69,19 +47,7 @@ TrackSummary Scene::track(const TrackRequest& tracking, const FibreSink& sink,
 }
 
 std::vector<Point> Scene::seed_points(const TrackRequest& tracking) const {
-  const std::optional<Region>& region = tracking.track.seed_region;
-  const Box voxel_centres{{}, voxel_coordinates(grid(), grid().voxel_count() - 1)};
-  std::vector<Point> points(tracking.track.seeds);
-  for (std::size_t seed = 0; seed < points.size(); ++seed) {
-    if (!region) {
-      points[seed] = to_point(grid().voxel_to_world * in_box(voxel_centres, seed));
-    } else if (const auto* sphere = std::get_if<Sphere>(&*region)) {
-      points[seed] = to_point(in_sphere(*sphere, seed));
-    } else {
-      points[seed] = to_point(in_box(std::get<Box>(*region), seed));
-    }
-  }
-  return points;
+  return mri::first_seeds(tracking.track, grid());
 }
 
 }  // namespace tracta::viewer

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "mri/tracking/options.hpp"
 #include "mri/volume/regions.hpp"
 #include "tracta/error.hpp"
 
@@ -15,11 +15,8 @@ namespace {
 
 using nlohmann::json;
 
-/// In the order of `Integrator`.
-constexpr std::array<std::string_view, 3> kIntegratorNames{"euler", "rk2", "rk4"};
 /// Far outside any image, and far inside the range of a float.
 constexpr double kMaxMillimetres = 1e9;
-constexpr double kMaxTimeStep = 1e30;
 
 /// Null where there is none.
 const json& member(const json& object, const char* name) {
@@ -32,16 +29,6 @@ double checked_number(const json& value, const char* name, double low, double hi
   const double number = value.is_number() ? value.get<double>() : NAN;
   if (number >= low && number <= high) return number;
   throw UsageError(fmt::format("{} takes a number from {} to {}.", name, low, high));
-}
-
-double number_member(const json& request, const char* name, double high) {
-  return checked_number(member(request, name), name, 0, high);
-}
-
-double positive_member(const json& request, const char* name, double high) {
-  const double number = number_member(request, name, high);
-  if (number == 0) throw UsageError(fmt::format("{} takes a number above 0.", name));
-  return number;
 }
 
 std::uint32_t count_member(const json& request, const char* name, double high) {
@@ -92,8 +79,38 @@ std::string region_option(std::string_view option, const Region& region) {
   return fmt::format(" {}=box:{},{}", option, fmt::join(box.low, ","), fmt::join(box.high, ","));
 }
 
-std::string_view integrator_name(const TrackRequest& tracking) {
-  return kIntegratorNames[static_cast<std::size_t>(tracking.track.integrator)];
+/// Those that the request names.
+template <class Options>
+void read_options(const json& request, OptionTable<Options> table, Options& options) {
+  for (const Option<Options>& option : table) {
+    const std::string name(option.name);
+    if (!request.contains(name)) continue;
+    const json& value = request[name];
+    const bool is_choice = value.is_string() && !option.choices.empty();
+    option.set(options, name,
+               is_choice           ? value.get<std::string>()
+               : value.is_number() ? value.dump()
+                                   : value.type_name());
+  }
+}
+
+template <class Options>
+void write_options(OptionTable<Options> table, const Options& options, json& settings) {
+  for (const Option<Options>& option : table) {
+    const std::string text = option.text(options);
+    if (!text.empty())
+      settings[std::string(option.name)] = option.choices.empty() ? json::parse(text) : json(text);
+  }
+}
+
+template <class Options>
+std::string command_words(OptionTable<Options> table, const Options& options) {
+  std::vector<std::string> words;
+  for (const Option<Options>& option : table) {
+    const std::string text = option.text(options);
+    if (!text.empty()) words.push_back(option.flag() + " " + text);
+  }
+  return fmt::to_string(fmt::join(words, " "));
 }
 
 }  // namespace
@@ -107,54 +124,42 @@ const std::string& text_member(const json& request, const char* name) {
 TrackRequest parse_track_request(const json& request, SceneKind kind) {
   TrackRequest tracking;
   auto& [track, flow] = tracking;
-  const auto* const integrator = std::ranges::find(kIntegratorNames, text_member(request, "integrator"));
-  if (integrator == kIntegratorNames.end()) throw UsageError("integrator takes euler, rk2 or rk4.");
-  track.integrator = flow.integrator = static_cast<Integrator>(integrator - kIntegratorNames.begin());
   track.seeds = count_member(request, "seeds", kMaxRequestSeeds);
   parse_regions(member(request, "regions"), kind, track);
 
   if (kind == SceneKind::field) {
-    flow.step = positive_member(request, "step", kMaxTimeStep);
-    flow.steps = count_member(request, "steps", kMaxRequestSteps);
+    count_member(request, "steps", kMaxRequestSteps);
+    read_options(request, mri::flow_option_table(), flow);
     if (!member(request, "both").is_boolean()) throw UsageError("both takes true or false.");
     flow.both_ways = member(request, "both").get<bool>();
     return tracking;
   }
-  track.step_mm = positive_member(request, "step", kMaxMillimetres);
-  track.max_angle_deg = positive_member(request, "angle", 90);
-  track.fa_stop = number_member(request, "fa_stop", 1);
-  track.min_length_mm = number_member(request, "min_length", kMaxMillimetres);
-  track.max_length_mm = positive_member(request, "max_length", kMaxMillimetres);
-  if (track.min_length_mm > track.max_length_mm) throw UsageError("the minimum length is above the maximum.");
-  if (track.max_length_mm > kMaxRequestSteps * track.step_mm) {
+  read_options(request, mri::track_option_table(), track);
+  if (!(track.max_length_mm > 0 && track.max_length_mm <= kMaxRequestSteps * track.step_mm)) {
     throw UsageError(fmt::format("a fibre may take up to {} steps. Take a longer step.", kMaxRequestSteps));
   }
+  if (track.min_length_mm > track.max_length_mm) throw UsageError("the minimum length is above the maximum.");
   return tracking;
 }
 
-json request_settings(const TrackRequest& tracking) {
-  const auto& [track, flow] = tracking;
-  return {{"integrator", integrator_name(tracking)},
-          {"seeds", track.seeds},
-          {"step", track.step_mm > 0 ? track.step_mm : flow.step},
-          {"angle", track.max_angle_deg},
-          {"fa_stop", track.fa_stop},
-          {"min_length", track.min_length_mm},
-          {"max_length", track.max_length_mm},
-          {"steps", flow.steps},
-          {"both", flow.both_ways}};
+json request_settings(const TrackRequest& tracking, SceneKind kind) {
+  json settings{{"both", tracking.flow.both_ways}};
+  write_options(mri::track_option_table(), tracking.track, settings);
+  if (kind == SceneKind::field) write_options(mri::flow_option_table(), tracking.flow, settings);
+  return settings;
+}
+
+json request_limits() {
+  json limits;
+  for (const auto& option : mri::track_option_table()) limits[std::string(option.name)] = option.bounds.high;
+  return limits;
 }
 
 std::string request_options(const TrackRequest& tracking, SceneKind kind) {
   const auto& [track, flow] = tracking;
-  std::string options = fmt::format("--integrator {}", integrator_name(tracking));
-  if (kind == SceneKind::field) {
-    return options +
-           fmt::format(" --step {} --steps {}{}", flow.step, flow.steps, flow.both_ways ? " --both" : "");
-  }
-  options += fmt::format(" --step {} --angle {} --fa-stop {} --min-length {} --max-length {} --seeds {}",
-                         track.step_mm, track.max_angle_deg, track.fa_stop, track.min_length_mm,
-                         track.max_length_mm, track.seeds);
+  if (kind == SceneKind::field)
+    return command_words(mri::flow_option_table(), flow) + (flow.both_ways ? " --both" : "");
+  std::string options = command_words(mri::track_option_table(), track);
   if (track.seed_region) options += region_option("--seed-mask", *track.seed_region);
   for (const Region& region : track.include) options += region_option("--include", region);
   for (const Region& region : track.exclude) options += region_option("--exclude", region);

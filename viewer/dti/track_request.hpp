@@ -25,7 +25,9 @@ struct TrackRequest {
 TrackRequest parse_track_request(const nlohmann::json& request, SceneKind kind);
 
 /// The page's settings: all of a request but its regions.
-nlohmann::json request_settings(const TrackRequest& tracking);
+nlohmann::json request_settings(const TrackRequest& tracking, SceneKind kind);
+/// The most that each of the tracker's settings may be.
+nlohmann::json request_limits();
 
 /// For `dti track` or for `flow`, whose seeds are not among them. Every number is exact, and no word
 /// needs quoting.

@@ -1,59 +1,42 @@
 // The page that tells whether a diffusion scan, and what was made of it, can be used.
 #pragma once
 
+#include <functional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "base/plot/html.hpp"
-#include "mri/tracking/gradient_check.hpp"
-#include "tracta/dti.hpp"
-#include "tracta/tracking.hpp"
+#include "tracta/execution.hpp"
 
 namespace tracta::mri {
 
-/// The first few thousand fibres of a stream. Where seeds are random, so is this sample.
-class FibreSample {
- public:
-  void add(const FibreBatch& batch);
-  const FibreBatch& fibres() const { return fibres_; }
-
- private:
-  FibreBatch fibres_;
-};
-
-struct ScanStudy {
-  const Dwi& dwi;
-  const FitOptions& fit_options;
-  /// With the maps fa, md and rgb.
-  const FitResult& fit;
-  /// Of the table as it was given.
-  const GradientCheck& gradient_check;
-  bool gradients_fixed;
-  const TrackSummary& tracking;
-  const FibreSample& sample;
-};
-
-/// The checks and the pictures, which take all the time.
-struct ScanReview {
-  std::string description;
+/// What one step adds to the page.
+struct Section {
+  /// The heading of its figures, if it has any.
+  std::string title;
+  /// They stand at the top of the page.
   std::vector<plot::Finding> findings;
-  std::vector<std::size_t> outlier_volumes;
+  /// Each gives HTML. Drawing takes most of a report's time, so all are drawn side by side.
+  std::vector<std::function<std::string()>> figures;
+};
+
+struct ScanReport {
+  std::vector<plot::Finding> findings;
   std::string figures_html;
 };
 
-ScanReview review_scan(const ScanStudy& study, const Execution& execution);
+ScanReport join_sections(std::span<const Section> sections, const Execution& execution);
 
-/// How the results were made, in plain text.
+/// What only the front end knows of how the results were made, in plain text.
 struct Provenance {
-  std::string scan_name;
   std::string command;
-  std::string version;
-  std::string device;
   std::vector<std::pair<std::string, double>> stage_seconds;
   std::vector<std::string> warnings;
 };
 
-std::string scan_report_html(const ScanReview& review, const Provenance& provenance);
+std::string scan_report_html(std::string_view title, std::string_view description, const ScanReport& report,
+                             std::string_view devices, const Provenance& provenance);
 
 }  // namespace tracta::mri

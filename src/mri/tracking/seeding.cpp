@@ -95,6 +95,13 @@ std::uint64_t seed_count(const TrackOptions& options) {
          kSeedsPerSelected;
 }
 
+std::vector<Point> first_seeds(const TrackOptions& options, const Grid& field) {
+  const Seeder seeder = make_seeder(options, field, nullptr);
+  std::vector<Point> seeds(seed_count(options));
+  for (std::size_t index = 0; index < seeds.size(); ++index) seeds[index] = seeder(index);
+  return seeds;
+}
+
 void refuse_seeds_that_miss(const TrackOptions& options, const Path& name, const Grid& field,
                             const Mask* mask) {
   const Seeder seeder = make_seeder(options, field, mask);

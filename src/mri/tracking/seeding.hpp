@@ -35,6 +35,9 @@ Seeder make_seeder(const TrackOptions& options, const Grid& field, const Mask* m
 /// How many seeds `options` allows.
 std::uint64_t seed_count(const TrackOptions& options);
 
+/// All that `options` allows, where there is no mask. Fewer seeds are the first of these.
+std::vector<Point> first_seeds(const TrackOptions& options, const Grid& field);
+
 /// Throws unless one of the seeds, or of the first 100,000 random ones, lies in the field and the mask.
 /// `name` is that of the seeds' region or file.
 void refuse_seeds_that_miss(const TrackOptions& options, const Path& name, const Grid& field,

@@ -16,6 +16,7 @@ import { clamp, minus, moved, transformed } from "./vectors.js";
  * @property {{name: string, unit: string, high: number}[]} maps The first is the strength of a direction.
  * @property {{centre: Vec3, radius: number}} seed
  * @property {import("./bundle.js").Settings} settings
+ * @property {Record<string, number>} limits The most that each setting may be.
  * @property {string[]} formats
  * @property {string[]} files The fibre files of the command line.
  */

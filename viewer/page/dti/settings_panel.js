@@ -34,7 +34,7 @@ const INTEGRATORS = [
 
 /** @param {Workspace} workspace */
 export function trackingPanel(workspace) {
-  const { kind, settings } = workspace.scene.about;
+  const { kind, limits, settings } = workspace.scene.about;
   const bound = binder(
     () => workspace.active?.settings ?? settings,
     (moving) => workspace.retrack(moving),
@@ -43,8 +43,8 @@ export function trackingPanel(workspace) {
   const longest = Number((2 * workspace.scene.extent).toPrecision(1));
   const ofTensor = () => [
     slider("Step", { ...step, max: settings.step * 4, unit: "mm" }, bound("step")),
-    slider("Angle", { min: 1, max: 90, step: 1, unit: "°" }, bound("angle")),
-    slider("FA threshold", { min: 0, max: 0.9, step: 0.01 }, bound("fa_stop")),
+    slider("Angle", { min: 1, max: limits.angle, step: 1, unit: "°" }, bound("angle")),
+    slider("FA threshold", { min: 0, max: limits.fa_stop, step: 0.01 }, bound("fa_stop")),
     slider("Min length", { min: 0, max: longest / 2, step: longest / 400, unit: "mm" }, bound("min_length")),
     slider(
       "Max length",

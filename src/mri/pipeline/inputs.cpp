@@ -1,0 +1,84 @@
+#include "mri/pipeline/inputs.hpp"
+
+#include <fmt/core.h>
+
+#include "base/core/progress.hpp"
+#include "base/core/text.hpp"
+#include "mri/volume/masks.hpp"
+#include "mri/volume/regions.hpp"
+#include "mri/volume_io/image_file.hpp"
+#include "mri/volume_io/region_text.hpp"
+
+namespace tracta::mri {
+
+ImageHeader load_header(const Path& path, Job& job) {
+  ImageHeader header = job.timed("read", [&] { return read_image_header(path, job.execution); });
+  protect_image(header, job);
+  return header;
+}
+
+void protect_image(const ImageHeader& header, Job& job) {
+  // A caller's array has a name, but no file.
+  if (header.storage.files.empty()) return;
+  job.protect(header.path);
+  for (const Path& file : header.storage.files) {
+    if (file != header.path) job.protect(file);
+  }
+}
+
+Image load_image(const ImageHeader& header, const Job& job) {
+  return job.timed("read", [&] { return read_image(header, job.execution); });
+}
+
+Image load_scalar_image(const ImageHeader& header, const Job& job) {
+  if (header.image.volumes != 1) {
+    throw file_error(header.path, fmt::format("it has {} volumes", header.image.volumes),
+                     "Give an image of one number a voxel");
+  }
+  return load_image(header, job);
+}
+
+Region load_region(const RegionSource& source, Job& job) {
+  const auto read = [&](const ImageHeader& header, std::optional<double> label) {
+    return job.timed("read", [&] { return read_region_mask(header, label, job.execution); });
+  };
+  if (source.image) return read(*source.image, std::nullopt);
+  const auto parsed = parse_region(source.text);
+  if (const auto* shape = std::get_if<Region>(&parsed)) return *shape;
+  const auto& [path, label] = std::get<ImageRegion>(parsed);
+  check_region_file(path);
+  return read(load_header(path, job), label);
+}
+
+std::vector<Region> load_regions(std::span<const RegionSource> sources, std::string_view option, Job& job) {
+  std::vector<Region> regions;
+  for (const RegionSource& source : sources) {
+    const auto* mask =
+        std::get_if<std::shared_ptr<const Mask>>(&regions.emplace_back(load_region(source, job)));
+    if (mask != nullptr && count_inside(**mask) == 0) {
+      warn(job.execution,
+           fmt::format("{}: this region of {} has no voxel, so no fibre touches it.", source.text, option));
+    }
+  }
+  return regions;
+}
+
+bool is_automatic_mask(const RegionSource& mask) { return !mask.image && lower_case(mask.text) == "auto"; }
+
+std::shared_ptr<const Mask> load_mask(const RegionSource& mask, const Grid& grid, Job& job) {
+  if (!mask.image && lower_case(mask.text) == "none") return nullptr;
+  const Region region = load_region(mask, job);
+  Mask on_grid = rasterised(region, grid);
+  if (count_inside(on_grid) == 0) {
+    throw file_error(mask.text, "this mask has no voxel within the image",
+                     "Check that it is not empty, and that both lie in the same world space");
+  }
+  const auto* given = std::get_if<std::shared_ptr<const Mask>>(&region);
+  return given != nullptr ? *given : std::make_shared<const Mask>(std::move(on_grid));
+}
+
+Mask mask_on_grid(const std::shared_ptr<const Mask>& mask, const Grid& grid) {
+  return mask ? resampled(*mask, grid) : Mask{grid, std::vector<std::uint8_t>(grid.voxel_count(), 1)};
+}
+
+}  // namespace tracta::mri

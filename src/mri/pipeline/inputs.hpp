@@ -1,0 +1,39 @@
+// Loads images, regions and masks as users name them. Every message names the input at fault.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "mri/pipeline/job.hpp"
+#include "mri/volume_io/image_header.hpp"
+#include "tracta/region.hpp"
+
+namespace tracta::mri {
+
+ImageHeader load_header(const Path& path, Job& job);
+/// Notes the files of a header that was read before the job began.
+void protect_image(const ImageHeader& header, Job& job);
+Image load_image(const ImageHeader& header, const Job& job);
+/// Refuses an image of several volumes.
+Image load_scalar_image(const ImageHeader& header, const Job& job);
+
+struct RegionSource {
+  /// One of kRegionForms, or else what messages call `image`.
+  std::string text;
+  std::optional<ImageHeader> image;
+};
+
+Region load_region(const RegionSource& source, Job& job);
+/// Warns of one that is empty, as a region of `option`.
+std::vector<Region> load_regions(std::span<const RegionSource> sources, std::string_view option, Job& job);
+
+/// A mask is a region, "none", or "auto".
+bool is_automatic_mask(const RegionSource& mask);
+/// Null for "none". A mask from an image stays on its own grid. Refuses one that has no voxel in `grid`.
+std::shared_ptr<const Mask> load_mask(const RegionSource& mask, const Grid& grid, Job& job);
+/// The mask on that grid, where null stands for all of it.
+Mask mask_on_grid(const std::shared_ptr<const Mask>& mask, const Grid& grid);
+
+}  // namespace tracta::mri

@@ -1,0 +1,121 @@
+#include "mri/pipeline/map_files.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/core/progress.hpp"
+#include "base/core/text.hpp"
+#include "base/core/threads.hpp"
+#include "mri/dti/measures.hpp"
+#include "mri/volume/masks.hpp"
+#include "mri/volume_io/image_writer.hpp"
+
+namespace tracta::mri {
+namespace {
+
+Map map_named(std::string_view name) {
+  return static_cast<Map>(std::ranges::find(kMapNames, name) - kMapNames.begin());
+}
+
+Path map_path(const Path& folder, std::string_view name, std::string_view suffix) {
+  return folder / fmt::format("{}.{}", name, suffix);
+}
+
+/// They would pass for this fit's.
+void warn_of_older_maps(const Outputs& outputs, const Path& folder, const Execution& execution) {
+  const std::vector<Path> written = outputs.destinations();
+  std::vector<std::string_view> names(kMapNames.begin(), kMapNames.end());
+  names.emplace_back("mask");
+  std::vector<std::string> older;
+  for (const std::string_view name : names) {
+    for (const std::string_view format : kMapFormats) {
+      const Path file = map_path(folder, name, format);
+      if (std::error_code missing; exists(file, missing) && std::ranges::count(written, file) == 0)
+        older.push_back(file.filename());
+    }
+  }
+  if (older.empty()) return;
+  warn(execution, fmt::format("{}: it also holds maps that this fit does not replace: {}.", folder.string(),
+                              fmt::join(older, ", ")));
+}
+
+}  // namespace
+
+MapChoice::MapChoice(std::string_view list, std::string_view option) {
+  const std::string lower = lower_case(list);
+  for (const std::string_view name : words(lower, ", ")) {
+    if (name != "mask" && std::ranges::count(kMapNames, name) == 0) {
+      throw UsageError(fmt::format("{} has no map {}. Choose among {}, mask.", option, excerpt(name),
+                                   fmt::join(kMapNames, ", ")));
+    }
+    if (std::ranges::count(names, name) > 0) continue;
+    names.emplace_back(name);
+    if (name != "mask") maps.push_back(map_named(name));
+  }
+  if (names.empty()) throw UsageError(fmt::format("{} names no map.", option));
+}
+
+MapFiles::MapFiles(Outputs& outputs, const Path& folder, MapChoice choice, MapFormat format,
+                   const Execution& execution)
+    : outputs_(outputs), folder_(folder), choice_(std::move(choice)), format_(std::move(format)) {
+  if (format_.suffix == "nrrd" && format_.tensor_layout) {
+    warn(
+        execution,
+        "--tensor-layout has no effect on NRRD, whose tensor is always a 3D-symmetric-matrix in world axes.");
+  }
+  for (const std::string& name : choice_.names)
+    (name == "mask" ? mask_file_ : files_[map_named(name)]) =
+        &outputs.create(map_path(folder, name, format_.suffix));
+}
+
+Summary MapFiles::write(const FitStep& step, const Job& job) {
+  const Execution& execution = job.execution;
+  const Grid& grid = step.scan.header.image.grid;
+  warn_of_older_maps(outputs_, folder_, execution);
+  job.timed("write", [&] {
+    // Packing uses every thread on one file. Plain files are written side by side, the tensor early.
+    const std::vector<std::pair<Map, OutputFile*>> files(files_.rbegin(), files_.rend());
+    const unsigned threads = format_.suffix == "nii" ? thread_count(execution) : 1;
+    parallel_for(threads, files.size(), [&](std::size_t index, unsigned) {
+      const auto [map, file] = files[index];
+      const Image& image = step.fit.maps.at(map);
+      if (map == Map::tensor) {
+        write_tensors(*file, image, format_.tensor_layout.value_or(TensorLayout::mrtrix), execution);
+      } else {
+        write_image(*file, image, execution);
+      }
+    });
+    if (mask_file_ != nullptr)
+      write_image(*mask_file_, to_image(mask_on_grid(step.options.mask, grid)), execution);
+  });
+  Summary summary{
+      .lines = {fmt::format("Wrote {} to {}.", fmt::join(choice_.names, ", "), folder_.string())}};
+  if (step.is_mended) {
+    // These two belong together, so the b-values carry any scaling and the vectors none.
+    const std::vector<Gradient>& gradients = step.scan.table.gradients;
+    outputs_.create(folder_ / "fixed.bvec").write(format_fsl_bvec({gradients}, grid));
+    outputs_.create(folder_ / "fixed.bval").write(format_fsl_bval(gradients));
+    summary.lines.push_back(
+        fmt::format("Wrote the mended table to {} and fixed.bval.", (folder_ / "fixed.bvec").string()));
+  }
+  return summary;
+}
+
+std::optional<Path> find_map_file(const Path& folder, std::string_view name) {
+  std::optional<Path> found;
+  for (const std::string_view format : kMapFormats) {
+    const Path file = map_path(folder, name, format);
+    if (std::error_code missing; !exists(file, missing)) continue;
+    if (found) {
+      throw file_error(
+          folder,
+          fmt::format("it holds both {} and {}", found->filename().string(), file.filename().string()),
+          "Remove the one that is out of date");
+    }
+    found = file;
+  }
+  return found;
+}
+
+}  // namespace tracta::mri

@@ -1,0 +1,56 @@
+// The maps of a fit as files in a folder.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "mri/pipeline/fit_step.hpp"
+#include "mri/volume_io/tensor_file.hpp"
+
+namespace tracta::mri {
+
+inline constexpr std::string_view kDefaultMaps = "fa,md,ad,rd,ra,vr,v1,rgb,s0,tensor,mask";
+inline constexpr std::array<std::string_view, 3> kMapFormats{"nii.gz", "nii", "nrrd"};
+
+/// Those of kMapNames, and "mask".
+struct MapChoice {
+  /// Takes names in any letter case, between commas or blanks. `option` names the list in errors.
+  MapChoice(std::string_view list, std::string_view option);
+
+  /// Each once, as they were given.
+  std::vector<std::string> names;
+  /// Without the mask.
+  std::vector<Map> maps;
+};
+
+struct MapFormat {
+  /// One of kMapFormats.
+  std::string suffix;
+  std::optional<TensorLayout> tensor_layout;
+};
+
+class MapFiles {
+ public:
+  /// Make it before the long work, so that a refusal comes at once.
+  MapFiles(Outputs& outputs, const Path& folder, MapChoice choice, MapFormat format,
+           const Execution& execution);
+
+  /// With the gradient table too, where that was mended. It does not read the scan's samples.
+  Summary write(const FitStep& step, const Job& job);
+
+ private:
+  Outputs& outputs_;
+  Path folder_;
+  MapChoice choice_;
+  MapFormat format_;
+  std::map<Map, OutputFile*> files_;
+  OutputFile* mask_file_ = nullptr;
+};
+
+/// The map of this name in a folder that MapFiles wrote. Refuses one that is there in two formats.
+std::optional<Path> find_map_file(const Path& folder, std::string_view name);
+
+}  // namespace tracta::mri

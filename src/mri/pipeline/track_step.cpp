@@ -1,0 +1,104 @@
+#include "mri/pipeline/track_step.hpp"
+
+#include <fmt/core.h>
+
+#include "base/core/progress.hpp"
+#include "base/core/text.hpp"
+#include "mri/tracking/options.hpp"
+#include "mri/tracking/seeding.hpp"
+#include "mri/tract_io/fibre_file.hpp"
+#include "mri/volume/masks.hpp"
+#include "mri/volume_io/points_file.hpp"
+
+namespace tracta::mri {
+namespace {
+
+Region load_seed_region(const RegionSource& source, Job& job) {
+  Region region = load_region(source, job);
+  const auto* mask = std::get_if<std::shared_ptr<const Mask>>(&region);
+  if (mask != nullptr && count_inside(**mask) == 0) {
+    throw file_error(source.text, "the seed region is empty",
+                     "Give a mask that has a voxel set, or a label that occurs in it");
+  }
+  return region;
+}
+
+void warn_of_few_fibres(const TrackSummary& tracking, const TrackOptions& options,
+                        const Execution& execution) {
+  if (tracking.fibres == 0 && options.shard.count == 1) {
+    warn(execution, "no fibre was kept. Check the regions, --fa-stop and --min-length.");
+  } else if (tracking.fibres < options.select) {
+    warn(execution,
+         fmt::format("only {} of the {} fibres were found. {}.", with_commas(tracking.fibres),
+                     with_commas(options.select),
+                     options.seed_points.empty() ? "Raise --seeds" : "Each seed point gives at most one"));
+  }
+}
+
+Summary summary_of(const TrackSummary& tracking, const OutputFile* file) {
+  const double mean_length = tracking.fibres == 0
+                                 ? 0
+                                 : tracking.step * static_cast<double>(tracking.points - tracking.fibres) /
+                                       static_cast<double>(tracking.fibres);
+  Summary summary;
+  summary.figures["device"] = tracking.device;
+  summary.figures["tracking"] = {{"device", tracking.device}, {"seeds", tracking.seeds},
+                                 {"fibres", tracking.fibres}, {"points", tracking.points},
+                                 {"step_mm", tracking.step},  {"mean_length_mm", mean_length}};
+  summary.lines.push_back(fmt::format("Tracked {} of mean length {:.1f} mm from {}, on {}{}.",
+                                      count_of(tracking.fibres, "fibre"), mean_length,
+                                      count_of(tracking.seeds, "seed"), tracking.device,
+                                      file != nullptr ? ", into " + file->destination().string() : ""));
+  return summary;
+}
+
+}  // namespace
+
+TrackPlan plan_tracking(const TrackSettings& settings, Job& job) {
+  TrackPlan plan{settings.options};
+  TrackOptions& options = plan.options;
+  if (settings.seed_region && (settings.seed_file || !options.seed_points.empty()))
+    throw UsageError("give either --seed-mask or --seed-points, not both.");
+  check_track_options(options);
+  if (settings.seed_region) {
+    options.seed_region = load_seed_region(*settings.seed_region, job);
+    plan.seeds_name = settings.seed_region->text;
+  }
+  if (settings.seed_file) options.seed_points = load_points(*settings.seed_file, job);
+  if (!options.seed_points.empty()) {
+    plan.seeds_name = settings.seed_file.value_or("seed_points");
+    if (options.seeds > options.seed_points.size())
+      warn(job.execution, "each seed point is tried once, so there are fewer seeds than --seeds.");
+  }
+  options.include = load_regions(settings.include, "--include", job);
+  options.exclude = load_regions(settings.exclude, "--exclude", job);
+  return plan;
+}
+
+std::vector<Point> load_points(const Path& path, Job& job) {
+  job.protect(path);
+  return job.timed("read", [&] { return read_points(path); });
+}
+
+TensorTracker::TensorTracker(const TensorInput& input, const Job& job)
+    : grid_(input.tensor.grid),
+      mask_(input.mask),
+      tracker_(job.timed("field", [&] { return Tracker(input.tensor, input.mask, job.execution); })) {}
+
+TrackStep TensorTracker::track(const TrackPlan& plan, OutputFile* file, const FibreSink& sink,
+                               const Job& job) const {
+  const TrackOptions& options = plan.options;
+  if (!plan.seeds_name.empty()) refuse_seeds_that_miss(options, plan.seeds_name, grid_, mask_.get());
+  const std::unique_ptr<FibreWriter> writer = file != nullptr ? make_fibre_writer(*file, grid_) : nullptr;
+  const auto deliver = [&](const FibreBatch& fibres) {
+    if (writer) writer->write(fibres);
+    if (sink) sink(fibres);
+  };
+  const TrackSummary tracking =
+      job.timed("track", [&] { return tracker_.track(options, deliver, job.execution); });
+  if (writer) job.timed("write", [&] { writer->finish(); });
+  warn_of_few_fibres(tracking, options, job.execution);
+  return {tracking, summary_of(tracking, file)};
+}
+
+}  // namespace tracta::mri
