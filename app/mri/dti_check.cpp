@@ -10,7 +10,7 @@ namespace {
 std::string ranking_table(const mri::GradientCheck& check) {
   std::string text = "rank  axes      mean length (mm)\n";
   for (std::size_t rank = 0; rank < check.ranking.size(); ++rank) {
-    text += fmt::format("{:4}  {:8}  {:6.1f}{}\n", rank + 1, check.ranking[rank].axes,
+    text += fmt::format("{:4}  {:8}  {:6.2f}{}\n", rank + 1, check.ranking[rank].axes,
                         check.ranking[rank].mean_length_mm, rank == check.given ? "  as given" : "");
   }
   return text;
@@ -38,11 +38,7 @@ void run_dti_check(Session& session) {
   if (!arguments.given("--json")) print(ranking_table(check) + mri::describe(check) + "\n");
 
   if (bvec == nullptr) return;
-  if (check.verdict == mri::GradientVerdict::unclear && check.chosen != check.given) {
-    warn(session.execution(),
-         "the table that is written is not the one given, but no clear winner either. Look at the fibres "
-         "before you use it.");
-  }
+  mri::refuse_unmendable_table(step);
   table.gradients = mri::with_variant(table.gradients, check.ranking[check.chosen]);
   bvec->write(mri::format_fsl_bvec(table, step.scan.image.grid));
   if (bval != nullptr) bval->write(mri::format_fsl_bval(table.gradients));
@@ -56,7 +52,9 @@ void run_dti_check(Session& session) {
 Command dti_check_command() {
   return {"dti check", "Find a flipped or swapped gradient table, by the length of its fibres",
           "tracta dti check dwi.nii.gz -o fixed.bvec",
-          Parameters{scan_parameter(), {"-o", "FIXED.bvec", "Write the best table, in FSL's convention"}} +
+          Parameters{
+              scan_parameter(),
+              {"-o", "FIXED.bvec", "Write the table, mended if it is clearly wrong, in FSL's convention"}} +
               fit_parameters() + gradient_parameters(),
           run_dti_check};
 }

@@ -26,7 +26,7 @@ Command dti_fit_command() {
           "tracta dti fit dwi.nii.gz -o maps --maps fa,md,v1,tensor",
           Parameters{scan_parameter(),
                      {.name = "-o", .value = "DIR", .help = "The folder for the maps", .required = true}} +
-              fit_parameters() + map_parameters() + gradient_parameters(),
+              fit_parameters() + map_parameters() + gradient_parameters() + table_check_parameters(),
           run_dti_fit};
 }
 

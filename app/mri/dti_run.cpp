@@ -11,7 +11,7 @@ void run_dti_run(Session& session) {
   mri::Job job = job_of(session);
   const mri::ScanSettings settings = scan_settings(arguments);
   mri::ScanPipeline pipeline(settings, arguments.text("-o"), job);
-  const auto provenance = [&] { return provenance_of(session); };
+  const auto provenance = [&] { return provenance_of(session, dti_run_command()); };
   tell(session, pipeline.run(load_scan(arguments, settings.fit, job), provenance).summary);
 }
 
@@ -21,10 +21,8 @@ Command dti_run_command() {
   return {"dti run", "From a scan to its mask, gradient check, maps, whole-brain fibres and report",
           "tracta dti run dwi.nii.gz -o results",
           Parameters{scan_parameter(),
-                     {.name = "-o", .value = "DIR", .help = "The folder for the results", .required = true},
-                     {"--fix-gradients", "",
-                      "Mend a gradient table that is clearly flipped or swapped, rather than warn"}} +
-              gradient_parameters() + scan_pipeline_parameters(),
+                     {.name = "-o", .value = "DIR", .help = "The folder for the results", .required = true}} +
+              gradient_parameters() + table_check_parameters() + scan_pipeline_parameters(),
           run_dti_run};
 }
 

@@ -65,7 +65,7 @@ Command dti_stats_command() {
       .parameters =
           {
               {.name = "DIR",
-               .help = "Folders that `dti fit` wrote, each named after its subject",
+               .help = "Folders that `dti fit` wrote, each named after its subject, or in a folder that is",
                .required = true,
                .repeats = true},
               {.name = "--roi",
@@ -73,7 +73,7 @@ Command dti_stats_command() {
                .help = fmt::format("A region to measure (default: the fit's mask): {}", mri::kRegionForms),
                .repeats = true},
               {"--labels", "FILE",
-               "An image whose every label is a region. Here and in --roi, {subject} is the folder's name"},
+               "An image whose every label is a region. Here and in --roi, {subject} is the subject's name"},
               {"--label-table", "FILE", "The labels' names: a colour table, CSV or TSV"},
               table_parameter(),
           },

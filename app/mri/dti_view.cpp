@@ -28,7 +28,8 @@ std::string loading_command(const Arguments& arguments, bool is_field) {
   for (const Parameter& parameter : tensor_input_parameters()) {
     if (!arguments.given(parameter.name)) continue;
     if (is_field) throw UsageError(parameter.name + " is for a scan or a tensor image, not a vector field.");
-    command += fmt::format(" {}={}", parameter.name, shell_word(anchored(arguments.text(parameter.name))));
+    command += " " + parameter.name;
+    if (!parameter.value.empty()) command += "=" + shell_word(anchored(arguments.text(parameter.name)));
   }
   if (arguments.given("--device")) command += " --device " + shell_word(arguments.text("--device"));
   return command;

@@ -34,8 +34,21 @@ Parameter scan_parameter() {
 
 Parameters fit_parameters() { return Parameters{mask_parameter()} + parameters_of(mri::fit_option_table()); }
 
+Parameters table_check_parameters() {
+  return {
+      {"--fix-gradients", "",
+       "Mend a gradient table that is clearly flipped or swapped; this is the default"},
+      {"--no-fix-gradients", "", "Take the gradient table as it is, and skip the check"},
+  };
+}
+
 mri::FitSettings fit_settings(const Arguments& arguments) {
-  return {options_of(mri::fit_option_table(), arguments), {arguments.text("--mask")}};
+  const bool skips_check = arguments.given("--no-fix-gradients");
+  if (skips_check && arguments.given("--fix-gradients"))
+    throw UsageError("give either --fix-gradients or --no-fix-gradients, not both.");
+  return {options_of(mri::fit_option_table(), arguments),
+          {arguments.text("--mask")},
+          skips_check ? mri::TableCheck::skip : mri::TableCheck::mend};
 }
 
 mri::Scan load_scan(const Arguments& arguments, const mri::FitSettings& settings, mri::Job& job) {
@@ -59,10 +72,10 @@ mri::MapFormat map_format(const Arguments& arguments) {
 }
 
 Parameters tensor_input_parameters() {
-  return Parameters{mask_parameter(),
-                    tensor_layout_parameter("The order and axes of a tensor image that does not name them",
-                                            "mrtrix")} +
-         gradient_parameters();
+  return fit_parameters() +
+         Parameters{
+             tensor_layout_parameter("The order and axes of a tensor image that does not name them", "")} +
+         gradient_parameters() + table_check_parameters();
 }
 
 mri::TensorInput load_tensor_input(Session& session, const mri::ImageHeader& header, mri::Job& job) {

@@ -12,6 +12,8 @@ Parameter scan_parameter();
 
 /// --mask, --method and --bmax.
 Parameters fit_parameters();
+/// --fix-gradients and --no-fix-gradients.
+Parameters table_check_parameters();
 /// With the defaults for those that the command lacks.
 mri::FitSettings fit_settings(const Arguments& arguments);
 mri::Scan load_scan(const Arguments& arguments, const mri::FitSettings& settings, mri::Job& job);

@@ -6,6 +6,7 @@
 #include "app/commands.hpp"
 #include "app/mri/inputs.hpp"
 #include "base/core/text.hpp"
+#include "mri/pipeline/fibre_record.hpp"
 #include "mri/pipeline/track_step.hpp"
 #include "mri/tracking/options.hpp"
 #include "mri/tract_io/fibre_file.hpp"
@@ -43,7 +44,8 @@ void run_flow(Session& session) {
   const Image vectors = session.timed("read", [&] { return mri::read_vectors(header, session.execution()); });
   check_seeds_lie_in(session, seeds, vectors.grid);
   const Flow flow = session.timed("field", [&] { return Flow(vectors, session.execution()); });
-  const auto writer = mri::make_fibre_writer(file, vectors.grid);
+  const auto writer =
+      mri::make_fibre_writer(file, mri::flow_header(options, vectors.grid), session.execution());
   const auto sink = [&](const FibreBatch& lines) { writer->write(lines); };
   const TrackSummary summary =
       session.timed("track", [&] { return flow.trace(seeds, options, sink, session.execution()); });

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <limits>
 #include <map>
 #include <memory>
 #include <string>
@@ -47,8 +46,9 @@ enum class Map {
 
 struct FitOptions {
   FitMethod method = FitMethod::iwls;
-  /// Volumes with a higher b are left out.
-  double max_b = std::numeric_limits<double>::infinity();
+  /// Volumes with a higher b are left out, and infinity takes all. 0 takes the shells up to b=1,300, which a
+  /// tensor describes, and as many more as it needs to reach 12 directions.
+  double max_b = 0;
   std::vector<Map> maps{Map::tensor};
   /// On any grid. Null fits every voxel.
   std::shared_ptr<const Mask> mask;
@@ -65,7 +65,8 @@ struct FitResult {
   std::string device;
 };
 
-/// Fits a tensor in every voxel. A sample that is zero, negative or not finite is left out.
+/// Fits a tensor in every voxel, with the gradients as they are. A sample that is zero, negative or not
+/// finite is left out.
 FitResult fit_tensors(const Dwi& dwi, const FitOptions& options = {}, const Execution& execution = {});
 
 /// The brain in a scan of a head, on the scan's grid.

@@ -17,6 +17,9 @@ namespace [[gnu::visibility("default")]] tracta {
 
 enum class Integrator { euler, rk2, rk4 };
 
+/// Stands for a length that suits the size of the brain.
+inline constexpr double kScaledToBrain = -1;
+
 struct TrackOptions {
   /// Seeds fall uniformly in this region. Without it and without `seed_points`, in the tracker's mask.
   std::optional<Region> seed_region;
@@ -31,15 +34,15 @@ struct TrackOptions {
   std::vector<Region> include;
   std::vector<Region> exclude;
   Integrator integrator = Integrator::rk4;
-  /// 0 means half the smallest voxel side.
+  /// 0 means half the smallest voxel side, or less where a fibre could then step over a region.
   double step_mm = 0;
   /// Between successive steps.
   double max_angle_deg = 45;
   double fa_stop = 0.15;
-  /// A shorter fibre is dropped.
-  double min_length_mm = 10;
-  /// A fibre grows both ways at once, and stops at this length.
-  double max_length_mm = 300;
+  /// A shorter fibre is dropped. For a human brain the default is 10.
+  double min_length_mm = kScaledToBrain;
+  /// A fibre grows both ways at once, and stops at this length. For a human brain the default is 300.
+  double max_length_mm = kScaledToBrain;
   /// Tries only this part of the seeds. It cannot go with `select`.
   Shard shard;
 };

@@ -56,8 +56,12 @@ struct FitRequest {
 };
 
 void init_fit_request(FitRequest* self, const Volume& scan, const GivenGradients& gradients,
-                      const GivenRegion& mask, const OptionTexts& options) {
-  new (self) FitRequest{scan, gradients, mask, {options_of(mri::fit_option_table(), options), mask.source}};
+                      const GivenRegion& mask, const OptionTexts& options, bool fix_gradients) {
+  new (self) FitRequest{scan,
+                        gradients,
+                        mask,
+                        {options_of(mri::fit_option_table(), options), mask.source,
+                         fix_gradients ? mri::TableCheck::mend : mri::TableCheck::skip}};
 }
 
 /// The regions that `settings` points to, with their samples.
@@ -125,6 +129,7 @@ nb::tuple check(const FitRequest& request, const Execution& settings) {
   mri::FitSettings fit = request.settings;
   fit.table_check = mri::TableCheck::rank;
   const mri::FitStep step = fit_step(request, fit, settings);
+  mri::refuse_unmendable_table(step);
   const mri::GradientTable& table = step.scan.table;
   const Mat3 from_world =
       inverse(request.gradients.axes ? table.frame : mri::fsl_frame(step.scan.image.grid));
@@ -140,14 +145,14 @@ nb::tuple check(const FitRequest& request, const Execution& settings) {
 
 nb::tuple run(const FitRequest& request, const TrackRequest& tracking, const std::string& names,
               const std::optional<Path>& folder, const std::string& format,
-              const std::optional<std::string>& layout, bool fix_gradients, bool force, const Path& call,
+              const std::optional<std::string>& layout, bool force, const Path& call,
               const Execution& settings) {
-  mri::ScanSettings scan{request.settings,
-                         tracking.settings,
-                         {names, "maps"},
-                         {std::string(mri::kMapFormats.at(parse_choice("format", format, mri::kMapFormats))),
-                          layout_named(layout)}};
-  scan.fit.table_check = fix_gradients ? mri::TableCheck::mend : mri::TableCheck::warn;
+  const mri::ScanSettings scan{
+      request.settings,
+      tracking.settings,
+      {names, "maps"},
+      {std::string(mri::kMapFormats.at(parse_choice("format", format, mri::kMapFormats))),
+       layout_named(layout)}};
   mri::Provenance made{.command = call, .warnings = request.scan.warnings};
   FibreCollector fibres;
   Outputs outputs(force);
@@ -165,7 +170,8 @@ nb::tuple run(const FitRequest& request, const TrackRequest& tracking, const std
         request.load(job), [&] { return made; }, [&](const FibreBatch& batch) { fibres.add(batch); });
   });
   outputs.commit();
-  return nb::make_tuple(chosen_maps(result.fit, scan.maps), fibres.release(), python_text(result.report_html),
+  return nb::make_tuple(chosen_maps(result.fit, scan.maps), fibres.release(),
+                        properties_of(result.track.header), python_text(result.report_html),
                         json_text(result.summary));
 }
 
@@ -185,7 +191,7 @@ nb::tuple track(const mri::TensorTracker& self, const TrackRequest& request, con
         mri::plan_tracking(request.settings, job), nullptr,
         [&](const FibreBatch& batch) { fibres.add(batch); }, job);
   });
-  return nb::make_tuple(fibres.release(), json_text(step.summary));
+  return nb::make_tuple(fibres.release(), properties_of(step.header), json_text(step.summary));
 }
 
 /// A name, and then a folder or else maps by name.

@@ -29,6 +29,14 @@ void FibreCollector::reserve(std::size_t capacity) {
   capacity_ = capacity;
 }
 
+nb::list properties_of(const mri::FibreHeader& header) {
+  nb::list properties;
+  for (const auto& [key, value] : header.properties)
+    properties.append(
+        nb::make_tuple(nb::bytes(key.data(), key.size()), nb::bytes(value.data(), value.size())));
+  return properties;
+}
+
 FibreArrays::FibreArrays(const Packed<float, nb::shape<-1, 3>>& points,
                          const Packed<std::int64_t, nb::ndim<1>>& offsets)
     : points_(points), offsets_(offsets.data(), offsets.data() + offsets.size()) {

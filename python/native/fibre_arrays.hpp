@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "mri/tract_io/fibre_file.hpp"
 #include "mri/tracts/batches.hpp"
 #include "python/native/arrays.hpp"
 
@@ -26,6 +27,9 @@ class FibreCollector {
   std::size_t capacity_ = 0;
   std::vector<std::int64_t> offsets_{0};
 };
+
+/// Pairs of `bytes`.
+nb::list properties_of(const mri::FibreHeader& header);
 
 /// A caller's arrays.
 class FibreArrays {

@@ -52,11 +52,7 @@ nb::tuple load_fibres(const Path& path, const Execution& settings) {
   }
   std::optional<GivenGrid> grid;
   if (header.grid) grid = {header.grid->size, affine_rows(*header.grid)};
-  nb::list properties;
-  for (const auto& [key, value] : header.properties)
-    properties.append(
-        nb::make_tuple(nb::bytes(key.data(), key.size()), nb::bytes(value.data(), value.size())));
-  return nb::make_tuple(fibres.release(), grid, properties, fields);
+  return nb::make_tuple(fibres.release(), grid, properties_of(header), fields);
 }
 
 SampleType sample_type_named(const std::string& name) {

@@ -39,13 +39,13 @@ class Fibres(Sequence[NDArray[np.float32]]):
         points: NDArray[np.float32],
         offsets: NDArray[np.int64],
         grid: "_native.Grid | None" = None,
+        properties: "_native.Properties | None" = None,
         seeds: int = 0,
         device: str = "",
     ) -> None:
         self.points, self.offsets, self.seeds, self.device = points, offsets, seeds, device
         self.point_data, self.fibre_data = {}, {}
-        self._grid = grid
-        self._properties: list[tuple[bytes, bytes]] = []
+        self._grid, self._properties = grid, properties or []
 
     @overload
     def __getitem__(self, index: int) -> NDArray[np.float32]: ...

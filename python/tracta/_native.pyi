@@ -17,6 +17,7 @@ track_help: dict[str, str]
 FibreArrays: TypeAlias = tuple[NDArray[np.float32], NDArray[np.int64]]
 # A shape, and the top three rows of an affine.
 Grid: TypeAlias = tuple[list[int], list[list[float]]]
+Properties: TypeAlias = list[tuple[bytes, bytes]]
 _Arrays: TypeAlias = dict[str, NDArray[Any]]
 
 class Execution:
@@ -70,7 +71,13 @@ class TrackRequest:
 # Summaries are JSON.
 class FitRequest:
     def __init__(
-        self, scan: Volume, gradients: Gradients, mask: Region, options: Mapping[str, str], /
+        self,
+        scan: Volume,
+        gradients: Gradients,
+        mask: Region,
+        options: Mapping[str, str],
+        fix_gradients: bool,
+        /,
     ) -> None: ...
     def fit(self, maps: str, execution: Execution, /) -> tuple[_Arrays, str]: ...
     def check(self, execution: Execution, /) -> tuple[str, str, list[float], list[list[float]]]: ...
@@ -81,17 +88,18 @@ class FitRequest:
         folder: FilePath | None,
         format: str,
         layout: str | None,
-        fix_gradients: bool,
         force: bool,
         call: str,
         execution: Execution,
         /,
-    ) -> tuple[_Arrays, FibreArrays, str, str]: ...
+    ) -> tuple[_Arrays, FibreArrays, Properties, str, str]: ...
 
 class Tracker:
     @staticmethod
     def of_tensors(tensors: Volume, layout: str | None, mask: Region, execution: Execution, /) -> Tracker: ...
-    def track(self, request: TrackRequest, execution: Execution, /) -> tuple[FibreArrays, str]: ...
+    def track(
+        self, request: TrackRequest, execution: Execution, /
+    ) -> tuple[FibreArrays, Properties, str]: ...
 
 def subject_names(folders: Sequence[FilePath], /) -> list[Path]: ...
 def region_statistics(
@@ -107,7 +115,7 @@ def load_fibres(
 ) -> tuple[
     FibreArrays,
     Grid | None,
-    list[tuple[bytes, bytes]],
+    Properties,
     list[tuple[str, str, bool, bool, int, NDArray[np.float64]]],
 ]: ...
 
@@ -116,7 +124,7 @@ class Fibres:
     def save(
         self,
         grid: Grid | None,
-        properties: Sequence[tuple[bytes, bytes]],
+        properties: Properties,
         fields: Sequence[tuple[str, str, bool, bool, NDArray[np.float64]]],
         path: FilePath,
         force: bool,

@@ -39,7 +39,7 @@ __all__ = ["Check", "Fibres", "Maps", "Run", "TrackOptions", "Tracker", "check",
 
 BvecAxes: TypeAlias = Literal["fsl", "voxel", "world"]
 Method: TypeAlias = Literal["ols", "wls", "iwls"]
-TensorLayout: TypeAlias = Literal["mrtrix", "fsl", "dipy", "symmatrix"]
+TensorLayout: TypeAlias = Literal["mrtrix", "fsl", "dipy", "ants", "symmatrix"]
 _Call = TypeVar("_Call", bound=Callable[..., Any])
 
 
@@ -82,6 +82,7 @@ def fit(
     mask: ImageLike | None = "auto",
     method: Method | None = None,
     bmax: float | None = None,
+    fix_gradients: bool = True,
     maps: Sequence[str] = _native.default_maps,
     device: str = "auto",
     threads: int | None = None,
@@ -98,10 +99,13 @@ def fit(
             a .bvec: the voxel axes, with the first reversed where the affine's determinant is positive.
             "voxel" is the array's axes, and "world" is RAS. An array without an affine has only its own.
         mask: "auto" finds the brain, None takes every voxel, and anything else is a region.
+        fix_gradients: Mends a table that is clearly flipped or swapped, with a warning. False skips this.
         maps: Beside the defaults there are trace, l1, l2, l3, v2, v3, cl, cp, cs, mode and residual.
     """
     settings = execution(device, threads)
-    request, space = _fit_request(dwi, gradients, affine, bvec_axes, mask, method, bmax, settings)
+    request, space = _fit_request(
+        dwi, gradients, affine, bvec_axes, mask, method, bmax, fix_gradients, settings
+    )
     arrays, summary = request.fit(_map_list(maps), settings)
     return Maps(arrays, space, json.loads(summary))
 
@@ -135,7 +139,7 @@ def check(
 ) -> Check:
     """Finds a flipped or swapped gradient table, as `tracta dti check` does. The arguments are `fit`'s."""
     settings = execution(device, threads)
-    request, _ = _fit_request(dwi, gradients, affine, bvec_axes, mask, method, bmax, settings)
+    request, _ = _fit_request(dwi, gradients, affine, bvec_axes, mask, method, bmax, False, settings)
     summary, message, b_values, vectors = request.check(settings)
     found = json.loads(summary)["gradient_check"]
     ranking = {variant["axes"]: variant["mean_length_mm"] for variant in found["ranking"]}
@@ -167,7 +171,7 @@ def run(
     mask: ImageLike | None = "auto",
     method: Method | None = None,
     bmax: float | None = None,
-    fix_gradients: bool = False,
+    fix_gradients: bool = True,
     maps: Sequence[str] = _native.default_maps,
     format: Literal["nii.gz", "nii", "nrrd"] = "nii.gz",
     tensor_layout: TensorLayout | None = None,
@@ -186,25 +190,26 @@ def run(
         tensor_layout: Of the tensor's file.
     """
     settings = execution(device, threads)
-    request, space = _fit_request(dwi, gradients, affine, bvec_axes, mask, method, bmax, settings)
+    request, space = _fit_request(
+        dwi, gradients, affine, bvec_axes, mask, method, bmax, fix_gradients, settings
+    )
     given = {"bvec_axes": bvec_axes, "mask": mask, "method": method, "bmax": bmax, **tracking}
     keywords = (
         f"{name}={_shown(value)}" for name, value in given.items() if value is not None or name == "mask"
     )
     call = f"tracta.dti.run({', '.join([_shown(dwi), _shown(gradients), *keywords])})"
-    arrays, fibres, report, text = request.run(
+    arrays, fibres, properties, report, text = request.run(
         _track_request(space, tracking, settings),
         _map_list(maps),
         output,
         format,
         tensor_layout,
-        fix_gradients,
         force,
         call,
         settings,
     )
     summary = json.loads(text)
-    tracked = _tracked(fibres, space, summary)
+    tracked = _tracked(fibres, properties, space, summary)
     return Run(Maps(arrays, space, summary), tracked, summary["report"]["verdict"], report, summary)
 
 
@@ -324,8 +329,10 @@ class Tracker:
             exclude: Regions that it must not touch.
         """
         settings = execution("cpu", self._threads if threads is None else threads)
-        fibres, summary = self._tracker.track(_track_request(self._space, options, settings), settings)
-        return _tracked(fibres, self._space, json.loads(summary))
+        fibres, properties, summary = self._tracker.track(
+            _track_request(self._space, options, settings), settings
+        )
+        return _tracked(fibres, properties, self._space, json.loads(summary))
 
 
 def _fit_request(
@@ -336,6 +343,7 @@ def _fit_request(
     mask: ImageLike | None,
     method: Method | None,
     bmax: float | None,
+    fix_gradients: bool,
     settings: _native.Execution,
 ) -> tuple[_native.FitRequest, Space]:
     if gradients is None and not is_path(dwi):
@@ -344,7 +352,7 @@ def _fit_request(
     space = Space(scan, has_affine(dwi, affine))
     table = gradient_table(gradients, bvec_axes, space.is_in_world)
     options = option_texts({"method": method, "bmax": bmax})
-    return _native.FitRequest(scan, table, space.mask(mask, settings), options), space
+    return _native.FitRequest(scan, table, space.mask(mask, settings), options, bool(fix_gradients)), space
 
 
 def _map_list(maps: Sequence[str]) -> str:
@@ -370,8 +378,12 @@ def _track_request(space: Space, options: TrackOptions, settings: _native.Execut
     )
 
 
-def _tracked(arrays: "_native.FibreArrays", space: Space, summary: dict[str, Any]) -> Fibres:
-    return Fibres(*arrays, space.grid, summary["tracking"]["seeds"], summary["tracking"]["device"])
+def _tracked(
+    arrays: "_native.FibreArrays", properties: "_native.Properties", space: Space, summary: dict[str, Any]
+) -> Fibres:
+    return Fibres(
+        *arrays, space.grid, properties, summary["tracking"]["seeds"], summary["tracking"]["device"]
+    )
 
 
 def _shown(value: object) -> str:

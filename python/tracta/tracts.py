@@ -29,8 +29,7 @@ _DIRECTIONS = ("left to right", "back to front", "bottom to top")
 def load(path: FilePath) -> Fibres:
     """Reads .tck, .trk, .trx, .vtk, .vtp or .dat, with the data on its points and fibres."""
     arrays, grid, properties, fields = _native.load_fibres(path, execution("cpu", None))
-    fibres = Fibres(*arrays, grid)
-    fibres._properties = properties
+    fibres = Fibres(*arrays, grid, properties)
     for name, stored, on_points, is_group, width, values in fields:
         data = fibres.point_data if on_points else fibres.fibre_data
         while name in data:

@@ -51,6 +51,7 @@ def test_the_cluster_guide(scan_folder, monkeypatch):
 
 
 def test_the_python_guide(scan_folder):
-    [program] = blocks_of("python.md", "python")
-    subprocess.run([sys.executable, "-c", program], cwd=scan_folder, check=True)
+    for program in blocks_of("python.md", "python"):
+        subprocess.run([sys.executable, "-c", program], cwd=scan_folder, check=True)
+    assert 100 < fibre_count(scan_folder / "bundle.trk") < fibre_count(scan_folder / "from-python/tracks.tck")
     assert fibre_count(scan_folder / "midline.tck") == 500

@@ -8,7 +8,7 @@ import nibabel as nib
 import numpy as np
 import pytest
 from phantoms import LAS, save, save_scan, signals, table
-from tracta import Error, UsageError, dti
+from tracta import DataWarning, Error, UsageError, dti
 
 
 @pytest.fixture
@@ -113,3 +113,18 @@ def test_every_front_end_has_the_same_options_and_bounds(tracta, tmp_path):
     assert len(tracker.track(angle=np.float32(180), seeds=np.int64(5), min_length=0, step=None)) == 5
     with pytest.raises(TypeError, match="fa_threshold"):
         tracker.track(fa_threshold=0.2)
+
+
+def test_fit_has_the_commands_defaults(ortho):
+    b_values, vectors = np.loadtxt(ortho.with_name("ortho.bval")), np.loadtxt(ortho.with_name("ortho.bvec"))
+    image, flipped = nib.load(ortho), (b_values, vectors * [[1], [-1], [1]])
+    with pytest.warns(DataWarning, match="flipped or swapped"):
+        mended = dti.fit(image, flipped, maps=["v1", "fa"])
+    kept, right = dti.fit(image, flipped, fix_gradients=False), dti.fit(ortho)
+    cosines = [abs((maps["v1"] * right["v1"]).sum(-1))[right["fa"] > 0.3] for maps in (mended, kept)]
+    assert cosines[0].min() > 0.999 and np.median(cosines[1]) < 0.9
+
+    directions, b_values = table(60, np.tile([1000, 3000], 30))
+    scan = signals(directions, b_values)
+    assert dti.fit(scan, (b_values, directions)).summary["fit"]["shells"] == [0, 1000]
+    assert dti.fit(scan, (b_values, directions), bmax=np.inf).summary["fit"]["shells"] == [0, 1000, 3000]

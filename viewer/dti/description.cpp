@@ -1,15 +1,14 @@
 #include "viewer/dti/description.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "base/core/text.hpp"
 #include "base/math/algebra.hpp"
+#include "mri/tracking/options.hpp"
 #include "mri/tracts/measures.hpp"
+#include "mri/volume/brain_size.hpp"
 #include "mri/volume/samples.hpp"
 
 namespace tracta::viewer {
@@ -23,8 +22,6 @@ constexpr double kSeedRadiusShare = 1.0 / 28;
 /// Fibres from left to right weigh up to 1 more, which in a brain favours the corpus callosum.
 constexpr double kWeightOfAnyDirection = 0.1;
 
-double to_figures(double value, int figures) { return *parse_number(fmt::format("{:.{}g}", value, figures)); }
-
 /// The top of a map's grey scale, which leaves out the few wild values that noise gives.
 double display_high(const ScalarMap& map) {
   std::vector<float> values;
@@ -33,7 +30,7 @@ double display_high(const ScalarMap& map) {
   if (values.empty()) return 1;
   const auto near_top = values.begin() + std::ssize(values) * 995 / 1000;
   std::ranges::nth_element(values, near_top);
-  return to_figures(*near_top, 2);
+  return mri::to_figures(*near_top, 2);
 }
 
 /// For each world axis, the side of the voxel that lies most nearly along it.
@@ -72,10 +69,11 @@ TrackRequest opening_request(const Scene& scene) {
   const double half_voxel = std::ranges::min(voxel_size(scene.grid())) / 2;
   if (scene.kind() == SceneKind::tensor) {
     tracking.track.seeds = kOpeningTensorSeeds;
-    tracking.track.step_mm = to_figures(half_voxel, 3);
+    tracking.track.step_mm = mri::to_figures(half_voxel, 3);
+    tracking.track = mri::with_lengths(tracking.track, scene.grid(), scene.mask());
   } else {
     tracking.track.seeds = kOpeningFieldSeeds;
-    tracking.flow = {.step = to_figures(half_voxel / display_high(scene.maps().front()), 2),
+    tracking.flow = {.step = mri::to_figures(half_voxel / display_high(scene.maps().front()), 2),
                      .steps = 200,
                      .both_ways = true};
   }
@@ -122,7 +120,7 @@ Vec3 busiest_place(const Scene& scene, TrackRequest trial, double cell_mm, const
 nlohmann::json describe_scene(const Scene& scene, const Execution& execution) {
   const Grid& grid = scene.grid();
   const auto [low, high] = filled_bounds(scene);
-  const double radius = to_figures(kSeedRadiusShare * std::ranges::max(high - low), 1);
+  const double radius = mri::to_figures(kSeedRadiusShare * std::ranges::max(high - low), 1);
   const TrackRequest tracking = opening_request(scene);
   const Vec3 centre = busiest_place(scene, tracking, radius, 0.5 * (low + high), execution);
   nlohmann::json about{{"kind", scene.kind() == SceneKind::tensor ? "tensor" : "field"},

@@ -10,6 +10,8 @@
 #include "base/core/progress.hpp"
 #include "base/core/text.hpp"
 #include "base/io/byte_source.hpp"
+#include "mri/pipeline/fibre_record.hpp"
+#include "mri/tracking/options.hpp"
 #include "mri/tract_io/fibre_file.hpp"
 #include "viewer/dti/description.hpp"
 #include "viewer/dti/fibre_message.hpp"
@@ -98,11 +100,15 @@ class DtiService {
     const nlohmann::json asked = read_json(request);
     const TrackRequest tracking = parse_track_request(asked, scene_.kind());
     const Execution execution = job(request);
-    return fibre_download(known_format(text_member(asked, "format")), {.grid = scene_.grid()}, execution,
-                          [&](const auto& write) {
-                            scene_.track(
-                                tracking, [&](const FibreBatch& batch) { write(batch, {}); }, execution);
-                          });
+    const Grid& grid = scene_.grid();
+    const mri::FibreHeader header =
+        scene_.kind() == SceneKind::field
+            ? mri::flow_header(tracking.flow, grid)
+            : mri::tracking_header(mri::with_lengths(tracking.track, grid, scene_.mask()), grid);
+    return fibre_download(
+        known_format(text_member(asked, "format")), header, execution, [&](const auto& write) {
+          scene_.track(tracking, [&](const FibreBatch& batch) { write(batch, {}); }, execution);
+        });
   }
 
   Reply command(const Request& request) const {

@@ -12,7 +12,7 @@
 namespace tracta::viewer {
 
 Scene::Scene(const Image& tensor, std::shared_ptr<const Mask> mask, const Execution& execution)
-    : engine_(Tracker(tensor, std::move(mask), execution)) {
+    : mask_(std::move(mask)), engine_(Tracker(tensor, mask_, execution)) {
   const std::map<Map, Image> maps =
       mri::tensor_maps(tensor, std::array{Map::fa, Map::md, Map::v1}, execution);
   maps_ = {{"FA", "", maps.at(Map::fa)}, {"MD", "mm²/s", maps.at(Map::md)}};

@@ -34,6 +34,9 @@ class Scene {
   /// Three float32 volumes: unit vectors in world axes, or zeros.
   const Image& directions() const { return directions_; }
 
+  /// Null for a vector field, and where fibres may go anywhere.
+  const Mask* mask() const { return mask_.get(); }
+
   /// Any thread may call it. Jobs run one at a time, since each takes all the cores or the device.
   TrackSummary track(const TrackRequest& tracking, const FibreSink& sink, const Execution& execution) const;
 
@@ -41,6 +44,7 @@ class Scene {
   std::vector<Point> seed_points(const TrackRequest& tracking) const;
 
  private:
+  std::shared_ptr<const Mask> mask_;
   std::variant<Tracker, Flow> engine_;
   std::vector<ScalarMap> maps_;
   Image directions_;

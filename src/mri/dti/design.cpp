@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "base/math/algebra.hpp"
 #include "mri/dwi/gradients.hpp"
+#include "mri/dwi/shells.hpp"
 #include "tracta/error.hpp"
 
 namespace tracta::mri {
@@ -50,6 +52,32 @@ std::optional<std::string> why_undetermined(std::span<const Gradient> gradients,
   equations.add({0, 0, 0, 0, 0, 0, 1}, 0);
   if (equations.determines_tensor()) return "it has no b=0 volume and no second shell";
   return "fewer than 6 of its directions are independent: they repeat, or lie in one plane or cone";
+}
+
+double b_limit(std::span<const Gradient> gradients, double max_b) {
+  // Past 1,300 the signal of tissue no longer falls as one exponential. A shell's mean may lie a little above
+  // what was asked of the scanner.
+  constexpr double kMaxTensorShell = 1325;
+  constexpr std::size_t kEnoughDirections = 12;
+  // Within about 3°, as repeats of a direction are after motion correction.
+  constexpr double kSameAxisCosine = 0.9986;
+  if (max_b != 0) return max_b;
+  double limit = 0;
+  std::vector<Vec3> axes;
+  for (const Shell& shell : shells_of(gradients)) {
+    const std::size_t axes_before = axes.size();
+    double top = 0;
+    for (const std::size_t volume : shell.volumes) {
+      const Vec3& direction = gradients[volume].direction;
+      top = std::max(top, gradients[volume].b);
+      const auto is_same = [&](const Vec3& axis) { return std::abs(dot(axis, direction)) > kSameAxisCosine; };
+      if (shell.b > 0 && axes.size() < kEnoughDirections && std::ranges::none_of(axes, is_same))
+        axes.push_back(direction);
+    }
+    if (shell.b <= kMaxTensorShell || axes.size() > axes_before || why_undetermined(gradients, limit))
+      limit = top;
+  }
+  return limit;
 }
 
 Design make_design(std::span<const Gradient> gradients, double max_b) {

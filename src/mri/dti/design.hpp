@@ -26,7 +26,10 @@ struct Design {
 /// Why the volumes with b up to `max_b` cannot determine a tensor, if they cannot.
 std::optional<std::string> why_undetermined(std::span<const Gradient> gradients, double max_b);
 
-/// Throws where they cannot.
+/// `max_b`, or where that is 0, the highest b of the shells that FitOptions describes.
+double b_limit(std::span<const Gradient> gradients, double max_b);
+
+/// Throws where the volumes cannot determine a tensor.
 Design make_design(std::span<const Gradient> gradients, double max_b);
 
 }  // namespace tracta::mri

@@ -6,6 +6,7 @@
 #include "base/device/placement.hpp"
 #include "mri/dti/fit_backends.hpp"
 #include "mri/dti/fit_device.hpp"
+#include "mri/dti/options.hpp"
 #include "mri/dwi/gradients.hpp"
 #include "mri/volume/masks.hpp"
 #include "mri/volume/regions.hpp"
@@ -62,8 +63,9 @@ namespace tracta {
 
 FitResult fit_tensors(const Dwi& dwi, const FitOptions& options, const Execution& execution) {
   mri::validate_dwi(dwi);
+  check_options(mri::fit_option_table(), options);
   const Grid& grid = dwi.image.grid;
-  const mri::Design design = mri::make_design(dwi.gradients, options.max_b);
+  const mri::Design design = mri::make_design(dwi.gradients, mri::b_limit(dwi.gradients, options.max_b));
   const Mask mask = options.mask ? mri::rasterised(options.mask, grid) : Mask{};
   const std::size_t wanted = options.mask ? mri::count_inside(mask) : grid.voxel_count();
 

@@ -12,7 +12,12 @@ constexpr std::array kFitOptions{
          {},
          kFitMethodNames}),
     option_for<FitOptions, &FitOptions::max_b>(
-        {"bmax", "B", "Leave out the volumes with a higher b, in s/mm²", "the highest b", kPositive}),
+        {"bmax",
+         "B",
+         "Leave out the volumes with a higher b, in s/mm²; inf takes all (default: the shells up to 1300, "
+         "and more until there are 12 directions)",
+         "the highest b",
+         {0, std::numeric_limits<double>::infinity(), true}}),
 };
 
 }  // namespace

@@ -10,6 +10,8 @@ namespace tracta::mri {
 std::vector<Shell> shells_of(std::span<const Gradient> gradients) {
   // Scanners scatter a shell's b-values by a few percent.
   constexpr double kShellGap = 80;
+  // Where b rises in small steps, as in spectrum imaging, no gap would ever end a shell.
+  constexpr double kMostShellRatio = 1.15;
   std::vector<std::size_t> order;
   for (std::size_t volume = 0; volume < gradients.size(); ++volume) {
     if (is_informative(gradients[volume])) order.push_back(volume);
@@ -21,8 +23,9 @@ std::vector<Shell> shells_of(std::span<const Gradient> gradients) {
   for (const std::size_t volume : order) {
     const double b = gradients[volume].b;
     const bool weighted = b > kMaxUnweightedB;
-    if (shells.empty() || (weighted && (previous <= kMaxUnweightedB || b - previous >= kShellGap)))
-      shells.emplace_back();
+    const double lowest = shells.empty() ? 0 : gradients[shells.back().volumes.front()].b;
+    const bool is_apart = b - previous >= kShellGap || b > kMostShellRatio * lowest + kShellGap;
+    if (shells.empty() || (weighted && (previous <= kMaxUnweightedB || is_apart))) shells.emplace_back();
     shells.back().volumes.push_back(volume);
     shells.back().b += weighted ? b : 0;
     previous = b;

@@ -11,13 +11,19 @@
 namespace tracta::mri {
 
 /// What a fit does about a table that may be flipped or swapped.
-enum class TableCheck { skip, warn, mend, rank };
+enum class TableCheck {
+  skip,
+  /// Where some map holds directions. It refuses a table that is wrong in a way that it cannot tell.
+  mend,
+  /// Ranks all variants, and changes nothing.
+  rank,
+};
 
 struct FitSettings {
   /// Without its mask.
   FitOptions options;
   RegionSource mask{"auto"};
-  TableCheck table_check = TableCheck::skip;
+  TableCheck table_check = TableCheck::mend;
 };
 
 struct FitStep {
@@ -33,6 +39,9 @@ struct FitStep {
 };
 
 FitStep fit_scan(Scan scan, const FitSettings& settings, Job& job);
+
+/// Throws where the table as given is wrong, and the check cannot tell which is right.
+void refuse_unmendable_table(const FitStep& step);
 
 /// A sentence or two.
 std::string describe(const GradientCheck& check);

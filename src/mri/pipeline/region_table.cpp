@@ -165,9 +165,35 @@ struct SubjectSlot {
 }  // namespace
 
 std::vector<Subject> subjects_in(std::span<const Path> folders) {
+  std::vector<std::vector<Path>> paths;
+  std::set<Path> whole_paths;
+  std::set<Path> last_parts;
+  for (const Path& folder : folders) {
+    const Path path = (absolute(folder) / "").lexically_normal().parent_path();
+    if (!whole_paths.insert(path).second)
+      throw UsageError(fmt::format("{}: this folder is given twice.", folder.string()));
+    last_parts.insert(path.filename());
+    paths.emplace_back(path.begin(), path.end());
+  }
+  // How many parts all the paths share at one end. Each keeps one at least.
+  const auto shared_parts = [&](std::size_t taken, const auto& part) {
+    std::size_t count = 0;
+    const auto agrees = [&](const std::vector<Path>& path) {
+      return taken + count + 1 < path.size() && part(path, count) == part(paths.front(), count);
+    };
+    while (!paths.empty() && std::ranges::all_of(paths, agrees)) ++count;
+    return count;
+  };
+  const std::size_t leading = shared_parts(0, [](const auto& path, std::size_t i) { return path[i]; });
+  const std::size_t trailing =
+      shared_parts(leading, [](const auto& path, std::size_t i) { return path.rbegin()[i]; });
   std::vector<Subject> subjects;
-  for (const Path& folder : folders)
-    subjects.push_back({(absolute(folder) / "").lexically_normal().parent_path().filename(), folder});
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    const std::size_t first = last_parts.size() == paths.size() ? paths[i].size() - 1 : leading;
+    Path name;
+    for (std::size_t part = first; part < paths[i].size() - trailing; ++part) name /= paths[i][part];
+    subjects.push_back({name, folders[i]});
+  }
   return subjects;
 }
 
@@ -180,7 +206,6 @@ void measure_regions(std::span<const Subject> subjects, const RegionChoice& choi
   std::vector<SubjectSlot> slots(pipeline_slots(workers));
   Progress progress(job.execution, "Measuring", subjects.size());
   std::size_t next = 0;
-  std::set<std::string> names;
   const auto read = [&](std::size_t slot) {
     if (next == subjects.size()) return false;
     slots[slot] = {&subjects[next++]};
@@ -199,12 +224,6 @@ void measure_regions(std::span<const Subject> subjects, const RegionChoice& choi
     const SubjectSlot& slot = slots[index];
     for (const Path& input : slot.inputs) job.protect(input);
     for (const std::string& message : slot.warnings) warn(job.execution, message);
-    if (!names.insert(slot.subject->name).second) {
-      warn(job.execution,
-           fmt::format("several folders are named {}, so only their order tells their rows apart. "
-                       "Name each folder, or a link to it, after its subject.",
-                       excerpt(slot.subject->name)));
-    }
     take(slot.statistics);
     progress.advance(1);
     return true;

@@ -20,7 +20,7 @@ struct Subject {
   std::map<std::string, ImageHeader> maps;
 };
 
-/// Each is named after its folder.
+/// Each is named after its folder, or where those names repeat, by the part of the path that differs.
 std::vector<Subject> subjects_in(std::span<const Path> folders);
 
 /// In the text of a region or of the labels, {subject} stands for the subject's name.

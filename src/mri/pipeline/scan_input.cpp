@@ -71,7 +71,7 @@ GradientTable load_gradients(const ImageHeader& scan, const GradientSource& sour
 
 Scan load_scan(const ImageHeader& header, const GradientSource& gradients, double max_b, Job& job) {
   GradientTable table = load_gradients(header, gradients, job);
-  check_gradient_table(table, max_b, job.execution);
+  check_gradient_table(table, max_b > 0 ? max_b : INFINITY, job.execution);
   return {header, load_image(header, job), std::move(table)};
 }
 

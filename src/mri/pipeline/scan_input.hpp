@@ -32,7 +32,7 @@ struct Scan {
 };
 
 /// Warns of weighted volumes without a direction. Before it reads any sample, it refuses a table that cannot
-/// determine a tensor within `max_b`.
+/// determine a tensor within `max_b`, which is as in FitOptions.
 Scan load_scan(const ImageHeader& header, const GradientSource& gradients, double max_b, Job& job);
 
 }  // namespace tracta::mri

@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "base/core/file_names.hpp"
 #include "base/core/text.hpp"
 #include "base/core/threads.hpp"
+#include "mri/volume/brain_size.hpp"
 
 namespace tracta::mri {
 namespace {
@@ -66,15 +68,19 @@ void ScanPipeline::add_report(ScanResult& result, const FibreSample& sample,
     const Mask mask = mask_on_grid(step.options.mask, dwi.image.grid);
     const ScanResiduals residuals = volume_residuals(dwi, mask, job_.execution);
     figures["outlier_volumes"] = outliers_of(residuals);
-    const std::vector sections{gradients_section(step.check, step.is_mended),
-                               maps_section(dwi, mask, step.fit),
-                               fibres_section(result.track.tracking, sample.fibres()),
+    const double scale = brain_scale(dwi.image.grid, step.options.mask.get());
+    const std::vector sections{gradients_section(step.check), maps_section(dwi, mask, step.fit, scale),
+                               fibres_section(result.track.tracking, sample.fibres(), scale),
                                tissue_section(step.fit), volumes_section(dwi, residuals)};
     return join_sections(sections, job_.execution);
   });
 
-  const Provenance made = provenance();
-  result.report_html = scan_report_html(step.scan.header.path.string(), describe_scan(dwi), report,
+  // A report is made for mailing, and a folder's name may be a patient's.
+  Provenance made = provenance();
+  std::vector<Path> files = job_.inputs;
+  files.insert(files.end(), {step.scan.header.path, step.scan.table.file});
+  for (std::string& warning : made.warnings) warning = without_folders(warning, files);
+  result.report_html = scan_report_html(step.scan.header.path.filename().string(), describe_scan(dwi), report,
                                         devices_used(result, job_.execution), made);
   const plot::Finding verdict = plot::overall_verdict(report.findings, !made.warnings.empty());
   figures["verdict"] = level_name(verdict.level);

@@ -4,6 +4,7 @@
 
 #include "base/core/progress.hpp"
 #include "base/core/text.hpp"
+#include "mri/pipeline/fibre_record.hpp"
 #include "mri/volume/masks.hpp"
 
 namespace tracta::mri {
@@ -11,12 +12,13 @@ namespace tracta::mri {
 TensorInput load_tensors(const ImageHeader& header, std::optional<TensorLayout> layout,
                          const RegionSource& mask, Job& job) {
   const Image tensor = job.timed("read", [&] { return read_tensors(header, layout, job.execution); });
-  if (!is_automatic_mask(mask)) return {tensor, load_mask(mask, tensor.grid, job)};
+  if (!is_automatic_mask(mask))
+    return {tensor, load_mask(mask, tensor.grid, job), {}, input_checksum(tensor)};
   const auto filled = std::make_shared<const Mask>(job.timed("mask", [&] { return nonzero_mask(tensor); }));
   if (count_inside(*filled) == 0)
     throw file_error(header.path, "all its tensors are zero, so there is nowhere to seed",
                      "Fit the scan again");
-  return {tensor, filled};
+  return {tensor, filled, {}, input_checksum(tensor)};
 }
 
 TensorInput load_or_fit_tensors(const ImageHeader& header, std::optional<TensorLayout> layout,
@@ -30,6 +32,8 @@ TensorInput load_or_fit_tensors(const ImageHeader& header, std::optional<TensorL
     warn_if(gradients.bval.has_value(), "--bval");
     warn_if(gradients.bvec.has_value(), "--bvec");
     warn_if(gradients.grad.has_value(), "--grad");
+    warn_if(settings.options.max_b != FitOptions().max_b, "--bmax");
+    warn_if(settings.options.method != FitOptions().method, "--method");
     return load_tensors(header, layout, settings.mask, job);
   }
   if (header.image.volumes < 6) {
@@ -39,7 +43,10 @@ TensorInput load_or_fit_tensors(const ImageHeader& header, std::optional<TensorL
                      "Give one of those; `tracta flow` follows a field of vectors");
   }
   const FitStep step = fit_scan(load_scan(header, gradients, settings.options.max_b, job), settings, job);
-  return {step.fit.maps.at(Map::tensor), step.options.mask, step.summary};
+  const std::uint32_t checksum =
+      input_checksum(step.scan.image, step.scan.table.gradients) ^
+      static_cast<std::uint32_t>(3 * step.fit.volumes_used + static_cast<std::size_t>(step.options.method));
+  return {step.fit.maps.at(Map::tensor), step.options.mask, step.summary, checksum};
 }
 
 }  // namespace tracta::mri

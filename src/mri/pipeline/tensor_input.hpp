@@ -16,6 +16,8 @@ struct TensorInput {
   std::shared_ptr<const Mask> mask;
   /// Of the fit, if there was one.
   Summary summary;
+  /// The `input_checksum` of the tensors or the scan.
+  std::uint32_t checksum = 0;
 };
 
 /// The automatic mask is where the tensors are not zero.

@@ -4,9 +4,9 @@
 
 #include "base/core/progress.hpp"
 #include "base/core/text.hpp"
+#include "mri/pipeline/fibre_record.hpp"
 #include "mri/tracking/options.hpp"
 #include "mri/tracking/seeding.hpp"
-#include "mri/tract_io/fibre_file.hpp"
 #include "mri/volume/masks.hpp"
 #include "mri/volume_io/points_file.hpp"
 
@@ -35,17 +35,22 @@ void warn_of_few_fibres(const TrackSummary& tracking, const TrackOptions& option
   }
 }
 
-Summary summary_of(const TrackSummary& tracking, const OutputFile* file) {
+Summary summary_of(const TrackSummary& tracking, const TrackOptions& options, const OutputFile* file) {
   const double mean_length = tracking.fibres == 0
                                  ? 0
                                  : tracking.step * static_cast<double>(tracking.points - tracking.fibres) /
                                        static_cast<double>(tracking.fibres);
   Summary summary;
   summary.figures["device"] = tracking.device;
-  summary.figures["tracking"] = {{"device", tracking.device}, {"seeds", tracking.seeds},
-                                 {"fibres", tracking.fibres}, {"points", tracking.points},
-                                 {"step_mm", tracking.step},  {"mean_length_mm", mean_length}};
-  summary.lines.push_back(fmt::format("Tracked {} of mean length {:.1f} mm from {}, on {}{}.",
+  summary.figures["tracking"] = {{"device", tracking.device},
+                                 {"seeds", tracking.seeds},
+                                 {"fibres", tracking.fibres},
+                                 {"points", tracking.points},
+                                 {"step_mm", tracking.step},
+                                 {"min_length_mm", options.min_length_mm},
+                                 {"max_length_mm", options.max_length_mm},
+                                 {"mean_length_mm", mean_length}};
+  summary.lines.push_back(fmt::format("Tracked {} of mean length {:.3g} mm from {}, on {}{}.",
                                       count_of(tracking.fibres, "fibre"), mean_length,
                                       count_of(tracking.seeds, "seed"), tracking.device,
                                       file != nullptr ? ", into " + file->destination().string() : ""));
@@ -83,13 +88,17 @@ std::vector<Point> load_points(const Path& path, Job& job) {
 TensorTracker::TensorTracker(const TensorInput& input, const Job& job)
     : grid_(input.tensor.grid),
       mask_(input.mask),
+      checksum_(input.checksum),
       tracker_(job.timed("field", [&] { return Tracker(input.tensor, input.mask, job.execution); })) {}
 
 TrackStep TensorTracker::track(const TrackPlan& plan, OutputFile* file, const FibreSink& sink,
                                const Job& job) const {
-  const TrackOptions& options = plan.options;
+  const TrackOptions options = with_lengths(plan.options, grid_, mask_.get());
+  check_track_options(options);
   if (!plan.seeds_name.empty()) refuse_seeds_that_miss(options, plan.seeds_name, grid_, mask_.get());
-  const std::unique_ptr<FibreWriter> writer = file != nullptr ? make_fibre_writer(*file, grid_) : nullptr;
+  const FibreHeader header = tracking_header(options, grid_, mask_.get(), checksum_);
+  const std::unique_ptr<FibreWriter> writer =
+      file != nullptr ? make_fibre_writer(*file, header, job.execution) : nullptr;
   const auto deliver = [&](const FibreBatch& fibres) {
     if (writer) writer->write(fibres);
     if (sink) sink(fibres);
@@ -98,7 +107,7 @@ TrackStep TensorTracker::track(const TrackPlan& plan, OutputFile* file, const Fi
       job.timed("track", [&] { return tracker_.track(options, deliver, job.execution); });
   if (writer) job.timed("write", [&] { writer->finish(); });
   warn_of_few_fibres(tracking, options, job.execution);
-  return {tracking, summary_of(tracking, file)};
+  return {tracking, header, summary_of(tracking, options, file)};
 }
 
 }  // namespace tracta::mri

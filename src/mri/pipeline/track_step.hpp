@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "mri/pipeline/tensor_input.hpp"
+#include "mri/tract_io/fibre_file.hpp"
 #include "tracta/tracking.hpp"
 
 namespace tracta::mri {
@@ -32,6 +33,8 @@ std::vector<Point> load_points(const Path& path, Job& job);
 
 struct TrackStep {
   TrackSummary tracking;
+  /// What a file of these fibres records.
+  FibreHeader header;
   Summary summary;
 };
 
@@ -47,6 +50,7 @@ class TensorTracker {
  private:
   Grid grid_;
   std::shared_ptr<const Mask> mask_;
+  std::uint32_t checksum_;
   Tracker tracker_;
 };
 

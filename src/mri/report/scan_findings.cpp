@@ -21,6 +21,7 @@ constexpr double kMostMedianFa = 0.5;
 /// The oldest scheme of six directions leaves 45°.
 constexpr double kMostGapDegrees = 50;
 constexpr double kMostUnfitShare = 0.02;
+/// These two are for a human brain.
 constexpr double kMostCutAreaCm2 = 15;
 constexpr double kLeastMeanLengthMm = 20;
 
@@ -38,7 +39,7 @@ std::string outlier_text(std::size_t volume, const VolumeResidual& residual) {
 }
 
 /// The sides on which the mask runs into the edge of the grid. Every scan of a head is cut at the neck.
-std::vector<std::string_view> cut_sides(const Mask& mask) {
+std::vector<std::string_view> cut_sides(const Mask& mask, double scale) {
   constexpr std::string_view kLetters = "LRPAIS";
   constexpr std::array kSides{"left", "right", "back", "front", "", "top"};
   const auto& size = mask.grid.size;
@@ -56,7 +57,8 @@ std::vector<std::string_view> cut_sides(const Mask& mask) {
           voxels += mask.inside[face + i * stride[first] + j * stride[second]];
       }
       const std::string_view side = kSides.at(kLetters.find(codes[axis]) ^ (far_end ? 0U : 1U));
-      if (!side.empty() && voxels * sides[first] * sides[second] / 100 > kMostCutAreaCm2) cut.push_back(side);
+      if (!side.empty() && voxels * sides[first] * sides[second] / 100 > scale * scale * kMostCutAreaCm2)
+        cut.push_back(side);
     }
   }
   return cut;
@@ -64,8 +66,11 @@ std::vector<std::string_view> cut_sides(const Mask& mask) {
 
 }  // namespace
 
-plot::Finding gradients_finding(const GradientCheck& check, bool fixed) {
+plot::Finding gradients_finding(const std::optional<GradientCheck>& checked) {
   const std::string topic = "Gradient table";
+  if (!checked)
+    return {topic, plot::Level::unknown, "Not checked", "It was taken as it is, by --no-fix-gradients."};
+  const GradientCheck& check = *checked;
   const GradientVariant& best = check.ranking.front();
   if (check.verdict == GradientVerdict::right) {
     return {topic, plot::Level::good, "Right as given",
@@ -76,11 +81,10 @@ plot::Finding gradients_finding(const GradientCheck& check, bool fixed) {
     return {topic, plot::Level::unknown, "This scan cannot tell",
             "No flip or swap of its axes gives clearly longer fibres than all the others."};
   }
-  return {topic, fixed ? plot::Level::caution : plot::Level::problem,
-          fixed ? "Was flipped or swapped, and is mended" : "Flipped or swapped",
-          fmt::format("With its axes as '{}', fibres are {:.0f} mm long rather than {:.0f}. {}", best.axes,
-                      best.mean_length_mm, check.ranking[check.given].mean_length_mm,
-                      fixed ? "All results use the mended table." : "Run again with --fix-gradients.")};
+  return {topic, plot::Level::caution, "Was flipped or swapped, and is mended",
+          fmt::format("With its axes as '{}', fibres are {:.3g} mm long rather than {:.3g}. All results use "
+                      "the mended table.",
+                      best.axes, best.mean_length_mm, check.ranking[check.given].mean_length_mm)};
 }
 
 plot::Finding volumes_finding(const ScanResiduals& residuals) {
@@ -118,7 +122,7 @@ plot::Finding volumes_finding(const ScanResiduals& residuals) {
                       one ? "it" : "them", one ? "it" : "them")};
 }
 
-plot::Finding mask_finding(const Mask& mask, const FitResult& fit) {
+plot::Finding mask_finding(const Mask& mask, const FitResult& fit, double scale) {
   const auto voxels = static_cast<double>(count_inside(mask));
   const double millilitres = voxels * std::abs(determinant(mask.grid.voxel_to_world.linear)) / 1000;
   const std::string size = fmt::format("{:.{}f} mL", millilitres, millilitres < 10 ? 2 : 0);
@@ -129,7 +133,7 @@ plot::Finding mask_finding(const Mask& mask, const FitResult& fit) {
                         fmt::group_digits(fit.voxels_fitted))
           : fmt::format("{} voxels were fitted and {} could not be. Check the outline below.",
                         fmt::group_digits(fit.voxels_fitted), fmt::group_digits(fit.voxels_unfit))};
-  if (const std::vector<std::string_view> cut = cut_sides(mask); !cut.empty()) {
+  if (const std::vector<std::string_view> cut = cut_sides(mask, scale); !cut.empty()) {
     finding.level = plot::Level::caution;
     finding.headline = fmt::format("Cut off at the {}", fmt::join(cut, ", "));
     finding.detail = fmt::format("Its {} run into the edge of the field of view, and fibres end there. {}",
@@ -195,7 +199,7 @@ plot::Finding directions_finding(std::span<const Gradient> gradients) {
           fmt::format("No axis is more than {:.0f}° from one of them.", gap)};
 }
 
-plot::Finding fibres_finding(const TrackSummary& tracking) {
+plot::Finding fibres_finding(const TrackSummary& tracking, double scale) {
   const auto seeds = fmt::group_digits(tracking.seeds);
   if (tracking.fibres == 0) {
     return {"Fibres", plot::Level::problem, "None",
@@ -203,9 +207,10 @@ plot::Finding fibres_finding(const TrackSummary& tracking) {
   }
   const double mean_length = tracking.step * static_cast<double>(tracking.points - tracking.fibres) /
                              static_cast<double>(tracking.fibres);
-  const bool is_short = mean_length < kLeastMeanLengthMm;
+  const bool is_short = mean_length < scale * kLeastMeanLengthMm;
   return {"Fibres", is_short ? plot::Level::caution : plot::Level::good,
-          fmt::format("{}, {:.0f} mm long on average", fmt::group_digits(tracking.fibres), mean_length),
+          fmt::format("{}, {:.{}f} mm long on average", fmt::group_digits(tracking.fibres), mean_length,
+                      mean_length < 10 ? 1 : 0),
           fmt::format("From {} seeds.{}", seeds,
                       is_short ? " That is short for a brain: check the noise and the gradient table." : "")};
 }

@@ -1,4 +1,5 @@
-// The checks at the head of a scan's report. docs/pictures.md gives their limits to users.
+// The checks at the head of a scan's report. docs/pictures.md gives their limits to users. `scale` is
+// the `brain_scale`.
 #pragma once
 
 #include <span>
@@ -11,13 +12,14 @@
 
 namespace tracta::mri {
 
-plot::Finding gradients_finding(const GradientCheck& check, bool fixed);
+/// A table that was found wrong has been mended.
+plot::Finding gradients_finding(const std::optional<GradientCheck>& checked);
 plot::Finding volumes_finding(const ScanResiduals& residuals);
-plot::Finding mask_finding(const Mask& mask, const FitResult& fit);
+plot::Finding mask_finding(const Mask& mask, const FitResult& fit, double scale);
 /// Of the fitted voxels.
 plot::Finding tissue_finding(std::span<const float> fa, std::span<const float> md);
 plot::Finding directions_finding(std::span<const Gradient> gradients);
-plot::Finding fibres_finding(const TrackSummary& tracking);
+plot::Finding fibres_finding(const TrackSummary& tracking, double scale);
 
 /// The largest angle, in degrees, from any axis to the nearest weighted direction.
 double largest_gap_degrees(std::span<const Gradient> gradients);

@@ -185,11 +185,11 @@ std::string describe_scan(const Dwi& dwi) {
                      left_out > 0 ? fmt::format(", and {} left out", left_out) : "");
 }
 
-Section gradients_section(const std::optional<GradientCheck>& check, bool is_mended) {
-  return {.findings = {gradients_finding(*check, is_mended)}};
+Section gradients_section(const std::optional<GradientCheck>& check) {
+  return {.findings = {gradients_finding(check)}};
 }
 
-Section maps_section(const Dwi& dwi, const Mask& mask, const FitResult& fit) {
+Section maps_section(const Dwi& dwi, const Mask& mask, const FitResult& fit, double scale) {
   const auto slices = std::make_shared<const SliceRow>(mask, kPageWidth);
   const auto colour = [&fit, slices] {
     return plot::figure_html(slices->draw(colour_backdrop(fit.maps.at(Map::rgb), 0.7F)), "Direction colour",
@@ -203,11 +203,12 @@ Section maps_section(const Dwi& dwi, const Mask& mask, const FitResult& fit) {
   const auto outline = [&dwi, &mask, slices] {
     return mask_figure(dwi, mask, *slices, shells_of(dwi.gradients).front().volumes.front());
   };
-  return {"Maps", {mask_finding(mask, fit)}, {colour, fa, outline}};
+  return {"Maps", {mask_finding(mask, fit, scale)}, {colour, fa, outline}};
 }
 
-Section fibres_section(const TrackSummary& tracking, const FibreBatch& sample) {
-  return {"Tractography", {fibres_finding(tracking)}, {[&] { return fibres_figure(tracking, sample); }}};
+Section fibres_section(const TrackSummary& tracking, const FibreBatch& sample, double scale) {
+  return {
+      "Tractography", {fibres_finding(tracking, scale)}, {[&] { return fibres_figure(tracking, sample); }}};
 }
 
 Section tissue_section(const FitResult& fit) {

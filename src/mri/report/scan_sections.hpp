@@ -1,4 +1,5 @@
-// What each step of `dti run` adds to the report. The arguments must outlive the section.
+// What each step of `dti run` adds to the report. The arguments must outlive the section, and `scale`
+// is the `brain_scale`.
 #pragma once
 
 #include <optional>
@@ -25,11 +26,11 @@ class FibreSample {
 /// Its grid and its shells, in a sentence or two.
 std::string describe_scan(const Dwi& dwi);
 
-/// `check` is of the table as it was given.
-Section gradients_section(const std::optional<GradientCheck>& check, bool is_mended);
+/// `check` is of the table as it was given, and is empty where that was not checked.
+Section gradients_section(const std::optional<GradientCheck>& check);
 /// `mask` is on the scan's grid, and `fit` has the maps `fa` and `rgb`.
-Section maps_section(const Dwi& dwi, const Mask& mask, const FitResult& fit);
-Section fibres_section(const TrackSummary& tracking, const FibreBatch& sample);
+Section maps_section(const Dwi& dwi, const Mask& mask, const FitResult& fit, double scale);
+Section fibres_section(const TrackSummary& tracking, const FibreBatch& sample, double scale);
 /// `fit` has the maps `fa` and `md`.
 Section tissue_section(const FitResult& fit);
 Section volumes_section(const Dwi& dwi, const ScanResiduals& residuals);

@@ -6,7 +6,9 @@
 #include <array>
 
 #include "base/math/algebra.hpp"
+#include "mri/volume/brain_size.hpp"
 #include "mri/volume/limits.hpp"
+#include "mri/volume/regions.hpp"
 #include "tracta/error.hpp"
 
 namespace tracta::mri {
@@ -33,9 +35,11 @@ constexpr std::array kTrackOptions{
         {"angle", "DEG", "Stop at a sharper turn between steps", "the angle in degrees", {0, 180, true}}),
     kTrackOption<&TrackOptions::fa_stop>({"fa_stop", "X", "Stop at a lower FA", "the FA threshold", {0, 1}}),
     kTrackOption<&TrackOptions::min_length_mm>(
-        {"min_length", "MM", "Drop shorter fibres", "the minimum length"}),
+        {"min_length", "MM", "Drop shorter fibres (default: 10 in a human brain, and less in a smaller one)",
+         "the minimum length"}),
     kTrackOption<&TrackOptions::max_length_mm>(
-        {"max_length", "MM", "Stop at this length", "the maximum length", kPositive}),
+        {"max_length", "MM", "Stop at this length (default: 300 in a human brain, and less in a smaller one)",
+         "the maximum length", kPositive}),
 };
 
 constexpr std::array kFlowOptions{
@@ -49,14 +53,48 @@ constexpr std::array kFlowOptions{
     option_for<FlowOptions, &FlowOptions::integrator>(kIntegrator),
 };
 
+constexpr double kHumanMinLengthMm = 10;
+constexpr double kHumanMaxLengthMm = 300;
+
+/// A longer step could pass over it, since only a fibre's points are tested.
+double thickness(const Region& region) {
+  if (const auto* sphere = std::get_if<Sphere>(&region)) return sphere->radius;
+  if (const auto* box = std::get_if<Box>(&region)) return std::ranges::min(box->high - box->low);
+  if (std::holds_alternative<Plane>(region)) return INFINITY;
+  return std::ranges::min(voxel_size(std::get<std::shared_ptr<const Mask>>(region)->grid));
+}
+
+double automatic_step(const TrackOptions& options, const Grid& field) {
+  constexpr double kMostShortening = 20;
+  const double usual = std::ranges::min(voxel_size(field)) / 2;
+  double step = usual;
+  for (const auto* regions : {&options.include, &options.exclude}) {
+    for (const Region& region : *regions) {
+      validate_region(region);
+      step = std::min(step, thickness(region));
+    }
+  }
+  // Grids of one size differ by rounding.
+  return step > 0.999 * usual ? usual : std::max(step, usual / kMostShortening);
+}
+
 }  // namespace
 
 OptionTable<TrackOptions> track_option_table() { return kTrackOptions; }
 
 OptionTable<FlowOptions> flow_option_table() { return kFlowOptions; }
 
-TrackOptions with_lengths(TrackOptions options, const Grid& field) {
-  if (options.step_mm == 0) options.step_mm = std::ranges::min(voxel_size(field)) / 2;
+TrackOptions with_lengths(TrackOptions options, const Grid& field, const Mask* mask) {
+  if (options.step_mm == 0) options.step_mm = automatic_step(options, field);
+  if (options.min_length_mm != kScaledToBrain && options.max_length_mm != kScaledToBrain) return options;
+  const double scale = brain_scale(field, mask);
+  if (options.min_length_mm == kScaledToBrain)
+    options.min_length_mm = to_figures(scale * kHumanMinLengthMm, 3);
+  if (options.max_length_mm == kScaledToBrain) {
+    // It leaves room above a minimum that the user chose.
+    const double room = std::min(2 * options.min_length_mm, kHumanMaxLengthMm);
+    options.max_length_mm = std::max(to_figures(scale * kHumanMaxLengthMm, 3), room);
+  }
   return options;
 }
 
@@ -66,6 +104,7 @@ void check_track_options(const TrackOptions& options) {
     throw UsageError(
         "--shard cannot go with --select, since no shard knows what the others keep. Use --seeds.");
   }
+  if (options.max_length_mm == kScaledToBrain) return;
   if (options.max_length_mm < std::max(options.min_length_mm, options.step_mm)) {
     const bool is_step = options.max_length_mm >= options.min_length_mm;
     throw UsageError(fmt::format("{} {:g} is above --max-length {:g}.", is_step ? "--step" : "--min-length",

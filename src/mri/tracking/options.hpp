@@ -11,7 +11,7 @@ OptionTable<TrackOptions> track_option_table();
 OptionTable<FlowOptions> flow_option_table();
 
 /// With a number for each length that was left to the data.
-TrackOptions with_lengths(TrackOptions options, const Grid& field);
+TrackOptions with_lengths(TrackOptions options, const Grid& field, const Mask* mask);
 
 /// Throws UsageError for options that are wrong whatever the data.
 void check_track_options(const TrackOptions& options);

@@ -42,7 +42,7 @@ Tracker::Tracker(const Image& tensor, std::shared_ptr<const Mask> mask, const Ex
 TrackSummary Tracker::track(const TrackOptions& options, const FibreSink& sink,
                             const Execution& execution) const {
   const Grid& grid = state_->field().grid;
-  const TrackOptions used = mri::with_lengths(options, grid);
+  const TrackOptions used = mri::with_lengths(options, grid, state_->mask());
   mri::check_track_options(used);
   const double step = used.step_mm;
   const double angle = used.max_angle_deg * std::numbers::pi / 180;

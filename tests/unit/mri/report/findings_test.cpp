@@ -50,7 +50,7 @@ TEST(Findings, NameTheSideOnWhichTheMaskIsCut) {
     const auto [i, j, k] = voxel_coordinates(mask.grid, voxel);
     mask.inside[voxel] = i > 0 && i < 7 && j < 7 && k >= 4 ? 1 : 0;
   }
-  EXPECT_EQ(mask_finding(mask, {.voxels_fitted = 168}).headline, "Cut off at the left");
+  EXPECT_EQ(mask_finding(mask, {.voxels_fitted = 168}, 1).headline, "Cut off at the left");
 }
 
 TEST(Findings, BValuesInOtherUnitsShowInMd) {
@@ -60,10 +60,14 @@ TEST(Findings, BValuesInOtherUnitsShowInMd) {
 }
 
 TEST(Findings, FibresMustBeThereAndLongEnough) {
-  EXPECT_EQ(fibres_finding({.seeds = 9}).level, plot::Level::problem);
-  EXPECT_EQ(fibres_finding({.seeds = 9, .fibres = 2, .points = 22, .step = 1.5}).level, plot::Level::caution);
-  EXPECT_EQ(fibres_finding({.seeds = 9, .fibres = 2, .points = 42, .step = 1.5}).headline,
+  EXPECT_EQ(fibres_finding({.seeds = 9}, 1).level, plot::Level::problem);
+  EXPECT_EQ(fibres_finding({.seeds = 9, .fibres = 2, .points = 22, .step = 1.5}, 1).level,
+            plot::Level::caution);
+  EXPECT_EQ(fibres_finding({.seeds = 9, .fibres = 2, .points = 42, .step = 1.5}, 1).headline,
             "2, 30 mm long on average");
+  // In a mouse.
+  EXPECT_EQ(fibres_finding({.seeds = 9, .fibres = 2, .points = 42, .step = 0.1}, 0.08).level,
+            plot::Level::good);
 }
 
 TEST(Plots, AHistogramCountsEachValueOnce) {
