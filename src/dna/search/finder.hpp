@@ -24,8 +24,7 @@ class Finder {
   virtual bool find() = 0;
 };
 
-/// Each keeps `width` memory accesses under way at once.
-std::unique_ptr<Finder> suffix_array_finder(const FinderContext& context, std::size_t width);
-std::unique_ptr<Finder> fm_finder(const FinderContext& context, std::size_t width);
+std::unique_ptr<Finder> suffix_array_finder(const FinderContext& context);
+std::unique_ptr<Finder> fm_finder(const FinderContext& context);
 
 }  // namespace tracta::dna

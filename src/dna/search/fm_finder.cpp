@@ -10,8 +10,8 @@ namespace {
 
 class FmFinder final : public HostFinder<FmFinder> {
  public:
-  FmFinder(const FinderContext& context, std::size_t width)
-      : HostFinder(context, width), seeds_(width), walks_(2 * width), sampled_(2 * width) {}
+  explicit FmFinder(const FinderContext& context)
+      : HostFinder(context), seeds_(kStageItems), walks_(2 * kStageItems), sampled_(2 * kStageItems) {}
 
   void seed(u32 query, u32 number, const Piece& piece) {
     const u32 end = piece.start + piece.length;
@@ -30,7 +30,7 @@ class FmFinder final : public HostFinder<FmFinder> {
           static_cast<int>(queries.plans().mismatches() - kernels::count_ones(kernels::differing(variant)));
       expect_rows(key ^ variant, bases);
       seeds_.push({match, key ^ variant, bases});
-      if (seeds_.size() == width_) look_up();
+      if (seeds_.size() == kStageItems) look_up();
     }
   }
 
@@ -79,7 +79,7 @@ class FmFinder final : public HostFinder<FmFinder> {
       std::tie(seed.match.first, seed.match.end) = rows_of(seed.key, seed.bases);
       go_on(seed.match);
     }
-    while (ranges_.size() >= width_) extend();
+    while (ranges_.size() >= kStageItems) extend();
   }
 
   void go_on(Match match) {
@@ -93,13 +93,13 @@ class FmFinder final : public HostFinder<FmFinder> {
     for (; match.first < match.end && is_wanted(match.query); ++match.first) {
       file_.expect(block_of(match.first));
       walks_.push(match);
-      while (walks_.size() == 2 * width_) walk();
+      while (walks_.size() == 2 * kStageItems) walk();
     }
   }
 
   /// One base more for the newest ranges. Going deep first keeps their number small.
   [[gnu::flatten, gnu::noinline]] void extend() {
-    const std::size_t waiting = ranges_.size() - std::min(ranges_.size(), 2 * width_);
+    const std::size_t waiting = ranges_.size() - std::min(ranges_.size(), 2 * kStageItems);
     extending_.assign(ranges_.begin() + static_cast<std::ptrdiff_t>(waiting), ranges_.end());
     ranges_.resize(waiting);
     for (const Match& match : extending_) {
@@ -125,7 +125,7 @@ class FmFinder final : public HostFinder<FmFinder> {
       if (row == kernels::sampled_row(row / ROWS_PER_SAMPLE)) {
         file_.expect(part_.samples + row / ROWS_PER_SAMPLE);
         sampled_.push(match);
-        if (sampled_.size() == width_) locate();
+        if (sampled_.size() == kStageItems) locate();
         continue;
       }
       if (row == part_.shape.first_base_row) {
@@ -169,8 +169,8 @@ class FmFinder final : public HostFinder<FmFinder> {
 
 }  // namespace
 
-std::unique_ptr<Finder> fm_finder(const FinderContext& context, std::size_t width) {
-  return std::make_unique<FmFinder>(context, width);
+std::unique_ptr<Finder> fm_finder(const FinderContext& context) {
+  return std::make_unique<FmFinder>(context);
 }
 
 }  // namespace tracta::dna

@@ -9,6 +9,9 @@
 
 namespace tracta::dna {
 
+/// So many memory accesses of a stage are under way at once.
+inline constexpr std::size_t kStageItems = 64;
+
 /// A queue that never grows past the size that its user has worked out.
 template <class T>
 class Stage {
@@ -72,18 +75,17 @@ class HostFinder : public Finder {
     __builtin_prefetch(file_.text() + start / 32);
     __builtin_prefetch(file_.text() + (start + std::min(read_length, 224U)) / 32 + 1);
     candidates_.push({start, query, piece});
-    if (candidates_.size() == width_) judge_candidates();
+    if (candidates_.size() == kStageItems) judge_candidates();
   }
 
   FinderContext context_;
   const IndexFile& file_;
-  std::size_t width_;
   Part part_{};
 
  private:
   friend Kind;
-  HostFinder(const FinderContext& context, std::size_t width)
-      : context_(context), file_(context.file), width_(width), candidates_(width) {}
+  explicit HostFinder(const FinderContext& context)
+      : context_(context), file_(context.file), candidates_(kStageItems) {}
 
   struct Candidate {
     u64 start;

@@ -10,6 +10,7 @@
 #include "base/core/threads.hpp"
 #include "base/device/scheduler.hpp"
 #include "dna/search/index_state.hpp"
+#include "dna/search/reference_search.hpp"
 
 namespace tracta::dna {
 namespace {
@@ -17,9 +18,6 @@ namespace {
 constexpr std::size_t kHostBatchReads = 4096;
 /// So many packed reads and their totals stay in the nearest caches.
 constexpr std::size_t kHostGroupReads = 1024;
-/// A device that is being timed is offered chunks as large as its memory, which the host could not pack.
-constexpr std::size_t kMostTimedReads = std::size_t{1} << 18;
-constexpr std::size_t kInterleavedAccesses = 64;
 /// Packing reads and ordering hits take the host longer than the search takes a GPU.
 constexpr unsigned kMostSearchWorkers = 16;
 
@@ -52,9 +50,8 @@ class SearchWorker {
         group_reads_(most_reads) {
     const FinderContext context{job.file, queries_, collector_, job.execution,
                                 job.options.forward_only ? 1U : 2U};
-    const std::size_t width = job.tuning.interleave ? kInterleavedAccesses : 1;
     finder_ = resident ? device_finder(context, resident, most_reads)
-                       : (job.file.is_fm() ? fm_finder : suffix_array_finder)(context, width);
+                       : (job.file.is_fm() ? fm_finder : suffix_array_finder)(context);
   }
 
   /// The results of the first of these reads and of as many more as fit a piece.
@@ -143,13 +140,15 @@ struct DnaSearch::State {
   Placement placement;
   /// Only where there are devices.
   std::optional<ChunkScheduler> scheduler;
+  /// Only on `--device reference`, where it does every worker's searches.
+  std::optional<ReferenceSearch> reference;
   /// Each is made by its own thread, when it is first used.
   std::vector<std::unique_ptr<SearchWorker>> workers;
   std::atomic<bool> has_left_devices = false;
 
   void place(const Placement& chosen) {
     placement = chosen;
-    job.tuning.interleave = job.tuning.interleave && placement.host != CpuBackend::reference;
+    if (placement.host == CpuBackend::reference) reference.emplace(job.file, job.options, job.execution);
     const unsigned threads = thread_count(job.execution);
     if (placement.devices.empty()) return workers.resize(threads);
     for (const std::shared_ptr<Device>& device : placement.devices) resident_on(device);
@@ -165,9 +164,7 @@ struct DnaSearch::State {
     return index->on(device, job.tuning.largest_buffer_bytes, job.execution);
   }
 
-  std::size_t batch_reads() const {
-    return scheduler ? std::min(scheduler->chunk_items(), kMostTimedReads) : kHostBatchReads;
-  }
+  std::size_t batch_reads() const { return scheduler ? scheduler->chunk_items() : kHostBatchReads; }
 
   std::unique_ptr<SearchWorker> new_worker(unsigned worker) {
     const Device* const user = scheduler && !has_left_devices ? scheduler->device_for(worker) : nullptr;
@@ -216,6 +213,13 @@ unsigned DnaSearch::workers() const { return static_cast<unsigned>(state_->worke
 std::size_t DnaSearch::batch_reads() const { return state_->batch_reads(); }
 
 void DnaSearch::search(unsigned worker, std::span<const std::string_view> reads, const TakeHits& take) {
+  if (state_->reference) {
+    for (std::size_t read = 0; read < reads.size(); ++read) {
+      throw_if_cancelled(state_->job.execution);
+      take(read, state_->reference->search(reads[read]));
+    }
+    return;
+  }
   for (std::size_t first = 0; first < reads.size();) {
     const DnaHits& piece = state_->next_piece(worker, reads.subspan(first));
     take(first, piece);

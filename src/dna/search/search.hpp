@@ -25,8 +25,6 @@ bool starts_like_dna_index(std::span<const std::byte> start);
 
 /// For tests and benchmarks. None of it changes a hit.
 struct SearchTuning {
-  /// Without it a thread waits for each memory access in turn, as it does on `--device reference`.
-  bool interleave = true;
   /// About the most hits in a piece of several reads.
   std::size_t piece_hits = std::size_t{1} << 18;
   /// Holds a device's buffers below what it allows. 0 means no such limit.

@@ -9,8 +9,8 @@ namespace {
 
 class SuffixArrayFinder final : public HostFinder<SuffixArrayFinder> {
  public:
-  SuffixArrayFinder(const FinderContext& context, std::size_t width)
-      : HostFinder(context, width), seeds_(width), buckets_(width) {}
+  explicit SuffixArrayFinder(const FinderContext& context)
+      : HostFinder(context), seeds_(kStageItems), buckets_(kStageItems) {}
 
   void seed(u32 query, u32 number, const Piece& piece) {
     const u64 key =
@@ -18,7 +18,7 @@ class SuffixArrayFinder final : public HostFinder<SuffixArrayFinder> {
     for (const u64 variant : variants_of(piece)) {
       expect_rows(key ^ variant, piece.length);
       seeds_.push({key ^ variant, query, number, piece.length});
-      if (seeds_.size() == width_) look_up();
+      if (seeds_.size() == kStageItems) look_up();
     }
   }
 
@@ -70,8 +70,8 @@ class SuffixArrayFinder final : public HostFinder<SuffixArrayFinder> {
       buckets_.push(seed);
     }
     for (const Seed& seed : buckets_.take()) open_bucket(seed);
-    while (tag_searches_.size() >= width_) search_tags();
-    while (bisections_.size() >= width_) bisect();
+    while (tag_searches_.size() >= kStageItems) search_tags();
+    while (bisections_.size() >= kStageItems) bisect();
   }
 
   void open_bucket(const Seed& seed) {
@@ -178,8 +178,8 @@ class SuffixArrayFinder final : public HostFinder<SuffixArrayFinder> {
 
 }  // namespace
 
-std::unique_ptr<Finder> suffix_array_finder(const FinderContext& context, std::size_t width) {
-  return std::make_unique<SuffixArrayFinder>(context, width);
+std::unique_ptr<Finder> suffix_array_finder(const FinderContext& context) {
+  return std::make_unique<SuffixArrayFinder>(context);
 }
 
 }  // namespace tracta::dna

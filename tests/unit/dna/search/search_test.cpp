@@ -208,7 +208,9 @@ TEST(DnaLetters, CaseAndUChangeNothingAndEveryOtherByteIsN) {
   EXPECT_EQ(letters, "GGACTNTAC");
   Letters reads;
   for (int byte = 0; byte < 256; ++byte) reads.push_back("GgAC" + std::string(1, static_cast<char>(byte)));
-  const DnaHits found = search(index, reads, {.mismatches = 1, .forward_only = true});
+  const DnaSearchOptions options{.mismatches = 1, .forward_only = true};
+  const DnaHits found = search(index, reads, options);
+  expect_same(search(index, reads, options, {.device = "reference"}), found);
   ASSERT_EQ(found.hits.size(), 256U);
   for (int byte = 0; byte < 256; ++byte) {
     const bool is_t = std::string_view("TtUu").find(static_cast<char>(byte)) != std::string_view::npos;
