@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 
 #include "app/commands.hpp"
 #include "app/tools/selftest_list.hpp"
@@ -12,7 +13,7 @@ namespace tracta::app {
 namespace {
 
 constexpr std::string_view kBenchColumns =
-    "{:>11} {:>10} {:>17} {:>9} {:>9} {:>9} {:>9} {:>9} {:>9} {:>7}  {}";
+    "{:>11} {:>10} {:>17} {:>9} {:>9} {:>9} {:>9} {:>9} {:>9} {:>7} {:>7}  {}";
 
 /// One device or the host alone, or several devices that share each job.
 struct Contender {
@@ -45,7 +46,7 @@ Contender start_contender(Session& session, const std::string& name) {
   return {name, device, bandwidth};
 }
 
-/// Each alone, then the first two devices of an API together, then three, and so on.
+/// The CPU, each device alone, then the first two devices of an API together, then three, and so on.
 std::vector<Contender> start_contenders(Session& session) {
   std::vector<Contender> contenders;
   std::vector<Contender> teams;
@@ -56,18 +57,37 @@ std::vector<Contender> start_contenders(Session& session) {
     if (!team.empty()) teams.push_back({fmt::format("{},{}", team, name)});
     team = team.empty() ? name : teams.back().name;
   }
+  std::ranges::stable_partition(contenders, [](const Contender& each) { return !each.device; });
   contenders.insert(contenders.end(), teams.begin(), teams.end());
   return contenders;
 }
 
-/// Returns the seconds of a run.
-double bench_once(Session& session, const Benchmark& benchmark, std::uint64_t size,
-                  const Contender& contender, double longest_run) {
-  const Execution execution = execution_on(session, contender.name);
-  const BenchmarkJob job = benchmark.prepare(size, execution);
+struct Outcome {
+  /// Of a run.
+  double seconds = 0;
+  /// With the CPU, so it has none itself.
+  std::optional<Agreement> agreement;
+};
+
+/// `on_cpu` is the CPU's output at this size. It is filled here if it is empty.
+Outcome bench_once(Session& session, const Benchmark& benchmark, std::uint64_t size,
+                   const Contender& contender, double longest_run, BenchmarkOutput& on_cpu) {
+  const std::string cpu(device_name(CpuBackend::simd));
+  if (contender.name != cpu && on_cpu.empty()) benchmark.prepare(size, execution_on(session, cpu))(&on_cpu);
+  const BenchmarkJob job = benchmark.prepare(size, execution_on(session, contender.name));
+  // This run also warms the job up.
+  BenchmarkOutput output;
+  job(&output);
+  std::optional<Agreement> agreement;
+  if (contender.name == cpu) {
+    on_cpu = std::move(output);
+  } else {
+    agreement = compare_outputs(benchmark, output, on_cpu);
+  }
   const Timing timing = time_job(job, longest_run / 4);
   const auto millions_a_second = [&](double seconds) {
-    return fmt::format("{:.2f}", static_cast<double>(timing.work) / seconds / 1e6);
+    const double rate = static_cast<double>(timing.work) / seconds / 1e6;
+    return rate < 1 ? fmt::format("{:.3g}", rate) : fmt::format("{:.2f}", rate);
   };
   Json row{{"name", benchmark.name},
            {"device", contender.name},
@@ -78,11 +98,15 @@ double bench_once(Session& session, const Benchmark& benchmark, std::uint64_t si
            {"seconds", timing.median_seconds},
            {"fastest_seconds", timing.fastest_seconds},
            {"slowest_seconds", timing.slowest_seconds}};
+  if (agreement) {
+    row.update({{"compared", agreement->compared},
+                {"differing", agreement->differing},
+                {"largest_difference", agreement->largest_difference},
+                {"agrees", agreement->holds}});
+  }
   std::array<std::string, 6> apart;
   if (contender.device) {
-    // The first run pays for the larger buffers.
-    contender.device->measure(job);
-    const DeviceTimes times = contender.device->measure(job);
+    const DeviceTimes times = contender.device->measure([&] { job(nullptr); });
     const double kernel_bandwidth = static_cast<double>(times.transferred_bytes) / times.kernel;
     row.update({{"upload_seconds", times.upload},
                 {"kernel_seconds", times.kernel},
@@ -95,41 +119,73 @@ double bench_once(Session& session, const Benchmark& benchmark, std::uint64_t si
              fmt::format("{:.1f}", kernel_bandwidth / 1e9),
              fmt::format("{:.0f}%", 100 * kernel_bandwidth / contender.bandwidth.copy)};
   }
-  print_row(session, fmt::format(kBenchColumns, with_commas(size), in_milliseconds(timing.median_seconds),
-                                 in_milliseconds(timing.fastest_seconds) + "-" +
-                                     in_milliseconds(timing.slowest_seconds),
-                                 millions_a_second(timing.median_seconds), apart[0], apart[1], apart[2],
-                                 apart[3], apart[4], apart[5], contender.name));
+  print_row(
+      session,
+      fmt::format(kBenchColumns, with_commas(size), in_milliseconds(timing.median_seconds),
+                  in_milliseconds(timing.fastest_seconds) + "-" + in_milliseconds(timing.slowest_seconds),
+                  millions_a_second(timing.median_seconds), apart[0], apart[1], apart[2], apart[3], apart[4],
+                  apart[5], agreement ? (agreement->holds ? "agrees" : "WRONG") : "", contender.name));
   session.summary()["results"].push_back(row);
-  return timing.median_seconds;
+  return {timing.median_seconds, agreement};
 }
 
-void bench_sizes(Session& session, const Benchmark& benchmark, const Contender& contender,
-                 double longest_run) {
-  double seconds_per_item = 0;
+/// Adds a line to `faults` for each output that is not the CPU's.
+void bench_sizes(Session& session, const Benchmark& benchmark, const std::vector<Contender>& contenders,
+                 double longest_run, std::vector<std::string>& faults) {
+  std::vector<double> seconds_per_item(contenders.size());
   for (const std::uint64_t size : benchmark.sizes) {
-    if (seconds_per_item * static_cast<double>(size) > longest_run) return;
-    seconds_per_item =
-        bench_once(session, benchmark, size, contender, longest_run) / static_cast<double>(size);
+    // The CPU goes on for as long as any device does, since it has to give the output to compare with.
+    const auto is_quick = [&](double seconds) { return seconds * static_cast<double>(size) <= longest_run; };
+    if (std::ranges::none_of(seconds_per_item, is_quick)) return;
+    BenchmarkOutput on_cpu;
+    for (std::size_t i = 0; i < contenders.size(); ++i) {
+      if (!is_quick(seconds_per_item[i]) && contenders[i].name != device_name(CpuBackend::simd)) continue;
+      const Outcome outcome = bench_once(session, benchmark, size, contenders[i], longest_run, on_cpu);
+      seconds_per_item[i] = outcome.seconds / static_cast<double>(size);
+      if (!outcome.agreement || outcome.agreement->holds) continue;
+      faults.push_back(fmt::format(
+          "{}: its output is not the CPU's: {} of {} numbers differ, by up to {:.2g}, at {} {} of: {}.",
+          contenders[i].name, with_commas(outcome.agreement->differing),
+          with_commas(outcome.agreement->compared), outcome.agreement->largest_difference, with_commas(size),
+          benchmark.size_unit, benchmark.name));
+    }
   }
+}
+
+/// 0 where none is a GPU.
+std::uint64_t least_gpu_memory(const std::vector<Contender>& contenders) {
+  std::uint64_t least = 0;
+  for (const Contender& contender : contenders) {
+    if (!contender.device || !contender.device->info().is_gpu) continue;
+    const std::uint64_t bytes = contender.device->info().memory_bytes;
+    least = least == 0 ? bytes : std::min(least, bytes);
+  }
+  return least;
 }
 
 void run_bench(Session& session) {
   const Arguments& arguments = session.arguments();
   const double longest_run = arguments.number("--seconds", kPositive);
-  std::vector<SelfTests> areas = all_selftests();
-  if (arguments.given("AREA")) areas = {areas.at(arguments.choice<std::size_t>("AREA"))};
+  std::optional<std::size_t> only_area;
+  if (arguments.given("AREA")) only_area = arguments.choice<std::size_t>("AREA");
 
   const std::vector<Contender> contenders = start_contenders(session);
+  std::vector<SelfTests> areas = all_selftests(least_gpu_memory(contenders));
+  if (only_area) areas = {areas.at(*only_area)};
+  std::vector<std::string> faults;
   for (const SelfTests& area : areas) {
     for (const Benchmark& benchmark : area.benchmarks) {
       print_row(session, fmt::format("\n{} (times in ms, rates in million {} a second)", benchmark.name,
                                      benchmark.work_unit));
       print_row(session,
                 fmt::format(kBenchColumns, benchmark.size_unit, "whole job", "range", "rate", "upload",
-                            "kernel", "download", "its rate", "its GB/s", "of copy", "device"));
-      for (const Contender& contender : contenders) bench_sizes(session, benchmark, contender, longest_run);
+                            "kernel", "download", "its rate", "its GB/s", "of copy", "output", "device"));
+      bench_sizes(session, benchmark, contenders, longest_run, faults);
     }
+  }
+  if (!faults.empty()) {
+    throw Error(fmt::format("{}\nDo not trust such a device: update its driver, or use another.",
+                            fmt::join(faults, "\n")));
   }
 }
 

@@ -12,9 +12,9 @@
 
 namespace tracta::app {
 
-std::vector<SelfTests> all_selftests() {
+std::vector<SelfTests> all_selftests(std::uint64_t gpu_memory_bytes) {
   return {mri::fit_selftests(), mri::tracking_selftests(), picture::histogram_selftests(),
-          capsule::capsule_selftests(), dna::dna_selftests()};
+          capsule::capsule_selftests(), dna::dna_selftests(dna::benchmark_bases(gpu_memory_bytes))};
 }
 
 std::vector<std::string> devices_under_test(const Session& session) {

@@ -9,8 +9,9 @@
 
 namespace tracta::app {
 
-/// Every workload's. A new one adds itself here.
-std::vector<SelfTests> all_selftests();
+/// Every workload's. A new one adds itself here. `gpu_memory_bytes` is of the smallest GPU that is to be
+/// timed.
+std::vector<SelfTests> all_selftests(std::uint64_t gpu_memory_bytes = 0);
 
 /// Each that `--device` names. For `auto`, the CPU and every usable device.
 std::vector<std::string> devices_under_test(const Session& session);

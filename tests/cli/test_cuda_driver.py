@@ -163,15 +163,21 @@ def test_the_cpu_goes_on_from_where_a_gpu_was_lost(tracta):
     assert all(np.array_equal(*pair) for pair in zip(lines, expected[taken:], strict=True))
 
 
+def bench_on_mock(tracta, area, device, **settings):
+    """Returns the rows of its tables. The mock computes nothing, so the command must fail."""
+    words = ["bench", area, "--device", device, "--seconds", 1e-6]
+    result = tracta(*words, status=1, env=environment(MOCK_CUDA_MEMORY_MIB=64, **settings))
+    assert "cuda:0: its output is not the CPU's" in result.stderr
+    return [line.split() for line in result.stdout.splitlines() if line.lstrip()[:1].isdigit()]
+
+
 @pytest.mark.release_only
 def test_bench_times_one_device_and_then_two(tracta):
-    results = tracta.json(
-        "bench",
-        "tracking",
-        "--device",
-        "all",
-        "--seconds",
-        1e-6,
-        env=environment(MOCK_CUDA_DEVICES=2, MOCK_CUDA_MEMORY_MIB=64),
-    )["results"]
-    assert [row["device"] for row in results] == 2 * ["cuda:0", "cuda:1", "cuda:0,cuda:1"]
+    rows = bench_on_mock(tracta, "hist", "all", MOCK_CUDA_DEVICES=2)
+    assert [row[-1] for row in rows] == 2 * ["cuda:0", "cuda:1", "cuda:0,cuda:1"]
+
+
+@pytest.mark.release_only
+@pytest.mark.parametrize("area", ["dti", "tracking", "hist", "capsule", "dna"])
+def test_bench_rejects_a_device_that_computes_nothing(tracta, area):
+    assert {row[-2] for row in bench_on_mock(tracta, area, "cuda")} == {"WRONG"}

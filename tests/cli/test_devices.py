@@ -146,6 +146,7 @@ def test_bench_times_transfers_and_kernels_apart(tracta):
     assert summary["devices"][0]["copy_bytes_per_second"] > 0
     cpu, device = summary["results"][:2]
     assert cpu["work"] == device["work"] == device["size"]
+    assert (device["compared"], device["differing"]) == (11 * device["size"], 0)
     assert min(device[f"{stage}_seconds"] for stage in ("upload", "kernel", "download")) > 0
     # 59 samples go up, and 11 floats and a flag come down.
     assert device["transferred_bytes"] == pytest.approx(device["size"] * (59 * 2 + 11 * 4 + 1), rel=0.01)

@@ -101,5 +101,5 @@ def test_auto_moves_to_the_cpu_when_the_gpu_fails(tracta, tmp_path, failure):
 @pytest.mark.release_only
 def test_bench_times_both_kinds_on_a_device(tracta):
     results = tracta.json("bench", "dna", "--device", "opencl", "--seconds", 1e-6)["results"]
-    assert [row["work"] for row in results] == [1 << 18, 1 << 8] * 2
-    assert all(row["kernel_seconds"] > 0 for row in results)
+    assert [row["work"] for row in results] == [1 << 14, 1 << 7] * 2
+    assert all(row["kernel_seconds"] > 0 and row["agrees"] for row in results)

@@ -34,8 +34,8 @@ class Device : public std::enable_shared_from_this<Device> {
   /// next request of its size.
   std::shared_ptr<Block> allocate(Memory memory, std::size_t bytes);
 
-  /// Runs `job` with its transfers and kernels timed apart. So that they do not overlap and each is long
-  /// enough to time, the job gets one worker and the largest chunks. No other job may be using the device.
+  /// Runs `job` with its transfers and kernels timed apart. So that they do not overlap, the job gets one
+  /// worker, with chunks of the usual size. No other job may be using the device.
   DeviceTimes measure(const std::function<void()>& job);
   bool is_measured() const { return times_ != nullptr; }
 

@@ -13,12 +13,11 @@ namespace {
 
 /// What comes back from a chunk waits in host memory, so this bounds that too.
 constexpr std::uint64_t kMaxChunkBytes = std::uint64_t{1} << 30;
-constexpr std::uint64_t kMaxMeasuredChunkBytes = std::uint64_t{16} << 30;
 /// A device that is only the CPU takes chunks this many times smaller, so that Ctrl-C is soon heard.
 constexpr std::uint64_t kCpuChunkDivisor = 32;
 
 unsigned workers_on(const Device& device, const ChunkPlan& plan) {
-  return device.is_measured() || !device.info().takes_many_queues ? 1 : plan.workers;
+  return device.info().takes_many_queues ? plan.workers : 1;
 }
 
 /// The workers together take at most a quarter of the memory, and leave the rest for resident data and for
@@ -28,9 +27,7 @@ std::uint64_t chunk_items_on(const Device& device, const ChunkPlan& plan) {
   const std::uint64_t bytes =
       std::min(info.memory_bytes / 4 / workers_on(device, plan), info.largest_buffer_bytes);
   const std::uint64_t fitting =
-      std::min(bytes, device.is_measured() ? kMaxMeasuredChunkBytes : kMaxChunkBytes) / plan.bytes_per_item /
-      plan.item_multiple * plan.item_multiple;
-  if (device.is_measured()) return fitting;
+      std::min(bytes, kMaxChunkBytes) / plan.bytes_per_item / plan.item_multiple * plan.item_multiple;
   return std::min(fitting, plan.items_per_chunk / (info.is_gpu ? 1 : kCpuChunkDivisor));
 }
 
@@ -63,6 +60,7 @@ ChunkScheduler::ChunkScheduler(Placement placement, const ChunkPlan& plan)
   chunk_items_ = std::max<std::size_t>(items, 1);
   chunks_ = divided_upwards(plan.items, chunk_items_);
   workers_ = static_cast<unsigned>(std::clamp<std::uint64_t>(chunks_, 1, members_.size()));
+  if (devices.front()->is_measured()) workers_ = 1;
 }
 
 Device* ChunkScheduler::device_for(unsigned worker) {

@@ -10,14 +10,33 @@ namespace tracta {
 
 double worse(double first, double second) { return std::isnan(first) || first > second ? first : second; }
 
+void append_exactly(BenchmarkOutput& output, std::uint64_t number) {
+  for (const int shift : {0, 24, 48}) output.push_back(static_cast<float>(number >> shift & 0xFF'FFFF));
+}
+
+Agreement compare_outputs(const Benchmark& benchmark, const BenchmarkOutput& found,
+                          const BenchmarkOutput& expected) {
+  const std::size_t compared = std::max(found.size(), expected.size());
+  if (found.size() != expected.size() || compared == 0) return {compared, compared, INFINITY};
+  Agreement agreement{compared};
+  for (std::size_t i = 0; i < compared; ++i) {
+    const double difference = std::abs(found[i] - expected[i]);
+    agreement.differing += !(difference <= benchmark.tolerance);
+    agreement.largest_difference = worse(agreement.largest_difference, difference);
+  }
+  agreement.holds =
+      static_cast<double>(agreement.differing) <= benchmark.stray_share * static_cast<double>(compared);
+  return agreement;
+}
+
 Timing time_job(const BenchmarkJob& job, double seconds) {
   constexpr std::size_t kMostRuns = 9;
-  const std::uint64_t work = job();
+  std::uint64_t work = 0;
   std::vector<double> runs;
   const Stopwatch all;
   do {
     const Stopwatch one;
-    job();
+    work = job(nullptr);
     runs.push_back(one.seconds());
   } while (runs.size() < kMostRuns && all.seconds() < seconds);
   std::ranges::sort(runs);

@@ -20,8 +20,14 @@ struct KnownAnswer {
   std::function<double(const Execution&)> error;
 };
 
-/// Does the work once, and returns how many units it came to.
-using BenchmarkJob = std::function<std::uint64_t()>;
+/// Numbers that stand for all of a job's output, in an order that does not depend on the device.
+using BenchmarkOutput = std::vector<float>;
+
+/// As several numbers, so that a float loses none of it.
+void append_exactly(BenchmarkOutput& output, std::uint64_t number);
+
+/// Does the work once, and returns how many units it came to. Fills `output`, which is null in a timed run.
+using BenchmarkJob = std::function<std::uint64_t(BenchmarkOutput* output)>;
 
 struct Benchmark {
   std::string name;
@@ -32,7 +38,21 @@ struct Benchmark {
   std::vector<std::uint64_t> sizes;
   /// Makes the input, and whatever stays resident. That is not timed.
   std::function<BenchmarkJob(std::uint64_t size, const Execution&)> prepare;
+  /// How far a number of the output may lie from the CPU's, and the share of them that may lie further.
+  double tolerance = 0;
+  double stray_share = 0;
 };
+
+struct Agreement {
+  std::uint64_t compared = 0;
+  /// Beyond the tolerance, or NaN. Outputs of unlike lengths differ everywhere.
+  std::uint64_t differing = 0;
+  double largest_difference = 0;
+  bool holds = false;
+};
+
+Agreement compare_outputs(const Benchmark& benchmark, const BenchmarkOutput& found,
+                          const BenchmarkOutput& expected);
 
 struct SelfTests {
   /// As `tracta bench` takes it.
@@ -52,7 +72,7 @@ struct Timing {
   double slowest_seconds = 0;
 };
 
-/// Runs the job once to warm up, and then at least once more, and up to nine times within `seconds`.
+/// Runs the job, which should be warm, at least once, and up to nine times within `seconds`.
 Timing time_job(const BenchmarkJob& job, double seconds);
 
 /// Bytes a second. A copy within the device counts the bytes read and the bytes written.

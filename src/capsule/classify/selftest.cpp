@@ -106,6 +106,15 @@ double test_kernels_error(const Execution& execution) {
   return error;
 }
 
+/// Returns the number of frames.
+template <class Row>
+std::uint64_t frames_into(BenchmarkOutput* output, const std::vector<Row>& rows) {
+  if (output != nullptr) {
+    for (const Row& row : rows) output->insert(output->end(), row.begin(), row.end());
+  }
+  return rows.size();
+}
+
 Benchmark descriptor_benchmark() {
   constexpr std::size_t kPixels = 256 * 256;
   constexpr std::size_t kPictures = 16;
@@ -121,11 +130,11 @@ Benchmark descriptor_benchmark() {
                 bytes[4 * pixel + channel] =
                     static_cast<std::uint8_t>(170 - 60 * channel + noise[channel] % 48);
             }
-            return [=, bytes = std::move(bytes)] {
+            return [=, bytes = std::move(bytes)](BenchmarkOutput* output) {
               std::vector<CapsuleFrame> all(frames);
               for (std::size_t i = 0; i < frames; ++i)
                 all[i] = {std::span(bytes).subspan(i % kPictures * kPixels * 4, kPixels * 4), 4};
-              return describe_frames(all, execution).size() * kPixels;
+              return frames_into(output, describe_frames(all, execution)) * kPixels;
             };
           }};
 }
@@ -147,10 +156,11 @@ Benchmark score_benchmark(const std::string& kernel_name, SvmKernel kernel) {
             std::vector<Descriptor> descriptors(frames);
             for (Descriptor& descriptor : descriptors) descriptor = test_levels(index++);
             return [execution, descriptors = std::move(descriptors),
-                    classifier = CapsuleClassifier(std::move(model), execution)] {
-              return classifier.score(descriptors, execution).size();
+                    classifier = CapsuleClassifier(std::move(model), execution)](BenchmarkOutput* output) {
+              return frames_into(output, classifier.score(descriptors, execution));
             };
-          }};
+          },
+          1e-3};
 }
 
 }  // namespace

@@ -1,12 +1,15 @@
 #include "dna/search/selftest.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
-#include <map>
+#include <optional>
 
 #include "base/core/arithmetic.hpp"
 #include "base/core/memory.hpp"
 #include "base/core/threads.hpp"
 #include "base/math/random.hpp"
+#include "dna/index/usable_memory.hpp"
 #include "dna/search/search.hpp"
 
 namespace tracta::dna {
@@ -65,15 +68,24 @@ double planted_error(DnaIndexKind kind, const Execution& execution) {
   return wrong;
 }
 
-/// By size. Every device and both benchmarks of a kind share them, so that each is built once.
-using TestIndexes = std::map<std::uint64_t, DnaIndex>;
-
 struct TestReads {
   std::size_t count;
   std::size_t length;
   unsigned mismatches;
 };
 
+/// One number for each read, which changes with any of its hits and with their order.
+void digest_hits(const DnaHits& piece, std::uint64_t* digests) {
+  const DnaHit* hit = piece.hits.data();
+  for (const DnaReadResult& read : piece.reads) {
+    std::uint64_t digest = read.total;
+    for (const DnaHit* const end = hit + read.listed; hit != end; ++hit)
+      digest = digest * 0x9E37'79B9'7F4A'7C15 + 8 * hit->position + 2 * hit->mismatches + hit->reverse;
+    *digests++ = digest;
+  }
+}
+
+/// Every second read is from the reference.
 BenchmarkJob search_job(const DnaIndex& index, const TestReads& shape, const Execution& execution) {
   const auto letters = std::make_shared<std::string>(random_letters(4, shape.count * shape.length));
   std::vector<std::string_view> reads;
@@ -83,49 +95,58 @@ BenchmarkJob search_job(const DnaIndex& index, const TestReads& shape, const Exe
       index.read_bases(0, random_words(5, read)[0] % (index.info().bases - shape.length), own);
     reads.emplace_back(own.data(), own.size());
   }
-  return [index, shape, execution, letters, reads] {
+  const DnaSearch usual(index, {shape.mismatches}, execution);
+  const std::size_t batch_reads = std::min(usual.batch_reads(), reads.size() / usual.workers() + 1);
+  return [index, shape, execution, letters, reads, batch_reads](BenchmarkOutput* output) {
     DnaSearch search(index, {shape.mismatches}, execution);
-    const std::size_t batch_reads = std::min(search.batch_reads(), reads.size() / search.workers() + 1);
-    std::atomic<std::uint64_t> done = 0;
+    std::vector<std::uint64_t> digests(output != nullptr ? reads.size() : 0);
     parallel_for(search.workers(), divided_upwards(reads.size(), batch_reads),
                  [&](std::size_t batch, unsigned worker) {
                    const auto rest = std::span(reads).subspan(batch * batch_reads);
                    search.search(worker, rest.first(std::min(batch_reads, rest.size())),
-                                 [&](std::size_t, const DnaHits& piece) { done += piece.reads.size(); });
+                                 [&](std::size_t first, const DnaHits& piece) {
+                                   if (output != nullptr)
+                                     digest_hits(piece, &digests[batch * batch_reads + first]);
+                                 });
                  });
-    return done.load();
+    for (const std::uint64_t digest : digests) append_exactly(*output, digest);
+    return reads.size();
   };
 }
 
-void add_benchmarks(DnaIndexKind kind, const std::string& name, std::vector<Benchmark>& benchmarks) {
-  const auto indexes = std::make_shared<TestIndexes>();
-  const auto add = [&](const std::string& work, TestReads shape) {
-    const auto prepare = [=](std::uint64_t bases, const Execution& execution) {
-      if (!indexes->contains(bases))
-        indexes->emplace(bases,
-                         index_in_memory(random_letters(3, bases), kind, {.cancel = execution.cancel}));
-      const DnaIndex& index = indexes->at(bases);
-      // A GPU needs millions of reads to be kept busy, and a core would take seconds over those.
-      const bool is_on_gpu = DnaSearch(index, {}, execution).batch_reads() > 1 << 14;
-      return search_job(index, {shape.count * (is_on_gpu ? 32 : 1), shape.length, shape.mismatches},
-                        execution);
+void add_benchmarks(DnaIndexKind kind, const std::string& name, std::uint64_t bases,
+                    std::vector<Benchmark>& benchmarks) {
+  // Every device and both benchmarks of a kind share it, so that it is built once.
+  const auto index = std::make_shared<std::optional<DnaIndex>>();
+  const auto add = [&](const std::string& work, std::size_t length, unsigned mismatches,
+                       std::vector<std::uint64_t> sizes) {
+    const auto prepare = [=](std::uint64_t reads, const Execution& execution) {
+      if (!*index) *index = index_in_memory(random_letters(3, bases), kind, {.cancel = execution.cancel});
+      return search_job(**index, {reads, length, mismatches}, execution);
     };
-    benchmarks.push_back(
-        {name + ", resident: " + work, "bases", "reads", {1 << 20, 1 << 23, 1 << 26}, prepare});
+    benchmarks.push_back({fmt::format("{} of {} Mbases, resident: {}", name, bases / 1'000'000, work),
+                          "reads", "reads", std::move(sizes), prepare});
   };
-  add("exact reads of 100 bases, half with a hit", {1 << 18, 100, 0});
-  add("guides of 20 bases, 3 mismatches", {1 << 8, 20, 3});
+  add("exact reads of 100 bases", 100, 0, {1 << 14, 1 << 18, 1 << 22});
+  add("guides of 20 bases, 3 mismatches", 20, 3, {1 << 7, 1 << 10, 1 << 13});
 }
 
 }  // namespace
 
-SelfTests dna_selftests() {
+std::uint64_t benchmark_bases(std::uint64_t gpu_memory_bytes) {
+  // Both kinds together take 7 bytes a base, and as much again while one is built.
+  const std::uint64_t wanted =
+      gpu_memory_bytes == 0 ? 1 << 26 : std::min<std::uint64_t>(1 << 29, gpu_memory_bytes / 12);
+  return std::min(wanted, usable_memory_bytes() / 24);
+}
+
+SelfTests dna_selftests(std::uint64_t bases) {
   SelfTests selftests{
       "dna",
       {{"search a suffix array", 0, std::bind_front(planted_error, DnaIndexKind::suffix_array)},
        {"search an FM-index", 0, std::bind_front(planted_error, DnaIndexKind::fm)}}};
-  add_benchmarks(DnaIndexKind::suffix_array, "Suffix array", selftests.benchmarks);
-  add_benchmarks(DnaIndexKind::fm, "FM-index", selftests.benchmarks);
+  add_benchmarks(DnaIndexKind::suffix_array, "Suffix array", bases, selftests.benchmarks);
+  add_benchmarks(DnaIndexKind::fm, "FM-index", bases, selftests.benchmarks);
   return selftests;
 }
 

@@ -81,19 +81,31 @@ double test_fit_error(FitMethod method, const Execution& execution) {
   return error;
 }
 
+/// Diffusivities are in µm²/ms, so that one tolerance serves every map. An eigenvector has no sign.
+void append_maps(BenchmarkOutput& output, const FitResult& fit) {
+  for (const auto& [map, image] : fit.maps) {
+    for (const float value : float_samples(image))
+      output.push_back(map == Map::fa || map == Map::v1 ? std::abs(value) : 1e3F * value);
+  }
+}
+
 Benchmark fit_benchmark(const std::string& method_name, FitMethod method) {
   constexpr std::size_t kSlab = 256 * 64;
-  return {"Fit by " + method_name + ", from 59 int16 volumes to fa,md,v1,tensor",
-          "voxels",
-          "voxels",
-          {kSlab, 8 * kSlab, 64 * kSlab, 256 * 256 * 81},
-          [method](std::uint64_t voxels, const Execution& execution) -> BenchmarkJob {
-            return [=, dwi = test_scan<std::int16_t>({.size = {256, 64, voxels / kSlab}}, 59, 0.05, false)] {
-              return fit_tensors(dwi, {.method = method, .maps = {Map::fa, Map::md, Map::v1, Map::tensor}},
-                                 execution)
-                  .voxels_fitted;
-            };
-          }};
+  const auto prepare = [method](std::uint64_t voxels, const Execution& execution) -> BenchmarkJob {
+    const Dwi dwi = test_scan<std::int16_t>({.size = {256, 64, voxels / kSlab}}, 59, 0.05, false);
+    return [=](BenchmarkOutput* output) {
+      const FitResult fit =
+          fit_tensors(dwi, {.method = method, .maps = {Map::fa, Map::md, Map::v1, Map::tensor}}, execution);
+      if (output != nullptr) append_maps(*output, fit);
+      return fit.voxels_fitted;
+    };
+  };
+  return {.name = "Fit by " + method_name + ", from 59 int16 volumes to fa,md,v1,tensor",
+          .size_unit = "voxels",
+          .work_unit = "voxels",
+          .sizes = {kSlab, 8 * kSlab, 64 * kSlab, 256 * 256 * 81},
+          .prepare = prepare,
+          .tolerance = 1e-3};
 }
 
 }  // namespace

@@ -102,15 +102,35 @@ double rotation_error(const Execution& execution) {
   return error;
 }
 
-/// A field of a head's size. Its fibres are quarter turns of helices, from a few to 200 mm long.
+/// The mean of each fibre's points, in mm.
+FibreSink centres_into(BenchmarkOutput* output) {
+  return [output](const FibreBatch& batch) {
+    for (std::size_t i = 0; output != nullptr && i < batch.size(); ++i) {
+      Vec3 sum{};
+      for (const Point& point : batch.fibre(i)) sum = sum + to_vec3(point);
+      for (const double each : sum)
+        output->push_back(static_cast<float>(each / static_cast<double>(batch.fibre(i).size())));
+    }
+  };
+}
+
+/// A field of a head's size. Its fibres are quarter turns of helices, from a few to 200 mm long. Seeds keep
+/// away from where fibres end, so that rounding never decides whether one gives a fibre.
 BenchmarkJob prepare_tracking(std::uint64_t seeds, const Execution& execution) {
   const Image tensors = test_image(test_grid(96, 60), [](const Vec3& world) {
     const bool in_wall = std::abs(world[0]) < 2 || std::abs(world[1]) < 2;
     return tensor_along(in_wall ? Vec3{} : normalised(round_z_axis(world)) + Vec3{0, 0, 0.3});
   });
   const auto mask = std::make_shared<const Mask>(rasterised(Sphere{{}, 94}, tensors.grid));
-  return [=, tracker = Tracker(tensors, mask, execution)] {
-    const TrackSummary summary = tracker.track({.seeds = seeds}, [](const FibreBatch&) {}, execution);
+  const auto inner = std::make_shared<Mask>(rasterised(Sphere{{}, 88}, tensors.grid));
+  for (std::size_t voxel = 0; voxel < inner->inside.size(); ++voxel) {
+    const Vec3 world = tensors.grid.voxel_to_world * voxel_coordinates(tensors.grid, voxel);
+    if (std::min(std::abs(world[0]), std::abs(world[1])) < 4 || std::abs(world[2]) > 56)
+      inner->inside[voxel] = 0;
+  }
+  const TrackOptions options{.seed_region = inner, .seeds = seeds, .min_length_mm = 0};
+  return [=, tracker = Tracker(tensors, mask, execution)](BenchmarkOutput* output) {
+    const TrackSummary summary = tracker.track(options, centres_into(output), execution);
     return summary.points - summary.fibres;
   };
 }
@@ -120,9 +140,9 @@ BenchmarkJob prepare_flow(std::uint64_t count, const Execution& execution) {
   const Seeder seeder = make_seeder({.seed_region = Sphere{{}, 58}}, grid, nullptr);
   std::vector<Point> seeds(count);
   for (std::size_t i = 0; i < count; ++i) seeds[i] = seeder(i);
-  return [=, flow = Flow(test_image(grid, round_z_axis), execution)] {
+  return [=, flow = Flow(test_image(grid, round_z_axis), execution)](BenchmarkOutput* output) {
     const TrackSummary summary =
-        flow.trace(seeds, {.step = 0.025, .steps = 100}, [](const FibreBatch&) {}, execution);
+        flow.trace(seeds, {.step = 0.025, .steps = 100}, centres_into(output), execution);
     return summary.points - summary.fibres;
   };
 }
@@ -131,12 +151,16 @@ BenchmarkJob prepare_flow(std::uint64_t count, const Execution& execution) {
 
 SelfTests tracking_selftests() {
   const std::vector<std::uint64_t> sizes{1'000, 10'000, 100'000, 1'000'000};
+  constexpr double kCentreMm = 0.01;
+  // Rounding stops a few fibres a step sooner or later.
+  constexpr double kStrayFibres = 1e-3;
   return {"tracking",
           {{"fibre round a circle", 0.02, circle_error},
            {"seeds, regions and lengths", 1e-5, straight_error},
            {"flow round an axis", 1e-5, rotation_error}},
-          {{"RK4 through tensors, field resident", "seeds", "steps", sizes, prepare_tracking},
-           {"RK4 through vectors, field resident", "seeds", "steps", sizes, prepare_flow}}};
+          {{"RK4 through tensors, field resident", "seeds", "steps", sizes, prepare_tracking, kCentreMm,
+            kStrayFibres},
+           {"RK4 through vectors, field resident", "seeds", "steps", sizes, prepare_flow, kCentreMm}}};
 }
 
 }  // namespace tracta::mri

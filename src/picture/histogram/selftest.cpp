@@ -59,8 +59,11 @@ Benchmark level_benchmark(const std::string& content, bool is_flat) {
               state = state * 6364136223846793005U + 1442695040888963407U;
               return is_flat ? 0x8080'8080U : static_cast<std::uint32_t>(state >> 32);
             });
-            return [=] {
-              histogram({levels.get(), pixels, 1}, Channels::grey, execution);
+            return [=](BenchmarkOutput* output) {
+              const Histogram counted = histogram({levels.get(), pixels, 1}, Channels::grey, execution);
+              if (output != nullptr) {
+                for (const std::uint64_t count : counted.counts.front()) append_exactly(*output, count);
+              }
               return pixels;
             };
           }};

@@ -3,6 +3,9 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
+#include <cmath>
+
+#include "base/device/selftest.hpp"
 #include "support/devices.hpp"
 
 namespace tracta {
@@ -47,6 +50,29 @@ TEST(ChunkScheduler, KeepsToTheChunkSizeOfTheEnvironment) {
   const ChunkScheduler scheduler({.devices = {paper_device("a")}}, {.items = 100});
   EXPECT_EQ(scheduler.chunk_items(), 7);
   EXPECT_EQ(scheduler.chunks(), 15);
+}
+
+TEST(ChunkScheduler, GivesADeviceThatIsTimedOneWorkerAndTheUsualChunks) {
+  const Placement placement{.devices = {paper_device("a")}};
+  for (const ChunkPlan& plan : {ChunkPlan{.items = 1'000'000}, ChunkPlan{.items = 90},
+                                ChunkPlan{.items = 1'000'000, .bytes_per_item = 1 << 20, .workers = 8}}) {
+    const std::size_t usual = ChunkScheduler(placement, plan).chunk_items();
+    placement.devices.front()->measure([&] {
+      const ChunkScheduler timed(placement, plan);
+      EXPECT_EQ(timed.chunk_items(), usual);
+      EXPECT_EQ(timed.workers(), 1);
+    });
+  }
+}
+
+TEST(Benchmarks, AnOutputAgreesOnlyWithinItsToleranceAndShareOfStrays) {
+  const Benchmark benchmark{.tolerance = 0.5, .stray_share = 0.25};
+  const BenchmarkOutput expected{1, 2, 3, 4};
+  EXPECT_EQ(compare_outputs(benchmark, {1.5, 1.5, 3, 4}, expected).differing, 0);
+  EXPECT_TRUE(compare_outputs(benchmark, {1, 2, 3, 5}, expected).holds);
+  EXPECT_FALSE(compare_outputs(benchmark, {NAN, 2, 3, 5}, expected).holds);
+  EXPECT_FALSE(compare_outputs(benchmark, {1, 2, 3}, expected).holds);
+  EXPECT_FALSE(compare_outputs(benchmark, {}, {}).holds);
 }
 
 TEST(Placement, ReadsTheWordsForTheHost) {
