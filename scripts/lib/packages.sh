@@ -26,7 +26,7 @@ lint_packages=(
 )
 
 bundle_packages=(
-  libgtest-dev libgmock-dev librapidcheck-dev patchelf
+  libgtest-dev libgmock-dev librapidcheck-dev patchelf ocl-icd-libopencl1
 )
 
 bench_packages=(
