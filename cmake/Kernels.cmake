@@ -1,7 +1,8 @@
 # Finds nvcc, and embeds kernel texts in the program that launches them.
 option(TRACTA_CUDA "Compile the kernels for CUDA, where there is an nvcc" ON)
-set(TRACTA_CUDA_ARCHITECTURES "75;80;86;89;90;100;120" CACHE STRING
-    "The GPUs that get machine code. Others compile the PTX when they load it")
+# The presets set it each time, so a build for users never inherits the tests' choice from the cache.
+set(TRACTA_CUDA_ARCHITECTURES "" CACHE STRING
+    "The GPUs that get machine code, such as 80;90, or empty for all. Others compile the PTX when they load it")
 set(TRACTA_OLDEST_CUDA_ARCHITECTURE 75)
 
 set(TRACTA_HAS_CUDA OFF)
@@ -25,7 +26,11 @@ endif()
 if(TRACTA_HAS_CUDA)
   # One PTX serves every architecture, so the slow front end runs once.
   set(codes compute_${TRACTA_OLDEST_CUDA_ARCHITECTURE})
-  foreach(architecture IN LISTS TRACTA_CUDA_ARCHITECTURES)
+  set(architectures 75 80 86 89 90 100 120)
+  if(TRACTA_CUDA_ARCHITECTURES)
+    set(architectures ${TRACTA_CUDA_ARCHITECTURES})
+  endif()
+  foreach(architecture IN LISTS architectures)
     if(nvcc_codes MATCHES "sm_${architecture}\n")
       string(APPEND codes ",sm_${architecture}")
     endif()
@@ -35,8 +40,8 @@ if(TRACTA_HAS_CUDA)
       -x cu -std=c++17 --fatbin --no-compress --prec-div=false --prec-sqrt=false "-I${PROJECT_SOURCE_DIR}/src"
       -arch=compute_${TRACTA_OLDEST_CUDA_ARCHITECTURE} -code=${codes}
       -Xptxas --warn-on-double-precision-use,--warn-on-spills,--warn-on-local-memory-usage)
-  # Another nvcc may spill where ours does not, which should not stop a user's build.
-  if(TRACTA_BUILD_TESTS)
+  # Another nvcc or architecture may spill where the tested one does not, which should not stop a user's build.
+  if(TRACTA_BUILD_TESTS AND TRACTA_CUDA_ARCHITECTURES)
     list(APPEND TRACTA_NVCC_FLAGS -Xptxas -Werror --Werror all-warnings)
   endif()
 endif()

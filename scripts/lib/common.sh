@@ -50,9 +50,11 @@ build() {
   (cd "$root" && cmake --build --preset "$preset" --parallel "$(nproc)" --target "${@:-all}") >&2
 }
 
-# The release build, with the Python module for the virtual environment's Python.
+# The release build as the checks use it, with the Python module for the virtual environment's Python. ccache cannot
+# keep the kernels, so it and every later build of the calling script compile one CUDA architecture.
 # shellcheck disable=SC2120
 configure_with_python() {
+  export TRACTA_CUDA_ARCHITECTURES=${TRACTA_CUDA_ARCHITECTURES:-90}
   need_packages "${python_packages[@]}"
   need_python
   configure release -DTRACTA_PYTHON=ON -DPython_EXECUTABLE="$venv/bin/python" "$@"

@@ -8,6 +8,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 SANITIZER_EXIT = 99
+READERS_TESTS = ("test_fibre_formats", "test_hist", "test_image_files", "test_videos")
 
 
 class Tracta:
@@ -53,7 +54,9 @@ def pytest_configure(config):
 
 
 def pytest_runtest_setup(item):
-    if Tracta.sanitized and item.get_closest_marker("release_only"):
+    # Under a sanitizer, real data only pass through the readers.
+    computes_on_real_data = "data" in item.fixturenames and item.path.stem not in READERS_TESTS
+    if Tracta.sanitized and (computes_on_real_data or item.get_closest_marker("release_only")):
         pytest.skip("runs on the release build only")
 
 
