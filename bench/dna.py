@@ -107,7 +107,8 @@ def check_hits(bench: Bench, genome: Letters) -> None:
         theirs = hits_in(bench.out / "out.sam")
         for kind, name in KINDS.items():
             words = ["dna", "search", bench.folder / kind, reads, "--mismatches", mismatches, "-o", "out.sam"]
-            bench.call(bench.executable, *words, "--force")
+            (bench.out / "out.sam").unlink()
+            bench.call(bench.executable, *words)
             require_the_same_hits(bench, theirs, f"{mismatches} mismatches, {name}")
         rows.append([mismatches, f"{len(theirs):,}"])
     print_table(
@@ -136,7 +137,6 @@ def time_formats(bench: Bench, million: Path) -> None:
 
 
 def time_a_read(bench: Bench, genome: Letters) -> None:
-    """The device `reference` waits for each memory access in turn."""
     cores = len(os.sched_getaffinity(0))
     threads = sorted({min(2**power, cores) for power in range(cores.bit_length() + 1)})
     count, rows = 500_000, []
@@ -146,24 +146,16 @@ def time_a_read(bench: Bench, genome: Letters) -> None:
             bench.folder / "some.fq", half_with_a_hit(np.random.default_rng(4), letters, count)
         )
         for kind, name in KINDS.items():
-            index = bench.folder / (kind if size == len(genome) else "small")
+            index = bench.folder / (kind if size == len(genome) else f"{kind}-{size}")
             if size < len(genome):
                 reference = write_reference(bench.folder / "small.fa", letters)
-                bench.call(
-                    bench.executable, "dna", "index", reference, "-o", index, "--kind", kind, "--force"
-                )
+                bench.call(bench.executable, "dna", "index", reference, "-o", index, "--kind", kind)
             search = ["dna", "search", index, reads, "--count", "-o", "counts.tsv"]
-            timings = [replace(bench, quick=True).tracta(*search, device="reference")]
-            timings += [bench.tracta(*search, threads=number) for number in threads]
+            timings = [bench.tracta(*search, threads=number) for number in threads]
             rows.append(
                 [f"{size / 1e6:.0f}", name, *(f"{timing.median / count * 1e9:.0f}" for timing in timings)]
             )
-    header = [
-        "Mbases",
-        "Index",
-        "1 thread, not interleaved",
-        *(f"{number}, interleaved" for number in threads),
-    ]
+    header = ["Mbases", "Index", *(f"{number} thread{'s' * (number > 1)}" for number in threads)]
     print_table(
         f"Nanoseconds a read: the whole process, counting the hits of {count:,} exact reads", header, rows
     )

@@ -1,15 +1,18 @@
 """The fit, the tracker and the whole study, beside MRtrix3."""
 
 import math
+import statistics
 from dataclasses import replace
 from pathlib import Path
 
-from bench.harness import Bench, Command, Timing, print_table, verdict
+from bench.harness import Bench, Command, Timing, format_seconds, print_table, verdict
 from bench.scans import Scan, make_scan
 
 ONE_THREAD = ["-nthreads", 0, "-quiet"]
 # fa, md, v1 and tensor, in floats.
 OUTPUT_BYTES_PER_VOXEL = 4 * (1 + 1 + 3 + 6)
+# Of the gradient check within `dti run`, where the table is right.
+MOST_CHECK_SECONDS = 0.015
 COMPARISON = ["Work", "Tracta", "Stages", "Reference form", "MRtrix3", "Ratio"]
 
 
@@ -186,6 +189,9 @@ def compare_study(bench: Bench, siemens: Path) -> None:
     ):
         tuned, reference = ours[name]
         rows.append([work, tuned, tuned.stages, reference, peer, verdict(peer.median / tuned.median, target)])
+    seconds = statistics.median(summary["seconds"]["check"] for summary in ours["run"][0].summaries)
+    limit = f"at most {format_seconds(MOST_CHECK_SECONDS)}{': MISSED' * (seconds > MOST_CHECK_SECONDS)}"
+    rows.append(["The gradient check within dti run", format_seconds(seconds), "", "", "", limit])
     print_table("The Siemens scan, gzipped in and out, one thread", COMPARISON, rows)
 
 
