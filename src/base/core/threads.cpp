@@ -11,6 +11,8 @@
 #include <thread>
 #include <vector>
 
+#include "base/core/address_space.hpp"
+
 namespace tracta {
 namespace {
 
@@ -28,7 +30,7 @@ class PipelineRun {
     } catch (...) {
       const std::scoped_lock lock(mutex_);
       stopped_ = true;
-      slot_freed_.notify_all();
+      slot_freed_.notify_one();
       throw;
     }
   }
@@ -64,7 +66,7 @@ class PipelineRun {
       computed_[slot] = false;
       ++written_;
       stopped_ |= !go_on;
-      slot_freed_.notify_all();
+      slot_freed_.notify_one();
     }
     writing_ = false;
   }
@@ -76,6 +78,7 @@ class PipelineRun {
   bool exhausted_ = false;
 
   std::mutex mutex_;
+  /// Only the holder of `read_mutex_` waits for it. Other idle workers sleep on that mutex.
   std::condition_variable slot_freed_;
   std::vector<bool> computed_;
   std::size_t written_ = 0;
@@ -83,13 +86,17 @@ class PipelineRun {
   bool stopped_ = false;
 };
 
-}  // namespace
-
-unsigned thread_count(const Execution& execution) {
-  if (execution.threads > 0) return execution.threads;
+unsigned allowed_cores() {
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return static_cast<unsigned>(CPU_COUNT(&allowed));
   return std::max(1U, std::thread::hardware_concurrency());
+}
+
+}  // namespace
+
+unsigned thread_count(const Execution& execution) {
+  return std::min(execution.threads > 0 ? execution.threads : allowed_cores(),
+                  threads_within_address_space());
 }
 
 void run_workers(unsigned workers, const std::function<void(unsigned)>& work) {
@@ -105,7 +112,13 @@ void run_workers(unsigned workers, const std::function<void(unsigned)>& work) {
   };
   {
     std::vector<std::jthread> threads;
-    for (unsigned worker = 1; worker < workers; ++worker) threads.emplace_back(guarded, worker);
+    unsigned worker = 1;
+    try {
+      for (; worker < workers; ++worker) threads.emplace_back(guarded, worker);
+    } catch (const std::exception&) {
+      // The system allows no more threads, or has no memory for them.
+      for (; worker < workers; ++worker) guarded(worker);
+    }
     guarded(0);
   }
   if (first_failure) std::rethrow_exception(first_failure);

@@ -9,10 +9,10 @@
 
 namespace tracta {
 
-/// `execution.threads`, or the cores that the process may use.
+/// `execution.threads`, or the cores that the process may use; fewer where `ulimit -v` leaves no room.
 unsigned thread_count(const Execution& execution);
 
-/// Runs `work` on that many threads at once.
+/// Runs `work` on that many threads. Any that gets no thread runs before worker 0, so only 0 may wait.
 void run_workers(unsigned workers, const std::function<void(unsigned worker)>& work);
 
 /// Runs `work` for every item below `items`. Each worker takes the next item when it is free.

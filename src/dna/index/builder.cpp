@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/core/address_space.hpp"
 #include "base/core/progress.hpp"
 #include "dna/index/index_writer.hpp"
 #include "dna/index/usable_memory.hpp"
@@ -39,7 +40,9 @@ struct DnaIndexBuilder::State {
 
 DnaIndexBuilder::DnaIndexBuilder(const DnaIndexOptions& options, const Execution& execution)
     : state_(std::make_unique<State>(State{options, execution})) {
-  if (options.memory_bytes == 0) state_->options.memory_bytes = dna::usable_memory_bytes() / 4 * 3;
+  state_->options.memory_bytes =
+      std::min(options.memory_bytes > 0 ? options.memory_bytes : dna::usable_memory_bytes() / 4 * 3,
+               spare_address_space());
 }
 
 DnaIndexBuilder::~DnaIndexBuilder() = default;
