@@ -13,16 +13,31 @@ ONE_THREAD = ["-nthreads", 0, "-quiet"]
 OUTPUT_BYTES_PER_VOXEL = 4 * (1 + 1 + 3 + 6)
 # Of the gradient check within `dti run`, where the table is right.
 MOST_CHECK_SECONDS = 0.015
-COMPARISON = ["Work", "Tracta", "Stages", "Reference form", "MRtrix3", "Ratio"]
+# The peers of the fit and of the tracker do not check the gradient table.
+AS_PEERS = "--no-fix-gradients"
+COMPARISON = ["Work", "Tracta", "Stages", "Reference", "MRtrix3", "Ratio"]
 
 
 def fit_words(scan: Scan, method: str) -> list[object]:
     maps = ["--maps", "fa,md,v1,tensor", "--format", "nii"]
-    return ["dti", "fit", scan.path, "-o", "maps", "--mask", "none", "--method", method, *maps]
+    return ["dti", "fit", scan.path, "-o", "maps", "--mask", "none", "--method", method, *maps, AS_PEERS]
 
 
 def track_words(scan: Scan, seeds: int) -> list[object]:
-    return ["dti", "track", scan.path, "-o", "t.tck", "--mask", scan.mask, "--seeds", seeds, "--step", 0.5]
+    return [
+        "dti",
+        "track",
+        scan.path,
+        "-o",
+        "t.tck",
+        "--mask",
+        scan.mask,
+        "--seeds",
+        seeds,
+        "--step",
+        0.5,
+        AS_PEERS,
+    ]
 
 
 def stopping_rules(step_mm: float) -> list[object]:

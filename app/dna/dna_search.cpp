@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "app/cli/option_parameters.hpp"
 #include "app/cli/shard_option.hpp"
 #include "app/commands.hpp"
 #include "app/dna/info_dna.hpp"
@@ -7,27 +8,23 @@
 #include "dna/pipeline/hit_output.hpp"
 #include "dna/pipeline/indexes.hpp"
 #include "dna/pipeline/search_file.hpp"
+#include "dna/search/options.hpp"
 #include "dna/search/search.hpp"
 
 namespace tracta::app {
 namespace {
 
 dna::SearchJob search_job_of(const Arguments& arguments) {
-  const auto limit = [&](std::string_view name) {
-    return arguments.given(name) ? arguments.integer(name, 1) : 0;
-  };
   if (arguments.given("READS") == arguments.given("--query"))
     throw UsageError("give either READS or --query, and not both. See `tracta dna search --help`.");
+  DnaSearchOptions options = options_of(dna::search_option_table(), arguments);
+  options.forward_only = arguments.choice<std::size_t>("--strand") == 1;
+  options.pam = arguments.text("--pam");
+  options.best = arguments.given("--best");
+  options.count_only = arguments.given("--count");
   return {.reads = arguments.text("READS"),
           .queries = arguments.texts("--query"),
-          .options = {.mismatches =
-                          static_cast<unsigned>(arguments.integer("--mismatches", 0, dna::kMaxMismatches)),
-                      .forward_only = arguments.choice<std::size_t>("--strand") == 1,
-                      .pam = arguments.text("--pam"),
-                      .best = arguments.given("--best"),
-                      .max_hits = limit("--max-hits"),
-                      .drop_over = limit("--drop-over"),
-                      .count_only = arguments.given("--count")},
+          .options = options,
           .shard = shard_of(arguments),
           .output = arguments.text("-o").empty() ? "-" : arguments.text("-o"),
           .print = print,
@@ -72,25 +69,23 @@ void run_dna_search(Session& session) {
 
 Command dna_search_command() {
   return {
-      "dna search",
-      "Find every hit of reads, probes or guides",
+      "dna search", "Find every hit of reads, probes or guides",
       "tracta dna search genome.idx reads.fq.gz --mismatches 2 -o hits.bam",
-      {{.name = "INDEX", .help = "What `tracta dna index` made", .required = true},
-       {.name = "READS", .help = "FASTA or FASTQ, plain or gzipped; - is standard input"},
-       {.name = "--query",
-        .value = "SEQ...",
-        .help = "Sequences to find, in place of READS",
-        .repeats = true},
-       {"-o", "OUT", "The hits: .sam, .bam, .bed or .tsv (default: SAM on standard output)"},
-       {"--mismatches", "K", "Substitutions allowed, from 0 to 3; an N in a read costs one", "0"},
-       {"--strand", "S", "The strands of the reference to search", "both", {"both", "forward"}},
-       {"--pam", "PATTERN", "IUPAC letters that must follow the hit, such as NGG"},
-       {"--best", "", "Keep only a read's hits with the fewest mismatches"},
-       {"--max-hits", "N", "Report at most a read's N best hits, and flag the cut"},
-       {"--drop-over", "N", "Report no hit of a read that has more than N"},
-       {"--unmapped", "FILE", "Also write the reads that have no hit or are dropped, in their own format"},
-       {"--count", "", "Write each read's name and number of hits, in place of the hits"},
-       shard_parameter("reads")},
+      Parameters{{.name = "INDEX", .help = "What `tracta dna index` made", .required = true},
+                 {.name = "READS", .help = "FASTA or FASTQ, plain or gzipped; - is standard input"},
+                 {.name = "--query",
+                  .value = "SEQ...",
+                  .help = "Sequences to find, in place of READS",
+                  .repeats = true},
+                 {"-o", "OUT", "The hits: .sam, .bam, .bed or .tsv (default: SAM on standard output)"}} +
+          parameters_of(dna::search_option_table()) +
+          Parameters{{"--strand", "S", "The strands of the reference to search", "both", {"both", "forward"}},
+                     {"--pam", "PATTERN", "IUPAC letters that must follow the hit, such as NGG"},
+                     {"--best", "", "Keep only a read's hits with the fewest mismatches"},
+                     {"--unmapped", "FILE",
+                      "Also write the reads that have no hit or are dropped, in their own format"},
+                     {"--count", "", "Write each read's name and number of hits, in place of the hits"},
+                     shard_parameter("reads")},
       run_dna_search};
 }
 

@@ -1,6 +1,7 @@
 #include "tracta/dna.hpp"
 
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -11,10 +12,12 @@
 #include "dna/io/sequence_file.hpp"
 #include "dna/pipeline/indexes.hpp"
 #include "dna/pipeline/search_file.hpp"
+#include "dna/search/options.hpp"
 #include "dna/search/search.hpp"
 #include "python/native/arrays.hpp"
 #include "python/native/jobs.hpp"
 #include "python/native/module.hpp"
+#include "python/native/options.hpp"
 
 namespace tracta::python {
 namespace {
@@ -47,13 +50,13 @@ nb::list contigs_of(const dna::MappedIndex& file) {
   });
 }
 
-void init_options(DnaSearchOptions* self, unsigned mismatches, const std::string& strand,
-                  const std::string& pam, bool best, std::uint64_t max_hits, std::uint64_t drop_over,
-                  bool count_only) {
-  const DnaSearchOptions options{mismatches, choice_of<bool>("strand", strand, std::array{"both", "forward"}),
-                                 pam,        best,
-                                 max_hits,   drop_over,
-                                 count_only};
+void init_options(DnaSearchOptions* self, const OptionTexts& numbers, const std::string& strand,
+                  const std::string& pam, bool best, bool count_only) {
+  DnaSearchOptions options = options_of(dna::search_option_table(), numbers);
+  options.forward_only = choice_of<bool>("strand", strand, std::array{"both", "forward"});
+  options.pam = pam;
+  options.best = best;
+  options.count_only = count_only;
   dna::check_search_options(options);
   new (self) DnaSearchOptions(options);
 }

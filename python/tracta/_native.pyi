@@ -177,15 +177,7 @@ def build_index(
 
 class SearchOptions:
     def __init__(
-        self,
-        mismatches: int,
-        strand: str,
-        pam: str,
-        best: bool,
-        max_hits: int,
-        drop_over: int,
-        count: bool,
-        /,
+        self, numbers: Mapping[str, str], strand: str, pam: str, best: bool, count: bool, /
     ) -> None: ...
 
 class Index:

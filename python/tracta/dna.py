@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._arguments import FilePath, execution, whole, whole_or_zero
+from ._arguments import FilePath, execution, option_texts, whole_or_zero
 from ._errors import UsageError
 
 __all__ = ["Hits", "Index", "build_index"]
@@ -25,7 +25,6 @@ _HIT = np.dtype(
         "itemsize": 16,
     }
 )
-_MAX_MISMATCHES = 3
 
 
 def build_index(
@@ -78,15 +77,8 @@ def _options(
     drop_over: int | None,
     count_only: bool,
 ) -> _native.SearchOptions:
-    return _native.SearchOptions(
-        whole("mismatches", mismatches, 0, _MAX_MISMATCHES),
-        strand,
-        pam or "",
-        bool(best),
-        whole_or_zero("max_hits", max_hits),
-        whole_or_zero("drop_over", drop_over),
-        bool(count_only),
-    )
+    numbers = option_texts({"mismatches": mismatches, "max_hits": max_hits, "drop_over": drop_over})
+    return _native.SearchOptions(numbers, strand, pam or "", bool(best), bool(count_only))
 
 
 def _letters(read: object) -> str:

@@ -10,6 +10,7 @@
 #include "base/core/threads.hpp"
 #include "base/device/scheduler.hpp"
 #include "dna/search/index_state.hpp"
+#include "dna/search/options.hpp"
 #include "dna/search/reference_search.hpp"
 
 namespace tracta::dna {
@@ -127,10 +128,7 @@ double core_seconds(const IndexFile& file, const DnaSearchOptions& options, cons
 }  // namespace
 
 void check_search_options(const DnaSearchOptions& options) {
-  if (options.mismatches > kMaxMismatches) {
-    throw UsageError(
-        fmt::format("A search allows from 0 to {} mismatches, not {}.", kMaxMismatches, options.mismatches));
-  }
+  check_options(search_option_table(), options);
   pam_bases(options.pam);
 }
 
