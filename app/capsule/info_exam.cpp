@@ -7,6 +7,7 @@
 #include "base/core/progress.hpp"
 #include "base/core/text.hpp"
 #include "base/io/byte_source.hpp"
+#include "base/io/suffixes.hpp"
 #include "capsule/io/exam.hpp"
 #include "capsule/pipeline/exam_folder.hpp"
 #include "capsule/report/exam_words.hpp"
@@ -42,9 +43,7 @@ void describe_saved_barriers(Session& session, InfoTable& info, const Path& fold
 bool holds_exam_scores(const Path& path) {
   const Path table = table_of_exam(path);
   std::error_code missing;
-  const std::string extension = lower_case(table.extension().string());
-  if ((extension != ".csv" && extension != ".tsv" && extension != ".txt") || !is_regular_file(table, missing))
-    return false;
+  if (!has_suffix(table, "csv tsv txt") || !is_regular_file(table, missing)) return false;
   const std::string start = lower_case(open_file(table)->read_text(4096));
   const std::vector<std::string_view> cells = words(start, " \t\r\n,;\"#\uFEFF");
   return std::ranges::all_of(std::array{"d1", "d2", "d3", "d4"},

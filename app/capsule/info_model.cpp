@@ -34,7 +34,8 @@ std::string zone_label(Zone zone) {
   return name;
 }
 
-void describe_capsule_model(InfoTable& info, const CapsuleModel& model) {
+void describe_capsule_model(Session& session, InfoTable& info, const Path& path) {
+  const CapsuleModel model = capsule::read_capsule_model(path, session.execution()).model;
   info.add("format", "capsule model", "Format", "Tracta capsule model");
   info.add("version", capsule::kCapsuleModelVersion, "Version",
            std::to_string(capsule::kCapsuleModelVersion));
@@ -53,11 +54,12 @@ void describe_capsule_model(InfoTable& info, const CapsuleModel& model) {
   }
 }
 
-void describe_manifest(InfoTable& info, const capsule::Manifest& manifest, const Execution& execution) {
+void describe_manifest(Session& session, InfoTable& info, const Path& path) {
+  const capsule::Manifest manifest = capsule::read_manifest(path, session.execution());
   try {
     capsule::check_videos_exist(manifest);
   } catch (const Error& error) {
-    warn(execution, error.what());
+    warn(session.execution(), error.what());
   }
   std::array<std::uint64_t, capsule::kZones.size()> frames{};
   for (const capsule::LabelledVideo& video : manifest.videos) {
@@ -76,23 +78,22 @@ void describe_manifest(InfoTable& info, const capsule::Manifest& manifest, const
 
 bool is_svm_text(const Path& path) { return capsule::looks_like_svm_text(open_file(path)->read_text(64)); }
 
+void describe_svm_text(Session& session, InfoTable& info, const Path& path) {
+  info.add("format", "SVM model", "Format", "a LIBSVM or SVMlight model, for `tracta capsule import`");
+  add_classifier(info, "classifier", "Classifier", capsule::read_svm_text(path, session.execution()));
+}
+
+template <bool (*Test)(const Path&)>
+bool is_file_and(const Path& path) {
+  std::error_code ignored;
+  return is_regular_file(path, ignored) && Test(path);
+}
+
 }  // namespace
 
-bool is_capsule_file(const Path& path) {
-  std::error_code ignored;
-  return is_regular_file(path, ignored) &&
-         (capsule::is_capsule_model(path) || is_svm_text(path) || capsule::is_manifest(path));
-}
-
-void describe_capsule_file(Session& session, InfoTable& info, const Path& path) {
-  if (capsule::is_capsule_model(path)) {
-    describe_capsule_model(info, capsule::read_capsule_model(path, session.execution()).model);
-  } else if (is_svm_text(path)) {
-    info.add("format", "SVM model", "Format", "a LIBSVM or SVMlight model, for `tracta capsule import`");
-    add_classifier(info, "classifier", "Classifier", capsule::read_svm_text(path, session.execution()));
-  } else {
-    describe_manifest(info, capsule::read_manifest(path, session.execution()), session.execution());
-  }
-}
+const FileKind kCapsuleModelKind{"a capsule model", is_file_and<capsule::is_capsule_model>,
+                                 describe_capsule_model};
+const FileKind kSvmModelKind{"an SVM model", is_file_and<is_svm_text>, describe_svm_text};
+const FileKind kManifestKind{"a manifest", is_file_and<capsule::is_manifest>, describe_manifest};
 
 }  // namespace tracta::app

@@ -1,13 +1,12 @@
+// What `tracta info` tells of capsule models and of the manifests that train them.
 #pragma once
 
 #include "app/cli/info_table.hpp"
 
 namespace tracta::app {
 
-/// Whether it is a Tracta, LIBSVM or SVMlight model, or a manifest.
-bool is_capsule_file(const Path& path);
-
-/// For `tracta info`.
-void describe_capsule_file(Session& session, InfoTable& info, const Path& path);
+extern const FileKind kCapsuleModelKind;
+extern const FileKind kSvmModelKind;
+extern const FileKind kManifestKind;
 
 }  // namespace tracta::app

@@ -27,4 +27,12 @@ class InfoTable {
   std::string text_;
 };
 
+/// A row of the table of files that `info` knows.
+struct FileKind {
+  /// As a message lists it, such as "a video".
+  std::string_view name;
+  bool (*holds)(const Path& path);
+  void (*describe)(Session& session, InfoTable& info, const Path& path);
+};
+
 }  // namespace tracta::app

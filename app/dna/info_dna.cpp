@@ -2,12 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <array>
-#include <limits>
-
 #include "base/core/text.hpp"
-#include "dna/pipeline/hit_output.hpp"
+#include "base/io/suffixes.hpp"
 #include "dna/pipeline/indexes.hpp"
 #include "dna/pipeline/sequence_counts.hpp"
 
@@ -49,18 +45,15 @@ void describe_sequences(Session& session, InfoTable& info, const Path& path) {
       fmt::format("{} to {}, mean {:.1f}", with_commas(counts.shortest), with_commas(counts.longest), mean));
 }
 
+/// Known by content. A name such as a.fq.gz counts too, so that a faulty file gets the right message.
+bool holds_sequences(const Path& path) {
+  return has_suffix(without_gz(path), "fa fasta fna fas fq fastq") || dna::is_sequence_file(path);
+}
+
 }  // namespace
 
-bool is_dna_file(const Path& path) {
-  constexpr std::array<std::string_view, 6> kExtensions{".fa", ".fasta", ".fna", ".fas", ".fq", ".fastq"};
-  const Path unpacked = dna::has_gzip_extension(path) ? path.stem() : path;
-  return std::ranges::count(kExtensions, lower_case(unpacked.extension().string())) > 0 ||
-         dna::is_dna_index(path) || dna::is_sequence_file(path);
-}
-
-void describe_dna_file(Session& session, InfoTable& info, const Path& path) {
-  dna::is_dna_index(path) ? describe_dna_index(session, info, path) : describe_sequences(session, info, path);
-}
+const FileKind kDnaIndexKind{"a DNA index", dna::is_dna_index, describe_dna_index};
+const FileKind kSequencesKind{"FASTA, FASTQ", holds_sequences, describe_sequences};
 
 void add_index_info(InfoTable& info, const DnaIndexInfo& about) {
   const bool is_fm = about.kind == DnaIndexKind::fm;

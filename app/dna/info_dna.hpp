@@ -9,9 +9,8 @@
 
 namespace tracta::app {
 
-/// Known by content. A name such as a.fq.gz counts too, so that a faulty file gets the right message.
-bool is_dna_file(const Path& path);
-void describe_dna_file(Session& session, InfoTable& info, const Path& path);
+extern const FileKind kDnaIndexKind;
+extern const FileKind kSequencesKind;
 
 void add_index_info(InfoTable& info, const DnaIndexInfo& about);
 

@@ -96,11 +96,4 @@ void describe_image(Session& session, InfoTable& info, const Path& path) {
   if (has_gradients(session, header)) add_gradients(info, load_gradients(session, header));
 }
 
-bool has_image_extension(const Path& path) {
-  constexpr std::array<std::string_view, 7> kExtensions{".nii",  ".hdr", ".img", ".nrrd",
-                                                        ".nhdr", ".mif", ".dcm"};
-  const Path unpacked = path.extension() == ".gz" ? path.stem() : path;
-  return std::ranges::count(kExtensions, lower_case(unpacked.extension().string())) > 0;
-}
-
 }  // namespace tracta::app

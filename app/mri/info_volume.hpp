@@ -9,9 +9,6 @@
 
 namespace tracta::app {
 
-/// Also true of MRtrix and DICOM images, whose refusal names a converter.
-bool has_image_extension(const Path& path);
-
 void describe_image(Session& session, InfoTable& info, const Path& path);
 
 void add_shells(InfoTable& info, const std::vector<double>& b_values);

@@ -14,10 +14,7 @@ void run_tracts_density(Session& session) {
   const Arguments& arguments = session.arguments();
   const Path destination = arguments.text("-o");
   const auto upsample = static_cast<unsigned>(arguments.integer("--upsample", 1, 1000));
-  if (!mri::image_format_of(destination)) {
-    throw UsageError(fmt::format("{}: this name gives no image format. End it with .nii.gz, .nii or .nrrd.",
-                                 destination.string()));
-  }
+  mri::check_image_extension(destination);
   const Grid grid = load_header(session, arguments.text("--reference")).image.grid;
   const mri::FibreSource source = fibre_source(session, arguments.text("IN"), "Counting");
   OutputFile& output = session.outputs().create(destination);
@@ -51,7 +48,7 @@ Command tracts_density_command() {
                .required = true},
               {.name = "-o",
                .value = "OUT",
-               .help = "The image to write: .nii.gz, .nii or .nrrd",
+               .help = "The image to write: " + mri::kImageExtensions,
                .required = true},
               {"--upsample", "N", "First cut each step into N parts, for steps longer than a voxel", "1"},
           },

@@ -1,9 +1,8 @@
 #include "app/picture/info_picture.hpp"
 
-#include <algorithm>
-
 #include "base/core/text.hpp"
 #include "base/io/byte_source.hpp"
+#include "base/io/suffixes.hpp"
 #include "picture/io/picture_file.hpp"
 #include "picture/video/video.hpp"
 
@@ -14,7 +13,7 @@ void add_pixel_size(InfoTable& info, std::size_t width, std::size_t height) {
   info.add("size", {width, height}, "Size", fmt::format("{} x {} pixels", width, height));
 }
 
-void describe_picture(InfoTable& info, const Path& path) {
+void describe_picture(Session& /*session*/, InfoTable& info, const Path& path) {
   const std::unique_ptr<picture::PictureReader> picture = picture::open_picture(path);
   info.add("format", picture->format, "Format", picture->format);
   add_pixel_size(info, picture->width, picture->height);
@@ -44,27 +43,24 @@ void describe_video(Session& session, InfoTable& info, const Path& path) {
 }
 
 /// FFmpeg could tell by the content, but would then be loaded for every file that is no video.
-bool has_video_extension(const Path& path) {
-  constexpr std::array kExtensions{".264",  ".3gp",  ".asf",  ".avi",  ".dv",    ".flv",  ".gif",
-                                   ".h264", ".hevc", ".m2ts", ".m4v",  ".mjpeg", ".mjpg", ".mkv",
-                                   ".mov",  ".mp4",  ".mpeg", ".mpg",  ".mts",   ".mxf",  ".nut",
-                                   ".ogv",  ".ts",   ".vob",  ".webm", ".wmv",   ".y4m"};
-  return std::ranges::count(kExtensions, lower_case(path.extension().string())) > 0;
+bool is_video(const Path& path) {
+  std::error_code ignored;
+  return is_directory(path, ignored) ||
+         has_suffix(
+             path,
+             "264 3gp asf avi dv flv gif h264 hevc m2ts m4v mjpeg mjpg mkv mov mp4 mpeg mpg mts mxf nut ogv "
+             "ts vob webm wmv y4m");
+}
+
+bool is_picture(const Path& path) {
+  std::error_code ignored;
+  return picture::has_picture_extension(path) ||
+         (is_regular_file(path, ignored) && picture::starts_as_picture(open_file(path)->read_text(4)));
 }
 
 }  // namespace
 
-bool describe_picture_or_video(Session& session, InfoTable& info, const Path& path) {
-  std::error_code ignored;
-  if (is_directory(path, ignored) || has_video_extension(path)) {
-    describe_video(session, info, path);
-  } else if (picture::has_picture_extension(path) ||
-             (is_regular_file(path, ignored) && picture::starts_as_picture(open_file(path)->read_text(4)))) {
-    describe_picture(info, path);
-  } else {
-    return false;
-  }
-  return true;
-}
+const FileKind kVideoKind{"a video", is_video, describe_video};
+const FileKind kPictureKind{"a picture", is_picture, describe_picture};
 
 }  // namespace tracta::app

@@ -5,7 +5,7 @@
 
 namespace tracta::app {
 
-/// False, with no fact added, for a file of another kind.
-bool describe_picture_or_video(Session& session, InfoTable& info, const Path& path);
+extern const FileKind kVideoKind;
+extern const FileKind kPictureKind;
 
 }  // namespace tracta::app

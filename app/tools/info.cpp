@@ -12,20 +12,18 @@
 #include "app/mri/info_volume.hpp"
 #include "app/mri/inputs.hpp"
 #include "app/picture/info_picture.hpp"
-#include "base/core/text.hpp"
 #include "base/io/byte_source.hpp"
+#include "base/io/suffixes.hpp"
 #include "base/io/text_table.hpp"
 #include "mri/tract_io/fibre_file.hpp"
-#include "mri/volume_io/image_file.hpp"
+#include "mri/volume_io/image_formats.hpp"
 #include "picture/io/picture_file.hpp"
 
 namespace tracta::app {
 namespace {
 
 bool is_number_table(const Path& path) {
-  constexpr std::array<std::string_view, 9> kExtensions{".bval", ".bvals", ".bvec", ".bvecs", ".b",
-                                                        ".grad", ".txt",   ".csv",  ".tsv"};
-  return std::ranges::count(kExtensions, lower_case(path.extension().string())) > 0;
+  return has_suffix(path, "bval bvals bvec bvecs b grad txt csv tsv");
 }
 
 /// By their headers. They hold names or empty cells, which in a table of numbers would be faults.
@@ -47,7 +45,7 @@ void refuse_folder_of_maps(const Path& path) {
   std::size_t pictures = 0;
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator(path, ignored)) {
-    if (has_image_extension(entry.path())) images.insert(entry.path());
+    if (mri::has_image_extension(entry.path())) images.insert(entry.path());
     if (picture::has_picture_extension(entry.path())) ++pictures;
   }
   if (images.size() > pictures)
@@ -55,9 +53,9 @@ void refuse_folder_of_maps(const Path& path) {
                      "Name one of them, such as " + images.begin()->string());
 }
 
-void describe_number_table(InfoTable& info, const Path& path) {
+void describe_number_table(Session& /*session*/, InfoTable& info, const Path& path) {
   refuse_table_of_results(path);
-  const bool holds_b_values = lower_case(path.extension().string()).starts_with(".bval");
+  const bool holds_b_values = has_suffix(path, "bval bvals");
   std::vector<double> b_values;
   std::size_t rows = 0;
   std::size_t columns = 0;
@@ -72,6 +70,32 @@ void describe_number_table(InfoTable& info, const Path& path) {
   if (holds_b_values) add_shells(info, b_values);
 }
 
+const FileKind& kind_of_file(const Path& path) {
+  // The first that holds decides, so those that are known by their content come before those known by name.
+  static const std::array kKinds{
+      kDnaIndexKind,
+      kSequencesKind,
+      FileKind{"a capsule exam", holds_exam_scores, describe_exam_scores},
+      kCapsuleModelKind,
+      kSvmModelKind,
+      kManifestKind,
+      FileKind{"a gradient table", is_number_table, describe_number_table},
+      FileKind{"fibres", mri::has_fibre_extension, describe_fibres},
+      kVideoKind,
+      kPictureKind,
+      FileKind{"an image", mri::is_image_file, describe_image},
+  };
+  std::vector<std::string_view> names;
+  for (const FileKind& kind : kKinds) {
+    if (kind.holds(path)) return kind;
+    names.push_back(kind.name);
+  }
+  // For the usual message about a pipe or a missing file.
+  file_bytes(path);
+  throw file_error(path, "it is not a kind of file that Tracta reads",
+                   fmt::format("Give one of these: {}", fmt::join(names, ", ")));
+}
+
 void run_info(Session& session) {
   const Arguments& arguments = session.arguments();
   const Path path = arguments.text("FILE");
@@ -79,24 +103,7 @@ void run_info(Session& session) {
   InfoTable info(session);
   info.add("file", path.string(), "File", path.string());
   if (!holds_exam_scores(path)) refuse_folder_of_maps(path);
-  if (is_dna_file(path)) {
-    describe_dna_file(session, info, path);
-  } else if (holds_exam_scores(path)) {
-    describe_exam_scores(session, info, path);
-  } else if (is_capsule_file(path)) {
-    describe_capsule_file(session, info, path);
-  } else if (is_number_table(path)) {
-    describe_number_table(info, path);
-  } else if (mri::has_fibre_extension(path)) {
-    describe_fibres(session, info, path);
-  } else if (!describe_picture_or_video(session, info, path)) {
-    if (!has_image_extension(path) && !mri::starts_as_image(path)) {
-      throw file_error(path, "it is not a kind of file that Tracta reads",
-                       "Give an image, a gradient table, fibres, a picture, a video, a capsule model, FASTA, "
-                       "FASTQ or a DNA index");
-    }
-    describe_image(session, info, path);
-  }
+  kind_of_file(path).describe(session, info, path);
   if (arguments.given("-o")) {
     session.outputs().create(arguments.text("-o")).write(info.text());
   } else if (!arguments.given("--json")) {

@@ -5,33 +5,39 @@
 #include <algorithm>
 #include <array>
 
-#include "base/core/text.hpp"
+#include "base/io/suffixes.hpp"
 #include "mri/tract_io/fibre_formats.hpp"
 
 namespace tracta::mri {
 namespace {
 
 struct FibreFormat {
-  std::string_view extension;
-  decltype(&open_tck) open;
-  decltype(&make_tck_writer) make_writer;
+  std::string_view suffix;
+  OpenFibres* open;
+  MakeFibreWriter* make_writer;
 };
 
 constexpr std::array kFibreFormats{
-    FibreFormat{".tck", open_tck, make_tck_writer}, FibreFormat{".trk", open_trk, make_trk_writer},
-    FibreFormat{".trx", open_trx, make_trx_writer}, FibreFormat{".vtk", open_vtk, make_vtk_writer},
-    FibreFormat{".vtp", open_vtp, make_vtp_writer}, FibreFormat{".dat", open_dat, make_dat_writer},
+    FibreFormat{"tck", open_tck, make_tck_writer}, FibreFormat{"trk", open_trk, make_trk_writer},
+    FibreFormat{"trx", open_trx, make_trx_writer}, FibreFormat{"vtk", open_vtk, make_vtk_writer},
+    FibreFormat{"vtp", open_vtp, make_vtp_writer}, FibreFormat{"dat", open_dat, make_dat_writer},
 };
 
 const FibreFormat* fibre_format_of(const Path& path) {
-  // A shell ends the name of a .trx folder with a slash.
-  const Path name = path.has_filename() ? path : path.parent_path();
-  const auto* format =
-      std::ranges::find(kFibreFormats, lower_case(name.extension().string()), &FibreFormat::extension);
+  const auto* format = std::ranges::find_if(
+      kFibreFormats, [&](const FibreFormat& row) { return has_suffix(path, row.suffix); });
   return format == kFibreFormats.end() ? nullptr : format;
 }
 
 }  // namespace
+
+std::vector<std::string> fibre_suffixes() {
+  std::vector<std::string> suffixes(kFibreFormats.size());
+  std::ranges::transform(kFibreFormats, suffixes.begin(), &FibreFormat::suffix);
+  return suffixes;
+}
+
+const std::string kFibreExtensions = suffixes_in_words(fibre_suffixes());
 
 bool FibreReader::read(FibreBatch& batch, FieldValues* values) {
   batch.clear();

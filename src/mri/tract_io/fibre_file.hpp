@@ -16,8 +16,10 @@
 
 namespace tracta::mri {
 
-/// For help and messages.
-inline constexpr std::string_view kFibreExtensions = ".tck, .trk, .trx, .vtk, .vtp or .dat";
+/// Those under which fibres can be written, without their dots. The first is the default.
+std::vector<std::string> fibre_suffixes();
+/// The same, for help and messages.
+extern const std::string kFibreExtensions;
 
 /// A quantity that a file holds for each point, or for each fibre.
 struct FibreField {

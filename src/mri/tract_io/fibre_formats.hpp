@@ -11,25 +11,13 @@
 
 namespace tracta::mri {
 
-std::unique_ptr<FibreReader> open_tck(const Path& path, const Execution& execution);
-std::unique_ptr<FibreReader> open_trk(const Path& path, const Execution& execution);
-std::unique_ptr<FibreReader> open_trx(const Path& path, const Execution& execution);
-std::unique_ptr<FibreReader> open_vtk(const Path& path, const Execution& execution);
-std::unique_ptr<FibreReader> open_vtp(const Path& path, const Execution& execution);
-std::unique_ptr<FibreReader> open_dat(const Path& path, const Execution& execution);
+using OpenFibres = std::unique_ptr<FibreReader>(const Path& path, const Execution& execution);
+using MakeFibreWriter = std::unique_ptr<FibreWriter>(OutputFile& file, const FibreHeader& header,
+                                                     const Execution& execution);
 
-std::unique_ptr<FibreWriter> make_tck_writer(OutputFile& file, const FibreHeader& header,
-                                             const Execution& execution);
-std::unique_ptr<FibreWriter> make_trk_writer(OutputFile& file, const FibreHeader& header,
-                                             const Execution& execution);
-std::unique_ptr<FibreWriter> make_trx_writer(OutputFile& file, const FibreHeader& header,
-                                             const Execution& execution);
-std::unique_ptr<FibreWriter> make_vtk_writer(OutputFile& file, const FibreHeader& header,
-                                             const Execution& execution);
-std::unique_ptr<FibreWriter> make_vtp_writer(OutputFile& file, const FibreHeader& header,
-                                             const Execution& execution);
-std::unique_ptr<FibreWriter> make_dat_writer(OutputFile& file, const FibreHeader& header,
-                                             const Execution& execution);
+OpenFibres open_tck, open_trk, open_trx, open_vtk, open_vtp, open_dat;
+MakeFibreWriter make_tck_writer, make_trk_writer, make_trx_writer, make_vtk_writer, make_vtp_writer,
+    make_dat_writer;
 
 /// A batch of this many points stays in a core's cache from reading to writing.
 inline constexpr std::size_t kBatchPoints = 16'384;

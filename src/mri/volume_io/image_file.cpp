@@ -7,12 +7,9 @@
 
 #include "base/core/memory.hpp"
 #include "base/core/progress.hpp"
-#include "base/core/text.hpp"
 #include "base/io/byte_order.hpp"
-#include "base/io/compression.hpp"
 #include "mri/volume/samples.hpp"
-#include "mri/volume_io/nifti.hpp"
-#include "mri/volume_io/nrrd.hpp"
+#include "mri/volume_io/image_formats.hpp"
 #include "mri/volume_io/stored_samples.hpp"
 
 namespace tracta::mri {
@@ -72,25 +69,10 @@ std::shared_ptr<const void> unpacked_image_samples(const ImageHeader& header, co
   return samples;
 }
 
-std::string image_start(const Path& path) {
-  return open_file(path)->read_text(std::min<std::uint64_t>(file_bytes(path), 8));
-}
-
-bool starts_as_nrrd(std::string_view start) { return without_byte_order_mark(start).starts_with("NRRD"); }
-
 }  // namespace
 
-bool starts_as_image(const Path& path) {
-  const std::string start = image_start(path);
-  return starts_as_nrrd(start) ||
-         starts_as_nifti(start.starts_with("\x1f\x8b") ? gunzip(open_file(path))->read_text(4) : start);
-}
-
 ImageHeader read_image_header(const Path& path, const Execution& execution) {
-  const std::string start = image_start(path);
-  ImageHeader header = starts_as_nrrd(start)
-                           ? read_nrrd_header(path, execution)
-                           : read_nifti_header(path, start.starts_with("\x1f\x8b"), execution);
+  ImageHeader header = read_header_of_any_format(path, execution);
   if (!is_invertible(header.image.grid.voxel_to_world)) {
     throw file_error(path, "its voxel axes are zero, parallel or not finite",
                      "Correct the geometry in its header");

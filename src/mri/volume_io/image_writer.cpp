@@ -4,12 +4,9 @@
 #include <vector>
 
 #include "base/core/progress.hpp"
-#include "base/core/text.hpp"
 #include "base/core/threads.hpp"
 #include "base/io/compression.hpp"
 #include "mri/volume/samples.hpp"
-#include "mri/volume_io/nifti.hpp"
-#include "mri/volume_io/nrrd.hpp"
 
 namespace tracta::mri {
 namespace {
@@ -36,8 +33,10 @@ void interleave(const Image& image, std::size_t first, std::size_t count, std::v
   });
 }
 
-void write_gzipped(OutputFile& file, std::string_view packed_header, const Image& image, bool interleaved,
-                   const Execution& execution) {
+}  // namespace
+
+void write_gzipped_samples(OutputFile& file, std::string_view packed_header, const Image& image,
+                           bool interleaved, const Execution& execution) {
   struct Slot {
     std::size_t first = 0;
     std::size_t count = 0;
@@ -81,7 +80,7 @@ void write_gzipped(OutputFile& file, std::string_view packed_header, const Image
   file.write(frame.closing());
 }
 
-void write_plain(OutputFile& file, const Image& image, const Execution& execution) {
+void write_plain_samples(OutputFile& file, const Image& image, const Execution& execution) {
   constexpr std::size_t kSamplesPerWrite = std::size_t{4} << 20;
   const std::size_t samples = sample_count(image);
   Progress progress(execution, "Writing", samples);
@@ -92,29 +91,8 @@ void write_plain(OutputFile& file, const Image& image, const Execution& executio
   }
 }
 
-}  // namespace
-
-std::optional<ImageFormat> image_format_of(const Path& path) {
-  const std::string name = lower_case(path.filename().string());
-  if (name.ends_with(".nii")) return ImageFormat::nifti;
-  if (name.ends_with(".nii.gz")) return ImageFormat::nifti_gzip;
-  if (name.ends_with(".nrrd")) return ImageFormat::nrrd;
-  return std::nullopt;
-}
-
 void write_image(OutputFile& file, const Image& image, const Execution& execution, VolumeKind kind) {
-  const std::optional<ImageFormat> format = image_format_of(file.destination());
-  if (!format)
-    throw UsageError(file.destination().string() + ": an image's name must end in .nii.gz, .nii or .nrrd.");
-  if (format == ImageFormat::nrrd) {
-    file.write(format_nrrd_header(image, kind));
-    write_gzipped(file, "", image, image.volumes > 1, execution);
-  } else if (format == ImageFormat::nifti_gzip) {
-    write_gzipped(file, format_nifti_header(image, kind), image, false, execution);
-  } else {
-    file.write(format_nifti_header(image, kind));
-    write_plain(file, image, execution);
-  }
+  check_image_extension(file.destination()).write(file, {.image = image, .kind = kind}, execution);
 }
 
 }  // namespace tracta::mri

@@ -1,21 +1,17 @@
 #pragma once
 
-#include <optional>
-
-#include "base/core/outputs.hpp"
-#include "mri/volume_io/image_header.hpp"
-#include "tracta/execution.hpp"
+#include "mri/volume_io/image_formats.hpp"
 
 namespace tracta::mri {
-
-enum class ImageFormat { nifti, nifti_gzip, nrrd };
-
-/// By the name's ending, in any letter case: .nii, .nii.gz or .nrrd.
-std::optional<ImageFormat> image_format_of(const Path& path);
 
 /// Writes an unscaled image in the format that the file's destination names. Vectors and tensors are
 /// labelled as being in world axes.
 void write_image(OutputFile& file, const Image& image, const Execution& execution,
                  VolumeKind kind = VolumeKind::unspecified);
+
+/// For each format's writer. `interleaved` makes the axis of volumes the fastest.
+void write_gzipped_samples(OutputFile& file, std::string_view packed_header, const Image& image,
+                           bool interleaved, const Execution& execution);
+void write_plain_samples(OutputFile& file, const Image& image, const Execution& execution);
 
 }  // namespace tracta::mri

@@ -9,8 +9,10 @@
 #include "base/core/progress.hpp"
 #include "base/io/byte_order.hpp"
 #include "base/io/compression.hpp"
+#include "base/io/suffixes.hpp"
 #include "mri/volume/limits.hpp"
 #include "mri/volume/samples.hpp"
+#include "mri/volume_io/image_writer.hpp"
 
 namespace tracta::mri {
 namespace {
@@ -189,21 +191,15 @@ bool starts_as_nifti(std::string_view start) {
 ImageHeader read_nifti_header(const Path& path, bool gzipped, const Execution& execution) {
   const std::string bytes =
       (gzipped ? gunzip(open_file(path)) : open_file(path))->read_text(sizeof(nifti_2_header));
-  std::uint32_t size = 0;
-  std::memcpy(&size, bytes.data(), std::min(sizeof size, bytes.size()));
-  for (const bool swapped : {false, true}) {
-    const std::uint32_t declared = swapped ? __builtin_bswap32(size) : size;
-    if (declared == sizeof(nifti_1_header))
-      return interpret_nifti<nifti_1_header>(path, bytes, gzipped, swapped, execution);
-    if (declared == sizeof(nifti_2_header))
-      return interpret_nifti<nifti_2_header>(path, bytes, gzipped, swapped, execution);
-  }
-  throw file_error(
-      path, bytes.empty() ? "it is empty" : "it is neither a NIfTI nor a NRRD image",
-      "Give a .nii, .nii.gz, .hdr, .nrrd or .nhdr file; dcm2niix converts DICOM, and mrconvert .mif");
+  const bool swapped = load_number<std::uint32_t>(bytes.data()) > sizeof(nifti_2_header);
+  return load_number<std::uint32_t>(bytes.data(), swapped) == sizeof(nifti_1_header)
+             ? interpret_nifti<nifti_1_header>(path, bytes, gzipped, swapped, execution)
+             : interpret_nifti<nifti_2_header>(path, bytes, gzipped, swapped, execution);
 }
 
-std::string format_nifti_header(const Image& image, VolumeKind kind) {
+void write_nifti(OutputFile& file, const ImageHeader& header, const Execution& execution) {
+  const Image& image = header.image;
+  const VolumeKind kind = header.kind;
   nifti_1_header raw{};
   raw.sizeof_hdr = sizeof raw;
   std::ranges::fill(raw.dim, short{1});
@@ -222,7 +218,12 @@ std::string format_nifti_header(const Image& image, VolumeKind kind) {
   raw.xyzt_units = NIFTI_UNITS_MM;
   set_transforms(raw, image.grid);
   std::memcpy(raw.magic, "n+1", sizeof raw.magic);
-  return std::string(reinterpret_cast<const char*>(&raw), sizeof raw).append(kExtenderBytes, '\0');
+  const std::string bytes =
+      std::string(reinterpret_cast<const char*>(&raw), sizeof raw).append(kExtenderBytes, '\0');
+  if (has_suffix(file.destination(), "gz"))
+    return write_gzipped_samples(file, bytes, image, false, execution);
+  file.write(bytes);
+  write_plain_samples(file, image, execution);
 }
 
 }  // namespace tracta::mri

@@ -1,20 +1,15 @@
 // NIfTI-1 and NIfTI-2 headers, after nifti1.h and nifti2.h.
 #pragma once
 
-#include <string>
-#include <string_view>
-
-#include "mri/volume_io/image_header.hpp"
-#include "tracta/execution.hpp"
+#include "mri/volume_io/image_formats.hpp"
 
 namespace tracta::mri {
 
-/// Given its first bytes, unpacked.
 bool starts_as_nifti(std::string_view start);
 
 ImageHeader read_nifti_header(const Path& path, bool gzipped, const Execution& execution);
 
-/// Everything that goes before the samples in a NIfTI-1 file.
-std::string format_nifti_header(const Image& image, VolumeKind kind);
+/// As NIfTI-1, gzipped where the name asks for that.
+void write_nifti(OutputFile& file, const ImageHeader& header, const Execution& execution);
 
 }  // namespace tracta::mri

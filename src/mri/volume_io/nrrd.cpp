@@ -10,6 +10,7 @@
 #include "base/core/text.hpp"
 #include "mri/volume/limits.hpp"
 #include "mri/volume/samples.hpp"
+#include "mri/volume_io/image_writer.hpp"
 #include "mri/volume_io/nrrd_gradients.hpp"
 #include "mri/volume_io/nrrd_text.hpp"
 
@@ -231,7 +232,10 @@ std::string nrrd_vector(const Vec3& vector) { return fmt::format("({})", fmt::jo
 
 }  // namespace
 
-ImageHeader read_nrrd_header(const Path& path, const Execution& execution) {
+bool starts_as_nrrd(std::string_view start) { return without_byte_order_mark(start).starts_with("NRRD"); }
+
+ImageHeader read_nrrd_header(const Path& path, bool gzipped, const Execution& execution) {
+  if (gzipped) throw file_error(path, "it is a NRRD image that was gzipped with its header", "Unpack it");
   const NrrdText text(path);
   ImageHeader header{.path = path, .format = "NRRD"};
   header.image.type = static_cast<SampleType>(spelled_field(text, "type", kNrrdTypes, "a numeric type"));
@@ -245,12 +249,13 @@ ImageHeader read_nrrd_header(const Path& path, const Execution& execution) {
   return header;
 }
 
-std::string format_nrrd_header(const Image& image, VolumeKind kind) {
+void write_nrrd(OutputFile& file, const ImageHeader& header, const Execution& execution) {
+  const Image& image = header.image;
   const bool has_volumes = image.volumes > 1;
   const Affine& affine = image.grid.voxel_to_world;
-  const char* const volume_kind = kind == VolumeKind::upper_triangle ? "3D-symmetric-matrix "
-                                  : image.volumes == 3               ? "vector "
-                                                                     : "list ";
+  const char* const volume_kind = header.kind == VolumeKind::upper_triangle ? "3D-symmetric-matrix "
+                                  : image.volumes == 3                      ? "vector "
+                                                                            : "list ";
   std::string text = "NRRD0005\n";
   text += fmt::format("type: {}\n", split(kNrrdTypes.at(static_cast<std::size_t>(image.type)), '|').front());
   text += fmt::format("dimension: {}\nspace: right-anterior-superior\n", has_volumes ? 4 : 3);
@@ -264,7 +269,8 @@ std::string format_nrrd_header(const Image& image, VolumeKind kind) {
       fmt::format("endian: {}\nencoding: gzip\n", std::endian::native == std::endian::big ? "big" : "little");
   text += fmt::format("space units: \"mm\" \"mm\" \"mm\"\nspace origin: {}\n", nrrd_vector(affine.offset));
   if (has_volumes) text += "measurement frame: (1,0,0) (0,1,0) (0,0,1)\n";
-  return text + "\n";
+  file.write(text + "\n");
+  write_gzipped_samples(file, "", image, has_volumes, execution);
 }
 
 }  // namespace tracta::mri

@@ -1,16 +1,15 @@
 // NRRD headers, after Teem's definition of the format.
 #pragma once
 
-#include <string>
-
-#include "mri/volume_io/image_header.hpp"
-#include "tracta/execution.hpp"
+#include "mri/volume_io/image_formats.hpp"
 
 namespace tracta::mri {
 
-ImageHeader read_nrrd_header(const Path& path, const Execution& execution);
+bool starts_as_nrrd(std::string_view start);
 
-/// For gzipped samples that follow at once, with the axis of volumes fastest, as Slicer and Teem prefer.
-std::string format_nrrd_header(const Image& image, VolumeKind kind);
+ImageHeader read_nrrd_header(const Path& path, bool gzipped, const Execution& execution);
+
+/// With gzipped samples, and the axis of volumes fastest, as Slicer and Teem prefer.
+void write_nrrd(OutputFile& file, const ImageHeader& header, const Execution& execution);
 
 }  // namespace tracta::mri

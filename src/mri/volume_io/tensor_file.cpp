@@ -159,7 +159,7 @@ Image read_tensors(const ImageHeader& header, std::optional<TensorLayout> layout
 }
 
 void write_tensors(OutputFile& file, const Image& tensors, TensorLayout layout, const Execution& execution) {
-  const bool is_nrrd = image_format_of(file.destination()) == ImageFormat::nrrd;
+  const bool is_nrrd = check_image_extension(file.destination()).tensors == VolumeKind::upper_triangle;
   const TensorConvention convention =
       is_nrrd ? TensorConvention{kUpperTriangle} : convention_of(layout, tensors.grid);
   const VolumeKind kind = is_nrrd                             ? VolumeKind::upper_triangle

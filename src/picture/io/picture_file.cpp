@@ -1,12 +1,13 @@
 #include "picture/io/picture_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include <algorithm>
 
 #include "base/core/text.hpp"
 #include "base/io/byte_reader.hpp"
+#include "base/io/suffixes.hpp"
 #include "picture/io/picture_formats.hpp"
 
 namespace tracta::picture {
@@ -14,28 +15,26 @@ namespace {
 
 using namespace std::string_view_literals;
 
-struct PictureSignature {
-  std::string_view start;
+struct PictureFormat {
+  std::string_view name;
+  std::string_view suffixes;
+  /// Its possible first bytes, with blanks between them.
+  std::string_view starts;
   std::unique_ptr<PictureReader> (*open)(PictureBytes);
 };
 
-constexpr std::array<PictureSignature, 11> kPictureSignatures{{
-    {"\xFF\xD8", open_jpeg},
-    {"\x89PNG", open_png},
-    {"BM", open_bmp},
-    {"II*\0"sv, open_tiff},
-    {"MM\0*"sv, open_tiff},
-    {"II+\0"sv, open_tiff},
-    {"MM\0+"sv, open_tiff},
-    {"P2", open_netpbm},
-    {"P3", open_netpbm},
-    {"P5", open_netpbm},
-    {"P6", open_netpbm},
-}};
+constexpr std::array kPictureFormats{
+    PictureFormat{"BMP", "bmp", "BM", open_bmp},
+    PictureFormat{"PNG", "png", "\x89PNG", open_png},
+    PictureFormat{"JPEG", "jpg jpeg jpe jfif", "\xFF\xD8", open_jpeg},
+    PictureFormat{"TIFF", "tif tiff", "II*\0 MM\0* II+\0 MM\0+"sv, open_tiff},
+    PictureFormat{"PGM or PPM", "pgm ppm pnm", "P2 P3 P5 P6", open_netpbm},
+};
 
-const PictureSignature* picture_signature(std::string_view bytes) {
-  for (const PictureSignature& signature : kPictureSignatures) {
-    if (bytes.starts_with(signature.start)) return &signature;
+const PictureFormat* picture_format_of(std::string_view bytes) {
+  const auto is_start = [&](std::string_view start) { return bytes.starts_with(start); };
+  for (const PictureFormat& format : kPictureFormats) {
+    if (std::ranges::any_of(words(format.starts), is_start)) return &format;
   }
   return nullptr;
 }
@@ -114,12 +113,11 @@ std::string samples_text(unsigned bits, std::string_view kind) {
 }
 
 bool has_picture_extension(const Path& path) {
-  constexpr std::array kExtensions{".bmp", ".jfif", ".jpe", ".jpeg", ".jpg", ".pgm",
-                                   ".png", ".pnm",  ".ppm", ".tif",  ".tiff"};
-  return std::ranges::count(kExtensions, lower_case(path.extension().string())) > 0;
+  return std::ranges::any_of(kPictureFormats,
+                             [&](const PictureFormat& format) { return has_suffix(path, format.suffixes); });
 }
 
-bool starts_as_picture(std::string_view bytes) { return picture_signature(bytes) != nullptr; }
+bool starts_as_picture(std::string_view bytes) { return picture_format_of(bytes) != nullptr; }
 
 std::unique_ptr<PictureReader> open_picture(const Path& path) {
   const std::size_t size = file_bytes(path);
@@ -129,12 +127,11 @@ std::unique_ptr<PictureReader> open_picture(const Path& path) {
 }
 
 std::unique_ptr<PictureReader> open_picture(PictureBytes file) {
-  const PictureSignature* const signature = picture_signature(file.bytes);
-  if (signature == nullptr) {
-    throw file_error(file.path, "it is not a BMP, PNG, JPEG, TIFF, PGM or PPM picture",
-                     "Save it in one of those formats");
-  }
-  return signature->open(std::move(file));
+  if (const PictureFormat* format = picture_format_of(file.bytes)) return format->open(std::move(file));
+  std::array<std::string_view, kPictureFormats.size()> names;
+  std::ranges::transform(kPictureFormats, names.begin(), &PictureFormat::name);
+  throw file_error(file.path, fmt::format("it is not a {} picture", fmt::join(names, ", ")),
+                   "Save it in one of those formats");
 }
 
 }  // namespace tracta::picture
