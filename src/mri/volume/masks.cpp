@@ -31,12 +31,15 @@ Mask mask_where(const Image& image, std::size_t volumes, Predicate predicate) {
 }  // namespace
 
 Mask nonzero_mask(const Image& image) {
-  return mask_where<float>(image, image.volumes, [](float value) { return std::abs(value) > 0; });
+  const auto zero = static_cast<float>(scale_rounding(image));
+  return mask_where<float>(image, image.volumes, [zero](float value) { return std::abs(value) > zero; });
 }
 
+double label_tolerance(const Image& image) { return scale_rounding(image) + 0.01; }
+
 Mask label_mask(const Image& image, double label) {
-  // Labels that went through a scale factor or a float file are whole only to within rounding.
-  return mask_where<double>(image, 1, [label](double value) { return std::abs(value - label) < 0.01; });
+  const double tolerance = std::min(label_tolerance(image), 0.5);
+  return mask_where<double>(image, 1, [=](double value) { return std::abs(value - label) < tolerance; });
 }
 
 Mask resampled(const Mask& mask, const Grid& grid) {

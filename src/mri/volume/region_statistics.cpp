@@ -1,8 +1,10 @@
 #include "mri/volume/region_statistics.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "base/math/algebra.hpp"
+#include "mri/volume/masks.hpp"
 #include "mri/volume/regions.hpp"
 #include "mri/volume/samples.hpp"
 
@@ -18,22 +20,37 @@ VoxelList region_voxels(const Region& region, const Mask& within) {
 }
 
 std::optional<std::map<std::int64_t, VoxelList>> label_voxels(const Image& labels, const Mask& within) {
-  std::vector<double> values(labels.grid.voxel_count());
-  read_samples(labels, 0, values);
   std::map<std::int64_t, VoxelList> regions;
-  for (double& value : values) {
-    if (std::isnan(value)) value = 0;
-    if (value == 0) continue;
-    // Labels that went through a scale factor are whole only to within rounding.
-    if (!(std::abs(value) < 0x1p53 && std::abs(value - std::round(value)) < 0.01)) return std::nullopt;
-    value = std::round(value);
-    if (value != 0) regions.try_emplace(static_cast<std::int64_t>(value));
+  // For each voxel of the labels, the list of its region, or null.
+  std::vector<VoxelList*> lists(labels.grid.voxel_count());
+  std::unordered_map<std::int64_t, VoxelList*> list_of_label{{0, nullptr}};
+  const double tolerance = label_tolerance(labels);
+  std::array<double, 2048> values{};
+  double last_value = 0;
+  VoxelList* list = nullptr;
+  for (std::size_t first = 0; first < lists.size(); first += values.size()) {
+    const std::size_t count = std::min(values.size(), lists.size() - first);
+    read_samples(labels, first, std::span(values).first(count));
+    for (std::size_t i = 0; i < count; ++i) {
+      // Labels come in runs, so few voxels need a look-up.
+      if (const double value = std::isnan(values[i]) ? 0 : values[i]; value != last_value) {
+        if (!(std::abs(value) < 0x1p53 && std::abs(value - std::round(value)) < tolerance))
+          return std::nullopt;
+        const auto [entry, is_new] = list_of_label.try_emplace(std::llround(value));
+        if (is_new) entry->second = &regions[entry->first];
+        list = entry->second;
+        last_value = value;
+      }
+      lists[first + i] = list;
+    }
   }
+  const bool is_same_grid = same_grid(labels.grid, within.grid);
   const Affine to_labels = inverse(labels.grid.voxel_to_world) * within.grid.voxel_to_world;
   for (std::uint32_t index = 0; index < within.inside.size(); ++index) {
     if (within.inside[index] == 0) continue;
-    const auto source = nearest_voxel(labels.grid, to_labels * voxel_coordinates(within.grid, index));
-    if (source && values[*source] != 0) regions[static_cast<std::int64_t>(values[*source])].push_back(index);
+    const std::optional<std::size_t> source =
+        is_same_grid ? index : nearest_voxel(labels.grid, to_labels * voxel_coordinates(within.grid, index));
+    if (source && lists[*source] != nullptr) lists[*source]->push_back(index);
   }
   return regions;
 }

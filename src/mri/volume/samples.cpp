@@ -66,6 +66,11 @@ void read_samples(const Image& image, std::size_t first, std::span<double> value
   convert_samples(image, first, values);
 }
 
+double scale_rounding(const Image& image) {
+  const bool is_real = image.type == SampleType::float32 || image.type == SampleType::float64;
+  return is_real || std::abs(image.slope) >= 1 ? 0 : std::abs(image.slope) / 2;
+}
+
 FloatImage::FloatImage(const Grid& grid, std::size_t volumes) : image{.grid = grid, .volumes = volumes} {
   const auto storage = allocate_zeroed<float>(sample_count(image));
   image.samples = storage;

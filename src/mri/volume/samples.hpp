@@ -51,6 +51,10 @@ void validate_image(const Image& image, std::size_t volumes, std::string_view ro
 void read_samples(const Image& image, std::size_t first, std::span<float> values);
 void read_samples(const Image& image, std::size_t first, std::span<double> values);
 
+/// How far a value may lie from the one that was saved, because a scale factor spread it over the stored
+/// integers. It is 0 for an image without such a factor.
+double scale_rounding(const Image& image);
+
 /// A float32 image of zeros, with the only way to write to it.
 struct FloatImage {
   FloatImage(const Grid& grid, std::size_t volumes);

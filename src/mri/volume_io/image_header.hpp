@@ -41,6 +41,22 @@ enum class VolumeKind {
   masked_matrix,
 };
 
+/// What a NIfTI file says of the space that its grid lies in. The images made on that grid say the same.
+struct ImageSpace {
+  /// 0 unknown, 1 the scanner's, 2 aligned to another image, 3 Talairach, 4 MNI 152, 5 another template.
+  short sform_code = 1;
+  short qform_code = 1;
+  /// Voxels to world millimetres, where the qform differs from the sform that places the grid.
+  std::optional<Affine> qform;
+};
+
+/// One of the segments of a Slicer .seg.nrrd. Those that overlap lie in different volumes, its layers.
+struct LabelSegment {
+  std::string name;
+  std::int64_t label = 1;
+  std::size_t layer = 0;
+};
+
 struct ImageHeader {
   Path path;
   /// "NIfTI-1", "NIfTI-2" or "NRRD".
@@ -52,9 +68,11 @@ struct ImageHeader {
   /// Takes the axes in which vectors and tensors are stored to world axes.
   Mat3 measurement_frame = kIdentity;
   /// NIfTI's SYMMATRIX names no axes. Our own files do, in the intent's name.
-  bool states_world_axes = false;
+  bool states_axes = false;
   /// Of a NRRD scan, in world axes.
   std::optional<std::vector<Gradient>> gradients;
+  ImageSpace space;
+  std::vector<LabelSegment> segments;
 };
 
 /// Sets the grid's size and the number of volumes, which is the product of `other_axes`.

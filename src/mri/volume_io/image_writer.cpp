@@ -91,8 +91,10 @@ void write_plain_samples(OutputFile& file, const Image& image, const Execution& 
   }
 }
 
-void write_image(OutputFile& file, const Image& image, const Execution& execution, VolumeKind kind) {
-  check_image_extension(file.destination()).write(file, {.image = image, .kind = kind}, execution);
+void write_image(OutputFile& file, const Image& image, const Execution& execution, VolumeKind kind,
+                 const ImageSpace& space) {
+  check_image_extension(file.destination())
+      .write(file, {.image = image, .kind = kind, .space = space}, execution);
 }
 
 }  // namespace tracta::mri

@@ -5,9 +5,9 @@
 namespace tracta::mri {
 
 /// Writes an unscaled image in the format that the file's destination names. Vectors and tensors are
-/// labelled as being in world axes.
+/// labelled as being in world axes. `space` is that of the input whose grid the image has.
 void write_image(OutputFile& file, const Image& image, const Execution& execution,
-                 VolumeKind kind = VolumeKind::unspecified);
+                 VolumeKind kind = VolumeKind::unspecified, const ImageSpace& space = {});
 
 /// For each format's writer. `interleaved` makes the axis of volumes the fastest.
 void write_gzipped_samples(OutputFile& file, std::string_view packed_header, const Image& image,

@@ -4,6 +4,7 @@
 #include <nifti2_io.h>
 
 #include <algorithm>
+#include <climits>
 #include <cstring>
 
 #include "base/core/progress.hpp"
@@ -23,6 +24,7 @@ constexpr std::array kNiftiTypes{DT_UINT8, DT_INT8,   DT_UINT16, DT_INT16,   DT_
 /// Between the header and the samples, to say whether extensions follow.
 constexpr std::size_t kExtenderBytes = 4;
 constexpr std::string_view kWorldAxesIntent = "DTI world RAS";
+constexpr std::string_view kVoxelAxesIntent = "DTI voxel axes";
 
 template <class Header>
 Affine sform_of(const Header& raw) {
@@ -61,8 +63,13 @@ template <class Header>
 void place_in_world(const Header& raw, ImageHeader& header, const Execution& execution) {
   Grid& grid = header.image.grid;
   const std::string name = header.path.string();
+  const auto code = [](int stored) { return static_cast<short>(std::clamp(stored, 0, SHRT_MAX)); };
+  ImageSpace& space = header.space;
+  space = {code(raw.sform_code), code(raw.qform_code)};
   if (raw.sform_code > 0) {
     grid.voxel_to_world = sform_of(raw);
+    if (raw.qform_code > 0 && is_invertible(qform_of(raw)) && !same_grid(grid, {grid.size, qform_of(raw)}))
+      space.qform = qform_of(raw);
     if (raw.qform_code > 0 && transforms_disagree(grid, qform_of(raw))) {
       warn(execution, name + ": its sform and qform disagree. The sform is used, as in MRtrix3 and nibabel.");
     }
@@ -78,7 +85,9 @@ void place_in_world(const Header& raw, ImageHeader& header, const Execution& exe
   const int unit = XYZT_TO_SPACE(raw.xyzt_units);
   if (unit == NIFTI_UNITS_METER || unit == NIFTI_UNITS_MICRON) {
     const double mm = unit == NIFTI_UNITS_METER ? 1e3 : 1e-3;
-    grid.voxel_to_world = Affine{{{{mm, 0, 0}, {0, mm, 0}, {0, 0, mm}}}} * grid.voxel_to_world;
+    const Affine to_mm{{{{mm, 0, 0}, {0, mm, 0}, {0, 0, mm}}}};
+    grid.voxel_to_world = to_mm * grid.voxel_to_world;
+    if (space.qform) space.qform = to_mm * *space.qform;
     warn(execution,
          fmt::format("{}: its lengths are in {}, and are turned into millimetres; some tools ignore that.",
                      name, mm > 1 ? "metres" : "micrometres"));
@@ -130,11 +139,14 @@ ImageHeader interpret_nifti(const Path& path, std::string_view bytes, bool gzipp
     header.image.slope = raw.scl_slope;
     header.image.intercept = std::isfinite(raw.scl_inter) ? raw.scl_inter : 0;
   }
-  if (raw.intent_code == NIFTI_INTENT_SYMMATRIX && header.image.volumes == 6)
-    header.kind = VolumeKind::lower_triangle;
-  header.states_world_axes =
-      std::string_view(raw.intent_name, sizeof raw.intent_name).starts_with(kWorldAxesIntent);
   place_in_world(raw, header, execution);
+  if (raw.intent_code == NIFTI_INTENT_SYMMATRIX && header.image.volumes == 6) {
+    header.kind = VolumeKind::lower_triangle;
+    const std::string_view intent(raw.intent_name, strnlen(raw.intent_name, sizeof raw.intent_name));
+    header.states_axes = intent == kWorldAxesIntent || intent == kVoxelAxesIntent;
+    if (intent == kVoxelAxesIntent)
+      header.measurement_frame = with_unit_columns(header.image.grid.voxel_to_world.linear);
+  }
 
   const auto offset = static_cast<double>(raw.vox_offset);
   if (!(offset >= 0 && offset <= static_cast<double>(kMaxImageBytes))) {
@@ -149,14 +161,17 @@ ImageHeader interpret_nifti(const Path& path, std::string_view bytes, bool gzipp
   return header;
 }
 
-void set_transforms(nifti_1_header& raw, const Grid& grid) {
-  const Affine& affine = grid.voxel_to_world;
+void set_transforms(nifti_1_header& raw, const Grid& grid, const ImageSpace& space) {
+  const Affine qform = space.qform.value_or(grid.voxel_to_world);
+  const auto entry = [](const Affine& affine, std::size_t row, std::size_t column) {
+    return column < 3 ? affine.linear[row][column] : affine.offset[row];
+  };
   nifti_dmat44 matrix{};
   const std::array<float*, 3> rows{raw.srow_x, raw.srow_y, raw.srow_z};
   for (std::size_t row = 0; row < 3; ++row) {
     for (std::size_t column = 0; column < 4; ++column) {
-      matrix.m[row][column] = column < 3 ? affine.linear[row][column] : affine.offset[row];
-      rows[row][column] = static_cast<float>(matrix.m[row][column]);
+      matrix.m[row][column] = entry(qform, row, column);
+      rows[row][column] = static_cast<float>(entry(grid.voxel_to_world, row, column));
     }
   }
   Vec3 rotation{};
@@ -168,15 +183,15 @@ void set_transforms(nifti_1_header& raw, const Grid& grid) {
   raw.quatern_b = static_cast<float>(rotation[0]);
   raw.quatern_c = static_cast<float>(rotation[1]);
   raw.quatern_d = static_cast<float>(rotation[2]);
-  raw.qoffset_x = raw.srow_x[3];
-  raw.qoffset_y = raw.srow_y[3];
-  raw.qoffset_z = raw.srow_z[3];
+  raw.qoffset_x = static_cast<float>(offset[0]);
+  raw.qoffset_y = static_cast<float>(offset[1]);
+  raw.qoffset_z = static_cast<float>(offset[2]);
   std::ranges::fill(raw.pixdim, 1.0F);
   raw.pixdim[0] = static_cast<float>(handedness);
   for (std::size_t axis = 0; axis < 3; ++axis) raw.pixdim[axis + 1] = static_cast<float>(spacing[axis]);
-  raw.sform_code = NIFTI_XFORM_SCANNER_ANAT;
+  raw.sform_code = space.sform_code;
   // A quaternion cannot hold a shear.
-  raw.qform_code = transforms_disagree(grid, qform_of(raw)) ? NIFTI_XFORM_UNKNOWN : NIFTI_XFORM_SCANNER_ANAT;
+  raw.qform_code = transforms_disagree({grid.size, qform}, qform_of(raw)) ? short{0} : space.qform_code;
 }
 
 }  // namespace
@@ -209,14 +224,15 @@ void write_nifti(OutputFile& file, const ImageHeader& header, const Execution& e
   if (kind == VolumeKind::lower_triangle) {
     raw.intent_code = NIFTI_INTENT_SYMMATRIX;
     raw.intent_p1 = 3;
-    kWorldAxesIntent.copy(raw.intent_name, sizeof raw.intent_name);
+    (header.measurement_frame == kIdentity ? kWorldAxesIntent : kVoxelAxesIntent)
+        .copy(raw.intent_name, sizeof raw.intent_name);
   }
   raw.datatype = static_cast<short>(kNiftiTypes.at(static_cast<std::size_t>(image.type)));
   raw.bitpix = static_cast<short>(8 * sample_bytes(image.type));
   raw.vox_offset = sizeof raw + kExtenderBytes;
   raw.scl_slope = 1;
   raw.xyzt_units = NIFTI_UNITS_MM;
-  set_transforms(raw, image.grid);
+  set_transforms(raw, image.grid, header.space);
   std::memcpy(raw.magic, "n+1", sizeof raw.magic);
   const std::string bytes =
       std::string(reinterpret_cast<const char*>(&raw), sizeof raw).append(kExtenderBytes, '\0');

@@ -228,6 +228,23 @@ void read_storage(const NrrdText& text, ImageHeader& header) {
   storage.skipped_bytes = bytes < 0 ? std::nullopt : std::optional<std::uint64_t>(bytes);
 }
 
+/// Slicer numbers them from 0. Before it let segments share a layer, each had its own and the label 1.
+std::vector<LabelSegment> read_segments(const NrrdText& text, std::size_t layers) {
+  std::vector<LabelSegment> segments;
+  while (true) {
+    const auto pair = [&](std::string_view key) -> std::string {
+      const auto found = text.pairs().find(fmt::format("segment{}_{}", segments.size(), key));
+      return found == text.pairs().end() ? "" : found->second;
+    };
+    const std::string name = pair("name").empty() ? pair("id") : pair("name");
+    if (name.empty() && pair("labelvalue").empty()) return segments;
+    const std::size_t own_layer = layers > 1 ? segments.size() : 0;
+    segments.push_back({name, parse_integer(pair("labelvalue")).value_or(1),
+                        static_cast<std::size_t>(
+                            parse_integer(pair("layer")).value_or(static_cast<std::int64_t>(own_layer)))});
+  }
+}
+
 std::string nrrd_vector(const Vec3& vector) { return fmt::format("({})", fmt::join(vector, ",")); }
 
 }  // namespace
@@ -246,6 +263,7 @@ ImageHeader read_nrrd_header(const Path& path, bool gzipped, const Execution& ex
   affine = Affine{to_ras * units_to_mm(text)} * affine;
   header.measurement_frame = to_ras * read_measurement_frame(text);
   header.gradients = read_nrrd_gradients(text, header.image.volumes, header.measurement_frame);
+  header.segments = read_segments(text, header.image.volumes);
   return header;
 }
 

@@ -6,9 +6,7 @@
 #include <vector>
 
 #include "base/core/text.hpp"
-#include "mri/volume/masks.hpp"
 #include "mri/volume/regions.hpp"
-#include "mri/volume_io/image_file.hpp"
 
 namespace tracta::mri {
 namespace {
@@ -71,15 +69,6 @@ std::variant<Region, ImageRegion> parse_region(std::string_view text) {
 void check_region_file(const Path& path) {
   if (std::error_code missing; !exists(path, missing))
     throw file_error(path, "there is no such file", fmt::format("A region is {}", kRegionForms));
-}
-
-Region read_region_mask(const ImageHeader& header, std::optional<double> label, const Execution& execution) {
-  if (header.image.volumes != 1) {
-    throw file_error(header.path, fmt::format("it has {} volumes, and a mask has one", header.image.volumes),
-                     "Give a mask or a label image");
-  }
-  const Image image = read_image(header, execution);
-  return std::make_shared<const Mask>(label ? label_mask(image, *label) : nonzero_mask(image));
 }
 
 }  // namespace tracta::mri

@@ -5,8 +5,7 @@
 #include <variant>
 
 #include "base/core/failure.hpp"
-#include "mri/volume_io/image_header.hpp"
-#include "tracta/execution.hpp"
+#include "mri/volume_io/label_image.hpp"
 #include "tracta/region.hpp"
 
 namespace tracta::mri {
@@ -27,7 +26,5 @@ std::variant<Region, ImageRegion> parse_region(std::string_view text);
 
 /// A file that is missing may be a mistyped shape, so the error lists the forms.
 void check_region_file(const Path& path);
-
-Region read_region_mask(const ImageHeader& header, std::optional<double> label, const Execution& execution);
 
 }  // namespace tracta::mri

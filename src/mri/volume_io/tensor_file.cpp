@@ -10,7 +10,7 @@
 #include "mri/volume/samples.hpp"
 #include "mri/volume_io/gradient_files.hpp"
 #include "mri/volume_io/image_file.hpp"
-#include "mri/volume_io/image_writer.hpp"
+#include "mri/volume_io/image_formats.hpp"
 
 namespace tracta::mri {
 namespace {
@@ -31,6 +31,7 @@ struct TensorConvention {
 TensorConvention convention_of(TensorLayout layout, const Grid& grid) {
   if (layout == TensorLayout::fsl) return {kUpperTriangle, fsl_frame(grid)};
   if (layout == TensorLayout::dipy) return {kLowerTriangle, fsl_frame(grid)};
+  if (layout == TensorLayout::ants) return {kLowerTriangle, with_unit_columns(grid.voxel_to_world.linear)};
   return {layout == TensorLayout::symmatrix ? kLowerTriangle : kOurOrder};
 }
 
@@ -84,8 +85,8 @@ Image without_doubtful_tensors(const Image& stored) {
   return kept.image;
 }
 
-/// Diffusion along an axis is positive, so a wrong order shows as negative numbers on the diagonal.
-double share_with_negative_diagonal(const Image& floats, const ComponentOrder& order) {
+/// Diffusion is positive in every direction, so a wrong order shows as tensors that are not.
+double share_not_positive(const Image& floats, const ComponentOrder& order) {
   const std::span<const float> values = float_samples(floats);
   const std::size_t voxels = floats.grid.voxel_count();
   std::size_t filled = 0;
@@ -93,28 +94,51 @@ double share_with_negative_diagonal(const Image& floats, const ComponentOrder& o
   for (std::size_t voxel = 0; voxel < voxels; voxel += voxels > 100'000 ? 7 : 1) {
     if (!(std::abs(values[voxel]) > 0)) continue;
     ++filled;
-    const auto diagonal = [&](std::size_t axis) { return values[order[axis] * voxels + voxel]; };
-    negative += std::min({diagonal(0), diagonal(1), diagonal(2)}) <= 0 ? 1 : 0;
+    const auto at = [&](std::size_t component) -> double {
+      return values[order[component] * voxels + voxel];
+    };
+    // So that an eigenvalue of 0 passes however it was rounded.
+    const double slack = 1e-3 * (at(0) + at(1) + at(2));
+    const Mat3 d{
+        {{at(0) + slack, at(3), at(4)}, {at(3), at(1) + slack, at(5)}, {at(4), at(5), at(2) + slack}}};
+    negative += d[0][0] > 0 && d[0][0] * d[1][1] > at(3) * at(3) && determinant(d) > 0 ? 0 : 1;
   }
   return static_cast<double>(negative) / static_cast<double>(std::max<std::size_t>(filled, 1));
+}
+
+/// Whether a lower triangle gives other tensors in DIPY's or in ANTs' axes than in the world's.
+bool axes_matter(const Image& floats) {
+  const std::size_t voxels = floats.grid.voxel_count();
+  const std::span<const float> stored = float_samples(floats);
+  return std::ranges::any_of(std::array{TensorLayout::dipy, TensorLayout::ants}, [&](TensorLayout layout) {
+    const Image turned =
+        transform_tensors(floats, kLowerTriangle, convention_of(layout, floats.grid).frame, kLowerTriangle);
+    const std::span<const float> other = float_samples(turned);
+    for (std::size_t i = 0; i < stored.size(); ++i) {
+      // A thousandth of xx, which is a turn of far less than a degree.
+      if (std::abs(other[i] - stored[i]) > 1e-3F * std::abs(stored[i % voxels])) return true;
+    }
+    return false;
+  });
 }
 
 void check_layout_fits(const ImageHeader& header, const Image& floats, TensorLayout layout, bool was_named,
                        const Execution& execution) {
   const auto misfit = [&](TensorLayout tried) {
-    return share_with_negative_diagonal(floats, convention_of(tried, floats.grid).order);
+    return share_not_positive(floats, convention_of(tried, floats.grid).order);
   };
   const double share = misfit(layout);
   if (share < 0.25) return;
   const TensorLayout best =
       std::ranges::min({TensorLayout::mrtrix, TensorLayout::fsl, TensorLayout::dipy}, {}, misfit);
   if (misfit(best) > share / 2) return;
-  const std::string cause =
-      fmt::format("in the {} layout {:.0f}% of its tensors have a diagonal that is not positive",
-                  kTensorLayoutNames.at(static_cast<std::size_t>(layout)), 100 * share);
-  const Error error = file_error(header.path, cause,
-                                 fmt::format("Its values suggest --tensor-layout {}",
-                                             kTensorLayoutNames.at(static_cast<std::size_t>(best))));
+  const std::string cause = fmt::format("in the {} layout {:.0f}% of its tensors are not positive definite",
+                                        kTensorLayoutNames.at(static_cast<std::size_t>(layout)), 100 * share);
+  const Error error = file_error(
+      header.path, cause,
+      fmt::format("Its values suggest --tensor-layout {}{}",
+                  kTensorLayoutNames.at(static_cast<std::size_t>(best)),
+                  best == TensorLayout::dipy ? ", or ants or symmatrix, by the axes that they are in" : ""));
   if (!was_named) throw Error(error);
   warn(execution, error.what());
 }
@@ -146,27 +170,32 @@ Image read_tensors(const ImageHeader& header, std::optional<TensorLayout> layout
   }
   const TensorLayout chosen =
       layout.value_or(kind == VolumeKind::lower_triangle ? TensorLayout::symmatrix : TensorLayout::mrtrix);
-  if (!layout && kind == VolumeKind::lower_triangle && !header.states_world_axes) {
-    warn(execution, header.path.string() +
-                        ": it does not say in which axes its tensors are, and world axes are assumed. For a "
-                        "file from DIPY add --tensor-layout dipy, or the fibres will be mirrored.");
-  }
   check_layout_fits(header, stored, chosen, layout.has_value(), execution);
+  if (!layout && kind == VolumeKind::lower_triangle && !header.states_axes && axes_matter(stored)) {
+    throw file_error(header.path,
+                     "it does not say in which axes its tensors are, and a wrong guess would turn the fibres",
+                     "Add --tensor-layout dipy if DIPY wrote it, --tensor-layout ants if ANTs did, or "
+                     "--tensor-layout symmatrix for world axes");
+  }
   TensorConvention convention = convention_of(chosen, stored.grid);
   if (chosen == TensorLayout::mrtrix || chosen == TensorLayout::symmatrix)
     convention.frame = header.measurement_frame;
   return transform_tensors(stored, convention.order, convention.frame, kOurOrder);
 }
 
-void write_tensors(OutputFile& file, const Image& tensors, TensorLayout layout, const Execution& execution) {
-  const bool is_nrrd = check_image_extension(file.destination()).tensors == VolumeKind::upper_triangle;
-  const TensorConvention convention =
-      is_nrrd ? TensorConvention{kUpperTriangle} : convention_of(layout, tensors.grid);
-  const VolumeKind kind = is_nrrd                             ? VolumeKind::upper_triangle
-                          : layout == TensorLayout::symmatrix ? VolumeKind::lower_triangle
-                                                              : VolumeKind::unspecified;
-  write_image(file, transform_tensors(tensors, kOurOrder, inverse(convention.frame), convention.order),
-              execution, kind);
+void write_tensors(OutputFile& file, const Image& tensors, TensorLayout layout, const Execution& execution,
+                   const ImageSpace& space) {
+  const ImageFormat& format = check_image_extension(file.destination());
+  ImageHeader header{.kind = format.tensors, .space = space};
+  TensorConvention convention{kUpperTriangle};
+  if (header.kind == VolumeKind::unspecified) {
+    convention = convention_of(layout, tensors.grid);
+    if (layout == TensorLayout::symmatrix || layout == TensorLayout::ants)
+      header.kind = VolumeKind::lower_triangle;
+  }
+  header.measurement_frame = convention.frame;
+  header.image = transform_tensors(tensors, kOurOrder, inverse(convention.frame), convention.order);
+  format.write(file, header, execution);
 }
 
 Image read_vectors(const ImageHeader& header, const Execution& execution) {

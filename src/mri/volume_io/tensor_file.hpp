@@ -11,17 +11,20 @@
 
 namespace tracta::mri {
 
-enum class TensorLayout { mrtrix, fsl, dipy, symmatrix };
-inline constexpr std::array<std::string_view, 4> kTensorLayoutNames{"mrtrix", "fsl", "dipy", "symmatrix"};
+enum class TensorLayout { mrtrix, fsl, dipy, symmatrix, ants };
+inline constexpr std::array<std::string_view, 5> kTensorLayoutNames{"mrtrix", "fsl", "dipy", "symmatrix",
+                                                                    "ants"};
 
 bool could_hold_tensors(const ImageHeader& header);
 
-/// A NRRD that names its kind of tensor is read by that. Otherwise `layout` decides; without one, NIfTI's
-/// SYMMATRIX intent does, or else it is MRtrix's, and is refused if its values plainly follow another.
+/// A NRRD that names its kind of tensor is read by that. Otherwise `layout` decides. Without one, NIfTI's
+/// SYMMATRIX is refused unless it states its axes or they cannot matter, and six plain volumes are taken as
+/// MRtrix's, unless their values plainly follow another order.
 Image read_tensors(const ImageHeader& header, std::optional<TensorLayout> layout, const Execution& execution);
 
 /// A NRRD is always a 3D-symmetric-matrix in world axes.
-void write_tensors(OutputFile& file, const Image& tensors, TensorLayout layout, const Execution& execution);
+void write_tensors(OutputFile& file, const Image& tensors, TensorLayout layout, const Execution& execution,
+                   const ImageSpace& space = {});
 
 /// Three volumes, in world axes.
 Image read_vectors(const ImageHeader& header, const Execution& execution);

@@ -50,7 +50,7 @@ RC_GTEST_PROP(ImageFiles, ComeBackAsWritten, ()) {
 RC_GTEST_PROP(TensorFiles, ComeBackInWorldAxesFromEveryLayout, ()) {
   const Image tensors = testing::image_of<6>(
       random_grid(), [](const Vec3& p) { return testing::tensor_along(p + Vec3{1, 2, 3}); });
-  const auto layout = static_cast<TensorLayout>(any_between(0, 4));
+  const auto layout = static_cast<TensorLayout>(any_between(0UL, kTensorLayoutNames.size()));
   const Scratch scratch;
   const Path path = scratch / *rc::gen::element("t.nii", "t.nrrd");
   Outputs outputs(false);
