@@ -5,14 +5,66 @@
 #include "app/mri/inputs.hpp"
 #include "base/core/text.hpp"
 #include "mri/tract_io/fibre_copy.hpp"
+#include "mri/tract_io/fibre_properties.hpp"
 
 namespace tracta::app {
+namespace {
 
-Parameter fibre_input_parameter(bool repeats) {
-  return {.name = "IN",
-          .help = fmt::format("Fibres: {}", mri::kFibreExtensions),
-          .required = true,
-          .repeats = repeats};
+/// `first` is the reader of the first input, if that is still open.
+void write_joined(Session& session, OutputFile& output, std::span<const Path> inputs,
+                  std::unique_ptr<mri::FibreReader> first, mri::FibreHeader header, std::uint64_t total,
+                  const mri::FibreSelection* selection) {
+  const Arguments& arguments = session.arguments();
+  const Execution& execution = session.execution();
+  choose_cpu_backend(execution);
+  if (arguments.given("--reference"))
+    header.grid = load_header(session, arguments.text("--reference")).image.grid;
+  header.vtk_5_1 = arguments.text("--vtk-version") == "5.1";
+
+  const std::unique_ptr<mri::FibreWriter> writer = mri::make_fibre_writer(output, header, execution);
+  Progress progress(execution, selection != nullptr ? "Filtering" : "Copying", total);
+  std::uint64_t fibres_read = 0;
+  // Only one input is open at a time, so there may be thousands.
+  std::unique_ptr<mri::FibreReader> reader = std::move(first);
+  for (const Path& input : inputs) {
+    if (!reader) reader = open_fibre_input(session, input);
+    mri::warn_of_unread(input, reader->header(), execution);
+    fibres_read +=
+        mri::copy_file(*reader, *writer, header.fields, selection, progress, thread_count(execution));
+    reader.reset();
+  }
+  writer->finish();
+
+  session.summary().update(
+      {{"fibres_read", fibres_read}, {"fibres", writer->fibres()}, {"points", writer->points()}});
+  const std::string written = selection != nullptr
+                                  ? with_commas(writer->fibres()) + " of " + count_of(fibres_read, "fibre")
+                                  : count_of(writer->fibres(), "fibre");
+  session.say(fmt::format("Wrote {}, with {}, to {}.", written, count_of(writer->points(), "point"),
+                          output.destination().string()));
+  if (selection != nullptr) selection->warn_of_outcome(fibres_read, writer->fibres(), execution);
+}
+
+}  // namespace
+
+Parameter vtk_space_parameter() {
+  return {.name = "--vtk-space",
+          .value = "SPACE",
+          .help = "The axes of a .vtk or .vtp input that does not state them",
+          .choices = {mri::kVtkSpaceNames.begin(), mri::kVtkSpaceNames.end()}};
+}
+
+std::optional<mri::VtkSpace> given_vtk_space(const Session& session) {
+  if (!session.arguments().given("--vtk-space")) return std::nullopt;
+  return session.arguments().choice<mri::VtkSpace>("--vtk-space");
+}
+
+Parameters fibre_input_parameters(bool repeats) {
+  return {{.name = "IN",
+           .help = fmt::format("Fibres: {}, gzipped or not", mri::kFibreExtensions),
+           .required = true,
+           .repeats = repeats},
+          vtk_space_parameter()};
 }
 
 Parameters fibre_output_parameters() {
@@ -26,13 +78,16 @@ Parameters fibre_output_parameters() {
   };
 }
 
-std::unique_ptr<mri::FibreReader> open_fibre_input(Session& session, const Path& path) {
+std::unique_ptr<mri::FibreReader> open_fibre_input(Session& session, const Path& path, FibreAxes axes) {
   session.outputs().protect(path);
-  return mri::open_fibres(path, session.execution());
+  const std::optional<mri::VtkSpace> given = given_vtk_space(session);
+  return mri::open_fibres(path, session.execution(),
+                          given || axes == FibreAxes::matter ? given : mri::VtkSpace::any);
 }
 
-mri::FibreSource fibre_source(Session& session, const Path& path, std::string_view stage) {
-  const std::shared_ptr<mri::FibreReader> reader = open_fibre_input(session, path);
+mri::FibreSource fibre_source(Session& session, const Path& path, std::string_view stage, FibreAxes axes) {
+  const std::shared_ptr<mri::FibreReader> reader = open_fibre_input(session, path, axes);
+  mri::warn_if_shard(path, reader->header(), session.execution());
   const auto progress =
       std::make_shared<Progress>(session.execution(), stage, reader->header().count.value_or(0));
   return [reader, progress](FibreBatch& batch) {
@@ -49,46 +104,37 @@ OutputFile& create_fibre_output(Session& session) {
 }
 
 void copy_fibres(Session& session, OutputFile& output, const mri::FibreSelection* selection) {
-  const Arguments& arguments = session.arguments();
-  const Execution& execution = session.execution();
-  const std::vector<std::string>& inputs = arguments.texts("IN");
-  choose_cpu_backend(execution);
+  const Path input = session.arguments().text("IN");
+  std::unique_ptr<mri::FibreReader> reader = open_fibre_input(session, input);
+  const mri::FibreHeader header = reader->header();
+  write_joined(session, output, {&input, 1}, std::move(reader), header, header.count.value_or(0), selection);
+}
 
-  // Only one input is open at a time while copying, so there may be thousands.
-  std::unique_ptr<mri::FibreReader> reader = open_fibre_input(session, inputs[0]);
-  mri::FibreHeader header = reader->header();
-  std::optional<std::uint64_t> total = header.count;
-  for (const std::string& input : std::span(inputs).subspan(1)) {
-    const mri::FibreHeader next = open_fibre_input(session, input)->header();
-    mri::merge_header(header, next, execution);
-    total = total && next.count ? std::optional(*total + *next.count) : std::nullopt;
-  }
-  if (arguments.given("--reference"))
-    header.grid = load_header(session, arguments.text("--reference")).image.grid;
-  header.vtk_5_1 = arguments.text("--vtk-version") == "5.1";
+void merge_fibres(Session& session, OutputFile& output) {
+  const std::vector<Path> given(session.arguments().texts("IN").begin(),
+                                session.arguments().texts("IN").end());
+  // The first stays open, so it alone may be a pipe.
+  for (const Path& input : std::span(given).subspan(1)) mri::check_fibres_can_be_reread(input);
+  std::unique_ptr<mri::FibreReader> first = open_fibre_input(session, given[0]);
+  std::vector<mri::FibreHeader> headers{first->header()};
+  for (const Path& input : std::span(given).subspan(1))
+    headers.push_back(open_fibre_input(session, input)->header());
 
-  const std::unique_ptr<mri::FibreWriter> writer = mri::make_fibre_writer(output, header, execution);
-  Progress progress(execution, selection != nullptr ? "Filtering" : "Copying", total.value_or(0));
-  std::uint64_t fibres_read = 0;
-  for (const std::string& input : inputs) {
-    if (!reader) reader = open_fibre_input(session, input);
-    mri::warn_of_unread(input, reader->header(), execution);
-    fibres_read +=
-        mri::copy_file(*reader, *writer, header.fields, selection, progress, thread_count(execution));
-    reader.reset();
+  const std::vector<std::size_t> order = mri::joining_order(given, headers);
+  if (order[0] != 0) {
+    mri::check_fibres_can_be_reread(given[0]);
+    first.reset();
   }
-  writer->finish();
-
-  session.summary().update(
-      {{"fibres_read", fibres_read}, {"fibres", writer->fibres()}, {"points", writer->points()}});
-  const std::string written = selection != nullptr
-                                  ? with_commas(writer->fibres()) + " of " + count_of(fibres_read, "fibre")
-                                  : count_of(writer->fibres(), "fibre");
-  session.say(fmt::format("Wrote {}, with {}, to {}.", written, count_of(writer->points(), "point"),
-                          output.destination().string()));
-  if (writer->fibres() == 0 && fibres_read > 0) {
-    warn(execution, "no fibre was kept. Check the lengths, and that the regions lie where the fibres do.");
+  std::vector<Path> inputs;
+  mri::FibreHeader merged = headers[order[0]];
+  std::optional<std::uint64_t> total = 0;
+  for (const std::size_t file : order) {
+    if (!inputs.empty()) mri::merge_header(merged, headers[file], session.execution());
+    inputs.push_back(given[file]);
+    total = total && headers[file].count ? std::optional(*total + *headers[file].count) : std::nullopt;
   }
+  mri::forget_shard(merged);
+  write_joined(session, output, inputs, std::move(first), merged, total.value_or(0), nullptr);
 }
 
 }  // namespace tracta::app

@@ -8,6 +8,7 @@
 #include "app/mri/info_volume.hpp"
 #include "base/core/text.hpp"
 #include "base/math/algebra.hpp"
+#include "mri/tract_io/fibre_properties.hpp"
 #include "mri/tracts/measures.hpp"
 
 namespace tracta::app {
@@ -35,12 +36,19 @@ void add_fibre_header(InfoTable& info, const mri::FibreHeader& header) {
   add_names("data_on_points", "On points", true, false);
   add_names("data_on_fibres", "On fibres", false, false);
   add_names("groups", "Groups", false, true);
+  if (header.properties.empty()) return;
+  std::vector<std::string> shown;
+  shown.reserve(header.properties.size());
+  for (const auto& [key, value] : header.properties)
+    shown.push_back(excerpt(fmt::format("{}: {}", key, value)));
+  info.add("properties", mri::property_lines(header.properties), "Properties",
+           fmt::to_string(fmt::join(shown, ", ")));
 }
 
 }  // namespace
 
 void describe_fibres(Session& session, InfoTable& info, const Path& path) {
-  const std::unique_ptr<mri::FibreReader> reader = open_fibre_input(session, path);
+  const std::unique_ptr<mri::FibreReader> reader = open_fibre_input(session, path, FibreAxes::do_not_matter);
   add_fibre_header(info, reader->header());
   Progress progress(session.execution(), "Reading", reader->header().count.value_or(0));
   Moments lengths;
@@ -67,7 +75,10 @@ void describe_fibres(Session& session, InfoTable& info, const Path& path) {
   if (points == 0) return;
   info.add("length_mm", {{"min", shortest}, {"mean", lengths.mean()}, {"max", longest}}, "Lengths",
            fmt::format("{:.1f} to {:.1f} mm, mean {:.1f}", shortest, longest, lengths.mean()));
-  add_extent(info, {to_vec3(low), to_vec3(high)});
+  if (reader->header().states_axes || given_vtk_space(session))
+    return add_extent(info, {to_vec3(low), to_vec3(high)});
+  info.add("bounds_mm", nullptr, "Extent",
+           "unknown, since the file does not state its axes: give --vtk-space");
 }
 
 }  // namespace tracta::app

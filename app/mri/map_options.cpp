@@ -4,25 +4,38 @@
 
 #include "app/cli/tables.hpp"
 #include "app/mri/inputs.hpp"
-#include "base/core/text.hpp"
+#include "mri/tract_io/bundle_maps.hpp"
 
 namespace tracta::app {
 
 Parameter map_parameter(bool required) {
   return {.name = "--map",
           .value = "NAME=FILE",
-          .help = "An image to sample, and its name in the table",
+          .help = "An image to sample, and its name in the table. {folder} is each fibre file's own folder",
           .required = required,
           .repeats = true};
 }
 
-NamedMaps load_maps(Session& session) {
-  NamedMaps maps;
-  for (const auto& [name, file] : named_values(session, "--map", "fa=fit/fa.nii.gz")) {
-    maps.names.push_back(name);
-    maps.samplers.emplace_back(load_scalar_image(session, file));
+BundleMaps::BundleMaps(Session& session, const std::vector<std::string>& fibre_files)
+    : session_(session), files_(fibre_files.size()) {
+  for (const auto& [name, map] : named_values(session, "--map", "fa=fit/fa.nii.gz")) {
+    names_.push_back(name);
+    for (std::size_t i = 0; i < fibre_files.size(); ++i)
+      files_[i].push_back(mri::map_for_fibres(fibre_files[i], map));
   }
-  return maps;
+}
+
+const std::vector<mri::MapSampler>& BundleMaps::samplers_for(std::size_t fibre_file) {
+  const std::vector<Path>& wanted = files_[fibre_file];
+  for (std::size_t map = 0; map < wanted.size(); ++map) {
+    if (map == samplers_.size()) {
+      samplers_.emplace_back(load_scalar_image(session_, wanted[map]));
+    } else if (wanted[map] != loaded_[map]) {
+      samplers_[map] = mri::MapSampler(load_scalar_image(session_, wanted[map]));
+    }
+  }
+  loaded_ = wanted;
+  return samplers_;
 }
 
 Image load_scalar_image(Session& session, const Path& path) {
@@ -32,15 +45,6 @@ Image load_scalar_image(Session& session, const Path& path) {
                      "Give an image of one number a voxel");
   }
   return load_image(session, header);
-}
-
-void warn_of_missing_samples(const Session& session, const Path& fibres, std::string_view map,
-                             std::uint64_t sampled, std::uint64_t wanted) {
-  if (sampled == wanted) return;
-  warn(session.execution(),
-       fmt::format(
-           "{}: {} of {} points lie outside the map {}, or beside a voxel without a value, and are left out.",
-           fibres.string(), with_commas(wanted - sampled), with_commas(wanted), excerpt(map)));
 }
 
 }  // namespace tracta::app

@@ -12,18 +12,26 @@ namespace tracta::app {
 /// The option --map.
 Parameter map_parameter(bool required);
 
-struct NamedMaps {
-  std::vector<std::string> names;
-  std::vector<mri::MapSampler> samplers;
-};
+/// The maps of --map, which may differ from one file of fibres to the next.
+class BundleMaps {
+ public:
+  /// Refuses at once a map that seems to be of another subject than one of the files.
+  BundleMaps(Session& session, const std::vector<std::string>& fibre_files);
 
-NamedMaps load_maps(Session& session);
+  const std::vector<std::string>& names() const { return names_; }
+  /// Loads those that the file before it did not have.
+  const std::vector<mri::MapSampler>& samplers_for(std::size_t fibre_file);
+
+ private:
+  Session& session_;
+  std::vector<std::string> names_;
+  /// Indexed [fibre file][map].
+  std::vector<std::vector<Path>> files_;
+  std::vector<Path> loaded_;
+  std::vector<mri::MapSampler> samplers_;
+};
 
 /// Refuses an image of several volumes.
 Image load_scalar_image(Session& session, const Path& path);
-
-/// Where `sampled` is less than `wanted`.
-void warn_of_missing_samples(const Session& session, const Path& fibres, std::string_view map,
-                             std::uint64_t sampled, std::uint64_t wanted);
 
 }  // namespace tracta::app

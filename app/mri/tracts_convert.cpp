@@ -8,7 +8,7 @@ Command tracts_convert_command() {
       .name = "tracts convert",
       .summary = "Write fibres, and the data on them, in another format",
       .example = "tracta tracts convert tracks.tck -o tracks.trk --reference fit/fa.nii.gz",
-      .parameters = Parameters{fibre_input_parameter(false)} + fibre_output_parameters(),
+      .parameters = fibre_input_parameters(false) + fibre_output_parameters(),
       .run = [](Session& session) { copy_fibres(session, create_fibre_output(session)); },
   };
 }

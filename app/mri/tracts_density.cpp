@@ -13,14 +13,17 @@ namespace {
 void run_tracts_density(Session& session) {
   const Arguments& arguments = session.arguments();
   const Path destination = arguments.text("-o");
-  const auto upsample = static_cast<unsigned>(arguments.integer("--upsample", 1, 1000));
+  const auto upsample =
+      static_cast<unsigned>(arguments.given("--upsample") ? arguments.integer("--upsample", 1, 1000) : 0);
   mri::check_image_extension(destination);
-  const Grid grid = load_header(session, arguments.text("--reference")).image.grid;
+  const mri::ImageHeader reference = load_header(session, arguments.text("--reference"));
+  const Grid& grid = reference.image.grid;
   const mri::FibreSource source = fibre_source(session, arguments.text("IN"), "Counting");
   OutputFile& output = session.outputs().create(destination);
 
-  const mri::Density density = mri::map_density(source, grid, upsample, session.execution());
-  mri::write_image(output, density.image, session.execution());
+  const mri::Density density = upsample > 0 ? mri::map_density(source, grid, upsample, session.execution())
+                                            : mri::map_density(source, grid, session.execution());
+  mri::write_image(output, density.image, session.execution(), mri::VolumeKind::unspecified, reference.space);
 
   if (density.points_outside > 0) {
     warn(session.execution(), fmt::format("{} of {} points lie outside the grid of {}, and are not counted.",
@@ -40,8 +43,8 @@ Command tracts_density_command() {
       .summary = "Count the fibres in each voxel",
       .example = "tracta tracts density bundle.tck --reference fit/fa.nii.gz -o density.nii.gz",
       .parameters =
-          {
-              fibre_input_parameter(false),
+          fibre_input_parameters(false) +
+          Parameters{
               {.name = "--reference",
                .value = "IMAGE",
                .help = "The image whose grid the map takes",
@@ -50,7 +53,8 @@ Command tracts_density_command() {
                .value = "OUT",
                .help = "The image to write: " + mri::kImageExtensions,
                .required = true},
-              {"--upsample", "N", "First cut each step into N parts, for steps longer than a voxel", "1"},
+              {"--upsample", "N",
+               "Count only at points, after cutting each step into N parts (default: count all along it)"},
           },
       .run = run_tracts_density,
   };

@@ -37,7 +37,7 @@ Command tracts_filter_command() {
       .name = "tracts filter",
       .summary = "Keep the fibres that pass through regions, or are of some length",
       .example = "tracta tracts filter tracks.tck -o bundle.tck --include 0,15,20,6 --exclude plane:z=-10",
-      .parameters = Parameters{fibre_input_parameter(false)} + fibre_output_parameters() + criteria,
+      .parameters = fibre_input_parameters(false) + fibre_output_parameters() + criteria,
       .run = run_tracts_filter,
   };
 }

@@ -7,10 +7,10 @@
 #include "app/mri/fibre_commands.hpp"
 #include "app/mri/map_options.hpp"
 #include "base/core/text.hpp"
-#include "base/io/byte_source.hpp"
 #include "base/io/csv.hpp"
 #include "base/plot/line_plot.hpp"
 #include "mri/tracts/profile.hpp"
+#include "mri/tracts/statistics.hpp"
 
 namespace tracta::app {
 namespace {
@@ -38,37 +38,38 @@ void run_tracts_profile(Session& session) {
   session.outputs().protect(input);
   Table table(session);
   OutputFile* const plot = create_plot(session);
-  const NamedMaps maps = load_maps(session);
-  // Refuses a pipe, which cannot be read twice.
-  if (!is_directory(input)) file_bytes(input);
+  BundleMaps maps(session, {input});
+  mri::check_fibres_can_be_reread(input);
 
   int pass = 0;
   const auto open_source = [&] {
     return fibre_source(session, input, pass++ == 0 ? "Orienting" : "Sampling");
   };
   const mri::BundleProfile profile =
-      mri::profile_bundle(open_source, maps.samplers, nodes, session.execution());
+      mri::profile_bundle(open_source, maps.samplers_for(0), nodes, session.execution());
   if (profile.fibres == 0)
     throw file_error(input, "it holds no fibre of any length", "Select the bundle with wider regions");
+  mri::warn_of_single_fibre(session.execution(), input.string(), profile.fibres);
   if (profile.fibres_without_length > 0) {
     warn(session.execution(), fmt::format("{}: left out {} of no length.", input.string(),
                                           count_of(profile.fibres_without_length, "fibre")));
   }
 
   table.add_row({"node", "map", "mean", "sd"});
-  std::vector<std::uint64_t> sampled(maps.names.size());
+  std::vector<std::uint64_t> sampled(maps.names().size());
   for (std::size_t node = 0; node < nodes; ++node) {
-    for (std::size_t map = 0; map < maps.names.size(); ++map) {
+    for (std::size_t map = 0; map < maps.names().size(); ++map) {
       const Moments& values = profile.maps[map][node];
-      table.add_row({std::to_string(node), table.name_cell(maps.names[map]), csv_number(values.mean()),
+      table.add_row({std::to_string(node), table.name_cell(maps.names()[map]), csv_number(values.mean()),
                      csv_number(values.sd())});
       sampled[map] += values.count;
     }
   }
-  for (std::size_t map = 0; map < maps.names.size(); ++map) {
-    warn_of_missing_samples(session, input, maps.names[map], sampled[map], profile.fibres * nodes);
+  for (std::size_t map = 0; map < maps.names().size(); ++map) {
+    mri::warn_of_missing_samples(session.execution(), input.string(), maps.names()[map], sampled[map],
+                                 profile.fibres * nodes);
   }
-  if (plot != nullptr) plot->write(profile_png(profile, maps.names));
+  if (plot != nullptr) plot->write(profile_png(profile, maps.names()));
   session.summary().update(
       {{"fibres", profile.fibres}, {"nodes", nodes}, {"direction", kProfileDirections[profile.axis]}});
   session.say(fmt::format("Sampled {} at {} nodes, from {}.", count_of(profile.fibres, "fibre"), nodes,
@@ -83,14 +84,13 @@ Command tracts_profile_command() {
       .name = "tracts profile",
       .summary = "Tabulate and plot maps along a bundle",
       .example = "tracta tracts profile bundle.tck --map fa=fit/fa.nii.gz -o profile.csv --plot profile.png",
-      .parameters =
-          {
-              fibre_input_parameter(false),
-              map_parameter(true),
-              {"--nodes", "N", "Evenly spaced places on each fibre", "100"},
-              table_parameter(),
-              {"--plot", "OUT.png", "Also draw each map's mean and standard deviation"},
-          },
+      .parameters = fibre_input_parameters(false) +
+                    Parameters{
+                        map_parameter(true),
+                        {"--nodes", "N", "Evenly spaced places on each fibre", "100"},
+                        table_parameter(),
+                        {"--plot", "OUT.png", "Also draw each map's mean and standard deviation"},
+                    },
       .run = run_tracts_profile,
   };
 }

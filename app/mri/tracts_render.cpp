@@ -2,11 +2,12 @@
 
 #include "app/cli/tables.hpp"
 #include "app/commands.hpp"
+#include "app/mri/fibre_commands.hpp"
 #include "app/mri/inputs.hpp"
 #include "base/core/text.hpp"
+#include "base/io/suffixes.hpp"
 #include "base/plot/png.hpp"
 #include "mri/report/fibre_picture.hpp"
-#include "mri/tract_io/fibre_file.hpp"
 
 namespace tracta::app {
 namespace {
@@ -17,7 +18,7 @@ constexpr std::uint64_t kSmallestPicture = 200;
 constexpr std::uint64_t kLargestPicture = 4000;
 
 void read_fibres_once(Session& session, const Path& path, Progress& progress, const FibreSink& sink) {
-  const std::unique_ptr<mri::FibreReader> reader = mri::open_fibres(path, session.execution());
+  const std::unique_ptr<mri::FibreReader> reader = open_fibre_input(session, path);
   for (FibreBatch batch; reader->read(batch); progress.advance(batch.size())) sink(batch);
 }
 
@@ -35,7 +36,7 @@ mri::FibreScene scene_to_render(Session& session) {
   for (const Path path : arguments.texts("IN")) {
     read_fibres_once(session, path, measuring, [&](const FibreBatch& batch) { scene.extent.add(batch); });
     if (arguments.choice<Colouring>("--colour") == Colouring::file) {
-      scene.legend.push_back({path.stem().string(), mri::bundle_colour(scene.legend.size())});
+      scene.legend.push_back({without_gz(path).stem().string(), mri::bundle_colour(scene.legend.size())});
     }
   }
   // A large picture, or a dense one, gains little from finer samples and pays most for them.
@@ -48,7 +49,10 @@ void run_tracts_render(Session& session) {
   const std::vector<std::string>& inputs = arguments.texts("IN");
   const Path destination = arguments.text("-o");
   check_png_name(destination);
-  for (const std::string& input : inputs) session.outputs().protect(input);
+  for (const std::string& input : inputs) {
+    mri::check_fibres_can_be_reread(input);
+    session.outputs().protect(input);
+  }
   OutputFile& file = session.outputs().create(destination);
 
   mri::FibreScene scene = session.timed("measure", [&] { return scene_to_render(session); });
@@ -80,23 +84,20 @@ Command tracts_render_command() {
       .name = "tracts render",
       .summary = "Draw fibres as a picture, with no display",
       .example = "tracta tracts render out/tracks.tck --background out/fa.nii.gz -o tracks.png",
-      .parameters = {{.name = "IN",
-                      .help = fmt::format("Fibres: {}", mri::kFibreExtensions),
-                      .required = true,
-                      .repeats = true},
-                     {.name = "-o", .value = "OUT.png", .help = "The picture", .required = true},
-                     {"--view",
-                      "V",
-                      "From above, from behind, from the left, or all three",
-                      "all",
-                      {"axial", "coronal", "sagittal", "all"}},
-                     {"--background", "IMAGE", "Draw a slice of this image behind the fibres"},
-                     {"--colour",
-                      "BY",
-                      "Colour by direction, or each file alike, with a legend",
-                      "direction",
-                      {"direction", "file"}},
-                     {"--size", "PIXELS", "The greatest width and height of each view", "1000"}},
+      .parameters = fibre_input_parameters(true) +
+                    Parameters{{.name = "-o", .value = "OUT.png", .help = "The picture", .required = true},
+                               {"--view",
+                                "V",
+                                "From above, from behind, from the left, or all three",
+                                "all",
+                                {"axial", "coronal", "sagittal", "all"}},
+                               {"--background", "IMAGE", "Draw a slice of this image behind the fibres"},
+                               {"--colour",
+                                "BY",
+                                "Colour by direction, or each file alike, with a legend",
+                                "direction",
+                                {"direction", "file"}},
+                               {"--size", "PIXELS", "The greatest width and height of each view", "1000"}},
       .run = run_tracts_render,
   };
 }

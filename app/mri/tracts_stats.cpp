@@ -12,27 +12,31 @@ void run_tracts_stats(Session& session) {
   const std::vector<std::string>& files = session.arguments().texts("IN");
   for (const std::string& file : files) session.outputs().protect(file);
   Table table(session);
-  const NamedMaps maps = load_maps(session);
+  BundleMaps maps(session, files);
+  const FibreAxes axes = maps.names().empty() ? FibreAxes::do_not_matter : FibreAxes::matter;
 
   std::vector<std::string> titles{"file", "fibres", "mean_length_mm"};
-  for (const std::string& name : maps.names)
+  for (const std::string& name : maps.names())
     titles.insert(titles.end(), {csv_text(name + "_mean"), csv_text(name + "_sd")});
   table.add_row(titles);
 
-  for (const std::string& file : files) {
+  for (std::size_t index = 0; index < files.size(); ++index) {
+    const std::string& file = files[index];
+    const std::vector<mri::MapSampler>& samplers = maps.samplers_for(index);
     const mri::BundleStatistics bundle =
-        mri::measure_bundle(fibre_source(session, file, "Measuring"), maps.samplers, session.execution());
+        mri::measure_bundle(fibre_source(session, file, "Measuring", axes), samplers, session.execution());
+    mri::warn_of_single_fibre(session.execution(), file, bundle.lengths.count);
     std::vector<std::string> row{csv_text(file), std::to_string(bundle.lengths.count),
                                  csv_number(bundle.lengths.mean())};
     Json summary{{"file", file},
                  {"fibres", bundle.lengths.count},
                  {"points", bundle.points},
                  {"mean_length_mm", bundle.lengths.mean()}};
-    for (std::size_t i = 0; i < maps.names.size(); ++i) {
+    for (std::size_t i = 0; i < maps.names().size(); ++i) {
       const Moments& map = bundle.maps[i];
       row.insert(row.end(), {csv_number(map.mean()), csv_number(map.sd())});
-      summary["maps"][maps.names[i]] = {{"points", map.count}, {"mean", map.mean()}, {"sd", map.sd()}};
-      warn_of_missing_samples(session, file, maps.names[i], map.count, bundle.points);
+      summary["maps"][maps.names()[i]] = {{"points", map.count}, {"mean", map.mean()}, {"sd", map.sd()}};
+      mri::warn_of_missing_samples(session.execution(), file, maps.names()[i], map.count, bundle.points);
     }
     table.add_row(row);
     session.summary()["files"].push_back(summary);
@@ -47,7 +51,7 @@ Command tracts_stats_command() {
       .name = "tracts stats",
       .summary = "Tabulate each file's fibres, their mean length, and maps over their points",
       .example = "tracta tracts stats left.tck right.tck --map fa=fit/fa.nii.gz -o bundles.csv",
-      .parameters = {fibre_input_parameter(true), map_parameter(false), table_parameter()},
+      .parameters = fibre_input_parameters(true) + Parameters{map_parameter(false), table_parameter()},
       .run = run_tracts_stats,
   };
 }

@@ -8,6 +8,7 @@
 #include "app/cli/info_table.hpp"
 #include "app/commands.hpp"
 #include "app/dna/info_dna.hpp"
+#include "app/mri/fibre_commands.hpp"
 #include "app/mri/info_fibres.hpp"
 #include "app/mri/info_volume.hpp"
 #include "app/mri/inputs.hpp"
@@ -117,7 +118,7 @@ Command info_command() {
   return {"info", "Say what a file holds: sizes, geometry, shells, counts", "tracta info dwi.nii.gz",
           Parameters{{.name = "FILE", .help = "Any file that Tracta reads", .required = true},
                      {"-o", "OUT", "Write the text here rather than to standard output"}} +
-              gradient_parameters(),
+              gradient_parameters() + Parameters{vtk_space_parameter()},
           run_info};
 }
 

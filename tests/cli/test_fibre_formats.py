@@ -18,6 +18,7 @@ from vtkmodules.vtkIOLegacy import vtkPolyDataWriter
 from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter
 
 OBLIQUE = AFFINES["oblique"]
+AS_RAS = "--vtk-space=ras"
 TWO_LINES = [np.float32([[10, 20, 30], [11, 21, 31]]), np.float32([[-1, -2, -3], [0, 0, 0], [4, 5, 6]])]
 
 
@@ -259,7 +260,7 @@ def test_vtk_in_every_form(convert, tmp_path, fibres, extension, settings):
     polydata.GetFieldData().AddArray(notes)
 
     source = write_vtk(tmp_path / f"in.{extension}", polydata, settings)
-    assert_same(load(convert(source, "out.vtk", "--vtk-version", "5.1")), fibres, 1e-3)
+    assert_same(load(convert(source, "out.vtk", "--vtk-version", "5.1", AS_RAS)), fibres, 1e-3)
     assert "'notes' and 1 more" in convert.warnings[0] or "'vertices' and 1 more" in convert.warnings[0]
     assert (tmp_path / "out.vtk").read_bytes().startswith(b"# vtk DataFile Version 5.1")
     assert peers.load_polydata(tmp_path / "out.vtk").GetPointData().GetTensors().GetName() == "my tensors"
@@ -268,20 +269,20 @@ def test_vtk_in_every_form(convert, tmp_path, fibres, extension, settings):
 def test_vtp_of_several_pieces(convert, tmp_path):
     source = write_vtk(tmp_path / "in.vtp", peers.as_polydata(Fibres(TWO_LINES)), {"NumberOfPieces": 2})
     assert len(load(source).lines) == 4
-    assert_same(load(convert(source)), load(source))
+    assert_same(load(convert(source, "out.vtp", AS_RAS)), load(source))
 
 
 @pytest.mark.parametrize("extension", ["vtk", "vtp"])
-@pytest.mark.parametrize("space", [None, "RAS", "LPS"])
-def test_vtk_is_ras_unless_it_says_lps(convert, tmp_path, extension, space):
+@pytest.mark.parametrize("space", ["RAS", "LPS"])
+def test_vtk_is_read_in_the_space_that_it_states(convert, tmp_path, extension, space):
     signs = np.float32([-1, -1, 1] if space == "LPS" else 1)
     polydata = peers.as_polydata(Fibres([line * signs for line in TWO_LINES]))
-    if space and extension == "vtp":
+    if extension == "vtp":
         label = vtkStringArray()
         label.SetName("SPACE")
         label.InsertNextValue(space)
         polydata.GetFieldData().AddArray(label)
-    settings = {"Header": f"3D Slicer output. SPACE={space}"} if space and extension == "vtk" else {}
+    settings = {"Header": f"3D Slicer output. SPACE={space}"} if extension == "vtk" else {}
     output = convert(write_vtk(tmp_path / f"in.{extension}", polydata, settings), f"out.{extension}")
     assert_same_lines(load(output).lines, TWO_LINES)
     assert convert.warnings == []
@@ -303,13 +304,13 @@ def test_names_of_data_stay_names(convert, tmp_path, extension, names):
     given = {'a.b/c <d> & "é" 100%': np.float32([[1], [2]]), 'a_b_c <d> & "é" 100%': np.float32([[3], [4]])}
     source = write_vtk(tmp_path / "in.vtk", peers.as_polydata(Fibres(TWO_LINES, {}, given)), {})
     expected = Fibres(TWO_LINES, {}, dict(zip(names, given.values(), strict=True)))
-    assert_same(load(convert(source, f"out.{extension}")), expected)
+    assert_same(load(convert(source, f"out.{extension}", AS_RAS)), expected)
 
 
 def test_trk_warns_of_data_past_its_ten_names(convert, tmp_path):
     given = {f"a name that is too long, {i}": np.float32([[i], [i]]) for i in range(11)}
     source = write_vtk(tmp_path / "in.vtp", peers.as_polydata(Fibres(TWO_LINES, {}, given)), {})
-    kept = load(convert(source, "out.trk")).on_fibres
+    kept = load(convert(source, "out.trk", AS_RAS)).on_fibres
     assert sorted(values[0, 0] for values in kept.values()) == list(range(10))
     assert "no room" in convert.warnings[-1]
 
@@ -326,7 +327,7 @@ def test_dat_as_people_type_it(convert, tmp_path, text):
     assert_same_lines(load(convert("in.DAT")).lines, TWO_LINES)
 
 
-VTK_START = b"# vtk DataFile Version 4.2\n\nASCII\nDATASET POLYDATA\n"
+VTK_START = b"# vtk DataFile Version 4.2\nSPACE=RAS\nASCII\nDATASET POLYDATA\n"
 TRK_HEADER = bytes(nib.streamlines.TrkFile._default_structarr().tobytes())
 BAD_FILES = [
     ("no_end.tck", tck_bytes(TCK_ROWS, end=""), "no END"),

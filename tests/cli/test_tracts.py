@@ -142,11 +142,21 @@ def test_merge_joins_formats_in_order(tracta, tmp_path, lines):
 
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("grid", AFFINES)
-def test_density_is_that_of_tckmap(tracta, tmp_path, tck, grid, device):
+def test_density_at_points_is_that_of_tckmap(tracta, tmp_path, tck, grid, device):
     reference = peers.save_image(tmp_path / "scan.nii", np.zeros(SHAPE, np.uint8), AFFINES[grid])
     mrtrix("tckmap", tck, tmp_path / "peer.nii", "-template", reference, "-upsample", 1)
     summary = tracta.json(
-        "tracts", "density", tck, "--reference", reference, "-o", "out.nii.gz", "--device", device
+        "tracts",
+        "density",
+        tck,
+        "--reference",
+        reference,
+        "-o",
+        "out.nii.gz",
+        "--device",
+        device,
+        "--upsample",
+        1,
     )
     found, expected = (nib.load(tmp_path / name) for name in ("out.nii.gz", "peer.nii"))
     np.testing.assert_allclose(found.affine, AFFINES[grid], atol=1e-5)
@@ -156,14 +166,28 @@ def test_density_is_that_of_tckmap(tracta, tmp_path, tck, grid, device):
     assert (summary["points_outside"] > 0) == (grid != "oblique") == bool(summary["warnings"])
 
 
-def test_density_of_long_steps_warns_and_can_be_filled_in(tracta, tmp_path):
+@pytest.mark.parametrize("device", DEVICES)
+def test_density_of_long_steps_is_that_of_tckmap_on_short_ones(tracta, tmp_path, lines, noise, device):
+    coarse = [line[::15] for line in lines[:100] if len(line) > 15]
+    peers.save_tck(tmp_path / "in.tck", coarse)
+    fine = [np.linspace(line[:-1], line[1:], 3000, axis=1).reshape(-1, 3) for line in coarse]
+    peers.save_tck(tmp_path / "fine.tck", fine)
+    mrtrix("tckmap", tmp_path / "fine.tck", tmp_path / "peer.nii", "-template", noise, "-upsample", 1)
+    tracta("tracts", "density", "in.tck", "--reference", noise, "-o", "out.nii", "--device", device)
+    found, expected = (nib.load(tmp_path / name).get_fdata() for name in ("out.nii", "peer.nii"))
+    # Even that many points miss a few corners.
+    assert expected.sum() > 500 and (found >= expected).all() and (found - expected).sum() <= 5
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [([], [1] * 9), (["--upsample=1"], [1, 0, 0, 0, 1, 0, 0, 0, 1]), (["--upsample=2"], [1, 0] * 4 + [1])],
+)
+def test_density_counts_only_at_points_when_asked_to(tracta, tmp_path, options, expected):
     peers.save_image(tmp_path / "scan.nii", np.zeros((9, 1, 1), np.uint8), np.eye(4))
     peers.save_tck(tmp_path / "in.tck", [np.float32([[0, 0, 0], [4, 0, 0], [8, 0, 0], [4, 0, 0]])])
-    command = ["tracts", "density", "in.tck", "--reference", "scan.nii", "-o", "out.nii", "--force"]
-    assert "--upsample 8" in tracta(*command).stderr
-    assert nib.load(tmp_path / "out.nii").get_fdata().ravel().tolist() == [1, 0, 0, 0, 1, 0, 0, 0, 1]
-    assert "warning" not in tracta(*command, "--upsample", 8).stderr
-    assert nib.load(tmp_path / "out.nii").get_fdata().ravel().tolist() == [1] * 9
+    tracta("tracts", "density", "in.tck", "--reference", "scan.nii", "-o", "out.nii", *options)
+    assert nib.load(tmp_path / "out.nii").get_fdata().ravel().tolist() == expected
 
 
 @pytest.mark.parametrize("device", DEVICES)

@@ -7,20 +7,33 @@
 
 #include "base/io/suffixes.hpp"
 #include "mri/tract_io/fibre_formats.hpp"
+#include "mri/tract_io/gzipped_fibres.hpp"
 
 namespace tracta::mri {
 namespace {
 
 struct FibreFormat {
   std::string_view suffix;
-  OpenFibres* open;
+  OpenVtkFibres* open;
   MakeFibreWriter* make_writer;
+  /// Whether its reader goes through the file once, and so unpacks a gzipped one by itself.
+  bool streams = false;
 };
 
+/// For a format whose axes are fixed.
+template <OpenFibres* Open>
+std::unique_ptr<FibreReader> in_ras(const Path& path, const Execution& execution,
+                                    std::optional<VtkSpace> /*space*/) {
+  return Open(path, execution);
+}
+
 constexpr std::array kFibreFormats{
-    FibreFormat{"tck", open_tck, make_tck_writer}, FibreFormat{"trk", open_trk, make_trk_writer},
-    FibreFormat{"trx", open_trx, make_trx_writer}, FibreFormat{"vtk", open_vtk, make_vtk_writer},
-    FibreFormat{"vtp", open_vtp, make_vtp_writer}, FibreFormat{"dat", open_dat, make_dat_writer},
+    FibreFormat{"tck", in_ras<open_tck>, make_tck_writer, true},
+    FibreFormat{"trk", in_ras<open_trk>, make_trk_writer, true},
+    FibreFormat{"trx", in_ras<open_trx>, make_trx_writer},
+    FibreFormat{"vtk", open_vtk, make_vtk_writer},
+    FibreFormat{"vtp", open_vtp, make_vtp_writer},
+    FibreFormat{"dat", in_ras<open_dat>, make_dat_writer},
 };
 
 const FibreFormat* fibre_format_of(const Path& path) {
@@ -55,21 +68,29 @@ void FibreWriter::write(const FibreBatch& batch, const FieldValues& values) {
   points_ += batch.points.size();
 }
 
-bool has_fibre_extension(const Path& path) { return fibre_format_of(path) != nullptr; }
+bool has_fibre_extension(const Path& path) { return fibre_format_of(without_gz(path)) != nullptr; }
 
 void check_fibre_extension(const Path& path) {
-  if (has_fibre_extension(path)) return;
+  if (fibre_format_of(path) != nullptr) return;
   throw UsageError(
       fmt::format("{}: this name gives no fibre format. End it with {}.", path.string(), kFibreExtensions));
 }
 
-std::unique_ptr<FibreReader> open_fibres(const Path& path, const Execution& execution) {
-  const FibreFormat* format = fibre_format_of(path);
+void check_fibres_can_be_reread(const Path& path) {
+  if (std::error_code missing; !is_directory(path, missing)) file_bytes(path);
+}
+
+std::unique_ptr<FibreReader> open_fibres(const Path& path, const Execution& execution,
+                                         std::optional<VtkSpace> vtk_space) {
+  const FibreFormat* format = fibre_format_of(without_gz(path));
   if (format == nullptr) {
     throw file_error(path, "this is not the name of a fibre file",
                      fmt::format("Give a {}", kFibreExtensions));
   }
-  return format->open(path, execution);
+  if (format->streams || !has_suffix(path, "gz")) return format->open(path, execution, vtk_space);
+  return open_unpacked_copy(path, execution, [&](const Path& copy, const Execution& renaming) {
+    return format->open(copy, renaming, vtk_space);
+  });
 }
 
 std::unique_ptr<FibreWriter> make_fibre_writer(OutputFile& file, const std::optional<Grid>& reference) {

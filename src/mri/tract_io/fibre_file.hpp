@@ -1,6 +1,7 @@
 // Streams of fibres from and to files, in world RAS millimetres whatever the format.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -20,6 +21,14 @@ namespace tracta::mri {
 std::vector<std::string> fibre_suffixes();
 /// The same, for help and messages.
 extern const std::string kFibreExtensions;
+
+/// Where x, y and z grow in a .vtk or .vtp file that does not say. `any` takes the points as they are stored,
+/// for work that does not depend on where they lie.
+enum class VtkSpace { ras, lps, any };
+inline constexpr std::array<std::string_view, 2> kVtkSpaceNames{"ras", "lps"};
+
+/// Keys and values that tell how fibres were made, as in the header of a .tck file. A key may repeat.
+using FibreProperties = std::vector<std::pair<std::string, std::string>>;
 
 /// A quantity that a file holds for each point, or for each fibre.
 struct FibreField {
@@ -42,14 +51,16 @@ struct FibreHeader {
   /// Of the image that the fibres came from.
   std::optional<Grid> grid;
   std::vector<FibreField> fields;
-  /// The keys and values in which .tck tells how its fibres were made.
-  std::vector<std::pair<std::string, std::string>> properties;
+  /// Every format keeps them, though .trk has room for only some.
+  FibreProperties properties;
   /// How many fibres the file claims, if it says.
   std::optional<std::uint64_t> count;
   /// The names of what else it holds, which no reader gives.
   std::vector<std::string> unread;
   /// As people know it, such as "TrackVis .trk".
   std::string format;
+  /// False where the points were read in the VtkSpace that the caller gave.
+  bool states_axes = true;
   /// Asks a .vtk writer for version 5.1, which MRtrix3 and VTK before 9 cannot read.
   bool vtk_5_1 = false;
 };
@@ -93,14 +104,19 @@ class FibreWriter {
   std::uint64_t points_ = 0;
 };
 
-/// Whether the name ends, in any letter case, as a fibre file's does.
+/// Whether the name ends, in any letter case, as a fibre file's does, with or without .gz.
 bool has_fibre_extension(const Path& path);
 
 /// Throws UsageError unless fibres can be written under this name.
 void check_fibre_extension(const Path& path);
 
-/// `execution` receives warnings, and must outlive the reader.
-std::unique_ptr<FibreReader> open_fibres(const Path& path, const Execution& execution);
+/// Refuses a pipe, for work that opens the file more than once.
+void check_fibres_can_be_reread(const Path& path);
+
+/// `execution` receives warnings, and must outlive the reader. Without `vtk_space`, it refuses a VTK file
+/// that names neither its axes nor a writer whose axes are known.
+std::unique_ptr<FibreReader> open_fibres(const Path& path, const Execution& execution,
+                                         std::optional<VtkSpace> vtk_space = {});
 
 /// Writes the format that the file's destination names. .trk and .trx record `reference`.
 std::unique_ptr<FibreWriter> make_fibre_writer(OutputFile& file, const std::optional<Grid>& reference = {});

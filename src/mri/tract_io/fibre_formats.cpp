@@ -38,7 +38,25 @@ Error non_finite_point_error(const Path& path) {
 
 Error wrong_format_error(const Path& path) {
   return file_error(path, "its content is not of the format that its name gives",
-                    "Check its extension, and unpack it if it is compressed");
+                    "Check its extension, which ends in .gz if it is gzipped");
+}
+
+bool is_lps_vtk(const Path& path, std::string_view stated, std::optional<VtkSpace> given, FibreHeader& header,
+                const Execution& execution) {
+  const auto* const name = std::ranges::find(kVtkSpaceNames, lower_case(stated));
+  header.states_axes = name != kVtkSpaceNames.end();
+  if (!header.states_axes) {
+    if (given) return given == VtkSpace::lps;
+    throw file_error(
+        path,
+        "it does not say whether its points are RAS or LPS, and a wrong guess would turn the fibres round",
+        "Add --vtk-space ras, as for Slicer's fibre bundles, or --vtk-space lps, as for ITK and MITK");
+  }
+  const auto space = static_cast<VtkSpace>(name - kVtkSpaceNames.begin());
+  if (given && given != space && given != VtkSpace::any)
+    warn(execution,
+         fmt::format("{}: it says that it is {}, so --vtk-space is not used.", path.string(), *name));
+  return space == VtkSpace::lps;
 }
 
 Grid grid_to_record(const FibreHeader& header, const Path& output, const Execution& execution) {

@@ -12,10 +12,13 @@
 namespace tracta::mri {
 
 using OpenFibres = std::unique_ptr<FibreReader>(const Path& path, const Execution& execution);
+using OpenVtkFibres = std::unique_ptr<FibreReader>(const Path& path, const Execution& execution,
+                                                   std::optional<VtkSpace> given);
 using MakeFibreWriter = std::unique_ptr<FibreWriter>(OutputFile& file, const FibreHeader& header,
                                                      const Execution& execution);
 
-OpenFibres open_tck, open_trk, open_trx, open_vtk, open_vtp, open_dat;
+OpenFibres open_tck, open_trk, open_trx, open_dat;
+OpenVtkFibres open_vtk, open_vtp;
 MakeFibreWriter make_tck_writer, make_trk_writer, make_trx_writer, make_vtk_writer, make_vtp_writer,
     make_dat_writer;
 
@@ -34,6 +37,11 @@ void check_field_count(const Path& path, std::size_t fields);
 std::size_t count_finite(std::span<const Point> points);
 Error non_finite_point_error(const Path& path);
 Error wrong_format_error(const Path& path);
+
+/// Whether the points of a VTK file are LPS. `stated` is the file's own word for its space, and may be empty.
+/// Sets the header's `states_axes`.
+bool is_lps_vtk(const Path& path, std::string_view stated, std::optional<VtkSpace> given, FibreHeader& header,
+                const Execution& execution);
 
 /// For formats that must record a grid: the header's, or with a warning one that holds any head.
 Grid grid_to_record(const FibreHeader& header, const Path& output, const Execution& execution);

@@ -10,6 +10,8 @@
 #include "base/io/byte_order.hpp"
 #include "base/io/byte_reader.hpp"
 #include "mri/tract_io/fibre_formats.hpp"
+#include "mri/tract_io/fibre_properties.hpp"
+#include "mri/tract_io/gzipped_fibres.hpp"
 
 namespace tracta::mri {
 namespace {
@@ -18,7 +20,8 @@ constexpr std::string_view kTckMagic = "mrtrix tracks";
 
 class TckReader final : public FibreReader {
  public:
-  TckReader(const Path& path, const Execution& execution) : execution_(execution), input_(open_file(path)) {
+  TckReader(const Path& path, const Execution& execution)
+      : execution_(execution), input_(open_unpacking(path)) {
     header_.format = "MRtrix .tck";
     read_header();
   }
@@ -46,9 +49,8 @@ class TckReader final : public FibreReader {
         offset = value.starts_with('.') ? parse_integer(trimmed(value.substr(1))) : std::nullopt;
       } else if (name == "count") {
         if (const auto count = parse_integer(value); count && *count >= 0) header_.count = *count;
-      } else if (name != "total_count" && name != "timestamp") {
-        // Those two tie a file to its weights and scalars, which a changed copy no longer matches.
-        header_.properties.emplace_back(key, value);
+      } else {
+        add_property_line(header_.properties, *line);
       }
     }
     is_double_ = datatype.starts_with("float64");
@@ -116,6 +118,8 @@ class TckReader final : public FibreReader {
       batch.end_fibre();
       ++fibres_;
     }
+    // A gzipped file's checksum is compared only at its very end.
+    while (ended_ && !input_.peek(1).empty()) input_.consume(input_.peek(1).size());
     if (ended_ && header_.count && header_.count != fibres_) {
       warn(execution_, fmt::format("{}: its header counts {} fibres, but it holds {}.",
                                    input_.path().string(), *header_.count, fibres_));
@@ -136,7 +140,7 @@ class TckWriter final : public FibreWriter {
  public:
   TckWriter(OutputFile& file, const FibreHeader& header) : file_(file) {
     std::string text = fmt::format("{}\n", kTckMagic);
-    for (const auto& [key, value] : header.properties) text += fmt::format("{}: {}\n", key, value);
+    for (const std::string& line : property_lines(header.properties)) text += line + "\n";
     text += "datatype: Float32LE\ncount: ";
     count_offset_ = text.size();
     text += count_text() + "\nfile: . ";

@@ -1,5 +1,5 @@
 // TrackVis: a header of 1000 bytes, then counted points in millimetres from the first voxel's corner.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -12,6 +12,8 @@
 #include "base/io/byte_reader.hpp"
 #include "base/math/algebra.hpp"
 #include "mri/tract_io/fibre_formats.hpp"
+#include "mri/tract_io/fibre_properties.hpp"
+#include "mri/tract_io/gzipped_fibres.hpp"
 #include "mri/tract_io/stored_numbers.hpp"
 #include "mri/tract_io/trk_axes.hpp"
 #include "mri/volume/limits.hpp"
@@ -26,6 +28,8 @@ constexpr std::size_t kVoxelSize = 12;
 constexpr std::size_t kScalars = 36;
 constexpr std::size_t kProperties = 238;
 constexpr std::size_t kVoxelToWorld = 440;
+constexpr std::size_t kReserved = 504;
+constexpr std::size_t kReservedBytes = 444;
 constexpr std::size_t kVoxelOrder = 948;
 constexpr std::size_t kCount = 988;
 constexpr std::size_t kVersion = 992;
@@ -36,9 +40,34 @@ constexpr std::size_t kNames = 10;
 constexpr std::size_t kNameBytes = 20;
 }  // namespace trk
 
+/// The reserved bytes hold our name for properties and then a line for each, as far as there is room.
+std::string trk_reserved_text(const FibreProperties& properties) {
+  std::vector<std::string> lines = property_lines(properties);
+  if (lines.empty()) return "";
+  const auto marks_shard = [](std::string_view line) {
+    const std::string_view key = line.substr(0, line.find(':'));
+    return key == kShardProperty || key == kRunProperty;
+  };
+  std::size_t room = trk::kReservedBytes - kPropertiesName.size() - 1;
+  // Those that mark a shard claim their room first.
+  for (const bool is_first_round : {true, false}) {
+    for (std::string& line : lines) {
+      if (line.empty() || marks_shard(line) != is_first_round) continue;
+      if (line.size() < room) {
+        room -= line.size() + 1;
+      } else {
+        line.clear();
+      }
+    }
+  }
+  std::erase(lines, "");
+  return fmt::format("{}\n{}", kPropertiesName, fmt::join(lines, "\n"));
+}
+
 class TrkReader final : public FibreReader {
  public:
-  TrkReader(const Path& path, const Execution& execution) : execution_(execution), input_(open_file(path)) {
+  TrkReader(const Path& path, const Execution& execution)
+      : execution_(execution), input_(open_unpacking(path)) {
     if (!input_.peek(5).starts_with("TRACK")) throw wrong_format_error(path);
     bytes_ = input_.take(trk::kHeaderBytes);
     format_.big_endian = number<std::int32_t>(trk::kHeaderSize) != trk::kHeaderBytes;
@@ -53,6 +82,10 @@ class TrkReader final : public FibreReader {
     read_geometry(version);
     scalars_ = read_fields(trk::kScalars, true);
     properties_ = read_fields(trk::kProperties, false);
+    const std::string_view reserved =
+        split(std::string_view(bytes_).substr(trk::kReserved, trk::kReservedBytes), '\0')[0];
+    if (!reserved.starts_with(kPropertiesName)) return;
+    for (const std::string_view line : split(reserved, '\n')) add_property_line(header_.properties, line);
   }
 
  private:
@@ -211,6 +244,7 @@ class TrkWriter final : public FibreWriter {
     fields_ = with_storable_names(header.fields, "", room, file.destination(), execution);
     scalars_ = describe_fields(true, &bytes[trk::kScalars]);
     properties_ = describe_fields(false, &bytes[trk::kProperties]);
+    std::ranges::copy(trk_reserved_text(header.properties), &bytes[trk::kReserved]);
     store_number<std::int32_t>(&bytes[trk::kVersion], 2);
     store_number(&bytes[trk::kHeaderSize], trk::kHeaderBytes);
     file_.write(bytes);

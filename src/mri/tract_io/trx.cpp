@@ -12,6 +12,7 @@
 #include "mri/tract_io/deferred_arrays.hpp"
 #include "mri/tract_io/fibre_arrays.hpp"
 #include "mri/tract_io/fibre_formats.hpp"
+#include "mri/tract_io/fibre_properties.hpp"
 #include "mri/volume/limits.hpp"
 #include "mri/volume/samples.hpp"
 
@@ -22,6 +23,7 @@ struct TrxHeader {
   std::uint64_t fibres = 0;
   std::uint64_t points = 0;
   std::optional<Grid> grid;
+  FibreProperties properties;
 };
 
 TrxHeader read_trx_header(const Path& path, const std::vector<ArchiveMember>& members) {
@@ -53,6 +55,11 @@ TrxHeader read_trx_header(const Path& path, const std::vector<ArchiveMember>& me
     if (is_invertible(grid.voxel_to_world) && std::ranges::min(grid.size) > 0 &&
         std::ranges::max(grid.size) <= kMaxAxisVoxels) {
       header.grid = grid;
+    }
+    if (const auto lines = json.find(kPropertiesName); lines != json.end()) {
+      for (const nlohmann::json& line : *lines) {
+        if (line.is_string()) add_property_line(header.properties, line.get<std::string>());
+      }
     }
     return header;
   } catch (const nlohmann::json::exception&) {
@@ -100,6 +107,7 @@ class TrxWriter final : public FibreWriter {
   TrxWriter(OutputFile& file, const FibreHeader& header, const Execution& execution)
       : zip_(file),
         grid_(grid_to_record(header, file.destination(), execution)),
+        property_lines_(property_lines(header.properties)),
         deferred_(file.destination(),
                   with_storable_names(header.fields, "./\\", any_name_length, file.destination(), execution),
                   false, execution) {
@@ -121,10 +129,11 @@ class TrxWriter final : public FibreWriter {
       matrix.push_back({linear[0], linear[1], linear[2], grid_.voxel_to_world.offset[row]});
     }
     matrix.push_back({0.0, 0.0, 0.0, 1.0});
-    const nlohmann::json header{{"DIMENSIONS", grid_.size},
-                                {"VOXEL_TO_RASMM", matrix},
-                                {"NB_STREAMLINES", fibres()},
-                                {"NB_VERTICES", points()}};
+    nlohmann::json header{{"DIMENSIONS", grid_.size},
+                          {"VOXEL_TO_RASMM", matrix},
+                          {"NB_STREAMLINES", fibres()},
+                          {"NB_VERTICES", points()}};
+    if (!property_lines_.empty()) header[std::string(kPropertiesName)] = property_lines_;
     zip_.begin_member("header.json");
     zip_.write(header.dump());
     zip_.finish();
@@ -144,6 +153,7 @@ class TrxWriter final : public FibreWriter {
 
   ZipWriter zip_;
   Grid grid_;
+  std::vector<std::string> property_lines_;
   DeferredArrays deferred_;
 };
 
@@ -152,7 +162,7 @@ class TrxWriter final : public FibreWriter {
 std::unique_ptr<FibreReader> open_trx(const Path& path, const Execution& /*execution*/) {
   const std::vector<ArchiveMember> members = list_archive(path);
   const TrxHeader counts = read_trx_header(path, members);
-  FibreHeader header{.grid = counts.grid, .format = "TRX"};
+  FibreHeader header{.grid = counts.grid, .properties = counts.properties, .format = "TRX"};
   FibreArrays arrays{.fibres = counts.fibres};
   for (const ArchiveMember& member : members) {
     const std::optional<TrxArray> array = as_trx_array(path, member);

@@ -14,6 +14,7 @@
 #include "mri/tract_io/deferred_arrays.hpp"
 #include "mri/tract_io/fibre_arrays.hpp"
 #include "mri/tract_io/fibre_formats.hpp"
+#include "mri/tract_io/fibre_properties.hpp"
 
 namespace tracta::mri {
 namespace {
@@ -62,7 +63,7 @@ class VtkScan {
   VtkScan(const Path& path, const Execution& execution)
       : path_(path), execution_(execution), file_bytes_(file_bytes(path)), input_(open_file(path)) {}
 
-  std::unique_ptr<FibreReader> open() {
+  std::unique_ptr<FibreReader> open(std::optional<VtkSpace> given) {
     read_preamble();
     while (next_statement()) read_section();
     if (!arrays_.points.open) throw damaged_file_error(path_, "it has no POINTS");
@@ -70,7 +71,8 @@ class VtkScan {
       throw file_error(path_, "it has no LINES, so it is cut short or holds no fibres",
                        "Give a whole file of fibres");
     }
-    arrays_.is_lps = space_ == "lps";
+    if (space_.empty() && is_from_mrtrix_) space_ = "ras";
+    arrays_.is_lps = arrays_.fibres > 0 && is_lps_vtk(path_, space_, given, header_, execution_);
     return read_fibre_arrays(path_, std::move(header_), {std::move(arrays_)});
   }
 
@@ -84,6 +86,8 @@ class VtkScan {
     const std::string title = lower_case(input_.line().value_or(""));
     if (const std::size_t label = title.find("space="); label != std::string::npos)
       space_ = title.substr(label + 6, 3);
+    // The title that tckconvert gives.
+    is_from_mrtrix_ = trimmed(title) == "data values for tracks";
     if (!next_statement() || (keyword() != "ascii" && keyword() != "binary")) throw unexpected_statement();
     is_text_ = keyword() == "ascii";
     header_.format = fmt::format("VTK {:.1f}, {}", version, is_text_ ? "text" : "binary");
@@ -195,12 +199,14 @@ class VtkScan {
       if (kind != "bit") {
         for (std::uint64_t i = 0; i < rows * width; ++i) {
           const std::string text = read_string();
-          if (name == "SPACE" && !on_points_ && space_.empty()) space_ = lower_case(text);
+          if (name == "SPACE" && !on_points_ && space_.empty()) space_ = text;
+          if (name == kPropertiesName)
+            add_property_line(header_.properties, is_text_ ? percent_decoded(text) : text);
         }
       } else {
         pass_array("char", is_text_ ? rows * width : (rows * width + 7) / 8, 1);
       }
-      if (name != "SPACE") header_.unread.push_back(name);
+      if (name != "SPACE" && name != kPropertiesName) header_.unread.push_back(name);
       check_field_count(path_, ++arrays_passed_);
       return;
     }
@@ -289,6 +295,7 @@ class VtkScan {
   std::vector<std::string> statement_;
   bool is_text_ = false;
   bool has_offsets_ = false;
+  bool is_from_mrtrix_ = false;
   std::string space_;
   /// Without a value, data belong to the whole file.
   std::optional<bool> on_points_;
@@ -313,6 +320,7 @@ class VtkWriter final : public FibreWriter {
   VtkWriter(OutputFile& file, const FibreHeader& header, const Execution& execution)
       : file_(file),
         has_offsets_(header.vtk_5_1),
+        property_lines_(property_lines(header.properties)),
         deferred_(file.destination(),
                   with_storable_names(
                       without_groups(header.fields), "", [](const FibreField&) { return 80; },
@@ -325,8 +333,9 @@ class VtkWriter final : public FibreWriter {
     // The older form counts in 32 bits.
     has_offsets_ |= !std::in_range<std::int32_t>(points() + fibres());
     file_.write_at(0, as_byte_span(preamble()));
+    if (fibres() > 0) has_offsets_ ? write_offsets() : write_counted_lines();
+    write_properties();
     if (fibres() > 0) {
-      has_offsets_ ? write_offsets() : write_counted_lines();
       write_data(false);
       write_data(true);
     }
@@ -383,6 +392,19 @@ class VtkWriter final : public FibreWriter {
     flush();
   }
 
+  /// After the lines, since simple readers expect the points first.
+  void write_properties() {
+    if (property_lines_.empty()) return;
+    std::string text =
+        fmt::format("\nFIELD FieldData 1\n{} 1 {} string\n", kPropertiesName, property_lines_.size());
+    for (const std::string& line : property_lines_) {
+      // Its first two bits say that this length takes four bytes.
+      append_number(text, static_cast<std::uint32_t>(line.size()) | 1U << 30U, true);
+      text += line;
+    }
+    file_.write(text);
+  }
+
   void write_data(bool on_points) {
     const std::vector<FibreField>& fields = deferred_.fields();
     if (std::ranges::count(fields, on_points, &FibreField::on_points) == 0) return;
@@ -402,14 +424,16 @@ class VtkWriter final : public FibreWriter {
 
   OutputFile& file_;
   bool has_offsets_;
+  std::vector<std::string> property_lines_;
   DeferredArrays deferred_;
   std::string bytes_;
 };
 
 }  // namespace
 
-std::unique_ptr<FibreReader> open_vtk(const Path& path, const Execution& execution) {
-  return VtkScan(path, execution).open();
+std::unique_ptr<FibreReader> open_vtk(const Path& path, const Execution& execution,
+                                      std::optional<VtkSpace> given) {
+  return VtkScan(path, execution).open(given);
 }
 
 std::unique_ptr<FibreWriter> make_vtk_writer(OutputFile& file, const FibreHeader& header,

@@ -15,6 +15,7 @@
 #include "mri/tract_io/deferred_arrays.hpp"
 #include "mri/tract_io/fibre_arrays.hpp"
 #include "mri/tract_io/fibre_formats.hpp"
+#include "mri/tract_io/fibre_properties.hpp"
 #include "mri/tract_io/vtp_encoding.hpp"
 
 namespace tracta::mri {
@@ -102,13 +103,13 @@ class VtpScan {
   VtpScan(const Path& path, const Execution& execution)
       : path_(path), file_bytes_(file_bytes(path)), outline_(path, execution) {}
 
-  std::unique_ptr<FibreReader> open() {
+  std::unique_ptr<FibreReader> open(std::optional<VtkSpace> given, const Execution& execution) {
     read_encoding();
     for (const XmlElement& element : outline_.elements) {
       if (element.name == "Piece") begin_piece(element);
       if (element.name == "DataArray" || element.name == "Array") add_array(element);
     }
-    FibreHeader header{.unread = unread_, .format = "VTK XML"};
+    FibreHeader header{.properties = properties_, .unread = unread_, .format = "VTK XML"};
     std::vector<FibreArrays> with_fibres;
     for (Piece& piece : pieces_) {
       if (piece.arrays.fibres == 0) continue;
@@ -120,6 +121,8 @@ class VtpScan {
         std::ranges::any_of(pieces_, [](const Piece& piece) { return piece.points > 0; })) {
       throw file_error(path_, "it has points but no lines, so it holds no fibres", "Give a file of fibres");
     }
+    const bool is_lps = !with_fibres.empty() && is_lps_vtk(path_, space_, given, header, execution);
+    for (FibreArrays& arrays : with_fibres) arrays.is_lps = is_lps;
     return read_fibre_arrays(path_, std::move(header), std::move(with_fibres));
   }
 
@@ -189,20 +192,38 @@ class VtpScan {
     return array;
   }
 
-  void read_space(const XmlElement& element) {
-    const StoredArray label = locate(element, SampleType::uint8, 3);
-    ByteReader input(label.open());
-    std::array<float, 3> letters{};
-    read_numbers<float>(input, label.format, letters);
-    is_lps_ =
-        letters == std::array<float, 3>{'L', 'P', 'S'} || letters == std::array<float, 3>{'l', 'p', 's'};
+  /// Each is stored as the numbers of its bytes, and then a 0.
+  std::vector<std::string> read_strings(const XmlElement& element) {
+    const StoredArray array = locate(element, SampleType::uint8, 0);
+    ByteReader input(array.open());
+    std::vector<std::string> strings;
+    std::string text;
+    for (const std::uint64_t wanted = count(element, "NumberOfTuples", 1); strings.size() < wanted;) {
+      float number = 0;
+      read_numbers(input, array.format, std::span(&number, 1));
+      if (!(std::abs(number) < 256) || ++string_bytes_ > kMaxHeaderBytes)
+        throw damaged_file_error(path_, fmt::format("its array {} is not a text", excerpt(element["Name"])));
+      if (number == 0) {
+        strings.push_back(std::exchange(text, {}));
+      } else {
+        text += static_cast<char>(static_cast<int>(number));
+      }
+    }
+    return strings;
   }
 
   void add_array(const XmlElement& element) {
     const std::string name(element["Name"]);
     const auto* known = std::ranges::find(kVtpTypes, element["type"]);
     const bool is_data = element.parent == "PointData" || element.parent == "CellData";
-    if (element.parent == "FieldData" && name == "SPACE") return read_space(element);
+    if (element.parent == "FieldData" && element["type"] == "String" &&
+        (name == "SPACE" || name == kPropertiesName)) {
+      for (const std::string& text : read_strings(element)) {
+        if (name == "SPACE") space_ = text;
+        if (name == kPropertiesName) add_property_line(properties_, text);
+      }
+      return;
+    }
     if (element.parent == "FieldData" || (is_data && known == kVtpTypes.end()))
       return unread_.push_back(name);
     if (pieces_.empty() || known == kVtpTypes.end()) return;
@@ -233,7 +254,6 @@ class VtpScan {
     double last = 0;
     read_numbers(ends, arrays.lines.format, std::span(&last, 1));
     arrays.connectivity->rows = last >= 0 && last < 0x1p53 ? static_cast<std::uint64_t>(last) : 0;
-    arrays.is_lps = is_lps_;
     return arrays;
   }
 
@@ -243,7 +263,9 @@ class VtpScan {
   VtpEncoding encoding_;
   std::optional<std::uint64_t> appended_;
   bool appended_base64_ = false;
-  bool is_lps_ = false;
+  std::string space_;
+  FibreProperties properties_;
+  std::size_t string_bytes_ = 0;
   std::vector<Piece> pieces_;
   std::vector<std::string> unread_;
 };
@@ -257,11 +279,24 @@ std::string xml_attribute_text(std::string_view text) {
   return escaped;
 }
 
+std::string xml_string_array(std::string_view name, const std::vector<std::string>& strings) {
+  if (strings.empty()) return "";
+  std::string numbers;
+  for (const std::string& text : strings) {
+    for (const char byte : text) numbers += fmt::format("{:d} ", static_cast<signed char>(byte));
+    numbers += "0 ";
+  }
+  return fmt::format("<Array type=\"String\" Name=\"{}\" NumberOfTuples=\"{}\" format=\"ascii\">{}</Array>\n",
+                     name, strings.size(), trimmed(numbers));
+}
+
 /// Appends raw arrays: the points, the connectivity, the offsets, and then each field.
 class VtpWriter final : public FibreWriter {
  public:
   VtpWriter(OutputFile& file, const FibreHeader& header, const Execution& execution)
       : file_(file),
+        field_data_(xml_string_array("SPACE", {"RAS"}) +
+                    xml_string_array(kPropertiesName, property_lines(header.properties))),
         deferred_(file.destination(),
                   with_storable_names(without_groups(header.fields), "", any_name_length, file.destination(),
                                       execution),
@@ -311,11 +346,8 @@ class VtpWriter final : public FibreWriter {
     std::string text = fmt::format(
         "<?xml version=\"1.0\"?>\n"
         "<VTKFile type=\"PolyData\" version=\"1.0\" byte_order=\"LittleEndian\" header_type=\"UInt64\">\n"
-        "<PolyData>\n<FieldData>\n"
-        "<Array type=\"String\" Name=\"SPACE\" NumberOfTuples=\"1\" format=\"ascii\">{:d} {:d} {:d} "
-        "0</Array>\n"
-        "</FieldData>\n<Piece NumberOfPoints={} NumberOfLines={}>\n",
-        'R', 'A', 'S', quoted(points()), quoted(fibres()));
+        "<PolyData>\n<FieldData>\n{}</FieldData>\n<Piece NumberOfPoints={} NumberOfLines={}>\n",
+        field_data_, quoted(points()), quoted(fibres()));
     text += "<Points>\n" + next_array("Points", SampleType::float32, 3) + "</Points>\n";
     text += "<Lines>\n" + next_array("connectivity", SampleType::int64, 1);
     text += next_array("offsets", SampleType::int64, 1) + "</Lines>\n";
@@ -340,13 +372,15 @@ class VtpWriter final : public FibreWriter {
   }
 
   OutputFile& file_;
+  std::string field_data_;
   DeferredArrays deferred_;
 };
 
 }  // namespace
 
-std::unique_ptr<FibreReader> open_vtp(const Path& path, const Execution& execution) {
-  return VtpScan(path, execution).open();
+std::unique_ptr<FibreReader> open_vtp(const Path& path, const Execution& execution,
+                                      std::optional<VtkSpace> given) {
+  return VtpScan(path, execution).open(given, execution);
 }
 
 std::unique_ptr<FibreWriter> make_vtp_writer(OutputFile& file, const FibreHeader& header,

@@ -8,14 +8,17 @@
 namespace tracta::mri {
 
 struct Density {
-  /// float32: how many fibres have a point in each voxel.
+  /// float32: how many fibres visit each voxel.
   Image image;
   std::uint64_t fibres = 0;
   std::uint64_t points = 0;
   std::uint64_t points_outside = 0;
 };
 
-/// `upsample` first cuts each step into that many equal parts. Warns where steps pass over voxels.
+/// Counts each fibre in every voxel that its points and the straight steps between them pass through.
+Density map_density(const FibreSource& source, const Grid& grid, const Execution& execution);
+
+/// Counts only at points, after cutting each step into `upsample` equal parts, as `tckmap -upsample` does.
 Density map_density(const FibreSource& source, const Grid& grid, unsigned upsample,
                     const Execution& execution);
 

@@ -1,7 +1,12 @@
 #include "mri/tracts/selection.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <cmath>
 
+#include "base/core/progress.hpp"
+#include "base/math/algebra.hpp"
 #include "mri/tracts/measures.hpp"
 
 namespace tracta::mri {
@@ -13,17 +18,57 @@ constexpr double kLengthRounding = 1e-5;
 }  // namespace
 
 FibreSelection::FibreSelection(const SelectionOptions& options, const Execution& execution)
-    : regions_(options.include, options.exclude),
-      min_length_(options.min_length * (1 - kLengthRounding)),
-      max_length_(options.max_length * (1 + kLengthRounding)),
-      backend_(choose_cpu_backend(execution)) {}
+    : options_(options),
+      regions_(options.include, options.exclude, RegionFilter::Tested::points_and_long_steps),
+      backend_(choose_cpu_backend(execution)) {
+  for (std::atomic<float>& least : *extremes_) least = INFINITY;
+}
 
 bool FibreSelection::keeps(std::span<const Point> fibre) const {
-  if (min_length_ > 0 || std::isfinite(max_length_)) {
+  note_extremes(fibre);
+  if (options_.min_length > 0 || std::isfinite(options_.max_length)) {
     const double length = fibre_length(fibre, backend_);
-    if (length < min_length_ || length > max_length_) return false;
+    if (length < options_.min_length * (1 - kLengthRounding) ||
+        length > options_.max_length * (1 + kLengthRounding))
+      return false;
   }
   return regions_.keeps(fibre);
+}
+
+void FibreSelection::note_extremes(std::span<const Point> fibre) const {
+  if (fibre.empty()) return;
+  // The ends and the middle are enough to tell what is far away.
+  for (const Point& point : {fibre.front(), fibre[fibre.size() / 2], fibre.back()}) {
+    const std::array values{point.x, point.y, point.z, -point.x, -point.y, -point.z};
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      std::atomic<float>& least = (*extremes_)[i];
+      float seen = least.load(std::memory_order_relaxed);
+      while (values[i] < seen && !least.compare_exchange_weak(seen, values[i])) continue;
+    }
+  }
+}
+
+void FibreSelection::warn_of_outcome(std::uint64_t tried, std::uint64_t kept,
+                                     const Execution& execution) const {
+  const Extremes& least = *extremes_;
+  const Box fibres{{least[0], least[1], least[2]}, {-least[3], -least[4], -least[5]}};
+  const auto warn_of_far = [&](std::span<const Region> regions, std::string_view role) {
+    for (std::size_t i = 0; i < regions.size() && is_finite(fibres.low); ++i) {
+      const double gap = gap_to_region(fibres, regions[i]).value_or(0);
+      if (gap <= std::ranges::max(fibres.high - fibres.low) / 2) continue;
+      warn(execution,
+           fmt::format("{} region {} of {} lies about {:.0f} mm outside the fibres. Check that it is in "
+                       "their space, in world RAS millimetres.",
+                       role, i + 1, regions.size(), gap));
+    }
+  };
+  warn_of_far(options_.include, "included");
+  warn_of_far(options_.exclude, "excluded");
+  if (kept < std::min<std::uint64_t>(tried, 2)) {
+    warn(execution,
+         fmt::format("{} fibre was kept. Check the lengths, and that the regions lie where the fibres do.",
+                     kept == 0 ? "no" : "only one"));
+  }
 }
 
 }  // namespace tracta::mri

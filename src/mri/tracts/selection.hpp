@@ -1,6 +1,10 @@
 #pragma once
 
+#include <array>
+#include <atomic>
+#include <cstdint>
 #include <limits>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -22,12 +26,22 @@ class FibreSelection {
  public:
   FibreSelection(const SelectionOptions& options, const Execution& execution);
 
+  /// Any thread may call it.
   bool keeps(std::span<const Point> fibre) const;
 
+  /// Call it after the last fibre. Warns of each region that lies far outside the fibres that were tried,
+  /// and of a selection that kept none of them or only one.
+  void warn_of_outcome(std::uint64_t tried, std::uint64_t kept, const Execution& execution) const;
+
  private:
+  /// The least of x, y and z over some points of every fibre, and then of -x, -y and -z.
+  using Extremes = std::array<std::atomic<float>, 6>;
+
+  void note_extremes(std::span<const Point> fibre) const;
+
+  SelectionOptions options_;
+  std::shared_ptr<Extremes> extremes_ = std::make_shared<Extremes>();
   RegionFilter regions_;
-  double min_length_;
-  double max_length_;
   CpuBackend backend_;
 };
 

@@ -1,5 +1,9 @@
 #include "mri/tracts/statistics.hpp"
 
+#include <fmt/core.h>
+
+#include "base/core/text.hpp"
+
 namespace tracta::mri {
 
 BundleStatistics measure_bundle(const FibreSource& source, std::span<const MapSampler> maps,
@@ -27,6 +31,20 @@ BundleStatistics measure_bundle(const FibreSource& source, std::span<const MapSa
     for (std::size_t i = 0; i < maps.size(); ++i) total.maps[i].add(share.maps[i]);
   });
   return total;
+}
+
+void warn_of_single_fibre(const Execution& execution, std::string_view bundle, std::uint64_t fibres) {
+  if (fibres != 1) return;
+  warn(execution, fmt::format("{}: it holds only one fibre, whose measures say little of a tract.", bundle));
+}
+
+void warn_of_missing_samples(const Execution& execution, std::string_view bundle, std::string_view map,
+                             std::uint64_t sampled, std::uint64_t wanted) {
+  if (sampled == wanted) return;
+  warn(execution,
+       fmt::format(
+           "{}: {} of {} points lie outside the map {}, or beside a voxel without a value, and are left out.",
+           bundle, with_commas(wanted - sampled), with_commas(wanted), excerpt(map)));
 }
 
 }  // namespace tracta::mri

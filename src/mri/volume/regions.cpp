@@ -1,10 +1,12 @@
 #include "mri/volume/regions.hpp"
 
 #include <algorithm>
+#include <numbers>
 
 #include "base/math/algebra.hpp"
 #include "mri/volume/masks.hpp"
 #include "mri/volume/voxel_lookup.hpp"
+#include "mri/volume/voxel_walk.hpp"
 #include "tracta/error.hpp"
 
 namespace tracta::mri {
@@ -37,6 +39,34 @@ bool reaches(std::span<const Point> fibre, const Plane& plane) {
 template <class Predicate>
 bool any_point(std::span<const Point> fibre, Predicate predicate) {
   return std::ranges::any_of(fibre, [&](const Point& point) { return predicate(to_vec3(point)); });
+}
+
+std::optional<Box> box_around(const Region& region) {
+  if (const auto* box = std::get_if<Box>(&region)) return *box;
+  if (const auto* sphere = std::get_if<Sphere>(&region)) {
+    const Vec3 reach = sphere->radius * Vec3{1, 1, 1};
+    return Box{sphere->centre - reach, sphere->centre + reach};
+  }
+  const Vec3 far{INFINITY, INFINITY, INFINITY};
+  if (const auto* plane = std::get_if<Plane>(&region)) {
+    Box box{-1 * far, far};
+    box.low[plane->axis] = box.high[plane->axis] = plane->position;
+    return box;
+  }
+  const Mask& mask = *std::get<MaskPointer>(region);
+  std::optional<Box> box;
+  for (std::size_t index = 0; index < mask.inside.size(); ++index) {
+    if (mask.inside[index] == 0) continue;
+    if (!box) box = {far, -1 * far};
+    const Vec3 world = mask.grid.voxel_to_world * voxel_coordinates(mask.grid, index);
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      const Vec3& steps = mask.grid.voxel_to_world.linear[axis];
+      const double reach = (std::abs(steps[0]) + std::abs(steps[1]) + std::abs(steps[2])) / 2;
+      box->low[axis] = std::min(box->low[axis], world[axis] - reach);
+      box->high[axis] = std::max(box->high[axis], world[axis] + reach);
+    }
+  }
+  return box;
 }
 
 template <class Predicate>
@@ -77,7 +107,38 @@ RegionTest::RegionTest(Region region) : region_(std::move(region)) {
   validate_region(region_);
   if (const auto* mask = std::get_if<MaskPointer>(&region_)) {
     world_to_voxel_ = inverse((*mask)->grid.voxel_to_world);
+    short_step_ = 1 / std::max({norm(world_to_voxel_.linear[0]), norm(world_to_voxel_.linear[1]),
+                                norm(world_to_voxel_.linear[2])});
+  } else if (const auto* sphere = std::get_if<Sphere>(&region_)) {
+    short_step_ = sphere->radius;
+  } else if (const auto* box = std::get_if<Box>(&region_)) {
+    short_step_ = std::ranges::min(box->high - box->low);
   }
+}
+
+bool RegionTest::lies_on_a_long_step(std::span<const Point> fibre) const {
+  // A long step is long along some axis, which is quicker to rule out.
+  if (!moves_further_than(fibre, static_cast<float>(short_step_ / std::numbers::sqrt3))) return false;
+  for (std::size_t i = 1; i < fibre.size(); ++i) {
+    if (lies_on_step_if_long(to_vec3(fibre[i - 1]), to_vec3(fibre[i]))) return true;
+  }
+  return false;
+}
+
+bool RegionTest::lies_on_step_if_long(const Vec3& from, const Vec3& to) const {
+  const Vec3 step = to - from;
+  if (dot(step, step) <= short_step_ * short_step_) return false;
+  if (const auto* box = std::get_if<Box>(&region_)) return part_in_box(*box, from, step).has_value();
+  if (const auto* sphere = std::get_if<Sphere>(&region_))
+    return holds(*sphere,
+                 from + std::clamp(dot(sphere->centre - from, step) / dot(step, step), 0.0, 1.0) * step);
+  const auto is_long = [](double voxels) { return std::abs(voxels) > 1 + kGrazingLength; };
+  if (std::ranges::none_of(world_to_voxel_.linear * step, is_long)) return false;
+  const Mask& mask = *std::get<MaskPointer>(region_);
+  bool is_met = false;
+  walk_voxels(mask.grid, world_to_voxel_ * from, world_to_voxel_ * to,
+              [&](std::int32_t voxel) { is_met |= mask.inside[voxel] != 0; });
+  return is_met;
 }
 
 bool RegionTest::touches(std::span<const Point> fibre) const {
@@ -100,12 +161,24 @@ bool RegionTest::touches(std::span<const Point> fibre) const {
   return false;
 }
 
-RegionFilter::RegionFilter(std::span<const Region> include, std::span<const Region> exclude)
-    : include_(include.begin(), include.end()), exclude_(exclude.begin(), exclude.end()) {}
+RegionFilter::RegionFilter(std::span<const Region> include, std::span<const Region> exclude, Tested tested)
+    : include_(include.begin(), include.end()), exclude_(exclude.begin(), exclude.end()), tested_(tested) {}
 
 bool RegionFilter::keeps(std::span<const Point> fibre) const {
-  const auto touched = [&](const RegionTest& region) { return region.touches(fibre); };
+  const auto touched = [&](const RegionTest& region) {
+    return region.touches(fibre) ||
+           (tested_ == Tested::points_and_long_steps && region.lies_on_a_long_step(fibre));
+  };
   return std::ranges::all_of(include_, touched) && std::ranges::none_of(exclude_, touched);
+}
+
+std::optional<double> gap_to_region(const Box& box, const Region& region) {
+  const std::optional<Box> around = box_around(region);
+  if (!around) return std::nullopt;
+  Vec3 gap{};
+  for (std::size_t axis = 0; axis < 3; ++axis)
+    gap[axis] = std::max({0.0, around->low[axis] - box.high[axis], box.low[axis] - around->high[axis]});
+  return norm(gap);
 }
 
 Mask rasterised(const Region& region, const Grid& grid) {

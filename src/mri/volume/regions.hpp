@@ -1,6 +1,8 @@
 // Which points, fibres and voxels a Region holds.
 #pragma once
 
+#include <limits>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -18,24 +20,38 @@ class RegionTest {
   explicit RegionTest(Region region);
 
   bool touches(std::span<const Point> fibre) const;
+  /// Whether it lies on a step that is long enough to jump over it: longer than a sphere's radius or a
+  /// box's shortest side, or than a voxel along one of a mask's axes.
+  bool lies_on_a_long_step(std::span<const Point> fibre) const;
 
  private:
+  bool lies_on_step_if_long(const Vec3& from, const Vec3& to) const;
+
   Region region_;
   /// Of a mask only.
   Affine world_to_voxel_;
+  /// Millimetres. No step up to this length is long.
+  double short_step_ = std::numeric_limits<double>::infinity();
 };
 
 /// Keeps the fibres that touch every included region and no excluded one.
 class RegionFilter {
  public:
-  RegionFilter(std::span<const Region> include, std::span<const Region> exclude);
+  enum class Tested { points, points_and_long_steps };
+
+  RegionFilter(std::span<const Region> include, std::span<const Region> exclude,
+               Tested tested = Tested::points);
 
   bool keeps(std::span<const Point> fibre) const;
 
  private:
   std::vector<RegionTest> include_;
   std::vector<RegionTest> exclude_;
+  Tested tested_;
 };
+
+/// Millimetres between a box and the box around the region: 0 where they meet. An empty mask gives nothing.
+std::optional<double> gap_to_region(const Box& box, const Region& region);
 
 /// The voxels of `grid` whose centres lie in the region. Of a plane, the voxels that it cuts.
 Mask rasterised(const Region& region, const Grid& grid);

@@ -1,0 +1,14 @@
+// Which map belongs to which file of fibres, when the files are of several subjects.
+#pragma once
+
+#include <string>
+
+#include "base/core/failure.hpp"
+
+namespace tracta::mri {
+
+/// The image that `map` names for these fibres, where {folder} stands for their own folder. Without
+/// {folder}, it refuses a map that seems to be another subject's, because the fibres have their own.
+Path map_for_fibres(const Path& fibres, std::string map);
+
+}  // namespace tracta::mri
