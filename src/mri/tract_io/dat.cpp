@@ -10,6 +10,7 @@
 #include "base/io/byte_reader.hpp"
 #include "base/math/algebra.hpp"
 #include "mri/tract_io/fibre_formats.hpp"
+#include "mri/tract_io/fibre_properties.hpp"
 
 namespace tracta::mri {
 namespace {
@@ -23,6 +24,7 @@ class DatReader final : public FibreReader {
       throw file_error(path, "it is not plain UTF-8 text", "Save it as UTF-8, with x y z on each line");
     }
     input_.skip_byte_order_mark();
+    header_.properties = peek_property_comments(input_);
   }
 
  private:
@@ -132,6 +134,7 @@ std::unique_ptr<FibreWriter> make_dat_writer(OutputFile& file, const FibreHeader
   for (const FibreField& field : header.fields) {
     warn_of_lost_field(execution, file.destination(), field, ".dat holds only points");
   }
+  file.write(property_comments(header.properties));
   return std::make_unique<DatWriter>(file);
 }
 
