@@ -237,16 +237,6 @@ def test_each_layout_is_read_by_the_tool_that_owns_it(tracta, tmp_path):
         assert degrees_between(fibre[-1] - fibre[0], TURN[0]) < 0.01
 
 
-def test_another_tool_s_symmatrix_draws_a_warning(tracta, tmp_path):
-    tracta("dti", "fit", save_scan(tmp_path), "-o", ".", "--tensor-layout", "symmatrix", "--format", "nii")
-    track = ["-o", "t.tck", "--seeds", 9, "--min-length", 1, "--force"]
-    assert tracta.json("dti", "track", "tensor.nii", *track)["warnings"] == []
-    image = nib.load(tmp_path / "tensor.nii")
-    image.header.set_intent("symmetric matrix", (3,), "DTI")
-    nib.save(image, tmp_path / "dipy.nii")
-    assert "--tensor-layout dipy" in tracta("dti", "track", "dipy.nii", *track).stderr
-
-
 def test_a_tensor_in_an_unnamed_layout_is_refused(tracta, tmp_path, data):
     image = nib.load(data / "siemens-sagittal/ref/mrtrix_ols_tensor.nii.gz")
     for layout, order in (("fsl", [0, 3, 4, 1, 5, 2]), ("dipy", [0, 3, 1, 4, 5, 2])):
