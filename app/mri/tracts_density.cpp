@@ -21,8 +21,9 @@ void run_tracts_density(Session& session) {
   const mri::FibreSource source = fibre_source(session, arguments.text("IN"), "Counting");
   OutputFile& output = session.outputs().create(destination);
 
-  const mri::Density density = upsample > 0 ? mri::map_density(source, grid, upsample, session.execution())
-                                            : mri::map_density(source, grid, session.execution());
+  const mri::Density density = upsample > 0
+                                   ? mri::map_density_at_points(source, grid, upsample, session.execution())
+                                   : mri::map_density(source, grid, session.execution());
   mri::write_image(output, density.image, session.execution(), mri::VolumeKind::unspecified, reference.space);
 
   if (density.points_outside > 0) {

@@ -167,7 +167,7 @@ nb::tuple bundle_profile(const FibreArrays& fibres, const std::vector<Volume>& m
 
 NewArray fibre_density(const FibreArrays& fibres, const Volume& reference, const Execution& settings) {
   return array_of(result_of_job(settings, [&](const Execution& execution) {
-    return mri::map_density(fibres.source(), reference.header.image.grid, 1, execution).image;
+    return mri::map_density(fibres.source(), reference.header.image.grid, execution).image;
   }));
 }
 

@@ -181,8 +181,8 @@ Density map_density(const FibreSource& source, const Grid& grid, const Execution
   return count_visits(source, grid, std::nullopt, execution);
 }
 
-Density map_density(const FibreSource& source, const Grid& grid, unsigned upsample,
-                    const Execution& execution) {
+Density map_density_at_points(const FibreSource& source, const Grid& grid, unsigned upsample,
+                              const Execution& execution) {
   return count_visits(source, grid, upsample, execution);
 }
 

@@ -19,7 +19,7 @@ struct Density {
 Density map_density(const FibreSource& source, const Grid& grid, const Execution& execution);
 
 /// Counts only at points, after cutting each step into `upsample` equal parts, as `tckmap -upsample` does.
-Density map_density(const FibreSource& source, const Grid& grid, unsigned upsample,
-                    const Execution& execution);
+Density map_density_at_points(const FibreSource& source, const Grid& grid, unsigned upsample,
+                              const Execution& execution);
 
 }  // namespace tracta::mri
