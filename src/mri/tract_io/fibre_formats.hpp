@@ -11,25 +11,16 @@
 
 namespace tracta::mri {
 
-std::unique_ptr<FibreReader> open_tck(const Path& path, const Execution& execution);
-std::unique_ptr<FibreReader> open_trk(const Path& path, const Execution& execution);
-std::unique_ptr<FibreReader> open_trx(const Path& path, const Execution& execution);
-std::unique_ptr<FibreReader> open_vtk(const Path& path, const Execution& execution);
-std::unique_ptr<FibreReader> open_vtp(const Path& path, const Execution& execution);
-std::unique_ptr<FibreReader> open_dat(const Path& path, const Execution& execution);
+using OpenFibres = std::unique_ptr<FibreReader>(const Path& path, const Execution& execution);
+using OpenVtkFibres = std::unique_ptr<FibreReader>(const Path& path, const Execution& execution,
+                                                   std::optional<VtkSpace> given);
+using MakeFibreWriter = std::unique_ptr<FibreWriter>(OutputFile& file, const FibreHeader& header,
+                                                     const Execution& execution);
 
-std::unique_ptr<FibreWriter> make_tck_writer(OutputFile& file, const FibreHeader& header,
-                                             const Execution& execution);
-std::unique_ptr<FibreWriter> make_trk_writer(OutputFile& file, const FibreHeader& header,
-                                             const Execution& execution);
-std::unique_ptr<FibreWriter> make_trx_writer(OutputFile& file, const FibreHeader& header,
-                                             const Execution& execution);
-std::unique_ptr<FibreWriter> make_vtk_writer(OutputFile& file, const FibreHeader& header,
-                                             const Execution& execution);
-std::unique_ptr<FibreWriter> make_vtp_writer(OutputFile& file, const FibreHeader& header,
-                                             const Execution& execution);
-std::unique_ptr<FibreWriter> make_dat_writer(OutputFile& file, const FibreHeader& header,
-                                             const Execution& execution);
+OpenFibres open_tck, open_trk, open_trx, open_dat;
+OpenVtkFibres open_vtk, open_vtp;
+MakeFibreWriter make_tck_writer, make_trk_writer, make_trx_writer, make_vtk_writer, make_vtp_writer,
+    make_dat_writer;
 
 /// A batch of this many points stays in a core's cache from reading to writing.
 inline constexpr std::size_t kBatchPoints = 16'384;
@@ -46,6 +37,11 @@ void check_field_count(const Path& path, std::size_t fields);
 std::size_t count_finite(std::span<const Point> points);
 Error non_finite_point_error(const Path& path);
 Error wrong_format_error(const Path& path);
+
+/// Whether the points of a VTK file are LPS. `stated` is the file's own word for its space, and may be empty.
+/// Sets the header's `states_axes`.
+bool is_lps_vtk(const Path& path, std::string_view stated, std::optional<VtkSpace> given, FibreHeader& header,
+                const Execution& execution);
 
 /// For formats that must record a grid: the header's, or with a warning one that holds any head.
 Grid grid_to_record(const FibreHeader& header, const Path& output, const Execution& execution);

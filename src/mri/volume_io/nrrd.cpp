@@ -10,6 +10,7 @@
 #include "base/core/text.hpp"
 #include "mri/volume/limits.hpp"
 #include "mri/volume/samples.hpp"
+#include "mri/volume_io/image_writer.hpp"
 #include "mri/volume_io/nrrd_gradients.hpp"
 #include "mri/volume_io/nrrd_text.hpp"
 
@@ -227,11 +228,31 @@ void read_storage(const NrrdText& text, ImageHeader& header) {
   storage.skipped_bytes = bytes < 0 ? std::nullopt : std::optional<std::uint64_t>(bytes);
 }
 
+/// Slicer numbers them from 0. Before it let segments share a layer, each had its own and the label 1.
+std::vector<LabelSegment> read_segments(const NrrdText& text, std::size_t layers) {
+  std::vector<LabelSegment> segments;
+  while (true) {
+    const auto pair = [&](std::string_view key) -> std::string {
+      const auto found = text.pairs().find(fmt::format("segment{}_{}", segments.size(), key));
+      return found == text.pairs().end() ? "" : found->second;
+    };
+    const std::string name = pair("name").empty() ? pair("id") : pair("name");
+    if (name.empty() && pair("labelvalue").empty()) return segments;
+    const std::size_t own_layer = layers > 1 ? segments.size() : 0;
+    segments.push_back({name, parse_integer(pair("labelvalue")).value_or(1),
+                        static_cast<std::size_t>(
+                            parse_integer(pair("layer")).value_or(static_cast<std::int64_t>(own_layer)))});
+  }
+}
+
 std::string nrrd_vector(const Vec3& vector) { return fmt::format("({})", fmt::join(vector, ",")); }
 
 }  // namespace
 
-ImageHeader read_nrrd_header(const Path& path, const Execution& execution) {
+bool starts_as_nrrd(std::string_view start) { return without_byte_order_mark(start).starts_with("NRRD"); }
+
+ImageHeader read_nrrd_header(const Path& path, bool gzipped, const Execution& execution) {
+  if (gzipped) throw file_error(path, "it is a NRRD image that was gzipped with its header", "Unpack it");
   const NrrdText text(path);
   ImageHeader header{.path = path, .format = "NRRD"};
   header.image.type = static_cast<SampleType>(spelled_field(text, "type", kNrrdTypes, "a numeric type"));
@@ -242,15 +263,17 @@ ImageHeader read_nrrd_header(const Path& path, const Execution& execution) {
   affine = Affine{to_ras * units_to_mm(text)} * affine;
   header.measurement_frame = to_ras * read_measurement_frame(text);
   header.gradients = read_nrrd_gradients(text, header.image.volumes, header.measurement_frame);
+  header.segments = read_segments(text, header.image.volumes);
   return header;
 }
 
-std::string format_nrrd_header(const Image& image, VolumeKind kind) {
+void write_nrrd(OutputFile& file, const ImageHeader& header, const Execution& execution) {
+  const Image& image = header.image;
   const bool has_volumes = image.volumes > 1;
   const Affine& affine = image.grid.voxel_to_world;
-  const char* const volume_kind = kind == VolumeKind::upper_triangle ? "3D-symmetric-matrix "
-                                  : image.volumes == 3               ? "vector "
-                                                                     : "list ";
+  const char* const volume_kind = header.kind == VolumeKind::upper_triangle ? "3D-symmetric-matrix "
+                                  : image.volumes == 3                      ? "vector "
+                                                                            : "list ";
   std::string text = "NRRD0005\n";
   text += fmt::format("type: {}\n", split(kNrrdTypes.at(static_cast<std::size_t>(image.type)), '|').front());
   text += fmt::format("dimension: {}\nspace: right-anterior-superior\n", has_volumes ? 4 : 3);
@@ -264,7 +287,8 @@ std::string format_nrrd_header(const Image& image, VolumeKind kind) {
       fmt::format("endian: {}\nencoding: gzip\n", std::endian::native == std::endian::big ? "big" : "little");
   text += fmt::format("space units: \"mm\" \"mm\" \"mm\"\nspace origin: {}\n", nrrd_vector(affine.offset));
   if (has_volumes) text += "measurement frame: (1,0,0) (0,1,0) (0,0,1)\n";
-  return text + "\n";
+  file.write(text + "\n");
+  write_gzipped_samples(file, "", image, has_volumes, execution);
 }
 
 }  // namespace tracta::mri
