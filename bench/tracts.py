@@ -30,10 +30,17 @@ def run(bench: Bench) -> None:
             ["tckedit", many, "kept.tck", "-include", region],
             3,
         ),
-        # With no points added between steps, which is the same work as Tracta's and tckmap's fastest.
+        # Both follow each step through the voxels.
         (
             "density",
             ["--reference", fa, "-o", "map.nii"],
+            ["tckmap", many, "map.nii", "-template", fa, "-precise"],
+            8,
+        ),
+        # Both count at the points alone, which is tckmap's fastest.
+        (
+            "density",
+            ["--reference", fa, "-o", "map.nii", "--upsample", 1],
             ["tckmap", many, "map.nii", "-template", fa, "-upsample", 1],
             8,
         ),
@@ -50,8 +57,9 @@ def run(bench: Bench) -> None:
         ours = bench.tracta("tracts", name, many, *options)
         smaller = bench.tracta("tracts", name, few, *options)
         peer = bench.measure([*peer_command, *ONE_THREAD])
-        times.append([name, ours, peer_command[0], peer, verdict(peer.median / ours.median, target)])
-        memories.append([name, *(f"{timing.peak_bytes / 2**20:.1f} MiB" for timing in (smaller, ours))])
+        work = f"{name} --upsample 1" if "--upsample" in options else name
+        times.append([work, ours, peer_command[0], peer, verdict(peer.median / ours.median, target)])
+        memories.append([work, *(f"{timing.peak_bytes / 2**20:.1f} MiB" for timing in (smaller, ours))])
 
     title = f"A million fibres in {many.stat().st_size / 1e6:.0f} MB of .tck, one thread"
     print_table(title, ["Work", "Tracta", "Peer", "Its time", "Ratio"], times)

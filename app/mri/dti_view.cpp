@@ -2,6 +2,7 @@
 
 #include "app/cli/viewer_options.hpp"
 #include "app/commands.hpp"
+#include "app/mri/fibre_commands.hpp"
 #include "app/mri/fit_options.hpp"
 #include "app/mri/inputs.hpp"
 #include "base/core/text.hpp"
@@ -57,9 +58,10 @@ void run_dti_view(Session& session) {
   const viewer::SceneSource source{header.path.filename(),
                                    loading_command(arguments, is_field),
                                    {arguments.texts("--tracts").begin(), arguments.texts("--tracts").end()},
-                                   seeds};
+                                   seeds,
+                                   given_vtk_space(session)};
   // What would fail is refused before the long work.
-  for (const Path& file : source.fibre_files) mri::open_fibres(file, session.execution());
+  for (const Path& file : source.fibre_files) mri::open_fibres(file, session.execution(), source.vtk_space);
   const auto server = viewer::listen_on_loopback(port);
 
   const viewer::Scene scene = load_scene(session, header, is_field);
@@ -77,6 +79,7 @@ Command dti_view_command() {
           {.name = "INPUT", .help = "A diffusion scan, a tensor image or a vector field", .required = true},
           {"--seeds", "N", "Seeds of the first bundle (default: 2000, or 200 in a vector field)"},
           {.name = "--tracts", .value = "FILE", .help = "Show these fibres from the start", .repeats = true},
+          vtk_space_parameter(),
       } + viewer_parameters() +
           tensor_input_parameters(),
       run_dti_view};

@@ -1,7 +1,5 @@
 #include "app/mri/map_options.hpp"
 
-#include <fmt/core.h>
-
 #include "app/cli/tables.hpp"
 #include "app/mri/inputs.hpp"
 #include "mri/tract_io/bundle_maps.hpp"
@@ -39,12 +37,7 @@ const std::vector<mri::MapSampler>& BundleMaps::samplers_for(std::size_t fibre_f
 }
 
 Image load_scalar_image(Session& session, const Path& path) {
-  const mri::ImageHeader header = load_header(session, path);
-  if (header.image.volumes != 1) {
-    throw file_error(path, fmt::format("it has {} volumes", header.image.volumes),
-                     "Give an image of one number a voxel");
-  }
-  return load_image(session, header);
+  return mri::load_scalar_image(load_header(session, path), job_of(session));
 }
 
 }  // namespace tracta::app

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "app/cli/option_parameters.hpp"
 #include "app/commands.hpp"
 #include "app/mri/fibre_commands.hpp"
 #include "app/mri/inputs.hpp"
@@ -8,12 +9,7 @@ namespace tracta::app {
 namespace {
 
 void run_tracts_filter(Session& session) {
-  const Arguments& arguments = session.arguments();
-  mri::SelectionOptions options;
-  if (arguments.given("--min-length")) options.min_length = arguments.number("--min-length");
-  if (arguments.given("--max-length")) options.max_length = arguments.number("--max-length");
-  if (options.min_length > options.max_length)
-    throw UsageError("--min-length is above --max-length, so no fibre could be kept.");
+  mri::SelectionOptions options = options_of(mri::selection_option_table(), session.arguments());
   OutputFile& output = create_fibre_output(session);
   options.include = load_regions(session, "--include");
   options.exclude = load_regions(session, "--exclude");
@@ -30,14 +26,13 @@ Command tracts_filter_command() {
        .help = fmt::format("Keep only fibres that touch it: {}", mri::kRegionForms),
        .repeats = true},
       {.name = "--exclude", .value = "REGION", .help = "Drop fibres that touch it", .repeats = true},
-      {"--min-length", "MM", "Drop shorter fibres"},
-      {"--max-length", "MM", "Drop longer fibres"},
   };
   return {
       .name = "tracts filter",
       .summary = "Keep the fibres that pass through regions, or are of some length",
       .example = "tracta tracts filter tracks.tck -o bundle.tck --include 0,15,20,6 --exclude plane:z=-10",
-      .parameters = fibre_input_parameters(false) + fibre_output_parameters() + criteria,
+      .parameters = fibre_input_parameters(false) + fibre_output_parameters() + criteria +
+                    parameters_of(mri::selection_option_table()),
       .run = run_tracts_filter,
   };
 }

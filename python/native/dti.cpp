@@ -34,7 +34,7 @@ struct GivenGradients {
 /// What `fit`, `check` and `run` share.
 struct FitRequest {
   mri::Scan load(mri::Job& job) const {
-    mri::protect_image(scan.header, job);
+    mri::note_image(scan.header, job);
     mri::GradientSource source;
     if (gradients.files.size() == 1) source.grad = gradients.files[0];
     if (gradients.files.size() == 2) source = {gradients.files[0], gradients.files[1]};
@@ -179,7 +179,8 @@ mri::TensorTracker make_tracker(const Volume& volume, const std::optional<std::s
                                 const GivenRegion& mask, const Execution& settings) {
   return result_of_job(settings, [&](const Execution& execution) {
     mri::Job job{execution};
-    return mri::TensorTracker(mri::load_tensors(volume.header, layout_named(layout), mask.source, job), job);
+    return mri::TensorTracker(
+        mri::load_tensors(mri::note_image(volume.header, job), layout_named(layout), mask.source, job), job);
   });
 }
 

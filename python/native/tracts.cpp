@@ -1,5 +1,6 @@
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -7,6 +8,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "mri/tract_io/fibre_copy.hpp"
+#include "mri/tract_io/fibre_properties.hpp"
 #include "mri/tracts/density.hpp"
 #include "mri/tracts/profile.hpp"
 #include "mri/tracts/statistics.hpp"
@@ -28,11 +30,15 @@ using GivenGrid = std::tuple<std::array<std::size_t, 3>, AffineRows>;
 using Properties = std::vector<std::pair<nb::bytes, nb::bytes>>;
 
 /// The fibres, their grid, their file's properties and their data.
-nb::tuple load_fibres(const Path& path, const Execution& settings) {
+nb::tuple load_fibres(const Path& path, const std::optional<std::string>& vtk_space,
+                      const Execution& settings) {
   FibreCollector fibres;
   mri::FieldValues all;
   const mri::FibreHeader header = result_of_job(settings, [&](const Execution& execution) {
-    const auto reader = mri::open_fibres(path, execution);
+    std::optional<mri::VtkSpace> space;
+    if (vtk_space) space = choice_of<mri::VtkSpace>("vtk_space", *vtk_space, mri::kVtkSpaceNames);
+    const auto reader = mri::open_fibres(path, execution, space);
+    mri::warn_if_shard(path, reader->header(), execution);
     mri::warn_of_unread(path, reader->header(), execution);
     all.resize(reader->header().fields.size());
     FibreBatch batch;
@@ -115,16 +121,19 @@ NewArray fibre_lengths(const FibreArrays& fibres, const Execution& settings) {
 }
 
 NewArray kept_fibres(const FibreArrays& fibres, const std::vector<GivenRegion>& include,
-                     const std::vector<GivenRegion>& exclude, double min_length, double max_length,
+                     const std::vector<GivenRegion>& exclude, const OptionTexts& lengths,
                      const Execution& settings) {
+  mri::SelectionOptions options = options_of(mri::selection_option_table(), lengths);
   return rows_from<std::uint8_t>(result_of_job(settings, [&](const Execution& execution) {
     mri::Job job{execution};
-    const mri::FibreSelection selection(
-        {mri::load_regions(sources_of(include), "--include", job),
-         mri::load_regions(sources_of(exclude), "--exclude", job), min_length, max_length},
-        execution);
-    return for_each_fibre<std::uint8_t>(fibres, execution,
-                                        [&](auto fibre) { return selection.keeps(fibre); });
+    options.include = mri::load_regions(sources_of(include), "--include", job);
+    options.exclude = mri::load_regions(sources_of(exclude), "--exclude", job);
+    const mri::FibreSelection selection(options, execution);
+    auto kept =
+        for_each_fibre<std::uint8_t>(fibres, execution, [&](auto fibre) { return selection.keeps(fibre); });
+    selection.warn_of_outcome(kept.size(), static_cast<std::uint64_t>(std::ranges::count(kept, 1)),
+                              execution);
+    return kept;
   }));
 }
 
@@ -145,7 +154,13 @@ NewArray moments_array(std::span<const Moments> all) {
 nb::tuple bundle_statistics(const FibreArrays& fibres, const std::vector<Volume>& maps,
                             const Execution& settings) {
   const mri::BundleStatistics bundle = result_of_job(settings, [&](const Execution& execution) {
-    return mri::measure_bundle(fibres.source(), samplers_of(maps, execution), execution);
+    mri::BundleStatistics found =
+        mri::measure_bundle(fibres.source(), samplers_of(maps, execution), execution);
+    mri::warn_of_single_fibre(execution, "fibres", fibres.size());
+    for (std::size_t map = 0; map < maps.size(); ++map)
+      mri::warn_of_missing_samples(execution, "fibres", maps[map].header.path.native(), found.maps[map].count,
+                                   found.points);
+    return found;
   });
   return nb::make_tuple(bundle.lengths.mean(), moments_array(bundle.maps));
 }
@@ -153,8 +168,16 @@ nb::tuple bundle_statistics(const FibreArrays& fibres, const std::vector<Volume>
 nb::tuple bundle_profile(const FibreArrays& fibres, const std::vector<Volume>& maps, std::size_t nodes,
                          const Execution& settings) {
   const mri::BundleProfile profile = result_of_job(settings, [&](const Execution& execution) {
-    return mri::profile_bundle([&] { return fibres.source(); }, samplers_of(maps, execution), nodes,
-                               execution);
+    mri::BundleProfile found =
+        mri::profile_bundle([&] { return fibres.source(); }, samplers_of(maps, execution), nodes, execution);
+    mri::warn_of_single_fibre(execution, "fibres", found.fibres);
+    for (std::size_t map = 0; map < maps.size(); ++map) {
+      std::uint64_t sampled = 0;
+      for (const Moments& node : found.maps[map]) sampled += node.count;
+      mri::warn_of_missing_samples(execution, "fibres", maps[map].header.path.native(), sampled,
+                                   found.fibres * nodes);
+    }
+    return found;
   });
   nb::list tables;
   for (const std::vector<Moments>& map : profile.maps) tables.append(moments_array(map));

@@ -2,6 +2,7 @@
 
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -29,6 +30,19 @@ Volume volume_of_array(const VolumeArray& array, const AffineRows& affine, doubl
   run_job(settings, [&](const Execution& execution) { take_samples(array, header.image, execution); });
   mri::validate_image(header.image, header.image.volumes, name.string());
   return {header, array};
+}
+
+/// From a nibabel image's header. `qform` is for one that differs from the affine.
+void set_space(Volume& self, short sform_code, short qform_code, const std::optional<AffineRows>& qform,
+               const Execution& settings) {
+  mri::ImageHeader& header = self.header;
+  header.space = {sform_code, qform_code, qform ? std::optional(affine_of(*qform)) : std::nullopt};
+  if (header.space.is_known()) return;
+  run_job(settings, [&](const Execution& execution) {
+    warn(noting_warnings(execution, self.warnings),
+         header.path.string() +
+             " has neither an sform nor a qform, so nibabel guessed. Left and right may be swapped.");
+  });
 }
 
 Volume volume_of_file(const Path& path, const Execution& settings) {
@@ -83,7 +97,7 @@ void bind_volumes(nb::module_& module) {
   nb::class_<Volume>(module, "Volume")
       .def_static("of_array", volume_of_array)
       .def_static("of_file", volume_of_file)
-      .def("note_warning", [](Volume& self, const std::string& message) { self.warnings.push_back(message); })
+      .def("set_space", set_space)
       .def_prop_ro("affine", [](const Volume& self) { return affine_rows(self.header.image.grid); })
       .def_prop_ro("shape", [](const Volume& self) { return self.header.image.grid.size; });
   nb::class_<GivenRegion>(module, "Region")

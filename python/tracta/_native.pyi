@@ -36,7 +36,14 @@ class Volume:
     ) -> Volume: ...
     @staticmethod
     def of_file(path: FilePath, execution: Execution, /) -> Volume: ...
-    def note_warning(self, message: str, /) -> None: ...
+    def set_space(
+        self,
+        sform_code: int,
+        qform_code: int,
+        qform: Sequence[Sequence[float]] | None,
+        execution: Execution,
+        /,
+    ) -> None: ...
     @property
     def affine(self) -> list[list[float]]: ...
     @property
@@ -111,7 +118,7 @@ def region_statistics(
     /,
 ) -> list[tuple[list[str], list[str], NDArray[np.float64]]]: ...
 def load_fibres(
-    path: FilePath, execution: Execution, /
+    path: FilePath, vtk_space: str | None, execution: Execution, /
 ) -> tuple[
     FibreArrays,
     Grid | None,
@@ -136,8 +143,7 @@ class Fibres:
         self,
         include: Sequence[Region],
         exclude: Sequence[Region],
-        min_length: float,
-        max_length: float,
+        lengths: Mapping[str, str],
         execution: Execution,
         /,
     ) -> NDArray[np.uint8]: ...

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arguments import FilePath, is_path, numbers
-from ._errors import UsageError, warn
+from ._errors import UsageError
 
 # By NIfTI's code for the unit of space.
 _MILLIMETRES = {1: 1e3, 3: 1e-3}
@@ -55,8 +55,8 @@ def is_symmetric_matrix(image: ImageLike) -> bool:
     return _nifti_field(image, "intent_code") == _NIFTI_SYMMETRIC_MATRIX
 
 
-def _affine_in_millimetres(image: SpatialImage) -> NDArray[np.float64]:
-    affine = np.array(image.header.get_best_affine() if image.affine is None else image.affine, float)
+def _in_millimetres(given: ArrayLike, image: SpatialImage) -> NDArray[np.float64]:
+    affine = np.array(given, float)
     affine[:3] *= _MILLIMETRES.get((_nifti_field(image, "xyzt_units") or 0) & 7, 1)
     return affine
 
@@ -79,7 +79,9 @@ def volume(
     samples: Any = image
     slope, intercept = 1.0, 0.0
     if isinstance(image, SpatialImage):
-        affine = _affine_in_millimetres(image)
+        affine = _in_millimetres(
+            image.header.get_best_affine() if image.affine is None else image.affine, image
+        )
         samples, slope, intercept = _stored_samples(image)
     array = numbers(name, samples)
     if array.ndim == 5 and array.shape[3] == 1:
@@ -92,10 +94,11 @@ def volume(
         raise UsageError("an affine is a finite 4 by 4 matrix whose last row is 0, 0, 0, 1.")
     volumes = array if array.ndim == 4 else array[..., None]
     opened = _native.Volume.of_array(volumes, matrix[:3].tolist(), slope, intercept, name, execution)
-    if _nifti_field(image, "sform_code") == _nifti_field(image, "qform_code") == 0:
-        doubt = f"{name} has neither an sform nor a qform, so nibabel guessed. Left and right may be swapped."
-        opened.note_warning(doubt)
-        warn(doubt)
+    sform_code, qform_code = _nifti_field(image, "sform_code"), _nifti_field(image, "qform_code")
+    if isinstance(image, SpatialImage) and sform_code is not None and qform_code is not None:
+        qform = _in_millimetres(image.header.get_qform() if qform_code else matrix, image)
+        differs = sform_code and qform_code and not np.allclose(qform, matrix, atol=1e-4)
+        opened.set_space(sform_code, qform_code, qform[:3].tolist() if differs else None, execution)
     return opened
 
 

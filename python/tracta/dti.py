@@ -277,8 +277,8 @@ class Tracker:
         tensor: What `fit` gave, or an image of six volumes.
         affine: Of an array.
         tensor_layout: The order and axes of the six, as `--tensor-layout` takes them. By default "mrtrix",
-            which `fit` gives, or what a file says. "fsl" and "dipy" are in the axes of a .bvec, and so
-            need an affine.
+            which `fit` gives, or what a file says. "fsl" and "dipy" are in the axes of a .bvec and
+            "ants" in those of the voxels, so they need an affine.
         mask: Fibres stay inside it. "auto" is where the tensor is not zero, and None the whole grid.
     """
 
@@ -302,9 +302,9 @@ class Tracker:
         elif tensor_layout is None and is_symmetric_matrix(tensor):
             raise UsageError(
                 "this image is marked as a symmetric matrix, which names no axes. "
-                "Give tensor_layout: 'dipy' if DIPY wrote it, or 'symmatrix' for world axes."
+                "Give tensor_layout: 'dipy' or 'ants' by its writer, or 'symmatrix' for world axes."
             )
-        if str(tensor_layout).lower() in ("fsl", "dipy") and not is_in_world:
+        if str(tensor_layout).lower() in ("fsl", "dipy", "ants") and not is_in_world:
             raise UsageError(
                 f"the axes of the layout '{tensor_layout}' depend on the affine. Give affine too."
             )

@@ -7,17 +7,16 @@ A map or a reference is the path of an image, a nibabel image, or an array with 
 those, or the command line's text, such as "12,-20,8,5", "plane:x=0" or "atlas.nii.gz:17".
 """
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arguments import FilePath, execution, is_path, numbers, whole
-from ._errors import Error, UsageError, warn
+from ._arguments import FilePath, execution, is_path, numbers, option_texts, whole
+from ._errors import Error, UsageError
 from ._fibres import Fibres, FibresLike, joined, native_fibres
 from ._volumes import ImageLike, Maps, placed_region, placed_volume, region_list
 
@@ -26,9 +25,12 @@ __all__ = ["Fibres", "Profile", "density", "filter", "lengths", "load", "profile
 _DIRECTIONS = ("left to right", "back to front", "bottom to top")
 
 
-def load(path: FilePath) -> Fibres:
-    """Reads .tck, .trk, .trx, .vtk, .vtp or .dat, with the data on its points and fibres."""
-    arrays, grid, properties, fields = _native.load_fibres(path, execution("cpu", None))
+def load(path: FilePath, *, vtk_space: Literal["ras", "lps"] | None = None) -> Fibres:
+    """Reads .tck, .trk, .trx, .vtk, .vtp or .dat, with the data on its points and fibres.
+
+    `vtk_space` gives the axes of a .vtk or .vtp that does not state them.
+    """
+    arrays, grid, properties, fields = _native.load_fibres(path, vtk_space, execution("cpu", None))
     fibres = Fibres(*arrays, grid, properties)
     for name, stored, on_points, is_group, width, values in fields:
         data = fibres.point_data if on_points else fibres.fibre_data
@@ -69,20 +71,19 @@ def filter(
     *,
     include: Sequence[ImageLike] = (),
     exclude: Sequence[ImageLike] = (),
-    min_length: float = 0,
-    max_length: float = math.inf,
+    min_length: float | None = None,
+    max_length: float | None = None,
     affine: ArrayLike | None = None,
     threads: int | None = None,
 ) -> Fibres:
     """The fibres of the right length, in millimetres, that touch all of `include` and none of `exclude`."""
-    if not 0 <= min_length <= max_length:
-        raise UsageError("min_length must be from 0 to max_length.")
     fibres, settings = _fibres(fibres), execution("cpu", threads)
     wanted, unwanted = (
         [placed_region(name, region, affine, settings) for region in region_list(regions)]
         for name, regions in (("include", include), ("exclude", exclude))
     )
-    return fibres[native_fibres(fibres).kept(wanted, unwanted, min_length, max_length, settings).view(bool)]
+    limits = option_texts({"min_length": min_length, "max_length": max_length})
+    return fibres[native_fibres(fibres).kept(wanted, unwanted, limits, settings).view(bool)]
 
 
 def lengths(fibres: FibresLike | FilePath, *, threads: int | None = None) -> NDArray[np.float64]:
@@ -105,8 +106,7 @@ def stats(
     volumes = _named_volumes(maps or {}, affine, settings)
     mean_length, moments = native_fibres(fibres).statistics(list(volumes.values()), settings)
     row = {"fibres": len(fibres), "mean_length_mm": mean_length}
-    for name, (sampled, mean, sd) in zip(volumes, moments.tolist(), strict=True):
-        _warn_of_missing(name, int(sampled), len(fibres.points))
+    for name, (_, mean, sd) in zip(volumes, moments.tolist(), strict=True):
         row |= {f"{name}_mean": mean, f"{name}_sd": sd}
     return row
 
@@ -140,7 +140,6 @@ def profile(
         raise Error("there is no fibre of any length. Select the bundle with wider regions.")
     result = Profile({}, {}, _DIRECTIONS[axis])
     for name, table in zip(volumes, tables, strict=True):
-        _warn_of_missing(name, int(table[:, 0].sum()), count * nodes)
         result.mean[name], result.sd[name] = table[:, 1], table[:, 2]
     return result
 
@@ -193,11 +192,3 @@ def _field(name: str, data: Any, on_points: bool, rows: int) -> tuple[str, str, 
     is_group = not on_points and values.ndim == 1 and np.asarray(data).dtype == bool
     table = np.ascontiguousarray(values if values.ndim == 2 else values[:, None], np.float64)
     return name, values.dtype.name, on_points, is_group, table
-
-
-def _warn_of_missing(name: str, sampled: int, wanted: int) -> None:
-    if sampled < wanted:
-        warn(
-            f"{wanted - sampled:,} of {wanted:,} points lie outside the map {name!r}, "
-            "or beside a voxel without a value, and are left out."
-        )

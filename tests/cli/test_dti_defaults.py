@@ -212,3 +212,15 @@ def test_maps_keep_the_scans_space(tracta, tmp_path):
         header = nib.load(tmp_path / f"out/{name}.nii.gz").header
         assert (header["sform_code"], header["qform_code"]) == (4, 1)
         np.testing.assert_allclose([header.get_sform(), header.get_qform()], [LAS, scanner], atol=1e-6)
+
+
+def test_an_image_without_a_place_is_not_matched_with_one_that_has_it(tracta, tmp_path):
+    scan = save_scan(tmp_path)
+    tracta("dti", "fit", scan, "-o", "fit")
+    save(tmp_path / "nowhere.nii", np.ones((4, 3, 2)), None)
+    for words in (["fit", scan, "--mask"], ["track", scan, "--exclude"], ["stats", "fit", "--labels"]):
+        assert "nowhere.nii: it does not say where" in tracta.error(
+            "dti", *words, "nowhere.nii", "-o", "x.tck"
+        )
+    save(scan, load(scan), None)
+    assert tracta.json("dti", "fit", scan, "--mask", "nowhere.nii", "-o", "b")["fit"]["voxels_fitted"] == 24

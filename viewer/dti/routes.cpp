@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <nlohmann/json.hpp>
 
 #include "base/core/outputs.hpp"
@@ -25,12 +24,12 @@ namespace {
 constexpr std::uint64_t kMaxRequestBytes = std::uint64_t{1} << 20;
 /// Of a file that goes through the browser, either way.
 constexpr std::uint64_t kMaxTransferBytes = std::uint64_t{2} << 30;
-constexpr std::array<std::string_view, 6> kFibreFormats{"tck", "trk", "trx", "vtk", "vtp", "dat"};
 
 /// Our own spelling of it, so that no text of a request is ever part of a path.
-std::string_view known_format(std::string_view name) {
-  const auto* const found = std::ranges::find(kFibreFormats, lower_case(name));
-  if (found != kFibreFormats.end()) return *found;
+std::string known_format(std::string_view name) {
+  for (const std::string& suffix : mri::fibre_suffixes()) {
+    if (suffix == lower_case(name)) return suffix;
+  }
   throw UsageError(fmt::format("{} is not a fibre format. Use {}.", excerpt(name), mri::kFibreExtensions));
 }
 
@@ -76,7 +75,7 @@ class DtiService {
     nlohmann::json about = describe_scene(scene, execution);
     about["name"] = source_.name;
     if (source_.seeds > 0) about["settings"]["seeds"] = source_.seeds;
-    about["formats"] = kFibreFormats;
+    about["formats"] = mri::fibre_suffixes();
     about["files"] = nlohmann::json::array();
     for (const Path& file : source_.fibre_files) about["files"].push_back(file.filename().string());
     description_ = about.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
@@ -135,12 +134,12 @@ class DtiService {
       // A file may be sorted, so one that is too large to draw is thinned evenly and not cut short.
       FibreBatch batch;
       std::uint64_t points = 0;
-      for (const auto reader = mri::open_fibres(path, execution); reader->read(batch);) {
+      for (const auto reader = mri::open_fibres(path, execution, source_.vtk_space); reader->read(batch);) {
         throw_if_cancelled(execution);
         points += batch.points.size();
       }
       FibreMessage message(scene_.maps().front().image, 1 + points / (kMaxShownPoints + 1));
-      for (const auto reader = mri::open_fibres(path, execution); reader->read(batch);) {
+      for (const auto reader = mri::open_fibres(path, execution, source_.vtk_space); reader->read(batch);) {
         throw_if_cancelled(execution);
         message.add(batch);
       }
@@ -149,9 +148,9 @@ class DtiService {
   }
 
   Reply convert(const Request& request) const {
-    const std::string_view format = known_format(query_value(request, "format"));
+    const std::string format = known_format(query_value(request, "format"));
     return with_fibre_file(request, [&](const Path& path, const Execution& execution) {
-      const auto reader = mri::open_fibres(path, execution);
+      const auto reader = mri::open_fibres(path, execution, source_.vtk_space);
       mri::FibreHeader header = reader->header();
       header.grid = header.grid.value_or(scene_.grid());
       return fibre_download(format, header, execution, [&](const auto& write) {

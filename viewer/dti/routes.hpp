@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/core/failure.hpp"
+#include "mri/tract_io/fibre_file.hpp"
 #include "viewer/dti/scene.hpp"
 #include "viewer/server/server.hpp"
 
@@ -20,6 +21,8 @@ struct SceneSource {
   std::vector<Path> fibre_files;
   /// Of a new bundle. 0 leaves the choice to the viewer.
   std::uint64_t seeds = 0;
+  /// Of those files and of uploads, where they do not say.
+  std::optional<mri::VtkSpace> vtk_space;
 };
 
 /// The page and all that it asks for. The scene must outlive the routes.

@@ -7,6 +7,7 @@
 
 #include "mri/tracking/options.hpp"
 #include "mri/tracking/seeding.hpp"
+#include "mri/tract_io/fibre_properties.hpp"
 #include "mri/volume/masks.hpp"
 #include "mri/volume/samples.hpp"
 
@@ -65,8 +66,8 @@ FibreHeader tracking_header(const TrackOptions& options, const Grid& grid, const
 
   std::uint32_t run = mask != nullptr ? with_values(input, mask->inside) : input;
   for (const auto& [key, value] : properties) run = with_values(with_values(run, key), value);
-  properties.emplace_back("run", fmt::format("{:08x}", run));
-  properties.emplace_back("shard", fmt::format("{}/{}", options.shard.index, options.shard.count));
+  properties.emplace_back(kRunProperty, fmt::format("{:08x}", run));
+  properties.emplace_back(kShardProperty, fmt::format("{}/{}", options.shard.index, options.shard.count));
   return header;
 }
 

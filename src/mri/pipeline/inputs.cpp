@@ -7,23 +7,32 @@
 #include "mri/volume/masks.hpp"
 #include "mri/volume/regions.hpp"
 #include "mri/volume_io/image_file.hpp"
+#include "mri/volume_io/label_image.hpp"
 #include "mri/volume_io/region_text.hpp"
 
 namespace tracta::mri {
 
 ImageHeader load_header(const Path& path, Job& job) {
   ImageHeader header = job.timed("read", [&] { return read_image_header(path, job.execution); });
-  protect_image(header, job);
+  note_image(header, job);
   return header;
 }
 
-void protect_image(const ImageHeader& header, Job& job) {
+const ImageHeader& note_image(const ImageHeader& header, Job& job) {
+  (header.space.is_known() ? job.placed_image : job.unplaced_image) = header.path;
+  if (!job.placed_image.empty() && !job.unplaced_image.empty()) {
+    throw file_error(
+        job.unplaced_image,
+        fmt::format("it does not say where it lies in the world, so it cannot be matched with {}",
+                    job.placed_image.string()),
+        "Save it with the affine of the image on which it was made");
+  }
   // A caller's array has a name, but no file.
-  if (header.storage.files.empty()) return;
-  job.protect(header.path);
+  if (!header.storage.files.empty()) job.protect(header.path);
   for (const Path& file : header.storage.files) {
     if (file != header.path) job.protect(file);
   }
+  return header;
 }
 
 Image load_image(const ImageHeader& header, const Job& job) {
@@ -42,7 +51,7 @@ Region load_region(const RegionSource& source, Job& job) {
   const auto read = [&](const ImageHeader& header, std::optional<double> label) {
     return job.timed("read", [&] { return read_region_mask(header, label, job.execution); });
   };
-  if (source.image) return read(*source.image, std::nullopt);
+  if (source.image) return read(note_image(*source.image, job), std::nullopt);
   const auto parsed = parse_region(source.text);
   if (const auto* shape = std::get_if<Region>(&parsed)) return *shape;
   const auto& [path, label] = std::get<ImageRegion>(parsed);

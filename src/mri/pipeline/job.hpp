@@ -40,6 +40,9 @@ struct Job {
   std::function<void(std::string_view, const std::function<void()>&)> run_stage =
       [](std::string_view, const std::function<void()>& work) { work(); };
   std::vector<Path> inputs;
+  /// The last image that said where it lies in the world, and the last that did not.
+  Path placed_image;
+  Path unplaced_image;
 };
 
 /// What a step did, for programs and for people.

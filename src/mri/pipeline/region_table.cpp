@@ -13,6 +13,7 @@
 #include "mri/pipeline/map_files.hpp"
 #include "mri/volume/masks.hpp"
 #include "mri/volume/samples.hpp"
+#include "mri/volume_io/label_image.hpp"
 #include "mri/volume_io/label_table.hpp"
 
 namespace tracta::mri {
@@ -28,7 +29,7 @@ struct SubjectMaps {
 std::optional<ImageHeader> map_header(const Subject& subject, std::string_view name, Job& job) {
   if (subject.folder.empty()) {
     const auto found = subject.maps.find(std::string(name));
-    return found == subject.maps.end() ? std::nullopt : std::optional(found->second);
+    return found == subject.maps.end() ? std::nullopt : std::optional(note_image(found->second, job));
   }
   const std::optional<Path> file = find_map_file(subject.folder, name);
   return file ? std::optional(load_header(*file, job)) : std::nullopt;
@@ -100,26 +101,22 @@ class RegionFinder {
       regions.push_back({name, region_voxels(load_region(for_subject(source, subject), job), mask)});
     if (choice_.labels) {
       const RegionSource source = for_subject(*choice_.labels, subject);
-      auto labels = label_voxels(
-          load_scalar_image(source.image ? *source.image : load_header(source.text, job), job), mask);
-      if (!labels) {
-        throw file_error(source.text, "it holds numbers that are not whole, so they are no labels",
-                         "Resample labels by nearest neighbour only");
-      }
-      if (labels->empty())
-        throw file_error(source.text, "it holds no label but 0", "Check that it is the right image");
-      for (auto& [label, voxels] : *labels)
-        regions.push_back({label_name(label, job.execution), std::move(voxels)});
+      const ImageHeader header =
+          source.image ? note_image(*source.image, job) : load_header(source.text, job);
+      for (LabelRegion& region : read_label_regions(header, mask, job.execution))
+        regions.push_back({label_name(region, job.execution), std::move(region.voxels)});
     }
     if (regions.empty()) regions.push_back({"mask", region_voxels(std::make_shared<const Mask>(mask), mask)});
     return regions;
   }
 
  private:
-  std::string label_name(std::int64_t label, const Execution& execution) const {
+  std::string label_name(const LabelRegion& region, const Execution& execution) const {
+    const std::int64_t label = region.label;
     const auto named = label_names_.find(label);
     if (named != label_names_.end())
       return name_uses_.at(named->second) == 1 ? named->second : fmt::format("{} ({})", named->second, label);
+    if (!region.name.empty()) return region.name;
     if (!label_names_.empty()) {
       warn(execution, fmt::format("{}: some labels have no name there, and go by their numbers.",
                                   choice_.label_table->string()));

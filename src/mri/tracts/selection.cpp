@@ -8,6 +8,7 @@
 #include "base/core/progress.hpp"
 #include "base/math/algebra.hpp"
 #include "mri/tracts/measures.hpp"
+#include "tracta/error.hpp"
 
 namespace tracta::mri {
 namespace {
@@ -17,10 +18,22 @@ constexpr double kLengthRounding = 1e-5;
 
 }  // namespace
 
+OptionTable<SelectionOptions> selection_option_table() {
+  static constexpr std::array kOptions{
+      option_for<SelectionOptions, &SelectionOptions::min_length>(
+          {"min_length", "MM", "Drop shorter fibres", "the minimum length"}),
+      option_for<SelectionOptions, &SelectionOptions::max_length>(
+          {"max_length", "MM", "Drop longer fibres", "the maximum length"}),
+  };
+  return kOptions;
+}
+
 FibreSelection::FibreSelection(const SelectionOptions& options, const Execution& execution)
     : options_(options),
       regions_(options.include, options.exclude, RegionFilter::Tested::points_and_long_steps),
       backend_(choose_cpu_backend(execution)) {
+  if (options.min_length > options.max_length)
+    throw UsageError("--min-length is above --max-length, so no fibre could be kept.");
   for (std::atomic<float>& least : *extremes_) least = INFINITY;
 }
 

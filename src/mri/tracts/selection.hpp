@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "base/core/option_table.hpp"
 #include "base/device/cpu_backend.hpp"
 #include "mri/volume/regions.hpp"
 
@@ -20,6 +21,9 @@ struct SelectionOptions {
   double min_length = 0;
   double max_length = std::numeric_limits<double>::infinity();
 };
+
+/// The two lengths.
+OptionTable<SelectionOptions> selection_option_table();
 
 /// Keeps the fibres of the right length that touch every included region and no excluded one.
 class FibreSelection {

@@ -43,6 +43,9 @@ enum class VolumeKind {
 
 /// What a NIfTI file says of the space that its grid lies in. The images made on that grid say the same.
 struct ImageSpace {
+  /// False where the file does not say where it lies, so that its axes were taken as RAS.
+  bool is_known() const { return sform_code != 0 || qform_code != 0; }
+
   /// 0 unknown, 1 the scanner's, 2 aligned to another image, 3 Talairach, 4 MNI 152, 5 another template.
   short sform_code = 1;
   short qform_code = 1;

@@ -261,6 +261,8 @@ ImageHeader read_nrrd_header(const Path& path, bool gzipped, const Execution& ex
   const Mat3 to_ras = space_to_ras(text, execution);
   Affine& affine = header.image.grid.voxel_to_world;
   affine = Affine{to_ras * units_to_mm(text)} * affine;
+  if (!text.field("space") && !text.field("space directions") && !text.field("space origin"))
+    header.space = {0, 0};
   header.measurement_frame = to_ras * read_measurement_frame(text);
   header.gradients = read_nrrd_gradients(text, header.image.volumes, header.measurement_frame);
   header.segments = read_segments(text, header.image.volumes);
