@@ -1,4 +1,5 @@
-tracta_module(core LINKS fmt::fmt hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
+tracta_module(core
+  LINKS fmt::fmt hwy::hwy Threads::Threads ${CMAKE_DL_LIBS} PkgConfig::ISAL ZLIB::ZLIB nlohmann_json::nlohmann_json)
 # AVX2 machines are the rule; SSE4 and scalar code serve the rest, and each set costs build time.
 # The code keeps vectors in structures, which SVE forbids.
 target_compile_definitions(tracta_base_core PUBLIC
@@ -17,8 +18,7 @@ else()
 endif()
 target_include_directories(tracta_base_device SYSTEM PRIVATE "${OPENCL_INCLUDE_DIR}")
 
-tracta_module(io
-  LINKS tracta_base_core PkgConfig::ISAL PkgConfig::LIBZIP ZLIB::ZLIB BZip2::BZip2 nlohmann_json::nlohmann_json)
+tracta_module(io LINKS tracta_base_core PkgConfig::LIBZIP BZip2::BZip2)
 
 tracta_module(plot LINKS tracta_base_io PNG::PNG Freetype::Freetype)
 target_compile_definitions(tracta_base_plot PRIVATE TRACTA_FONT="${TRACTA_FONT}")

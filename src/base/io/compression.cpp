@@ -1,7 +1,6 @@
 #include "base/io/compression.hpp"
 
 #include <bzlib.h>
-#include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 #include <zlib.h>
 
@@ -128,10 +127,6 @@ class Bzip2Source final : public UnpackingSource {
 };
 
 }  // namespace
-
-std::uint32_t crc32_of(std::span<const std::byte> bytes, std::uint32_t so_far) {
-  return crc32_gzip_refl(so_far, reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size());
-}
 
 std::unique_ptr<ByteSource> gunzip(std::unique_ptr<ByteSource> packed) {
   return std::make_unique<GzipSource>(std::move(packed));

@@ -6,15 +6,13 @@
 #include <span>
 #include <vector>
 
+#include "base/core/checksum.hpp"
 #include "base/io/byte_source.hpp"
 
 namespace tracta {
 
 /// Deflate cannot pack more than this many bytes into one, which bounds what a header may claim.
 inline constexpr std::uint64_t kMaxDeflateRatio = 1032;
-
-/// The CRC-32 of gzip and zip. `so_far` is that of the bytes that came before.
-std::uint32_t crc32_of(std::span<const std::byte> bytes, std::uint32_t so_far = 0);
 
 /// Reads every member. Throws where the stream is cut short, or, at a member's end, fails its checksum.
 std::unique_ptr<ByteSource> gunzip(std::unique_ptr<ByteSource> packed);
