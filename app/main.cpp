@@ -1,14 +1,12 @@
-#include <unistd.h>
-
 #include <atomic>
 #include <csignal>
 #include <cstdio>
 #include <new>
-#include <string_view>
 
 #include "app/cli/parser.hpp"
 #include "app/cli/session.hpp"
 #include "app/commands.hpp"
+#include "base/core/input_watch.hpp"
 #include "base/device/registry.hpp"
 #include "tracta/error.hpp"
 
@@ -33,19 +31,6 @@ void on_signal(int number) {
   interrupted = true;
 }
 
-/// Indexes, pictures and scans are mapped into memory, so a failed read of one arrives as SIGBUS. No job can
-/// unwind from there.
-void on_lost_page(int) {
-  constexpr std::string_view kMessage =
-      "tracta: error: an index, picture or scan was cut short or became unreadable while in use. Run the "
-      "command again once nothing writes to its inputs.\n";
-  static std::atomic_flag is_told;
-  // Every thread may fault, and the first must get its message out.
-  while (is_told.test_and_set()) pause();
-  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, kMessage.data(), kMessage.size());
-  _exit(kExitUnusable);
-}
-
 /// The first signal lets the job unwind and remove its partial files. A third one kills it.
 void catch_signals() {
   struct sigaction action{};
@@ -58,7 +43,6 @@ void catch_signals() {
   }
   // So that a limit on file size fails a write, like a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
-  std::signal(SIGBUS, on_lost_page);
 }
 
 void run(std::span<char*> argv) {
@@ -70,8 +54,11 @@ void run(std::span<char*> argv) {
   const auto body = invocation->command->run;
   const tracta::DeviceScope devices;
   Session session(std::move(*invocation), interrupted);
-  body(session);
-  session.finish();
+  const auto job = [&] {
+    body(session);
+    session.finish();
+  };
+  tracta::watch_inputs(job, &interrupted);
 }
 
 int fail(const char* message, int status) {

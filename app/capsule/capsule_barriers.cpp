@@ -13,6 +13,7 @@ namespace {
 
 /// Whether -o names a file rather than a folder. Refuses a name that is good for neither.
 bool names_json_file(const Path& output) {
+  if (is_stream(output)) return true;
   std::error_code missing;
   const std::string extension = lower_case(output.extension().string());
   if (std::ranges::count(std::array{".csv", ".tsv", ".txt", ".html"}, extension) > 0 &&
@@ -27,7 +28,7 @@ bool names_json_file(const Path& output) {
         output, "it would no longer fit the other files of its result",
         "Write a whole new result with -o NEW_DIR, or correct this one with `tracta capsule view`");
   }
-  return extension == ".json" || is_other(status(output, missing));
+  return extension == ".json";
 }
 
 /// Where the one input is a result's folder, adds what was saved there for the zones that `options` leave
@@ -62,10 +63,14 @@ void run_capsule_barriers(Session& session) {
     session.outputs().protect(path);
     session.outputs().protect(path / capsule::kFramesFile);
   }
+  if (arguments.given("--video")) session.outputs().protect(arguments.text("--video"));
   const Path output = arguments.text("-o");
   const bool writes_folder = arguments.given("-o") && !names_json_file(output);
   std::optional<capsule::ExamFiles> folder;
-  if (writes_folder) folder.emplace(session.outputs(), output);
+  if (writes_folder) {
+    session.outputs().claim_folder(output);
+    folder.emplace(session.outputs(), output);
+  }
   OutputFile* const file =
       arguments.given("-o") && !writes_folder ? &session.outputs().create(output) : nullptr;
 
@@ -78,13 +83,11 @@ void run_capsule_barriers(Session& session) {
       session.timed("barriers", [&] { return find_barriers(exam.table.zones, exam.table.times, options); });
   if (video) capsule::check_exam_is_of(*video, exam, segments, paths.front());
   tell_of_segments(session, exam, segments);
-  if (arguments.given("-o")) {
-    capsule::keep_lost_corrections(folder ? output / capsule::kSegmentsFile : output, options,
-                                   session.outputs(), session.execution());
-  }
   if (folder) {
+    capsule::keep_hand_work(output, options, session.outputs(), session.execution());
     session.timed("write", [&] { folder->write(exam, segments, video ? &*video : nullptr); });
   } else if (file != nullptr) {
+    capsule::keep_lost_corrections(output, options, session.outputs(), session.execution());
     file->write(segments_json(segments));
   } else if (!arguments.given("--json")) {
     // The summary for programs holds all of it.

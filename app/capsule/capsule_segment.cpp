@@ -32,7 +32,7 @@ void run_capsule_segment(Session& session) {
       session.timed("report", [&] { return writer.finish(session.warnings(), execution); });
   tell_of_frames(session, "Scored", summary);
   if (segments) {
-    capsule::keep_lost_corrections(folder / capsule::kSegmentsFile, options, session.outputs(), execution);
+    capsule::keep_hand_work(folder, options, session.outputs(), execution);
     tell_of_segments(session, writer.exam(), *segments);
   }
   session.say(segments ? fmt::format("Open {}.", (folder / capsule::kReportFile).string())

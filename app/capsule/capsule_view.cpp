@@ -3,6 +3,7 @@
 #include "app/cli/viewer_options.hpp"
 #include "app/commands.hpp"
 #include "app/picture/video_input.hpp"
+#include "base/core/result_folder.hpp"
 #include "capsule/io/capsule_model.hpp"
 #include "capsule/pipeline/exam_writer.hpp"
 #include "viewer/capsule/routes.hpp"
@@ -15,6 +16,11 @@ void run_capsule_view(Session& session) {
   const std::uint16_t port = port_of(arguments);
   const Path folder = arguments.text("DIR");
   const Path model_path = arguments.text("--model");
+  if (restore_folder(folder)) {
+    warn(session.execution(),
+         fmt::format("{}: a job was killed while it replaced this result, so the earlier one is back.",
+                     folder.string()));
+  }
   const bool has_result = viewer::Review::exists_in(folder);
   if (!has_result && model_path.empty()) {
     throw file_error(folder, "it holds no result",
@@ -33,6 +39,9 @@ void run_capsule_view(Session& session) {
   std::optional<capsule::ExamWriter> writer;
   viewer::Segmenter segmenter;
   if (!has_result) {
+    outputs.set_command(session.recorded_command());
+    for (const Path& input : {video.path(), model_path}) outputs.protect(input);
+    if (arguments.given("--timestamps")) outputs.protect(arguments.text("--timestamps"));
     capsule::CapsuleModelFile file = capsule::read_capsule_model(model_path, session.execution());
     writer.emplace(outputs, folder, video, capsule::ExamJob{model_path.filename().string(), file.checksum});
     segmenter = [&, model = std::move(file.model)](const std::vector<std::string>& warnings,
@@ -41,7 +50,7 @@ void run_capsule_view(Session& session) {
       capsule::score_video(
           video, writer->frames(), classifier, [&](auto batch) { writer->add(batch); }, execution);
       writer->finish(warnings, execution);
-      outputs.commit();
+      outputs.commit(execution);
       writer.reset();
     };
   }

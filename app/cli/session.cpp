@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <utility>
 
+#include "base/core/result_record.hpp"
 #include "base/core/threads.hpp"
 #include "base/device/placement.hpp"
 #include "base/device/registry.hpp"
@@ -40,6 +42,9 @@ Session::Session(Invocation invocation, const std::atomic<bool>& interrupted)
       console_(!arguments().given("--quiet")),
       outputs_(arguments().given("--force")),
       summary_{{"command", invocation_.command->name}, {"version", TRACTA_VERSION}} {
+  outputs_.set_command(recorded_command());
+  outputs_.protect_standard_input();
+  if (arguments().given("--json")) outputs_.claim_standard_output("--json");
   execution_.device = arguments().text("--device");
   if (arguments().given("--threads")) {
     execution_.threads = static_cast<unsigned>(arguments().integer("--threads", 1, kMaxThreads));
@@ -64,10 +69,25 @@ std::string Session::command_line() const {
   return line;
 }
 
-void Session::claim_standard_output() const {
-  if (arguments().given("--json")) {
-    throw UsageError("--json and the result would both go to standard output. Send the result to a file.");
+std::string Session::recorded_command() const {
+  constexpr std::array<std::string_view, 3> kIdleFlags{"--force", "--quiet", "--json"};
+  constexpr std::array<std::string_view, 3> kIdleOptions{"-o", "--output", "--threads"};
+  std::string line = "tracta";
+  std::string_view before;
+  for (const std::string& word : invocation_.words) {
+    // As in --mask=FILE and -oDIR.
+    const std::size_t name_end = word.starts_with("--")   ? std::min(word.find('='), word.size())
+                                 : word.starts_with("-o") ? 2
+                                                          : 0;
+    const std::string_view name = std::string_view(word).substr(0, name_end);
+    const std::string_view option = name.empty() ? before : name;
+    before = name == word ? name : "";
+    if (std::ranges::count(kIdleOptions, option) > 0 || std::ranges::count(kIdleFlags, name) > 0) continue;
+    const std::string value = word.substr(name.empty() ? 0 : std::min(name_end + 1, word.size()));
+    const std::string shown = option == "--shard" ? value : last_part(value).string();
+    line += " " + shell_word(word.substr(0, word.size() - value.size()) + shown);
   }
+  return line;
 }
 
 Session::StageTimer::StageTimer(Session& session, std::string_view stage)
@@ -104,7 +124,7 @@ void Session::tell_what_the_cpu_did() {
 void Session::finish() {
   if (std::exchange(finished_, true)) return;
   throw_if_cancelled(execution_);
-  outputs_.commit();
+  outputs_.commit(execution_);
   tell_what_the_cpu_did();
   if (arguments().given("--json")) {
     summary_["threads"] = thread_count(execution_);

@@ -29,6 +29,9 @@ class Session {
   Outputs& outputs() { return outputs_; }
   /// As it could be pasted into a shell.
   std::string command_line() const;
+  /// The same without its output, without the options that change no result, and with only the last part of
+  /// each path, since a folder may be named after a patient.
+  std::string recorded_command() const;
 
   /// What `--json` prints.
   Json& summary() { return summary_; }
@@ -37,7 +40,7 @@ class Session {
   const std::vector<std::string>& warnings() const { return warnings_; }
 
   /// For a command whose result goes to standard output. Throws UsageError beside `--json`.
-  void claim_standard_output() const;
+  void claim_standard_output() { outputs_.claim_standard_output("the result"); }
 
   /// Runs `work`, adds its time to the stage of this name, and returns its result.
   template <class Work>

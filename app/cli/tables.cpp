@@ -1,24 +1,52 @@
 #include "app/cli/tables.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <iterator>
 #include <utility>
 
+#include "base/core/input_watch.hpp"
 #include "base/core/text.hpp"
 #include "base/io/csv.hpp"
 
 namespace tracta::app {
+namespace {
+
+constexpr std::size_t kTableBytesInMemory = std::size_t{1} << 20;
+
+Error held_back_error() {
+  return Error{
+      fmt::format("cannot keep the table in the temporary folder until it is whole: {}. Set TMPDIR to "
+                  "another folder, or name a file with -o.",
+                  std::generic_category().message(errno))};
+}
+
+std::fstream open_nameless_file() {
+  std::error_code error;
+  std::string name = std::filesystem::temp_directory_path(error) / "tracta-XXXXXX";
+  const int descriptor = error ? -1 : mkstemp(name.data());
+  if (descriptor < 0) throw held_back_error();
+  std::fstream file(name, std::ios::in | std::ios::out | std::ios::binary);
+  unlink(name.c_str());
+  close(descriptor);
+  return file;
+}
+
+}  // namespace
 
 Parameter table_parameter() { return {"-o", "OUT.csv", "The table to write (default: standard output)"}; }
 
 OutputFile* create_table_file(Session& session) {
-  if (!session.arguments().given("-o")) {
+  const Path path = session.arguments().text("-o");
+  if (!session.arguments().given("-o") || is_standard_output(path)) {
     session.claim_standard_output();
     return nullptr;
   }
-  const Path path = session.arguments().text("-o");
   constexpr std::array<std::string_view, 4> kOtherFormats{".png", ".tsv", ".xlsx", ".json"};
   if (std::ranges::count(kOtherFormats, lower_case(path.extension().string())) > 0)
     throw UsageError(fmt::format("{}: the table is written as CSV. End its name in .csv.", path.string()));
@@ -26,14 +54,27 @@ OutputFile* create_table_file(Session& session) {
 }
 
 void check_png_name(const Path& path) {
-  if (lower_case(path.extension().string()) != ".png")
+  if (lower_case(path.extension().string()) != ".png" && !is_standard_output(path))
     throw UsageError(fmt::format("{}: a picture is written as PNG. End its name in .png.", path.string()));
 }
 
 Table::Table(Session& session) : session_(session), file_(create_table_file(session)) {}
 
 void Table::add_row(const std::vector<std::string>& cells) {
-  text_ += fmt::format("{}\n", fmt::join(cells, ","));
+  fmt::format_to(std::back_inserter(text_), "{}\n", fmt::join(cells, ","));
+  if (text_.size() >= kTableBytesInMemory) store_rows();
+}
+
+void Table::put(std::string_view text) { file_ != nullptr ? file_->write(text) : print(text); }
+
+void Table::store_rows() {
+  if (file_ != nullptr && !file_->is_direct()) {
+    file_->write(text_);
+  } else {
+    if (!held_back_.is_open()) held_back_ = open_nameless_file();
+    if (!held_back_.write(text_.data(), std::ssize(text_)).flush()) throw held_back_error();
+  }
+  text_.clear();
 }
 
 std::string Table::name_cell(std::string_view name) {
@@ -48,9 +89,15 @@ std::string Table::name_cell(std::string_view name) {
 }
 
 void Table::finish() {
-  if (file_ == nullptr) return print(text_);
-  file_->write(text_);
-  session_.say(fmt::format("Wrote {}.", file_->destination().string()));
+  check_watched_inputs();
+  if (held_back_.is_open()) {
+    std::string piece(kTableBytesInMemory, '\0');
+    for (held_back_.seekg(0); held_back_.read(piece.data(), std::ssize(piece)).gcount() > 0;)
+      put({piece.data(), static_cast<std::size_t>(held_back_.gcount())});
+    if (held_back_.bad()) throw held_back_error();
+  }
+  put(text_);
+  if (file_ != nullptr) session_.say(fmt::format("Wrote {}.", file_->destination().string()));
 }
 
 OutputFile* create_plot(Session& session) {

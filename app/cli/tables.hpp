@@ -1,6 +1,7 @@
 // What the commands that print a table share.
 #pragma once
 
+#include <fstream>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,10 +16,10 @@ Parameter table_parameter();
 /// The file that -o names, or null for standard output. Throws UsageError for another format's name.
 OutputFile* create_table_file(Session& session);
 
-/// Throws UsageError unless it ends in .png.
+/// Throws UsageError unless it ends in .png or is standard output.
 void check_png_name(const Path& path);
 
-/// A CSV table for the file that -o names, or else for standard output.
+/// A CSV table for the file that -o names, or else for standard output. Its memory does not grow with it.
 class Table {
  public:
   /// Make it before the long work, so that an output that cannot be written is refused at once.
@@ -28,13 +29,19 @@ class Table {
   void add_row(const std::vector<std::string>& cells);
   /// A cell for a name that the user chose. Warns, once, of one that readers would take for a number.
   std::string name_cell(std::string_view name);
-  /// Writes it all, so a job that fails prints no part of a table.
+  /// Nothing is printed before this, so a job that fails prints no part of a table.
   void finish();
 
  private:
+  void put(std::string_view text);
+  void store_rows();
+
   Session& session_;
   OutputFile* file_;
+  /// The latest rows.
   std::string text_;
+  /// A nameless file of the earlier ones, where they may not yet go to their reader.
+  std::fstream held_back_;
   bool warned_ = false;
 };
 

@@ -8,6 +8,7 @@
 #include <thread>
 #include <vector>
 
+#include "base/core/input_watch.hpp"
 #include "base/core/threads.hpp"
 #include "base/device/placement.hpp"
 #include "tracta/error.hpp"
@@ -64,7 +65,8 @@ void run_job(const Execution& settings, const std::function<void(const Execution
     if (std::ranges::count(warnings, message) == 0) warnings.emplace_back(message);
   };
 
-  std::packaged_task<void(const Execution&)> task(work);
+  std::packaged_task<void(const Execution&)> task(
+      [&](const Execution& of_job) { watch_inputs([&] { work(of_job); }); });
   std::future<void> outcome = task.get_future();
   if (handles_signals()) {
     const nb::gil_scoped_release release;

@@ -18,7 +18,8 @@ namespace nb = nanobind;
 void bind_jobs(nb::module_& module);
 
 /// `work` runs on a thread of its own, and must touch no Python object. Meanwhile the caller's thread runs
-/// Python's signal handlers, and cancels the job if one raises. The job's warnings become Python's.
+/// Python's signal handlers, and cancels the job if one raises. The job's warnings become Python's, and
+/// it fails if a file changes while it has it open.
 void run_job(const Execution& settings, const std::function<void(const Execution&)>& work);
 
 /// The same for work that has a result.

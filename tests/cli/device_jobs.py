@@ -37,10 +37,10 @@ JOBS = {"fit": (FIT, "out"), "track": (TRACK, "out.tck"), "flow": (FLOW, "out.tc
 
 
 def run_job(tracta, job, device, prefix="", **settings):
-    """Returns the summary, and the bytes of every output."""
+    """Returns the summary, and the bytes of every output but the record, which names the device."""
     words, name = JOBS[job]
     output = tracta.folder / (prefix + name)
     summary = tracta.json(*words, "-o", output, "--force", "--device", device, env=environment(**settings))
     return summary, [
-        file.read_bytes() for file in (sorted(output.iterdir()) if output.is_dir() else [output])
+        file.read_bytes() for file in (sorted(output.glob("*.nii")) if output.is_dir() else [output])
     ]

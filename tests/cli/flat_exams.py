@@ -46,4 +46,5 @@ def column_of(folder, name):
 
 
 def files_of(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    """But for the record, which names the command."""
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.name != "tracta.json"}

@@ -53,6 +53,6 @@ def test_a_killed_job_is_made_up_for_and_the_result_is_the_local_one(tracta, tmp
     assert of_every_job("%T") == ["CANCELLED"] + ["COMPLETED"] * 9
     local, cluster = results_in(tmp_path / "local"), results_in(tmp_path / "cluster")
     assert local.keys() == cluster.keys() and len(local) > 30
-    # A report holds its run's command line and times.
-    for name in (name for name in local if name.suffix != ".html"):
+    # A report holds its run's command line and times, and the record beside it its checksum.
+    for name in (name for name in local if name.suffix != ".html" and name.name != "tracta.json"):
         assert cluster[name].read_bytes() == local[name].read_bytes(), name

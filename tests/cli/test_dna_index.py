@@ -41,11 +41,8 @@ def rewrite(path):
         file.write(path.read_bytes())
 
 
-@pytest.mark.parametrize(
-    ("change", "cause"),
-    [(rewrite, "ref.idx: the index was changed"), (lambda path: os.truncate(path, 0), "cut short")],
-)
-def test_an_index_that_changes_during_a_search_gives_an_error_and_no_output(tracta, tmp_path, change, cause):
+@pytest.mark.parametrize("change", [rewrite, lambda path: os.truncate(path, 0)])
+def test_an_index_that_changes_during_a_search_gives_an_error_and_no_output(tracta, tmp_path, change):
     bases = random_bases(50_000, 1)
     index_of(tracta, {"a": bases})
     os.utime(tmp_path / "ref.idx", (0, 0))
@@ -57,8 +54,8 @@ def test_an_index_that_changes_during_a_search_gives_an_error_and_no_output(trac
             change(tmp_path / "ref.idx")
             reads.write(fasta({"r": bases[100:150]}))
         message = search.communicate(timeout=60)[1]
-    assert (search.returncode, message.count(cause)) == (1, 1), message
-    assert not (tmp_path / "hits.sam").exists()
+    assert (search.returncode, message.count("was changed")) == (1, 1), message
+    assert not list(tmp_path.glob("*hits.sam*"))
 
 
 @needs_mock

@@ -46,9 +46,9 @@ def test_run_equals_fit_then_track_on_any_number_of_threads(tracta, tmp_path, da
     summary = tracta.json("dti", "run", scan, "-o", "run", "--seeds", 3000, "--threads", 1)
     tracta("dti", "fit", scan, "-o", "fit", "--threads", 5)
     assert sorted(path.name for path in (tmp_path / "fit").iterdir()) == sorted(
-        f"{name}.nii.gz" for name in DEFAULT_MAPS
+        ["tracta.json", *(f"{name}.nii.gz" for name in DEFAULT_MAPS)]
     )
-    for path in (tmp_path / "fit").iterdir():
+    for path in (tmp_path / "fit").glob("*.nii.gz"):
         assert path.read_bytes() == (tmp_path / "run" / path.name).read_bytes()
         assert not load(path)[load(tmp_path / "fit/mask.nii.gz") == 0].any()
     tracta("dti", "track", scan, "-o", "t.tck", "--seeds", 3000, "--threads", 3)

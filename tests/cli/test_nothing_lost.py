@@ -87,13 +87,10 @@ def test_a_signal_in_mid_write(tracta, tmp_path, number):
     assert contents(tmp_path / "out", "[!.]*" if number == signal.SIGKILL else "*") == before
 
 
-def test_force_keeps_permissions_and_names_the_maps_that_it_leaves(tracta, tmp_path):
+def test_force_keeps_permissions(tracta, tmp_path):
     (tmp_path / "out/fa.nii").chmod(0o600)
     assert tracta.json(*FIT, "--force")["warnings"] == []
     assert (tmp_path / "out/fa.nii").stat().st_mode & 0o777 == 0o600
-    assert (
-        "does not replace: fa.nii, md.nii, tensor.nii." in tracta("dti", "fit", "dwi.nii", "-o", "out").stderr
-    )
 
 
 def test_an_output_that_names_an_input(tracta, tmp_path):

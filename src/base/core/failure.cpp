@@ -21,6 +21,8 @@ std::string_view cure_for(int error_number) {
       return "Change the permissions, or use another folder";
     case EISDIR:
       return "Name a file, not a folder";
+    case EIO:
+      return "Check the disk and its connection";
     case ENOMEM:
       return "Raise the limit on memory, or use a larger machine";
     default:

@@ -1,74 +1,62 @@
-// Output files that appear whole or not at all.
+// Outputs that appear whole or not at all. docs/outputs.md says what users can rely on.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <list>
-#include <span>
-#include <string_view>
+#include <functional>
+#include <memory>
+#include <string>
 #include <vector>
 
-#include "base/core/failure.hpp"
+#include "base/core/output_file.hpp"
+#include "tracta/execution.hpp"
 
 namespace tracta {
-
-/// A file being written under a hidden name beside its destination. A device or a pipe has nothing
-/// to replace, and is written directly. Writes are not buffered, so make them large.
-class OutputFile {
- public:
-  explicit OutputFile(Path destination);
-  /// Removes the file unless it was published.
-  ~OutputFile();
-  OutputFile(const OutputFile&) = delete;
-  OutputFile& operator=(const OutputFile&) = delete;
-
-  void write(std::span<const std::byte> bytes);
-  void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
-  /// Replaces bytes already written, such as a count in a header.
-  void write_at(std::uint64_t offset, std::span<const std::byte> bytes);
-
-  std::uint64_t size() const { return size_; }
-  const Path& destination() const { return destination_; }
-
- private:
-  friend class Outputs;
-  void close();
-  void publish();
-
-  Path destination_;
-  Path temporary_;
-  int descriptor_ = -1;
-  std::uint64_t size_ = 0;
-};
 
 /// All the outputs of one job. None takes its name until all are complete.
 class Outputs {
  public:
-  explicit Outputs(bool replace_existing) : replace_existing_(replace_existing) {}
+  explicit Outputs(bool replace_existing);
   /// Without a commit, removes every file and folder that it made.
   ~Outputs();
   Outputs(const Outputs&) = delete;
   Outputs& operator=(const Outputs&) = delete;
 
-  /// Names a file that the job reads, which no output may replace.
+  /// What a folder's record gives as the command or call. It should name no folder, which may be a patient's.
+  void set_command(std::string command);
+
+  /// Names a file or a folder that the job reads, which no output may replace and a record lists. `-` is
+  /// standard input. Throws if it lies among results that a killed job has left half replaced.
   void protect(const Path& input);
+  /// The same for the file that standard input may come from, which is listed nowhere.
+  void protect_standard_input();
+
+  /// Standard output takes one thing only, so a second claim throws UsageError. `use` names that thing.
+  void claim_standard_output(std::string use);
+
+  /// Makes the folder, and keeps every other job from holding it until the commit. A job holds one at most,
+  /// before it creates a file there. The folder's record stays as it is, so this suits a correction.
+  void hold_folder(const Path& folder);
+
+  /// Holds the folder for a new run, which gets a record and takes the place of the earlier run's results.
+  /// Where the folder has no record, `find_results` names the files in it that look like an earlier run's.
+  /// Those that are not replaced get another name, since nothing proves that they are Tracta's.
+  void claim_folder(const Path& folder, const std::function<std::vector<std::string>()>& find_results = {});
 
   /// Makes the file and any folders above it. Call it before the long work, so that an existing
   /// output or a read-only folder is refused at once.
   OutputFile& create(const Path& destination);
+  /// For a copy of the user's own work. It stays out of the record, so no later run removes it.
+  OutputFile& create_unrecorded(const Path& destination);
 
-  void commit();
+  /// Gives all the files their names, or throws and changes none. It refuses results that were made from an
+  /// input that has changed. `execution` is warned of earlier files that stay.
+  void commit(const Execution& execution = {});
 
+  /// Of the files that were created, and so not of the record.
   std::vector<Path> destinations() const;
 
  private:
-  void refuse_if_taken(const Path& destination) const;
-  void make_folder(const Path& folder);
-
-  bool replace_existing_;
-  std::vector<Path> inputs_;
-  std::vector<Path> new_folders_;
-  std::list<OutputFile> files_;
+  class State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace tracta

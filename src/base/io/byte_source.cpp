@@ -1,13 +1,14 @@
 #include "base/io/byte_source.hpp"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <vector>
+
+#include "base/core/input_watch.hpp"
 
 namespace tracta {
 namespace {
@@ -19,8 +20,12 @@ class FileSource final : public ByteSource {
   explicit FileSource(const Path& path)
       : ByteSource(path), descriptor_(::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
     if (descriptor_ < 0) throw system_error(path, "open it", errno);
+    watch_ = watch_open_input(path, descriptor_);
   }
-  ~FileSource() override { ::close(descriptor_); }
+  ~FileSource() override {
+    watch_.reset();
+    ::close(descriptor_);
+  }
 
   std::size_t read(std::span<std::byte> bytes) override {
     std::size_t filled = 0;
@@ -38,6 +43,7 @@ class FileSource final : public ByteSource {
 
  private:
   int descriptor_;
+  std::shared_ptr<const void> watch_;
 };
 
 }  // namespace
@@ -82,24 +88,15 @@ std::uint64_t file_bytes(const Path& path) {
 }
 
 std::shared_ptr<const std::byte> map_file(const Path& path) {
-  const std::size_t bytes = file_bytes(path);
-  const FileSource file(path);
-  void* const start = mmap(nullptr, bytes, PROT_READ, MAP_PRIVATE, file.descriptor(), 0);
-  if (start == MAP_FAILED) throw system_error(path, "map it into memory", errno);
-  return {static_cast<const std::byte*>(start), [start, bytes](const std::byte*) { munmap(start, bytes); }};
+  file_bytes(path);
+  return map_input(path);
 }
 
 WriteWatch::WriteWatch(const Path& path) {
   if (stat(path.c_str(), &first_) != 0) throw system_error(path, "open it", errno);
-  path_ = absolute(path);
+  note_input(path, first_);
 }
 
-bool WriteWatch::was_written() const {
-  struct stat now{};
-  if (stat(path_.c_str(), &now) != 0 || now.st_dev != first_.st_dev || now.st_ino != first_.st_ino)
-    return false;
-  return now.st_size != first_.st_size || now.st_mtim.tv_sec != first_.st_mtim.tv_sec ||
-         now.st_mtim.tv_nsec != first_.st_mtim.tv_nsec;
-}
+bool WriteWatch::was_written() const { return has_mapped_input_changed(first_); }
 
 }  // namespace tracta

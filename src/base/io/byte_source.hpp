@@ -41,10 +41,11 @@ std::unique_ptr<ByteSource> open_file(const Path& path, std::uint64_t offset = 0
 /// Refuses whatever is not a regular file.
 std::uint64_t file_bytes(const Path& path);
 
-/// The whole file, read-only, for as long as a copy of the pointer lives.
+/// The whole file, read-only, for as long as a copy of the pointer lives. base/core/input_watch.hpp says
+/// how a job learns that it has changed.
 std::shared_ptr<const std::byte> map_file(const Path& path);
 
-/// A mapping shows whatever is later written into its file. This tells when that has happened.
+/// Tells when a file has changed under a mapping that serves many jobs. Make it just before the mapping.
 class WriteWatch {
  public:
   explicit WriteWatch(const Path& path);
@@ -53,7 +54,6 @@ class WriteWatch {
   bool was_written() const;
 
  private:
-  Path path_;
   struct stat first_{};
 };
 

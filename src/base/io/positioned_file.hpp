@@ -8,7 +8,7 @@
 #include <span>
 #include <string>
 
-#include "base/core/failure.hpp"
+#include "base/core/input_watch.hpp"
 
 namespace tracta {
 
@@ -19,8 +19,12 @@ class PositionedFile {
       : path_(std::move(path)), descriptor_(::open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
     if (descriptor_ < 0) throw system_error(path_, "open it", errno);
     size_ = static_cast<std::uint64_t>(std::max<off_t>(lseek(descriptor_, 0, SEEK_END), 0));
+    watch_ = watch_open_input(path_, descriptor_);
   }
-  ~PositionedFile() { ::close(descriptor_); }
+  ~PositionedFile() {
+    watch_.reset();
+    ::close(descriptor_);
+  }
   PositionedFile(const PositionedFile&) = delete;
   PositionedFile& operator=(const PositionedFile&) = delete;
 
@@ -52,6 +56,7 @@ class PositionedFile {
   Path path_;
   int descriptor_;
   std::uint64_t size_ = 0;
+  std::shared_ptr<const void> watch_;
 };
 
 }  // namespace tracta

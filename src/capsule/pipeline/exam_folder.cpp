@@ -6,11 +6,20 @@
 
 #include "base/core/limits.hpp"
 #include "base/core/progress.hpp"
+#include "base/core/result_record.hpp"
 #include "base/io/byte_source.hpp"
 #include "capsule/barriers/barriers.hpp"
 #include "capsule/report/exam_report.hpp"
 
 namespace tracta::capsule {
+namespace {
+
+OutputFile& create_first_file(Outputs& outputs, const Path& folder) {
+  outputs.hold_folder(folder);
+  return outputs.create(folder / kFramesFile);
+}
+
+}  // namespace
 
 Segments read_saved_segments(const Path& folder, const Exam& exam, const Execution& execution) {
   const Path path = folder / kSegmentsFile;
@@ -36,8 +45,8 @@ Segments read_saved_segments(const Path& folder, const Exam& exam, const Executi
 Path keep_copy_of(const Path& file, Outputs& outputs) {
   for (int number = 1;; ++number) {
     Path name = Path(file).replace_extension(fmt::format(".edited-{}{}", number, file.extension().string()));
-    if (std::error_code missing; exists(symlink_status(name, missing))) continue;
-    OutputFile& copy = outputs.create(name);
+    if (is_taken(name)) continue;
+    OutputFile& copy = outputs.create_unrecorded(name);
     const auto source = open_file(file);
     for (std::string piece; !(piece = source->read_text(std::size_t{1} << 20)).empty();) copy.write(piece);
     return name;
@@ -46,16 +55,29 @@ Path keep_copy_of(const Path& file, Outputs& outputs) {
 
 void keep_lost_corrections(const Path& file, const BarrierOptions& options, Outputs& outputs,
                            const Execution& execution) {
-  if (std::error_code missing; !is_regular_file(file, missing)) return;
+  if (std::error_code missing; is_stream(file) || !is_regular_file(file, missing)) return;
   const auto saved = options_in_segments_json(open_file(file)->read_text(kMaxHeaderBytes));
   const auto is_carried = [](const auto& old, const auto& now) { return !old || old == now; };
-  if (!saved || std::ranges::equal(saved->corrections, options.corrections, is_carried)) return;
-  warn(execution, fmt::format("{} had corrections that this result lacks. It is kept as {}.", file.string(),
-                              keep_copy_of(file, outputs).filename().string()));
+  // One that cannot be read may have been mistyped, with corrections in it.
+  const bool loses_some = saved ? !std::ranges::equal(saved->corrections, options.corrections, is_carried) ||
+                                      !std::ranges::equal(saved->ranges, options.ranges, is_carried)
+                                : file.filename() == kSegmentsFile;
+  if (!loses_some) return;
+  warn(execution, fmt::format("{} had ranges or corrections that this result lacks. It is kept as {}.",
+                              file.string(), keep_copy_of(file, outputs).filename().string()));
+}
+
+void keep_hand_work(const Path& folder, const BarrierOptions& options, Outputs& outputs,
+                    const Execution& execution) {
+  keep_lost_corrections(folder / kSegmentsFile, options, outputs, execution);
+  if (const Path table = folder / kFramesFile; was_edited(table)) {
+    warn(execution, fmt::format("{} was changed since its run. It is kept as {}.", table.string(),
+                                keep_copy_of(table, outputs).filename().string()));
+  }
 }
 
 ExamFiles::ExamFiles(Outputs& outputs, const Path& folder)
-    : frames_(outputs.create(folder / kFramesFile)),
+    : frames_(create_first_file(outputs, folder)),
       segments_(outputs.create(folder / kSegmentsFile)),
       report_(outputs.create(folder / kReportFile)),
       source_(outputs.create(folder / kSourceFile)) {}

@@ -23,14 +23,17 @@ ExamWriter::ExamWriter(Outputs& outputs, const Path& folder, const picture::Vide
     : state_(std::make_unique<State>(State{video, job.options, share_of(job.shard, video.frames())})) {
   if (job.shard.count == 1) {
     check_barrier_options(job.options, video.frames());
+    outputs.claim_folder(folder);
     state_->files.emplace(outputs, folder);
   } else {
     if (job.options != BarrierOptions{}) {
       throw UsageError("a shard has no barriers to confine or correct. Do that when the shards are joined.");
     }
+    outputs.hold_folder(folder);
     if (std::error_code missing; std::filesystem::exists(folder / kSegmentsFile, missing)) {
       throw file_error(folder, "it holds the result of a whole exam", "Give each shard a folder of its own");
     }
+    outputs.claim_folder(folder);
     state_->shard_frames = &outputs.create(folder / kFramesFile);
     state_->shard_source = &outputs.create(folder / kSourceFile);
   }

@@ -26,8 +26,9 @@ struct ExamJob {
 
 class ExamWriter {
  public:
-  /// Creates the files and checks the options, so make it before the long work. A whole run gets frames.csv,
-  /// segments.json, report.html and source.json; a shard only the first and the last, and takes no options.
+  /// Claims the folder, creates the files and checks the options, so make it before the long work. A whole
+  /// run gets frames.csv, segments.json, report.html and source.json; a shard only the first and the last,
+  /// and takes no options.
   ExamWriter(Outputs& outputs, const Path& folder, const picture::Video& video, ExamJob job);
   ~ExamWriter();
 

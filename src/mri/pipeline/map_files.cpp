@@ -22,22 +22,22 @@ Path map_path(const Path& folder, std::string_view name, std::string_view suffix
   return folder / fmt::format("{}.{}", name, suffix);
 }
 
-/// They would pass for this fit's.
-void warn_of_older_maps(const Outputs& outputs, const Path& folder, const Execution& execution) {
-  const std::vector<Path> written = outputs.destinations();
-  std::vector<std::string_view> names(kMapNames.begin(), kMapNames.end());
-  names.emplace_back("mask");
-  std::vector<std::string> older;
-  for (const std::string_view name : names) {
-    for (const std::string_view format : kMapFormats) {
-      const Path file = map_path(folder, name, format);
-      if (std::error_code missing; exists(file, missing) && std::ranges::count(written, file) == 0)
-        older.push_back(file.filename());
-    }
-  }
-  if (older.empty()) return;
-  warn(execution, fmt::format("{}: it also holds maps that this fit does not replace: {}.", folder.string(),
-                              fmt::join(older, ", ")));
+/// What would pass for this fit's in a folder without a record. A mask, fibres or a report are often the
+/// user's own, so they count only beside maps, and the fibres only beside the report of their run.
+std::vector<std::string> earlier_results_in(const Path& folder) {
+  std::vector<std::string> found;
+  const auto look_for = [&](const Path& file) {
+    if (is_taken(file)) found.push_back(file.filename());
+  };
+  const auto look_for_map = [&](std::string_view name) {
+    for (const std::string_view format : kMapFormats) look_for(map_path(folder, name, format));
+  };
+  std::ranges::for_each(kMapNames, look_for_map);
+  if (found.empty()) return found;
+  look_for_map("mask");
+  if (!is_taken(folder / "report.html")) return found;
+  for (const char* name : {"report.html", "tracks.tck", "fixed.bvec", "fixed.bval"}) look_for(folder / name);
+  return found;
 }
 
 }  // namespace
@@ -64,6 +64,7 @@ MapFiles::MapFiles(Outputs& outputs, const Path& folder, MapChoice choice, MapFo
         execution,
         "--tensor-layout has no effect on NRRD, whose tensor is always a 3D-symmetric-matrix in world axes.");
   }
+  outputs.claim_folder(folder, [&] { return earlier_results_in(folder); });
   for (const std::string& name : choice_.names)
     (name == "mask" ? mask_file_ : files_[map_named(name)]) =
         &outputs.create(map_path(folder, name, format_.suffix));
@@ -72,7 +73,6 @@ MapFiles::MapFiles(Outputs& outputs, const Path& folder, MapChoice choice, MapFo
 Summary MapFiles::write(const FitStep& step, const Job& job) {
   const Execution& execution = job.execution;
   const Grid& grid = step.scan.header.image.grid;
-  warn_of_older_maps(outputs_, folder_, execution);
   job.timed("write", [&] {
     // Packing uses every thread on one file. Plain files are written side by side, the tensor early.
     const std::vector<std::pair<Map, OutputFile*>> files(files_.rbegin(), files_.rend());

@@ -2,6 +2,12 @@
 
 #include <gtest/gtest.h>
 
+#include <random>
+#include <thread>
+
+#include "base/core/checksum.hpp"
+#include "base/core/input_watch.hpp"
+#include "base/core/result_record.hpp"
 #include "support/scratch.hpp"
 
 namespace tracta {
@@ -54,6 +60,68 @@ TEST(Outputs, NeverReplaceAnInputUnderAnyName) {
   Outputs output_first(true);
   output_first.create(scratch / "./input");
   EXPECT_THROW(output_first.protect(input), Error);
+}
+
+TEST(Outputs, RecordTheChecksumOfAFileThatWasPatchedAnywhere) {
+  std::mt19937 random(1);
+  const auto random_text = [&](std::size_t size) {
+    std::string text(size, '\0');
+    for (char& letter : text) letter = static_cast<char>(random());
+    return text;
+  };
+  for (int round = 0; round < 40; ++round) {
+    const Scratch scratch;
+    Outputs outputs(false);
+    outputs.claim_folder(scratch / "");
+    OutputFile& file = outputs.create(scratch / "a");
+    for (int step = 0; step < 4; ++step) {
+      file.write(random_text(1 + random() % 300));
+      const std::size_t offset = random() % file.size();
+      const std::string patch = random_text(random() % (file.size() - offset + 1));
+      file.write_at(offset, std::as_bytes(std::span(patch)));
+    }
+    outputs.commit();
+    const std::string whole = scratch.read("a");
+    EXPECT_EQ(read_record(scratch / kRecordFile)->files.at(0).crc32,
+              crc32_of(std::as_bytes(std::span(whole))));
+  }
+}
+
+TEST(Outputs, HoldAFolderAgainstTheSameProcessUntilTheCommit) {
+  const Scratch scratch;
+  Outputs first(true);
+  first.claim_folder(scratch / "out");
+  EXPECT_THROW(Outputs(true).claim_folder(scratch / "./out/"), Error);
+  first.commit();
+  EXPECT_NO_THROW(Outputs(true).claim_folder(scratch / "out"));
+}
+
+TEST(InputWatch, FailOnlyTheJobThatHadTheFileMappedWhenItChanged) {
+  const Scratch scratch;
+  const Path input = scratch.write("input", std::string(100'000, 'a'));
+  const auto cut_short = [&] {
+    const auto bytes = map_input(input);
+    resize_file(input, 10);
+    EXPECT_EQ(bytes.get()[99'999], std::byte{0});
+    std::thread([] { EXPECT_NO_THROW(watch_inputs([] {})); }).join();
+  };
+  EXPECT_THROW(watch_inputs(cut_short), Error);
+  const auto change_afterwards = [&] {
+    map_input(input);
+    resize_file(input, 5);
+  };
+  EXPECT_NO_THROW(watch_inputs(change_afterwards));
+}
+
+TEST(InputWatch, RefuseAFileThatHasChangedSinceItsHeaderWasRead) {
+  const Scratch scratch;
+  const Path input = scratch.write("input", "header and samples");
+  const auto job = [&] {
+    Outputs(false).protect(input);
+    scratch.write("input", "another");
+    map_input(input);
+  };
+  EXPECT_THROW(watch_inputs(job), Error);
 }
 
 }  // namespace

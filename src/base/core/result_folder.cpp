@@ -1,0 +1,133 @@
+#include "base/core/result_folder.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <utility>
+
+#include "base/core/output_file.hpp"
+
+namespace tracta {
+namespace {
+
+// A file, since NFS cannot lock a folder.
+constexpr std::string_view kLockFile = ".tracta-lock";
+constexpr std::string_view kJournalFile = ".tracta-journal";
+
+}  // namespace
+
+HeldFolder::HeldFolder(Path folder) : folder_(folder.empty() ? "." : std::move(folder)) {
+  try {
+    const bool is_locked = lock();
+    if (is_taken(folder_ / kJournalFile)) undo_commit();
+    if (is_locked) remove_scratch();
+  } catch (...) {
+    unlock();
+    throw;
+  }
+}
+
+HeldFolder::~HeldFolder() { unlock(); }
+
+/// Returns false on a file system without locks.
+bool HeldFolder::lock() {
+  const Path file = folder_ / kLockFile;
+  for (;;) {
+    lock_ = ::open(file.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    if (lock_ < 0) throw system_error(folder_, "write in this folder", errno);
+    if (flock(lock_, LOCK_EX | LOCK_NB) != 0) {
+      if (errno != EWOULDBLOCK) return false;
+      ::close(std::exchange(lock_, -1));
+      throw file_error(folder_, "another job is writing its results into this folder",
+                       "Wait for it to end, or choose another folder");
+    }
+    // The last holder may have removed the file between the two calls.
+    struct stat held{}, named{};
+    if (fstat(lock_, &held) != 0) throw system_error(file, "lock it", errno);
+    if (stat(file.c_str(), &named) == 0 && named.st_ino == held.st_ino) return true;
+    ::close(std::exchange(lock_, -1));
+  }
+}
+
+void HeldFolder::unlock() {
+  if (lock_ < 0) return;
+  ::unlink((folder_ / kLockFile).c_str());
+  ::close(std::exchange(lock_, -1));
+}
+
+void HeldFolder::begin_commit(const ResultRecord& journal, bool force_to_disk) const {
+  const Path file = folder_ / kJournalFile;
+  const std::string text = record_json(journal);
+  const int descriptor = ::open(file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (descriptor < 0) throw system_error(folder_, "write in this folder", errno);
+  errno = ENOSPC;  // A short write sets none.
+  const bool is_written = std::cmp_equal(::write(descriptor, text.data(), text.size()), text.size()) &&
+                          (!force_to_disk || fsync(descriptor) == 0 || errno == EINVAL);
+  const int cause = errno;
+  if (::close(descriptor) != 0 || !is_written)
+    throw system_error(folder_, "write in this folder", is_written ? errno : cause);
+  if (force_to_disk) sync_folder(folder_);
+}
+
+void HeldFolder::end_commit() const {
+  if (::unlink((folder_ / kJournalFile).c_str()) != 0 && errno != ENOENT)
+    throw system_error(folder_, "write in this folder", errno);
+}
+
+/// It may itself be cut off at any point, and run again.
+void HeldFolder::undo_commit() const {
+  // Nothing is renamed before the journal is whole.
+  const ResultRecord journal = read_record(folder_ / kJournalFile).value_or(ResultRecord{});
+  const auto place_of = [&](const RenamedFile& file) {
+    return link_target(folder_ / file.name).parent_path() / file.new_name;
+  };
+  // New files arrive only once all the old have left. Before that, one that looks new is an old one's twin.
+  if (std::ranges::all_of(journal.renamed, is_taken, place_of)) {
+    for (const RecordedFile& file : journal.files) {
+      if (is_as_recorded(folder_, file) && ::unlink((folder_ / file.name).c_str()) != 0)
+        throw system_error(folder_ / file.name, "remove it", errno);
+    }
+  }
+  for (const RenamedFile& file : journal.renamed) {
+    const Path name = folder_ / file.name;
+    const Path target = link_target(name);
+    // A link's target is outside the folder, so only a job's own hidden file may take its place.
+    const bool may_return =
+        target == name ? !is_taken(name) : file.new_name.starts_with(kResultFolderScratch);
+    if (!may_return || !is_taken(place_of(file))) continue;
+    if (std::rename(place_of(file).c_str(), target.c_str()) != 0)
+      throw system_error(name, "put the earlier file back", errno);
+    if (target != name) sync_folder(target.parent_path());
+  }
+  sync_folder(folder_);
+  end_commit();
+}
+
+void HeldFolder::remove_scratch() const {
+  std::error_code unreadable;
+  for (const auto& entry : std::filesystem::directory_iterator(folder_, unreadable)) {
+    if (entry.path().filename().native().starts_with(kResultFolderScratch)) ::unlink(entry.path().c_str());
+  }
+}
+
+bool restore_folder(const Path& folder) {
+  if (!is_taken(folder / kJournalFile)) return false;
+  const HeldFolder held(folder);
+  return true;
+}
+
+void sync_folder(const Path& folder) {
+  const Path named = folder.empty() ? "." : folder;
+  const int descriptor = ::open(named.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  const int cause = descriptor >= 0 && fsync(descriptor) == 0 ? 0 : errno;
+  if (descriptor >= 0) ::close(descriptor);
+  // A folder that may not be listed cannot be forced, and some file systems cannot force any.
+  if (cause != 0 && cause != EACCES && cause != EINVAL) throw system_error(named, "force it to disk", cause);
+}
+
+}  // namespace tracta

@@ -1,0 +1,82 @@
+#include "base/core/result_record.hpp"
+
+#include <algorithm>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "base/core/checksum.hpp"
+#include "base/core/limits.hpp"
+
+namespace tracta {
+namespace {
+
+using RecordJson = nlohmann::ordered_json;
+
+constexpr int kRecordFormat = 1;
+
+bool is_plain_name(const std::string& name) {
+  return !name.empty() && name != "." && name != ".." && name.find_first_of({'/', '\0'}) == std::string::npos;
+}
+
+}  // namespace
+
+Path last_part(const Path& path) { return (path.lexically_normal() / "").parent_path().filename(); }
+
+std::string record_json(const ResultRecord& record) {
+  RecordJson json{{"tracta_record", kRecordFormat},
+                  {"version", TRACTA_VERSION},
+                  {"command", record.command},
+                  {"inputs", RecordJson::array()},
+                  {"files", RecordJson::array()}};
+  for (const auto& [name, bytes] : record.inputs)
+    json["inputs"].push_back({{"name", name}, {"bytes", bytes ? RecordJson(*bytes) : RecordJson()}});
+  for (const auto& [name, bytes, crc32] : record.files)
+    json["files"].push_back({{"name", name}, {"bytes", bytes}, {"crc32", crc32}});
+  for (const auto& [name, new_name] : record.renamed)
+    json["renamed"].push_back({{"name", name}, {"new_name", new_name}});
+  return json.dump(2, ' ', false, RecordJson::error_handler_t::replace) + "\n";
+}
+
+std::optional<ResultRecord> read_record(const Path& file) {
+  // Whatever is no regular file has no size.
+  if (std::error_code error; file_size(file, error) > kMaxHeaderBytes || error) return std::nullopt;
+  ResultRecord record;
+  try {
+    // Unlike the ordered kind, this one copies nothing as it grows, so deep nesting cannot exhaust the stack.
+    nlohmann::json json = nlohmann::json::parse(std::ifstream(file));
+    if (json.at("tracta_record") != kRecordFormat) return std::nullopt;
+    for (const auto& entry : json.at("files"))
+      record.files.push_back({entry.at("name"), entry.at("bytes"), entry.at("crc32")});
+    for (const auto& entry : json["renamed"])
+      record.renamed.push_back({entry.at("name"), entry.at("new_name")});
+  } catch (const nlohmann::json::exception&) {
+    return std::nullopt;
+  }
+  const bool stays_inside = std::ranges::all_of(record.files, is_plain_name, &RecordedFile::name) &&
+                            std::ranges::all_of(record.renamed, is_plain_name, &RenamedFile::name) &&
+                            std::ranges::all_of(record.renamed, is_plain_name, &RenamedFile::new_name);
+  return stays_inside ? std::optional(std::move(record)) : std::nullopt;
+}
+
+bool is_as_recorded(const Path& folder, const RecordedFile& file) {
+  const Path path = folder / file.name;
+  std::error_code missing;
+  if (!is_regular_file(symlink_status(path, missing)) || file_size(path, missing) != file.bytes) return false;
+  std::ifstream stream(path, std::ios::binary);
+  std::vector<char> piece(std::size_t{256} << 10);
+  std::uint32_t crc32 = 0;
+  while (stream.read(piece.data(), std::ssize(piece)).gcount() > 0)
+    crc32 =
+        crc32_of(std::as_bytes(std::span(piece.data(), static_cast<std::size_t>(stream.gcount()))), crc32);
+  return stream.eof() && crc32 == file.crc32;
+}
+
+bool was_edited(const Path& file) {
+  const std::optional<ResultRecord> record = read_record(file.parent_path() / kRecordFile);
+  if (std::error_code missing; !record || !is_regular_file(file, missing)) return false;
+  return std::ranges::any_of(record->files, [&](const RecordedFile& listed) {
+    return listed.name == file.filename() && !is_as_recorded(file.parent_path(), listed);
+  });
+}
+
+}  // namespace tracta

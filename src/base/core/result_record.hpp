@@ -1,0 +1,58 @@
+// The record in a folder of results: what made them, and which files they are. docs/outputs.md has its
+// format.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/core/failure.hpp"
+
+namespace tracta {
+
+inline constexpr std::string_view kRecordFile = "tracta.json";
+
+struct RecordedInput {
+  std::string name;
+  /// Empty for a folder or a pipe.
+  std::optional<std::uint64_t> bytes;
+};
+
+struct RecordedFile {
+  std::string name;
+  std::uint64_t bytes = 0;
+  std::uint32_t crc32 = 0;
+};
+
+/// A file that leaves its name during a commit. For a link, `new_name` is beside its target.
+struct RenamedFile {
+  std::string name;
+  std::string new_name;
+};
+
+struct ResultRecord {
+  std::string command;
+  std::vector<RecordedInput> inputs;
+  std::vector<RecordedFile> files;
+  /// Only the journal of a commit has these.
+  std::vector<RenamedFile> renamed;
+};
+
+/// All that a record says of a path: the file's or the folder's own name.
+Path last_part(const Path& path);
+
+std::string record_json(const ResultRecord& record);
+
+/// Its files and renames. Empty if there is no such file, if it is no record, or if any of its names would
+/// lead out of the folder.
+std::optional<ResultRecord> read_record(const Path& file);
+
+/// Whether the folder holds just those bytes under that name, and not through a link.
+bool is_as_recorded(const Path& folder, const RecordedFile& file);
+
+/// Whether the record beside a file lists it with other bytes than it has now.
+bool was_edited(const Path& file);
+
+}  // namespace tracta
