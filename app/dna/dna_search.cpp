@@ -60,8 +60,7 @@ void tell_of_search(Session& session, const dna::SearchSummary& summary) {
 void run_dna_search(Session& session) {
   const dna::SearchJob job = search_job_of(session.arguments());
   dna::check_search_job(job);
-  if (dna::is_standard_output(job.output) || dna::is_standard_output(job.unmapped))
-    session.claim_standard_output();
+  if (is_standard_output(job.output) || is_standard_output(job.unmapped)) session.claim_standard_output();
   tell_of_search(session, session.timed("search", [&] {
     return dna::search_file(dna::MappedIndex(session.arguments().text("INDEX")), job, session.outputs(),
                             session.execution());

@@ -36,10 +36,6 @@ void check_extension(const Path& output, std::string_view content, std::string_v
 
 bool has_gzip_extension(const Path& path) { return lower_case(path.extension().string()) == ".gz"; }
 
-bool is_standard_output(const Path& path) {
-  return path == "-" || path == "/dev/stdout" || path == "/dev/fd/1";
-}
-
 void check_reads_extension(const Path& output, std::optional<SequenceFormat> format) {
   if (!format)
     return check_extension(output, "reads", fmt::format("{} {}", kFastqExtensions, kFastaExtensions));
@@ -60,8 +56,7 @@ HitFormat hit_format_of(const Path& output, bool counts) {
   if (extension == ".bam") return HitFormat::bam;
   if (extension == ".bed") return HitFormat::bed;
   if (extension == ".tsv") return HitFormat::tsv;
-  if (std::error_code missing; is_standard_output(output) || std::filesystem::is_other(output, missing))
-    return HitFormat::sam;
+  if (is_stream(output)) return HitFormat::sam;
   throw UsageError(fmt::format("{}: its extension names no format for hits. Use .sam, .bam, .bed or .tsv.",
                                output.string()));
 }

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "base/core/failure.hpp"
+#include "base/core/output_file.hpp"
 #include "dna/io/bgzf.hpp"
 #include "dna/io/hit_formats.hpp"
 #include "dna/io/text_buffer.hpp"
@@ -15,9 +15,6 @@
 namespace tracta::dna {
 
 bool has_gzip_extension(const Path& path);
-
-/// `-`, or one of its names under /dev.
-bool is_standard_output(const Path& path);
 
 /// By the extension, before any `.gz`. Standard output, a pipe or a device takes SAM. Throws UsageError for
 /// an extension that is not known, or that would mislead about counts.

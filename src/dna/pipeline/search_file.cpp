@@ -81,7 +81,7 @@ SearchSummary run_search_job(const DnaIndex& index, const Path& index_file, cons
                              Outputs& outputs, const Execution& execution) {
   const HitFormat format = hit_format_of(job.output, job.options.count_only);
   outputs.protect(index_file);
-  outputs.protect(job.reads == "-" ? "/dev/stdin" : job.reads);
+  outputs.protect(job.reads);
   TextSink hits = sink_of(job, outputs, job.output, format == HitFormat::bam);
   TextSink unmapped = sink_of(job, outputs, job.unmapped, false);
   const HitSource source{index_file, index.contigs(), std::bind_front(&DnaIndex::read_bases, &index),
