@@ -22,6 +22,11 @@ def write_sheet(path, rows):
         csv.writer(file).writerows(rows)
 
 
+def rows_of(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
 def write_scan(folder, diffusivity):
     folder.mkdir()
     return save_scan(folder, samples=signals(*table(), np.diag([diffusivity, 3e-4, 3e-4]), (8, 6, 4)))

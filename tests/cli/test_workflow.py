@@ -1,6 +1,5 @@
 """The Snakemake workflow, run on this machine."""
 
-import csv
 import json
 import os
 import subprocess
@@ -8,15 +7,10 @@ import sys
 
 import pytest
 from conftest import ROOT
-from studies import AWKWARD, results_in, run_workflow, write_study
+from studies import AWKWARD, results_in, rows_of, run_workflow, write_study
 
 sys.path.insert(0, str(ROOT / "workflow/lib"))
 pytestmark = pytest.mark.release_only
-
-
-def rows_of(path):
-    with path.open(newline="", encoding="utf-8") as file:
-        return list(csv.DictReader(file))
 
 
 def mean_ad(path):
@@ -62,6 +56,7 @@ def test_a_bad_subject_fails_alone_and_a_rerun_does_only_what_is_missing(tracta,
 def test_old_results_never_pass_for_new_ones_and_corrections_are_kept(tracta, tmp_path):
     settings = [setting for setting in write_study(tracta) if not setting.startswith("scans=")]
     run_workflow(tmp_path, settings)
+    hits = (tmp_path / "results/reads/s1/hits.bam").read_bytes()
     [exam] = (tmp_path / "results/exams").iterdir()
     tracta("capsule", "barriers", exam, "--set", "colon=33", "-o", "corrected")
     (tmp_path / "corrected/segments.json").rename(exam / "segments.json")
@@ -75,9 +70,12 @@ def test_old_results_never_pass_for_new_ones_and_corrections_are_kept(tracta, tm
         run_workflow(tmp_path, [*settings, "scans=scans.csv"], status=1)
         causes = {row["name"]: row["cause"] for row in rows_of(tmp_path / "results/failed.csv")}
         assert causes.keys() == {"absent", "s1"} and "DWI" in causes["absent"] and "FASTA" in causes["s1"]
-    assert not (tmp_path / "results/reads/s1/hits.bam").exists()
+    assert (tmp_path / "results/reads/s1/hits.bam").read_bytes() == hits
     assert json.loads((exam / "segments.json").read_text())["unscored_frames"] == 1
     assert json.loads((exam / "segments.edited-1.json").read_text())["first_frame"]["colon"] == 33
+    verdicts = {row["name"]: row for row in rows_of(tmp_path / "results/verdicts.csv")}
+    assert [row["verdict"] for row in verdicts.values()] == ["failed", "done", "failed"]
+    assert "kept as segments.edited-1.json" in verdicts["first exam"]["warnings"]
 
 
 @pytest.fixture

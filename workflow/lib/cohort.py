@@ -1,16 +1,19 @@
-"""One run's settings, its targets, and the tables that join its subjects."""
+"""One run's settings, its targets, and what became of each subject.
 
-import csv
-import itertools
-import json
+Snakemake removes a job's outputs before the job starts, and again if it fails. So no result is a rule's
+output. Each job replaces its own results, whole or not at all, and its output is a hidden mark beside them.
+"""
+
 import os
+import re
 import shlex
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from outcomes import Outcome, print_closing_count, read_summary, write_tables
 from sheets import Row, Sheet
 from snakemake.exceptions import WorkflowError
 from stamps import stamp
@@ -31,18 +34,14 @@ DEFAULTS: dict[str, Any] = {
     "search_options": "",
 }
 MAX_SHARDS = 1000
-
-
-def as_text(cell: str) -> str:
-    """So that a spreadsheet does not run it as a formula."""
-    return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell
-
-
-def _may_be_corrected(segments: Path) -> bool:
-    try:
-        return any(json.loads(segments.read_bytes())["corrected"].values())
-    except (ValueError, KeyError):
-        return True
+# The mark in a subject's folder. That of a scan or an exam holds its command's summary.
+DONE = ".done"
+# In a subject's folder. Without one of them, its job runs again.
+RESULTS = {
+    "scans": ("dti/report.html", "stats.csv"),
+    "exams": ("segments.json", "frames.csv", "report.html", "source.json"),
+    "reads": ("hits.bam",),
+}
 
 
 class Cohort:
@@ -114,6 +113,15 @@ class Cohort:
     def index(self) -> Path:
         return self._path("index") or self.out / "reference.index"
 
+    def index_input(self) -> Path:
+        """What a search waits for."""
+        return self._path("index") or self.out / ".reference.done"
+
+    def search_megabytes(self, wildcards: Any, input: Any) -> int:
+        # Snakemake asks again later only if it is a job's own input that is missing.
+        Path(input[0]).stat()
+        return 2000 + self.index().stat().st_size // 2**20
+
     def index_megabytes(self, wildcards: Any, input: Any) -> int:
         """Seven bytes a base, up to what a human genome needs. gzip packs about four bases in a byte."""
         reference = Path(input[0])
@@ -124,56 +132,66 @@ class Cohort:
         count = self._settings["shards"]
         return [self.out / pattern.replace("{shard}", f"{shard}-of-{count}") for shard in range(1, count + 1)]
 
-    def _results(self) -> Iterator[tuple[str, Row, Path]]:
-        for kind, name in (("scans", "stats.csv"), ("exams", "segments.json"), ("reads", "hits.bam")):
+    def _subjects(self) -> Iterator[tuple[str, Row, Path]]:
+        for kind in RESULTS:
             for row in getattr(self, kind).rows:
-                yield kind, row, self.out / kind / row.folder / name
+                yield kind, row, self.out / kind / row.folder
 
-    def scan_tables(self) -> list[Path]:
-        return [path for kind, _, path in self._results() if kind == "scans"]
+    def marks(self) -> list[Path]:
+        return [folder / DONE for *_, folder in self._subjects()]
 
-    def targets(self) -> list[Path]:
-        return [path for *_, path in self._results()] + [self.out / "cohort.csv"] * bool(self.scans.rows)
+    def names(self, wildcards: Any) -> list[tuple[str, str]]:
+        return [(kind, row.name) for kind, row, _ in self._subjects()]
 
-    def write_cohort(self, path: Path, rows: Sequence[Row]) -> None:
-        with path.open("w", newline="", encoding="utf-8") as file:
-            writer = csv.writer(file, lineterminator="\n")
-            for number, row in enumerate(rows):
-                with (self.out / "scans" / row.folder / "stats.csv").open(
-                    newline="", encoding="utf-8"
-                ) as table:
-                    header, *records = csv.reader(table)
-                if number == 0:
-                    writer.writerow(header)
-                writer.writerows([as_text(row.name), *record[1:]] for record in records)
+    def tables_mark(self) -> Path:
+        return self.out / ".tables.done"
 
-    def forget_failures(self) -> None:
-        for name in ("failed.csv", "cohort.partial.csv"):
-            (self.out / name).unlink(missing_ok=True)
+    def unmark_missing_results(self) -> None:
+        """So that what the user has removed is made again."""
+        tables = ["verdicts.csv"] + ["cohort.csv"] * bool(self.scans.rows)
+        marked = {folder / DONE: RESULTS[kind] for kind, _, folder in self._subjects()}
+        marked |= {self.tables_mark(): tuple(tables), self.out / ".reference.done": ("reference.index",)}
+        for mark, names in marked.items():
+            if not all((mark.parent / name).exists() for name in names):
+                mark.unlink(missing_ok=True)
+        # Snakemake makes a missing input again only for a job that must run.
+        if not all(map(Path.exists, self.marks())):
+            self.tables_mark().unlink(missing_ok=True)
 
-    def set_aside(self, planned: Iterable[str]) -> None:
-        """Removes the results that this run is to make again, which would pass for its own if it failed."""
-        for path in set(map(Path, planned)).intersection(self.targets()):
-            if path.name == "segments.json" and path.exists() and _may_be_corrected(path):
-                names = (path.with_suffix(f".edited-{number}.json") for number in itertools.count(1))
-                kept = path.rename(next(name for name in names if not name.exists()))
-                print(f"Warning: {path} is made again. Its corrections are kept in {kept}.", file=sys.stderr)
-            path.unlink(missing_ok=True)
+    def unmark(self, planned: Iterable[str]) -> None:
+        """What this run is to make again must not pass for its own, even if that job never starts."""
+        for mark in set(map(Path, planned)).intersection([*self.marks(), self.tables_mark()]):
+            mark.unlink(missing_ok=True)
 
-    def report_failures(self) -> None:
-        """Names what has no result, and joins the subjects that have one."""
-        failed = [(kind, row) for kind, row, path in self._results() if not path.exists()]
-        self.out.mkdir(parents=True, exist_ok=True)
-        with (self.out / "failed.csv").open("w", newline="", encoding="utf-8") as file:
-            writer = csv.writer(file, lineterminator="\n")
-            writer.writerow(["sheet", "name", "cause"])
-            for kind, row in failed:
-                cause = self._cause(kind, row)
-                writer.writerow([kind, as_text(row.name), as_text(cause)])
-                print(f"Failed: {row.name!r} of the {kind}: {cause}", file=sys.stderr)
-        done = [row for kind, row, path in self._results() if kind == "scans" and path.exists()]
-        if 0 < len(done) < len(self.scans.rows):
-            self.write_cohort(self.out / "cohort.partial.csv", done)
+    def write_tables(self) -> None:
+        write_tables(self.out, self._outcomes())
+
+    def close(self) -> None:
+        """At the end of a run. After a failure, no job has written the tables."""
+        outcomes = self._outcomes()
+        if not self.tables_mark().exists():
+            write_tables(self.out, outcomes)
+        print_closing_count(self.out, outcomes)
+
+    def _outcomes(self) -> list[Outcome]:
+        return [
+            Outcome(kind, row.name, folder, *self._verdict(kind, row, folder))
+            for kind, row, folder in self._subjects()
+        ]
+
+    def _verdict(self, kind: str, row: Row, folder: Path) -> tuple[str, str, list[str]]:
+        if not (folder / DONE).exists():
+            return "failed", self._cause(kind, row), []
+        verdict, cause, warnings = ("done", "", []) if kind == "reads" else read_summary(folder / DONE)
+        # Those of the commands that print no summary.
+        for log in filter(Path.exists, self._plain_logs(kind, row)):
+            warnings += re.findall(r"^tracta: warning: (.*)", log.read_text(errors="replace"), re.MULTILINE)
+        return verdict, cause, list(dict.fromkeys(warnings))
+
+    def _plain_logs(self, kind: str, row: Row) -> list[Path]:
+        if kind == "reads":
+            return self.shards_of(f"logs/reads/{row.folder}/shard-{{shard}}.log")
+        return [self.out / "logs/scans" / row.folder / "run.log"] if kind == "scans" else []
 
     def _cause(self, kind: str, row: Row) -> str:
         logs = sorted((self.out / "logs" / kind / row.folder).glob("*.log"))

@@ -26,7 +26,7 @@ rule barriers:
     input:
         cohort.shards_of("exams/{folder}/stretch-{shard}"),
     output:
-        [cohort.out / "exams/{folder}" / name for name in ("segments.json", "frames.csv", "report.html", "source.json")],
+        cohort.out / "exams/{folder}/.done",
     log:
         cohort.out / "logs/exams/{folder}/barriers.log",
     params:
@@ -37,4 +37,8 @@ rule barriers:
         mem_mb=500,
         runtime=5,
     shell:
-        "{cohort.tracta:q} capsule barriers {input:q} {params.video:q} -o {params.folder:q} --device cpu 2>{log:q}"
+        """
+        summary=$({cohort.tracta:q} capsule barriers {input:q} {params.video:q} -o {params.folder:q} \
+            --device cpu --force --json 2>{log:q})
+        printf '%s\\n' "$summary" >{output:q}
+        """

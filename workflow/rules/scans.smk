@@ -1,13 +1,14 @@
 rule scan:
     output:
-        directory(cohort.out / "scans/{folder}/dti"),
-        table=cohort.out / "scans/{folder}/stats.csv",
+        cohort.out / "scans/{folder}/.done",
     log:
         cohort.out / "logs/scans/{folder}/run.log",
     params:
         files=cohort.scans.stamp,
         scan=cohort.scans.words("dwi", "--bval", "--bvec", "--grad", "--mask"),
         regions=cohort.scans.words("--labels"),
+        labels=cohort.scans.words("labels"),
+        folder=subpath(output[0], parent=True),
         options=cohort.options("dti"),
         device=cohort.device,
     threads: 2
@@ -18,21 +19,11 @@ rule scan:
     shell:
         """
         exec 2>{log:q}
-        {cohort.tracta:q} dti run {params.scan:q} {params.options:q} -o {output[0]:q} \
-            --device {params.device:q} --threads {threads}
-        {cohort.tracta:q} dti stats {output[0]:q} {params.regions:q} -o {output.table:q} --threads {threads}
+        # Labels that cannot be read must not leave new maps beside an old table.
+        for labels in {params.labels:q}; do {cohort.tracta:q} info "$labels" --quiet >/dev/null; done
+        summary=$({cohort.tracta:q} dti run {params.scan:q} {params.options:q} -o {params.folder:q}/dti \
+            --device {params.device:q} --threads {threads} --force --json)
+        {cohort.tracta:q} dti stats {params.folder:q}/dti {params.regions:q} -o {params.folder:q}/stats.csv \
+            --threads {threads} --force
+        printf '%s\\n' "$summary" >{output:q}
         """
-
-
-rule cohort:
-    input:
-        cohort.scan_tables(),
-    output:
-        cohort.out / "cohort.csv",
-    params:
-        subjects=lambda _: [row.name for row in cohort.scans.rows],
-    threads: 1
-    resources:
-        mem_mb=500,
-    run:
-        cohort.write_cohort(Path(output[0]), cohort.scans.rows)
