@@ -36,8 +36,7 @@ void run_demo(Session& session) {
       {{.path = scan, .image = phantom.image},
        phantom.image,
        {phantom.gradients, folder / "dwi.bvec", mri::fsl_frame(phantom.image.grid)}},
-      [&] { return provenance_of(session, demo_command()); },
-      [&](const FibreBatch& fibres) { paths.add(fibres); });
+      [&] { return provenance_of(session); }, [&](const FibreBatch& fibres) { paths.add(fibres); });
   tell(session, result.summary);
   const FitResult& fit = result.fit.fit;
   const mri::PhantomMapErrors maps = mri::phantom_map_errors(fit.maps.at(Map::fa), fit.maps.at(Map::v1));

@@ -28,14 +28,18 @@ void run_dti_check(Session& session) {
   if (arguments.given("-o")) {
     bvec = &session.outputs().create(arguments.text("-o"));
     // A table that did not come as FSL's files has no .bval to go with the new .bvec.
-    if (table.vector_lengths.empty())
+    if (table.vector_lengths.empty()) {
+      if (is_stream(arguments.text("-o")))
+        throw UsageError("this table needs a .bval beside its .bvec. Name a file with -o.");
       bval = &session.outputs().create(Path(arguments.text("-o")).replace_extension(".bval"));
+    }
   }
 
   const mri::FitStep step = mri::fit_scan(std::move(scan), settings, job);
   tell(session, step.summary);
   const mri::GradientCheck& check = *step.check;
-  if (!arguments.given("--json")) print(ranking_table(check) + mri::describe(check) + "\n");
+  const bool prints_table = bvec != nullptr && is_standard_output(arguments.text("-o"));
+  if (!arguments.given("--json") && !prints_table) print(ranking_table(check) + mri::describe(check) + "\n");
 
   if (bvec == nullptr) return;
   mri::refuse_unmendable_table(step);

@@ -11,7 +11,7 @@ void run_dti_run(Session& session) {
   mri::Job job = job_of(session);
   const mri::ScanSettings settings = scan_settings(arguments);
   mri::ScanPipeline pipeline(settings, arguments.text("-o"), job);
-  const auto provenance = [&] { return provenance_of(session, dti_run_command()); };
+  const auto provenance = [&] { return provenance_of(session); };
   tell(session, pipeline.run(load_scan(arguments, settings.fit, job), provenance).summary);
 }
 

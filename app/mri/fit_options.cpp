@@ -4,6 +4,7 @@
 #include "app/mri/inputs.hpp"
 #include "base/core/text.hpp"
 #include "mri/dti/options.hpp"
+#include "mri/volume_io/image_formats.hpp"
 
 namespace tracta::app {
 namespace {
@@ -60,7 +61,7 @@ Parameters map_parameters() {
   return {
       {"--maps", "LIST", "The maps to write; there are also trace,l1,l2,l3,v2,v3,cl,cp,cs,mode,residual",
        std::string(mri::kDefaultMaps)},
-      {"--format", "F", "The maps' format", "nii.gz", {mri::kMapFormats.begin(), mri::kMapFormats.end()}},
+      {"--format", "F", "The maps' format", mri::image_suffixes().front(), mri::image_suffixes()},
       tensor_layout_parameter("The order and axes of a NIfTI tensor", "mrtrix"),
   };
 }

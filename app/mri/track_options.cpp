@@ -40,16 +40,8 @@ mri::ScanSettings scan_settings(const Arguments& arguments) {
   return {fit_settings(arguments), track_settings(arguments), map_choice(arguments), map_format(arguments)};
 }
 
-mri::Provenance provenance_of(const Session& session, const Command& command) {
-  std::string line = "tracta " + command.name;
-  for (const Parameter& parameter : command.parameters + common_parameters()) {
-    for (const std::string& value : session.arguments().texts(parameter.name)) {
-      if (parameter.is_option()) line += " " + parameter.name;
-      if (parameter.is_option() && parameter.value.empty()) continue;
-      line += " " + (parameter.name == "-o" ? parameter.value : shell_word(Path(value).filename().native()));
-    }
-  }
-  return {line, session.stage_seconds(), session.warnings()};
+mri::Provenance provenance_of(const Session& session) {
+  return {session.recorded_command(), session.stage_seconds(), session.warnings()};
 }
 
 }  // namespace tracta::app

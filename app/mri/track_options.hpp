@@ -13,7 +13,7 @@ mri::TrackSettings track_settings(const Arguments& arguments);
 /// Those of the fit, the maps and the tracker together, for `dti run` and `demo`.
 Parameters scan_pipeline_parameters();
 mri::ScanSettings scan_settings(const Arguments& arguments);
-/// For the report, so its command names no folder.
-mri::Provenance provenance_of(const Session& session, const Command& command);
+/// For the report.
+mri::Provenance provenance_of(const Session& session);
 
 }  // namespace tracta::app

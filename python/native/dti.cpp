@@ -13,6 +13,7 @@
 #include "mri/pipeline/scan_pipeline.hpp"
 #include "mri/tracking/options.hpp"
 #include "mri/volume/masks.hpp"
+#include "mri/volume_io/image_formats.hpp"
 #include "python/native/fibre_arrays.hpp"
 #include "python/native/jobs.hpp"
 #include "python/native/module.hpp"
@@ -147,15 +148,16 @@ nb::tuple run(const FitRequest& request, const TrackRequest& tracking, const std
               const std::optional<Path>& folder, const std::string& format,
               const std::optional<std::string>& layout, bool force, const Path& call,
               const Execution& settings) {
+  const std::vector<std::string> suffixes = mri::image_suffixes();
   const mri::ScanSettings scan{
       request.settings,
       tracking.settings,
       {names, "maps"},
-      {std::string(mri::kMapFormats.at(parse_choice("format", format, mri::kMapFormats))),
-       layout_named(layout)}};
+      {suffixes.at(choice_of<std::size_t>("format", format, suffixes)), layout_named(layout)}};
   mri::Provenance made{.command = call, .warnings = request.scan.warnings};
   FibreCollector fibres;
   Outputs outputs(force);
+  outputs.set_command(call);
   const mri::ScanResult result = result_of_job(settings, [&](const Execution& execution) {
     mri::Job job{noting_warnings(execution, made.warnings), &outputs};
     job.run_stage = [&](std::string_view stage, const std::function<void()>& work) {
@@ -166,10 +168,12 @@ nb::tuple run(const FitRequest& request, const TrackRequest& tracking, const std
       (known != stages.end() ? *known : stages.emplace_back(stage, 0)).second += stopwatch.seconds();
     };
     mri::ScanPipeline pipeline(scan, folder, job);
-    return pipeline.run(
+    mri::ScanResult done = pipeline.run(
         request.load(job), [&] { return made; }, [&](const FibreBatch& batch) { fibres.add(batch); });
+    throw_if_cancelled(execution);
+    outputs.commit(execution);
+    return done;
   });
-  outputs.commit();
   return nb::make_tuple(chosen_maps(result.fit, scan.maps), fibres.release(),
                         properties_of(result.track.header), python_text(result.report_html),
                         json_text(result.summary));

@@ -65,7 +65,12 @@ def _stored_samples(image: SpatialImage) -> tuple[ArrayLike, float, float]:
     """With their slope and intercept, since nibabel would scale them into a copy in doubles."""
     proxy = image.dataobj
     if hasattr(proxy, "get_unscaled") and hasattr(proxy, "slope"):
-        return proxy.get_unscaled(), float(proxy.slope), float(proxy.inter)
+        samples = proxy.get_unscaled()
+        if isinstance(samples, np.memmap) and samples.flags.f_contiguous:
+            # A mapping would show whatever is written into the file during the fit, and end Python if it is cut.
+            read = np.fromfile(str(samples.filename), samples.dtype, samples.size, offset=samples.offset)
+            samples = read.reshape(samples.shape, order="F")
+        return samples, float(proxy.slope), float(proxy.inter)
     return proxy, 1, 0
 
 

@@ -166,7 +166,7 @@ def test_a_report_shows_no_folder(tracta, tmp_path):
     assert len(tracta.json("dti", "run", scan, "-o", private / "out", *options)["warnings"]) >= 2
     page = html.unescape((private / "out/report.html").read_text())
     assert "Brien" not in page and tmp_path.name not in page
-    assert "tracta dti run dwi.nii -o DIR --bvec dwi.bvec --exclude empty.nii:3 --seeds 50" in page
+    assert "tracta dti run dwi.nii --bvec=dwi.bvec --exclude empty.nii:3 --seeds 50" in page
     assert "<li>dwi.bvec: dropped" in page and "<li>empty.nii:3: " in page
 
 

@@ -227,14 +227,19 @@ def test_the_diffusion_example_runs_on_a_real_scan(tmp_path, data):
 
 
 def test_the_stub_names_what_the_module_has():
+    def name_of(node):
+        if isinstance(node, ast.AnnAssign) and node.value is None:
+            return node.target.id
+        return getattr(node, "name", "_")
+
     def declared(scope):
-        return {getattr(node, "name", "_"): node for node in scope.body}
+        return {name_of(node): node for node in scope.body}
 
     def public(names):
         return {name for name in names if name[0] != "_"}
 
     stub = declared(ast.parse((ROOT / "python/tracta/_native.pyi").read_text()))
-    assert public(stub) | {"version"} == public(dir(_native))
+    assert public(stub) == public(dir(_native))
     for name, node in stub.items():
         if isinstance(node, ast.ClassDef):
             assert public(declared(node)) == public(dir(getattr(_native, name)))

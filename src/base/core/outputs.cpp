@@ -14,6 +14,7 @@
 #include "base/core/input_watch.hpp"
 #include "base/core/progress.hpp"
 #include "base/core/result_folder.hpp"
+#include "base/core/text.hpp"
 
 namespace tracta {
 namespace {
@@ -284,6 +285,8 @@ class Outputs::State {
   bool replace_existing_;
   std::string standard_output_use_;
   std::set<FileId> inputs_;
+  /// As they were named, by rising length.
+  std::set<std::pair<std::size_t, std::string>> input_paths_;
   std::vector<Path> new_folders_;
   std::list<Entry> files_;
 
@@ -311,6 +314,7 @@ void Outputs::protect(const Path& input) {
                      "a job was killed while it replaced these results, and the earlier ones are now back",
                      "Run that job again, or this one to use the earlier results");
   }
+  if (input.has_parent_path()) state_->input_paths_.emplace(input.native().size(), input);
   if (!is_there || !state_->add_input(status)) return;
   note_input(input, status);
   state_->record_.inputs.push_back({last_part(input), S_ISREG(status.st_mode)
@@ -375,6 +379,13 @@ OutputFile& Outputs::create(const Path& destination) {
 OutputFile& Outputs::create_unrecorded(const Path& destination) { return state_->create(destination, false); }
 
 void Outputs::commit(const Execution& execution) { state_->commit(execution); }
+
+std::string Outputs::without_folders(std::string text) const {
+  // The longest first, since one path may be the end of another.
+  for (auto path = state_->input_paths_.rbegin(); path != state_->input_paths_.rend(); ++path)
+    replace_all(text, path->second, last_part(path->second).native());
+  return text;
+}
 
 std::vector<Path> Outputs::destinations() const {
   std::vector<Path> paths;

@@ -54,6 +54,10 @@ class Outputs {
   /// Of the files that were created, and so not of the record.
   std::vector<Path> destinations() const;
 
+  /// The text with each input's path cut down to its last part. A report is made for mailing, and a folder's
+  /// name may be a patient's.
+  std::string without_folders(std::string text) const;
+
  private:
   class State;
   std::unique_ptr<State> state_;

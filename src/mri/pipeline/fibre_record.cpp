@@ -1,10 +1,10 @@
 #include "mri/pipeline/fibre_record.hpp"
 
 #include <fmt/format.h>
-#include <zlib.h>
 
 #include <algorithm>
 
+#include "base/core/checksum.hpp"
 #include "mri/tracking/options.hpp"
 #include "mri/tracking/seeding.hpp"
 #include "mri/tract_io/fibre_properties.hpp"
@@ -16,10 +16,7 @@ namespace {
 
 template <class Values>
 std::uint32_t with_values(std::uint32_t checksum, const Values& values) {
-  const std::span bytes = std::as_bytes(std::span(values));
-  if (bytes.empty()) return checksum;
-  return static_cast<std::uint32_t>(
-      crc32_z(checksum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+  return crc32_of(std::as_bytes(std::span(values)), checksum);
 }
 
 /// A shape as the commands take it.

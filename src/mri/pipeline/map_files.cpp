@@ -30,7 +30,7 @@ std::vector<std::string> earlier_results_in(const Path& folder) {
     if (is_taken(file)) found.push_back(file.filename());
   };
   const auto look_for_map = [&](std::string_view name) {
-    for (const std::string_view format : kMapFormats) look_for(map_path(folder, name, format));
+    for (const std::string& format : image_suffixes()) look_for(map_path(folder, name, format));
   };
   std::ranges::for_each(kMapNames, look_for_map);
   if (found.empty()) return found;
@@ -73,6 +73,7 @@ MapFiles::MapFiles(Outputs& outputs, const Path& folder, MapChoice choice, MapFo
 Summary MapFiles::write(const FitStep& step, const Job& job) {
   const Execution& execution = job.execution;
   const Grid& grid = step.scan.header.image.grid;
+  const ImageSpace& space = step.scan.header.space;
   job.timed("write", [&] {
     // Packing uses every thread on one file. Plain files are written side by side, the tensor early.
     const std::vector<std::pair<Map, OutputFile*>> files(files_.rbegin(), files_.rend());
@@ -81,13 +82,14 @@ Summary MapFiles::write(const FitStep& step, const Job& job) {
       const auto [map, file] = files[index];
       const Image& image = step.fit.maps.at(map);
       if (map == Map::tensor) {
-        write_tensors(*file, image, format_.tensor_layout.value_or(TensorLayout::mrtrix), execution);
+        write_tensors(*file, image, format_.tensor_layout.value_or(TensorLayout::mrtrix), execution, space);
       } else {
-        write_image(*file, image, execution);
+        write_image(*file, image, execution, VolumeKind::unspecified, space);
       }
     });
     if (mask_file_ != nullptr)
-      write_image(*mask_file_, to_image(mask_on_grid(step.options.mask, grid)), execution);
+      write_image(*mask_file_, to_image(mask_on_grid(step.options.mask, grid)), execution,
+                  VolumeKind::unspecified, space);
   });
   Summary summary{
       .lines = {fmt::format("Wrote {} to {}.", fmt::join(choice_.names, ", "), folder_.string())}};
@@ -104,7 +106,7 @@ Summary MapFiles::write(const FitStep& step, const Job& job) {
 
 std::optional<Path> find_map_file(const Path& folder, std::string_view name) {
   std::optional<Path> found;
-  for (const std::string_view format : kMapFormats) {
+  for (const std::string& format : image_suffixes()) {
     const Path file = map_path(folder, name, format);
     if (std::error_code missing; !exists(file, missing)) continue;
     if (found) {

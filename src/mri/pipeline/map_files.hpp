@@ -13,7 +13,6 @@
 namespace tracta::mri {
 
 inline constexpr std::string_view kDefaultMaps = "fa,md,ad,rd,ra,vr,v1,rgb,s0,tensor,mask";
-inline constexpr std::array<std::string_view, 3> kMapFormats{"nii.gz", "nii", "nrrd"};
 
 /// Those of kMapNames, and "mask".
 struct MapChoice {
@@ -27,7 +26,7 @@ struct MapChoice {
 };
 
 struct MapFormat {
-  /// One of kMapFormats.
+  /// One of `image_suffixes`.
   std::string suffix;
   std::optional<TensorLayout> tensor_layout;
 };

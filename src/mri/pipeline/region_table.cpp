@@ -197,6 +197,10 @@ std::vector<Subject> subjects_in(std::span<const Path> folders) {
 void measure_regions(std::span<const Subject> subjects, const RegionChoice& choice,
                      const std::function<void(const SubjectStatistics&)>& take, Job& job) {
   choose_cpu_backend(job.execution);
+  // First, since this also finds a folder that a killed job has left half replaced.
+  for (const Subject& subject : subjects) {
+    if (!subject.folder.empty()) job.protect(subject.folder);
+  }
   const RegionFinder finder(choice, job);
   const auto workers =
       static_cast<unsigned>(std::clamp<std::size_t>(subjects.size(), 1, thread_count(job.execution)));

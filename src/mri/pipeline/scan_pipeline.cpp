@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "base/core/file_names.hpp"
 #include "base/core/text.hpp"
 #include "base/core/threads.hpp"
 #include "mri/volume/brain_size.hpp"
@@ -75,11 +74,8 @@ void ScanPipeline::add_report(ScanResult& result, const FibreSample& sample,
     return join_sections(sections, job_.execution);
   });
 
-  // A report is made for mailing, and a folder's name may be a patient's.
   Provenance made = provenance();
-  std::vector<Path> files = job_.inputs;
-  files.insert(files.end(), {step.scan.header.path, step.scan.table.file});
-  for (std::string& warning : made.warnings) warning = without_folders(warning, files);
+  for (std::string& warning : made.warnings) warning = job_.outputs->without_folders(warning);
   result.report_html = scan_report_html(step.scan.header.path.filename().string(), describe_scan(dwi), report,
                                         devices_used(result, job_.execution), made);
   const plot::Finding verdict = plot::overall_verdict(report.findings, !made.warnings.empty());

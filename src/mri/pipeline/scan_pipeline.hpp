@@ -30,7 +30,7 @@ struct ScanResult {
 class ScanPipeline {
  public:
   /// Loads the regions and claims the files in `folder`, so that a mistake in either is refused before the
-  /// work. Without a folder nothing is written. `job` must outlive it.
+  /// work. Without a folder nothing is written. `job` has outputs, and must outlive it.
   ScanPipeline(ScanSettings settings, const std::optional<Path>& folder, Job& job);
 
   /// `provenance` is asked last, so that the report holds every warning and time. `observer` sees the fibres.
