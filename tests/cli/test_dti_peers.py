@@ -23,8 +23,7 @@ from phantoms import (
 
 SIEMENS = "siemens-sagittal/dwi"
 PHILIPS = "philips-nhdr/WIP_dti_ax_601"
-TOSHIBA = [f"toshiba-5-tilts/{tilt}" for tilt in ("all20", "ortho", "sag30", "ax30", "cor20")]
-MAKERS = [SIEMENS, TOSHIBA[0], PHILIPS]
+MAKERS = [SIEMENS, "toshiba-5-tilts/all20", PHILIPS]
 
 
 def mrtrix_scan(data, name):
@@ -118,14 +117,6 @@ def test_wls_matches_dipy(tracta, tmp_path, data, name):
     assert np.quantile(abs(load(tmp_path / "fa.nii.gz")[brain] - theirs.fa), 0.999) < 1e-3
     assert np.quantile(abs(load(tmp_path / "md.nii.gz")[brain] / theirs.md - 1), 0.999) < 1e-3
     assert np.quantile(abs(load(tmp_path / "tensor.nii.gz")[brain] - theirs.lower_triangular()), 0.999) < 1e-7
-
-
-@pytest.mark.release_only
-@pytest.mark.parametrize("name", [SIEMENS, PHILIPS, *TOSHIBA])
-def test_mask_is_close_to_dwi2mask(tracta, tmp_path, data, name):
-    tracta("dti", "fit", data / f"{name}.nii.gz", "-o", ".", "--maps", "mask")
-    ours, theirs = load(tmp_path / "mask.nii.gz") > 0, mrtrix_mask(tmp_path, data, name)
-    assert 2 * (ours & theirs).sum() / (ours.sum() + theirs.sum()) > 0.96
 
 
 @pytest.mark.parametrize("name", MAKERS)

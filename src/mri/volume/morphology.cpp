@@ -35,9 +35,11 @@ void combine_along(std::size_t axis, const Mask& source, Bytes& result, Combine 
 }
 
 template <class Combine>
-Mask combine_neighbours(const Mask& mask, Combine combine) {
+Mask combine_neighbours(const Mask& mask, std::array<bool, 3> axes, Combine combine) {
   Mask result = mask;
-  for (std::size_t axis = 0; axis < 3; ++axis) combine_along(axis, mask, result.inside, combine);
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    if (axes[axis]) combine_along(axis, mask, result.inside, combine);
+  }
   return result;
 }
 
@@ -114,28 +116,33 @@ Mask majority(Mask mask) {
   return mask;
 }
 
-Mask eroded(const Mask& mask) {
-  return combine_neighbours(mask, [](auto own, auto before, auto after) { return own & before & after; });
+Mask eroded(const Mask& mask, std::array<bool, 3> axes) {
+  return combine_neighbours(mask, axes,
+                            [](auto own, auto before, auto after) { return own & before & after; });
 }
 
-Mask dilated(const Mask& mask) {
-  return combine_neighbours(mask, [](auto own, auto before, auto after) { return own | before | after; });
+Mask dilated(const Mask& mask, std::array<bool, 3> axes) {
+  return combine_neighbours(mask, axes,
+                            [](auto own, auto before, auto after) { return own | before | after; });
 }
 
-Mask largest_component(Mask mask) {
+Mask main_components(Mask mask, double share) {
   Components components(mask, 1);
   const auto& runs = components.runs();
-  std::vector<std::size_t> voxels(runs.size());
-  for (std::size_t run = 0; run < runs.size(); ++run)
-    voxels[components.part(run)] += runs[run].end - runs[run].begin;
-  const auto largest = static_cast<std::size_t>(std::ranges::max_element(voxels) - voxels.begin());
+  std::vector<double> voxels(runs.size());
+  double most = 0;
   for (std::size_t run = 0; run < runs.size(); ++run) {
-    if (components.part(run) != largest) fill_run(mask, runs[run], 0);
+    double& count = voxels[components.part(run)];
+    count += static_cast<double>(runs[run].end - runs[run].begin);
+    most = std::max(most, count);
+  }
+  for (std::size_t run = 0; run < runs.size(); ++run) {
+    if (voxels[components.part(run)] < share * most) fill_run(mask, runs[run], 0);
   }
   return mask;
 }
 
-Mask with_holes_filled(Mask mask) {
+Mask with_holes_filled(Mask mask, const Mask& solid) {
   Components components(mask, 0);
   const auto& runs = components.runs();
   const auto& size = mask.grid.size;
@@ -144,15 +151,20 @@ Mask with_holes_filled(Mask mask) {
     return size[axis] > 1 && (first == 0 || end == size[axis]);
   };
   std::vector<bool> outside(runs.size());
+  std::vector<bool> leaves_solid(runs.size());
   for (std::size_t run = 0; run < runs.size(); ++run) {
     const std::size_t y = runs[run].row % size[1];
     const std::size_t z = runs[run].row / size[1];
     if (at_edge(0, runs[run].begin, runs[run].end) || at_edge(1, y, y + 1) || at_edge(2, z, z + 1)) {
       outside[components.part(run)] = true;
     }
+    if (std::memchr(&solid.inside[runs[run].row * size[0] + runs[run].begin], 0,
+                    runs[run].end - runs[run].begin))
+      leaves_solid[components.part(run)] = true;
   }
   for (std::size_t run = 0; run < runs.size(); ++run) {
-    if (!outside[components.part(run)]) fill_run(mask, runs[run], 1);
+    const std::size_t part = components.part(run);
+    if (!outside[part] || !leaves_solid[part]) fill_run(mask, runs[run], 1);
   }
   return mask;
 }

@@ -60,14 +60,20 @@ RC_GTEST_PROP(Morphology, LocalOperationsEqualBruteForce, ()) {
 
 RC_GTEST_PROP(Morphology, ComponentsEqualAFloodFill, ()) {
   const Mask mask = random_mask();
-  const Mask filled = with_holes_filled(mask);
+  Mask solid = mask;
+  solid.inside = *rc::gen::container<std::vector<std::uint8_t>>(mask.inside.size(),
+                                                                rc::gen::element<std::uint8_t>(0, 1));
+  const Mask filled = with_holes_filled(mask, solid);
+  const auto is_solid = [&](std::size_t voxel) { return solid.inside[voxel] == 1; };
   const auto at_edge = [&](std::size_t voxel) {
     return std::ranges::any_of(kFaces,
                                [&](const Vec3& face) { return neighbour(mask.grid, voxel, face) == voxel; });
   };
   for (std::size_t voxel = 0; voxel < mask.inside.size(); ++voxel) {
+    const std::vector<std::size_t> part = flood(mask, voxel);
     RC_ASSERT((filled.inside[voxel] == 1) ==
-              (mask.inside[voxel] == 1 || std::ranges::none_of(flood(mask, voxel), at_edge)));
+              (mask.inside[voxel] == 1 || std::ranges::none_of(part, at_edge) ||
+               std::ranges::all_of(part, is_solid)));
   }
   Mask sparse = mask;
   for (std::uint8_t& byte : sparse.inside) byte = 1 - byte;
@@ -75,7 +81,11 @@ RC_GTEST_PROP(Morphology, ComponentsEqualAFloodFill, ()) {
   for (std::size_t voxel = 0; voxel < mask.inside.size(); ++voxel) {
     if (sparse.inside[voxel] == 1) largest = std::max(largest, flood(sparse, voxel).size());
   }
-  RC_ASSERT(count_inside(largest_component(sparse)) == largest);
+  const Mask kept = main_components(sparse, 0.5);
+  for (std::size_t voxel = 0; voxel < mask.inside.size(); ++voxel) {
+    RC_ASSERT((kept.inside[voxel] == 1) ==
+              (sparse.inside[voxel] == 1 && 2 * flood(sparse, voxel).size() >= largest));
+  }
 }
 
 Dwi two_volumes(const std::function<std::array<double, 2>(const Vec3&)>& values) {
@@ -94,6 +104,33 @@ TEST(BrainMask, KeepsABallButNotWhatHangsFromIt) {
     const double radius = norm(mask.grid.voxel_to_world * voxel_coordinates(mask.grid, voxel));
     if (radius > 9 && radius < 13) continue;
     ASSERT_EQ(mask.inside[voxel], radius <= 9 ? 1 : 0) << radius;
+  }
+}
+
+/// A brain of radius 11 with a ventricle, and round it skull and scalp. An eye touches it, above a neck.
+std::array<double, 2> made_up_head(const Vec3& p) {
+  if (norm(p - Vec3{2, 0, 0}) < 4.5 || norm(p - Vec3{14.5, 0, 0}) < 4.5) return {3000, 150};
+  if (norm(p) < 11) return {1000, 450};
+  if (p[0] < -12 && std::hypot(p[1], p[2]) < 9) return {300, 80};
+  return norm(p) > 12.5 && norm(p) < 14 ? std::array{400.0, 300.0} : std::array{20.0, 20.0};
+}
+
+TEST(BrainMask, FindsAKnownBrainUnderAnyShading) {
+  const auto rim = [](const Vec3& p) { return 1 + 3 * std::min(dot(p, p) / 121, 1.3); };
+  const std::vector<std::function<double(const Vec3&)>> shadings{
+      rim, [&](const Vec3& p) { return 1 / rim(p); }, [](const Vec3& p) { return std::exp(p[0] / 16); }};
+  for (const auto& shading : shadings) {
+    const Dwi head = two_volumes([&](const Vec3& p) {
+      const auto [unweighted, weighted] = made_up_head(p);
+      return std::array{unweighted * shading(p), weighted * shading(p)};
+    });
+    const Mask mask = brain_mask(head, {.threads = 1});
+    EXPECT_EQ(brain_mask(head, {.threads = 3}).inside, mask.inside);
+    for (std::size_t voxel = 0; voxel < mask.inside.size(); ++voxel) {
+      const double radius = norm(mask.grid.voxel_to_world * voxel_coordinates(mask.grid, voxel));
+      if (radius > 10 && radius < 14) continue;
+      ASSERT_EQ(mask.inside[voxel], radius <= 10 ? 1 : 0) << radius;
+    }
   }
 }
 
