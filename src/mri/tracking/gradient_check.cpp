@@ -1,26 +1,47 @@
 #include "mri/tracking/gradient_check.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
+#include <optional>
 
 #include "base/core/progress.hpp"
 #include "base/core/threads.hpp"
 #include "base/math/algebra.hpp"
-#include "mri/tracking/seeding.hpp"
-#include "mri/tracking/trace_backends.hpp"
+#include "mri/tracking/check_field.hpp"
+#include "mri/tracking/fibre_survival.hpp"
 #include "mri/volume/samples.hpp"
 
 namespace tracta::mri {
 namespace {
 
-constexpr std::size_t kCheckSeeds = 3000;
-/// Fewer anisotropic voxels than this say nothing about bundles.
-constexpr std::size_t kMinAnisotropicVoxels = 100;
-constexpr double kSeedFa = 0.3;
-constexpr double kStopFa = 0.2;
-/// Between the unit vectors of steps 30° apart, squared.
-constexpr double kCheckTurn = 0.268;
-/// Each step is half a voxel, so that the check suits a mouse as well as a person.
-constexpr std::uint32_t kCheckSteps = 100;
+/// The seeds double from the first number to the second.
+constexpr std::size_t kFirstSeeds = 128;
+constexpr std::size_t kMostSeeds = 2048;
+
+/// By how much one variant's fibres must be longer than another's.
+struct Margin {
+  double ratio;
+  /// In standard errors, between blocks of the scan. Neighbouring seeds share their fibres, so they are not
+  /// separate evidence.
+  double errors_by_place;
+  /// The same between seeds of different directions. One straight bundle, or the artefact of one bad
+  /// volume, has a single direction, and its shape alone can favour a wrong table.
+  double errors_by_direction;
+};
+
+/// A winner's over each of the others. On whole heads the right table leads by 1.4 or more. Artefacts and
+/// chance lift several wrong tables at once, so that none of them stands out by this much.
+constexpr Margin kLead{1.25, 3, 0};
+/// A winner's over the table as given, before that is changed.
+constexpr Margin kMend{1.3, 4, 2};
+/// The same where one rival stays close to the best, which is weaker evidence.
+constexpr Margin kDoubt{1.3, 5, 3};
+/// A standard error means nothing with fewer groups. Bundles in one plane reach too few of the directions.
+constexpr std::size_t kLeastPlaces = 8;
+constexpr std::size_t kLeastDirections = 10;
+
+constexpr std::size_t kGiven = 0;
 
 /// The table as given comes first.
 std::vector<GradientVariant> all_variants(const Mat3& frame) {
@@ -41,70 +62,151 @@ std::vector<GradientVariant> all_variants(const Mat3& frame) {
   return variants;
 }
 
-Seeder anisotropic_seeds(const Field& field) {
-  Seeder seeder{.kind = Seeder::Kind::voxels, .grid = field.grid};
-  for (std::size_t voxel = 0; voxel < field.grid.voxel_count(); ++voxel) {
-    const float* const cell = field.cells.get() + voxel * field.cell_floats;
-    const Vec3 diagonal{cell[0], cell[1], cell[2]};
-    const Vec3 off{cell[3], cell[4], cell[5]};
-    const double trace = diagonal[0] + diagonal[1] + diagonal[2];
-    const double squares = dot(diagonal, diagonal) + 2 * dot(off, off);
-    // FA² = (3·squares − trace²) / (2·squares). Past 1 it is noise.
-    const double excess = 3 * squares - trace * trace;
-    if (trace > 0 && excess > 2 * squares * kSeedFa * kSeedFa && excess < 2 * squares) {
-      seeder.voxels.push_back(static_cast<std::uint32_t>(voxel));
-    }
-  }
-  return seeder;
+/// Which of a cube's 13 axes, through its faces, edges and corners, lies nearest to a direction.
+std::uint8_t direction_group(const Vec3& direction) {
+  const double largest = std::max({std::abs(direction[0]), std::abs(direction[1]), std::abs(direction[2])});
+  int code = 0;
+  for (const double part : direction)
+    code = 3 * code + (std::abs(part) < 0.45 * largest ? 0 : part > 0 ? 1 : -1);
+  return static_cast<std::uint8_t>(std::abs(code) - 1);
 }
 
-/// Turning every tensor one way is the same as turning the grid the other, so one field serves all variants.
-double mean_length_mm(Field field, Seeder seeder, const Mat3& world_change, bool reference) {
-  const double step = std::ranges::min(voxel_size(field.grid)) / 2;
-  field.grid.voxel_to_world = Affine{inverse(world_change)} * field.grid.voxel_to_world;
-  field.world_to_voxel = inverse(field.grid.voxel_to_world);
-  seeder.grid = field.grid;
-  std::vector<Point> seeds(kCheckSeeds);
-  for (std::size_t i = 0; i < seeds.size(); ++i) seeds[i] = seeder(i);
+/// The fibres of every variant so far, all from the same seeds.
+class Contest {
+ public:
+  Contest(const Image& tensor, const Mat3& frame, const Execution& execution)
+      : execution_(execution),
+        field_(tensor, execution),
+        to_table_(inverse(frame)),
+        variants_(all_variants(frame)),
+        records_(variants_.size()) {}
 
-  const TrackRules rules{field,   nullptr,    Integrator::euler, step,
-                         kStopFa, kCheckTurn, kCheckTurn,        kCheckSteps};
-  Halves halves;
-  reference ? trace_reference(rules, seeds, halves) : trace_simd(rules, seeds, halves);
-  std::size_t steps = 0;
-  for (const Halves::Half& half : halves.halves) steps += std::max(half.points, 1U) - 1;
-  return step * static_cast<double>(steps) / kCheckSeeds;
+  std::size_t seeds() const { return places_.size() / 2; }
+  const std::vector<GradientVariant>& variants() const { return variants_; }
+
+  /// Doubles the seeds. False once there are no more.
+  bool advance() {
+    const std::vector<CheckSeed> added = next_seeds();
+    if (added.empty()) return false;
+    parallel_for(thread_count(execution_), variants_.size(), [&](std::size_t index, unsigned) {
+      throw_if_cancelled(execution_);
+      Record& record = records_[index];
+      field_.trace(added, variants_[index].world_change, execution_.device == "reference", record.fibres);
+      record.by_place = jackknifed_log_steps(record.fibres.fates, places_);
+      record.by_direction = jackknifed_log_steps(record.fibres.fates, directions_);
+      variants_[index].mean_length_mm = 2 * field_.step_mm() * mean_steps(record.fibres.fates);
+    });
+    return true;
+  }
+
+  bool beats(std::size_t winner, std::size_t loser, const Margin& margin) const {
+    const double gain = std::log(variants_[winner].mean_length_mm / variants_[loser].mean_length_mm);
+    const Record& a = records_[winner];
+    const Record& b = records_[loser];
+    return gain > std::log(margin.ratio) &&
+           gain / jackknife_error(a.by_place, b.by_place, kLeastPlaces) >= margin.errors_by_place &&
+           gain / jackknife_error(a.by_direction, b.by_direction, kLeastDirections) >=
+               margin.errors_by_direction;
+  }
+
+  /// How many of the other variants this one does not clearly lead.
+  std::size_t rivals(std::size_t variant) const {
+    std::size_t count = 0;
+    for (std::size_t other = 0; other < variants_.size(); ++other)
+      count += other != variant && !beats(variant, other, kLead) ? 1 : 0;
+    return count;
+  }
+
+  /// In radians a step.
+  double turning(std::size_t variant) const {
+    const CheckFibres& fibres = records_[variant].fibres;
+    return fibres.turning / static_cast<double>(std::max<std::size_t>(fibres.turns, 1));
+  }
+
+ private:
+  struct Record {
+    CheckFibres fibres;
+    std::vector<double> by_place;
+    std::vector<double> by_direction;
+  };
+
+  /// No direction may take much more than its share, or an artefact that fills the image would drown the
+  /// brain.
+  std::vector<CheckSeed> next_seeds() {
+    wanted_ = std::max(2 * wanted_, kFirstSeeds);
+    std::vector<CheckSeed> added;
+    for (std::size_t offered = 0; wanted_ <= kMostSeeds && seeds() < wanted_ && offered < 2 * wanted_;
+         ++offered) {
+      const std::optional<CheckSeed> seed = field_.next_seed();
+      if (!seed) break;
+      const std::uint8_t group = direction_group(to_table_ * seed->direction);
+      if (seeds_by_direction_[group] >= wanted_ / 7) continue;
+      ++seeds_by_direction_[group];
+      places_.insert(places_.end(), 2, seed->block);
+      directions_.insert(directions_.end(), 2, group);
+      added.push_back(*seed);
+    }
+    return added;
+  }
+
+  const Execution& execution_;
+  CheckField field_;
+  Mat3 to_table_;
+  std::vector<GradientVariant> variants_;
+  std::vector<Record> records_;
+  std::size_t wanted_ = 0;
+  std::array<std::size_t, 13> seeds_by_direction_{};
+  /// The groups of each half fibre.
+  std::vector<std::uint8_t> places_;
+  std::vector<std::uint8_t> directions_;
+};
+
+/// The verdict, where more seeds are not needed for it. No table is called wrong before all are traced.
+std::optional<GradientVerdict> early_verdict(const Contest& contest) {
+  if (contest.rivals(kGiven) == 0) return GradientVerdict::right;
+  std::vector<GradientVariant> variants = contest.variants();
+  std::ranges::nth_element(variants, variants.begin() + 2, std::greater{}, &GradientVariant::mean_length_mm);
+  const double longest = std::max(variants[0].mean_length_mm, variants[1].mean_length_mm);
+  const bool three_are_level = longest < 1.1 * variants[2].mean_length_mm;
+  if (three_are_level && contest.seeds() >= kMostSeeds / 4) return GradientVerdict::unclear;
+  return std::nullopt;
 }
 
 }  // namespace
 
-GradientCheck check_gradients(const Image& tensor, const Mat3& frame, const Execution& execution) {
+GradientCheck check_gradients(const Image& tensor, const Mat3& frame, const Execution& execution,
+                              CheckDepth depth) {
   validate_image(tensor, 6, "a tensor image");
-  const Field field = make_field(tensor, execution);
-  const Seeder seeder = anisotropic_seeds(field);
-  GradientCheck check{.ranking = all_variants(frame)};
-  if (seeder.voxels.size() < kMinAnisotropicVoxels) return check;
+  Progress progress(execution, "Checking gradients", 1);
+  Contest contest(tensor, frame, execution);
+  std::optional<GradientVerdict> early;
+  while ((!early || depth == CheckDepth::full) && contest.advance()) {
+    if (!early) early = early_verdict(contest);
+  }
+  progress.advance(1);
 
-  check.seeds = kCheckSeeds;
+  GradientCheck check{.ranking = contest.variants(),
+                      .verdict = early.value_or(GradientVerdict::unclear),
+                      .seeds = contest.seeds()};
+  if (check.seeds == 0) return check;
   auto& ranking = check.ranking;
-  Progress progress(execution, "Checking gradients", ranking.size());
-  parallel_for(thread_count(execution), ranking.size(), [&](std::size_t index, unsigned) {
-    ranking[index].mean_length_mm =
-        mean_length_mm(field, seeder, ranking[index].world_change, execution.device == "reference");
-    progress.advance(1);
-  });
+  if (!early) {
+    const auto best = static_cast<std::size_t>(
+        std::ranges::max_element(ranking, {}, &GradientVariant::mean_length_mm) - ranking.begin());
+    const std::size_t rivals = contest.rivals(best);
+    if (rivals == 0 && contest.beats(best, kGiven, kMend)) check.verdict = GradientVerdict::wrong;
+    // Fibres that cross a thin layer, as in a cortex, are short but straight. Two wrong tables then tie, by
+    // leading them round within it.
+    const bool given_is_straighter = contest.turning(kGiven) < 0.9 * contest.turning(best);
+    check.given_is_beaten = check.verdict == GradientVerdict::wrong ||
+                            (rivals == 1 && !given_is_straighter && contest.beats(best, kGiven, kDoubt));
+  }
 
-  const std::string given_axes = ranking.front().axes;
   std::ranges::stable_sort(ranking, std::greater{}, &GradientVariant::mean_length_mm);
-  check.chosen = check.given = static_cast<std::size_t>(
-      std::ranges::find(ranking, given_axes, &GradientVariant::axes) - ranking.begin());
-  const double longest = ranking[0].mean_length_mm;
-  check.lead = ranking[1].mean_length_mm > 0 ? longest / ranking[1].mean_length_mm : 1;
-  // Fibres of a few voxels are noise, however they rank.
-  if (longest <= 4 * std::ranges::min(voxel_size(field.grid))) return check;
-  if (longest >= kClearLead * ranking[check.given].mean_length_mm) check.chosen = 0;
-  if (check.lead >= kClearLead)
-    check.verdict = check.given == 0 ? GradientVerdict::right : GradientVerdict::wrong;
+  check.given = static_cast<std::size_t>(
+      std::ranges::find(ranking, contest.variants()[kGiven].axes, &GradientVariant::axes) - ranking.begin());
+  check.chosen = check.verdict == GradientVerdict::wrong ? 0 : check.given;
+  check.lead = ranking[0].mean_length_mm / ranking[1].mean_length_mm;
   return check;
 }
 

@@ -18,6 +18,7 @@ struct GradientVariant {
   std::string axes;
   /// What it does to a direction in world axes.
   Mat3 world_change{};
+  /// A fibre that reaches the edge of the image or of the mask counts as unfinished, not as short.
   double mean_length_mm = 0;
 };
 
@@ -28,22 +29,26 @@ struct GradientCheck {
   std::vector<GradientVariant> ranking;
   /// The place of the table as given.
   std::size_t given = 0;
-  /// The place of the table to use: the first, or the table as given where that is not clearly beaten.
+  /// The place of the table to use: the first where the verdict is `wrong`, and otherwise `given`.
   std::size_t chosen = 0;
   /// The first variant's mean length over the second's.
   double lead = 1;
   GradientVerdict verdict = GradientVerdict::unclear;
-  /// Seeds traced for each variant.
+  /// The table as given is clearly not the right one. With the verdict `unclear`, the scan cannot tell which
+  /// is.
+  bool given_is_beaten = false;
+  /// Seeds traced for each variant. None where the scan has almost no anisotropy, or one slice.
   std::size_t seeds = 0;
 };
 
-/// On a slab, whose faces cut the true fibres short, a wrong table has led by 1.14. On whole heads the right
-/// one leads by 1.8.
-inline constexpr double kClearLead = 1.3;
+/// `quick` stops as soon as the table as given clearly leads, or no table will. `full` gives the same
+/// verdict, and measures the lengths from all seeds.
+enum class CheckDepth { quick, full };
 
-/// `tensor` is fitted with the table as given, and is zero outside the brain. `frame` takes the axes in
+/// `tensor` is fitted with the table as given, and is zero outside its mask. `frame` takes the axes in
 /// which the table is stored to world axes. It runs on the CPU.
-GradientCheck check_gradients(const Image& tensor, const Mat3& frame, const Execution& execution);
+GradientCheck check_gradients(const Image& tensor, const Mat3& frame, const Execution& execution,
+                              CheckDepth depth = CheckDepth::quick);
 
 std::vector<Gradient> with_variant(std::vector<Gradient> gradients, const GradientVariant& variant);
 

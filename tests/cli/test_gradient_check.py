@@ -1,0 +1,82 @@
+"""The gradient check on parts of real heads and on damaged ones, whose scanners' tables are right."""
+
+import nibabel as nib
+import numpy as np
+import pytest
+from phantoms import save
+from scipy import ndimage
+
+pytestmark = pytest.mark.release_only
+
+HEADS = [
+    "siemens-sagittal/dwi",
+    "toshiba-5-tilts/cor20",
+    "philips-nhdr/WIP_dti_ax_601",
+    "../pipeline/siemens-xa30-ap-pa/bids/sub-01/dwi/sub-01_dir-PA_dwi",
+]
+
+
+def read_scan(name):
+    image = nib.load(f"{name}.nii.gz")
+    return image.get_fdata(dtype="f4"), image.affine, np.loadtxt(f"{name}.bval"), np.loadtxt(f"{name}.bvec")
+
+
+def check(tracta, samples, affine, b_values, vectors, *options):
+    np.savetxt(tracta.folder / "dwi.bval", b_values[None])
+    np.savetxt(tracta.folder / "dwi.bvec", vectors)
+    scan = save(tracta.folder / "dwi.nii", samples, affine)
+    return tracta.json("dti", "check", scan, *options)["gradient_check"]
+
+
+def damaged(samples, kind, rng):
+    samples = samples.copy()
+    if kind == "noise":
+        noise = rng.normal(0, samples[..., 0].mean() / 4, (2, *samples.shape))
+        return np.hypot(samples + noise[0], noise[1])
+    for volume in np.moveaxis(samples, 3, 0)[1:]:
+        if kind == "motion":
+            volume[:] = ndimage.shift(volume, rng.normal(0, 1, 3), order=1)
+        if kind == "dropouts":
+            volume[:, :, rng.integers(volume.shape[2])] *= 0.2
+    return samples
+
+
+@pytest.mark.parametrize("name", HEADS)
+def test_a_right_table_stands_on_slabs_and_crops(tracta, data, name):
+    samples, affine, *table = read_scan(data / name)
+    rng = np.random.default_rng(HEADS.index(name))
+    for kind in ("none", "noise", "motion", "dropouts"):
+        scan = damaged(samples, kind, rng)
+        for trial, thickness in enumerate((2, 3, 5, 8, 12, 20)):
+            box = [slice(None)] * 3
+            for axis in rng.permutation(3)[: 1 if thickness < 12 else 3]:
+                first = rng.integers(scan.shape[axis] // 4, scan.shape[axis] * 3 // 4) - thickness // 2
+                box[axis] = slice(max(first, 0), first + thickness)
+            options = ["--mask", "none"] if trial % 3 == 1 else []
+            result = check(tracta, scan[tuple(box)], affine, *table, *options)
+            assert result["verdict"] != "wrong" and result["best"] == "x y z", (kind, box)
+            assert not result.get("given_is_beaten"), (kind, box)
+
+
+@pytest.mark.parametrize("name", [*HEADS, "../pipeline/philips-32dir/dwi", "../pipeline/isbi2013/dwi"])
+def test_a_swap_is_found_on_every_head(tracta, tmp_path, data, name):
+    np.savetxt(tmp_path / "swapped.bvec", np.loadtxt(data / f"{name}.bvec")[[1, 0, 2]])
+    result = tracta.json("dti", "check", data / f"{name}.nii.gz", "--bvec", "swapped.bvec")["gradient_check"]
+    assert (result["verdict"], result["best"]) == ("wrong", "y x z")
+
+
+@pytest.mark.parametrize("form", ["slab", "padded slab", "no mask", "mouse", "thick slices", "noise"])
+def test_a_flip_is_found_on_a_harder_scan(tracta, data, form):
+    samples, affine, b_values, vectors = read_scan(data / "toshiba-5-tilts/ortho")
+    scan = {
+        "slab": (samples[:, :, 14:22], affine),
+        "padded slab": (samples * np.isin(np.arange(40), range(14, 22))[:, None], affine),
+        "no mask": (samples, affine),
+        "mouse": (samples, np.diag([0.07, 0.07, 0.07, 1]) @ affine),
+        "thick slices": (samples[:, :, ::2] + samples[:, :, 1::2], affine @ np.diag([1, 1, 2, 1])),
+        "noise": (damaged(samples, form, np.random.default_rng(1)), affine),
+    }[form]
+    options = ["--mask", "none"] if form == "no mask" else []
+    assert check(tracta, *scan, b_values, vectors, *options)["verdict"] == "right"
+    result = check(tracta, *scan, b_values, vectors * [[1], [1], [-1]], *options)
+    assert (result["verdict"], result["best"]) == ("wrong", "x y -z")
