@@ -67,7 +67,7 @@ def _stored_samples(image: SpatialImage) -> tuple[ArrayLike, float, float]:
     if hasattr(proxy, "get_unscaled") and hasattr(proxy, "slope"):
         samples = proxy.get_unscaled()
         if isinstance(samples, np.memmap) and samples.flags.f_contiguous:
-            # A mapping would show whatever is written into the file during the fit, and end Python if it is cut.
+            # A mapping would show what is written into the file meanwhile, and end Python if that is cut.
             read = np.fromfile(str(samples.filename), samples.dtype, samples.size, offset=samples.offset)
             samples = read.reshape(samples.shape, order="F")
         return samples, float(proxy.slope), float(proxy.inter)

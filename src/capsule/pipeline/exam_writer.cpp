@@ -9,6 +9,7 @@
 namespace tracta::capsule {
 
 struct ExamWriter::State {
+  const Outputs& outputs;
   picture::Video video;
   BarrierOptions options;
   Share frames;
@@ -20,7 +21,8 @@ struct ExamWriter::State {
 };
 
 ExamWriter::ExamWriter(Outputs& outputs, const Path& folder, const picture::Video& video, ExamJob job)
-    : state_(std::make_unique<State>(State{video, job.options, share_of(job.shard, video.frames())})) {
+    : state_(
+          std::make_unique<State>(State{outputs, video, job.options, share_of(job.shard, video.frames())})) {
   if (job.shard.count == 1) {
     check_barrier_options(job.options, video.frames());
     outputs.claim_folder(folder);
@@ -67,7 +69,8 @@ std::optional<Segments> ExamWriter::finish(std::span<const std::string> warnings
   throw_if_cancelled(execution);
   Exam& exam = state_->exam;
   if (exam.table.size() != state_->frames.size()) throw std::logic_error("an exam lacks some of its frames");
-  exam.source->warnings.assign(warnings.begin(), warnings.end());
+  for (const std::string& warning : warnings)
+    exam.source->warnings.push_back(state_->outputs.without_folders(warning));
   if (!state_->files) {
     write_frames_csv(exam.table, nullptr,
                      [&](std::string_view piece) { state_->shard_frames->write(piece); });
