@@ -14,7 +14,7 @@
 #include "app/picture/info_picture.hpp"
 #include "base/core/text.hpp"
 #include "base/io/byte_source.hpp"
-#include "base/io/text_table.hpp"
+#include "base/io/number_table.hpp"
 #include "mri/tract_io/fibre_file.hpp"
 #include "mri/volume_io/image_file.hpp"
 #include "picture/io/picture_file.hpp"

@@ -339,7 +339,7 @@ BAD_FILES = [
     ("far_index.vtk", VTK_START + b"POINTS 1 float\n1 2 3\nLINES 1 3\n2 0 1\n", "does not hold"),
     ("surface.vtk", VTK_START + b"POINTS 1 float\n1 2 3\nPOLYGONS 1 4\n3 0 0 0\n", "no LINES"),
     ("lz4.vtp", b'<VTKFile type="PolyData" compressor="vtkLZ4DataCompressor"/>', "Save it with zlib"),
-    ("commas.dat", b"1,5 2,5 3,5\n", "line 1 has '1,5'"),
+    ("commas.dat", b"1,500 2,500 3,500\n", "line 1: '1,500' may hold"),
     ("failed.dat", b"", "empty"),
     ("flat.dat", b"1 2 3\n4 5\n", "line 2 has fewer"),
     ("fibres.txt", b"1 2 3\n", ".tck, .trk"),

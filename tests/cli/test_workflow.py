@@ -81,13 +81,13 @@ def test_old_results_never_pass_for_new_ones_and_corrections_are_kept(tracta, tm
 
 
 @pytest.fixture
-def read_sheet(tmp_path):
+def read_sheet(tracta, tmp_path):
     from sheets import Sheet
 
     def read(content):
         path = tmp_path / "sheet.csv"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return [(row.name, row.cells) for row in Sheet(path, "dwi", "mask").rows]
+        return [(row.name, row.cells) for row in Sheet(path, "dwi", "mask", tracta=tracta.path).rows]
 
     return read
 
@@ -116,9 +116,9 @@ def test_sheets_work_as_spreadsheets_save_them(read_sheet, tmp_path, text):
         ("subject,dwi\n", "no row below"),
         ("subject,dwi\na,x\n\na,y\n", "lines 2 and 4 both name 'a'"),
         ("subject,dwi\n,x\n", "line 2 has no subject"),
-        ("subject,dwi\nSmith, J,x\n", "line 2 has more cells"),
+        ("subject,dwi\nSmith, J,x\n", "line 2: it has 3 cells"),
         ("subject,dwi,DWI\na,x,y\n", "two columns"),
-        ("subject,dwi\nZoë,x\n".encode("utf-16"), "not UTF-8"),
+        ("subject,dwi\nZoë,x\n".encode("utf-16"), "not plain UTF-8"),
     ],
 )
 def test_an_unclear_sheet_is_refused_with_the_cause(read_sheet, text, cause):

@@ -53,10 +53,12 @@ class Cohort:
         self.out = self._path("out") or Path()
         self.device = str(self._settings["device"])
         self.gpus = 0 if self.device in ("auto", "cpu", "reference") else 1
-        self.scans = Sheet(self._path("scans"), "dwi", "bval", "bvec", "grad", "mask", "labels")
-        self.exams = Sheet(self._path("exams"), "video", "fps", "timestamps")
-        self.reads = Sheet(self._path("reads"), "reads")
         self.tracta = self._program()
+        self.scans = Sheet(
+            self._path("scans"), "dwi", "bval", "bvec", "grad", "mask", "labels", tracta=self.tracta
+        )
+        self.exams = Sheet(self._path("exams"), "video", "fps", "timestamps", tracta=self.tracta)
+        self.reads = Sheet(self._path("reads"), "reads", tracta=self.tracta)
         self._check_settings()
 
     def _path(self, setting: str) -> Path | None:
