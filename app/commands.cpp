@@ -41,6 +41,7 @@ std::vector<Command> all_commands() {
       capsule_evaluate_command(),
       dna_index_command(),
       dna_search_command(),
+      table_command(),
       devices_command(),
       selftest_command(),
       bench_command(),

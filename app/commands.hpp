@@ -33,6 +33,7 @@ Command hist_command();
 Command info_command();
 Command manual_command();
 Command selftest_command();
+Command table_command();
 Command tracts_convert_command();
 Command tracts_density_command();
 Command tracts_filter_command();

@@ -218,6 +218,11 @@ Seeds seeds_for(std::string_view target) {
   if (target == "dna_index") return dna_index_seeds();
   if (target == "frame_table") return frame_table_seeds();
   if (target == "exam_json") return exam_json_seeds();
+  if (target == "text_table") {
+    return {"\uFEFFCohort, 2026\r\nID;note\r\n1;\"two\r\n\"\"lines\"\"\"\r\n;\r\n# 2;out\r\nID;note\r\n3\r\n",
+            "| id | x |\n|---|---|\n| a | 1 # left\n", "# columns = id,x\ra,#N/A\r",
+            "id (mm)\tx\n1\u00A0\"a b\"\n"};
+  }
   if (target == "numbers") {
     return {"1 2 3\n-4.5\t6e1 +7 # a comment\n\n",
             "\uFEFFSeeds\r\n\"z\",\"y\",\"x\"\r\n\"1\",\"2\",\"3\"\r\n,,\r\n", "x;y;z\r1,5;2;3\r",

@@ -8,8 +8,9 @@
 #include <optional>
 #include <stdexcept>
 
+#include "base/core/text.hpp"
 #include "base/io/compression.hpp"
-#include "base/io/text_table.hpp"
+#include "base/io/number_table.hpp"
 #include "fuzz/capsule.hpp"
 #include "fuzz/dna_index.hpp"
 #include "fuzz/exam_targets.hpp"
@@ -129,6 +130,30 @@ void fuzz_bzip2(std::string_view input, const Scratch& folder) {
   bunzip2(open_file(folder.write("in.bz2", input)))->read_text(kMostUnpacked);
 }
 
+void fuzz_text_table(std::string_view input, const Scratch& folder) {
+  const auto is_header = [](const TableRow& row) {
+    return std::ranges::count(row.cells, "id", column_key) > 0;
+  };
+  TextTable table(folder.write("sheet.csv", input),
+                  {.is_header = is_header, .needs_header = true, .holds_names = true});
+  RowSplitter commas(',', true);
+  for (std::size_t previous_line = 0; table.next(); previous_line = table.row().line) {
+    const TableRow& row = table.row();
+    require(row.line > previous_line, "rows come in order");
+    if (row.kind != RowKind::values) continue;
+    require(table.header().empty() || row.cells.size() <= table.header().size(), "values fit their header");
+    std::string quoted;
+    for (const std::string_view cell : row.cells) {
+      std::string doubled(cell);
+      replace_all(doubled, "\"", "\"\"");
+      quoted += (quoted.empty() ? "\"" : ",\"") + doubled + '"';
+    }
+    TableRow again;
+    commas.split(quoted, again);
+    require(again.cells == row.cells, "quoted cells come back as they were");
+  }
+}
+
 void fuzz_numbers(std::string_view input, const Scratch& folder) {
   const Path path = folder.write("points.txt", input);
   std::size_t previous_line = 0;
@@ -225,13 +250,14 @@ void fuzz_trx_folder(std::string_view input, const Scratch& folder) {
   convert_fibres(folder / "in.trx", folder, input.size());
 }
 
-constexpr std::array<Target, 25> kTargets{{
+constexpr std::array<Target, 26> kTargets{{
     {"nifti", [](std::string_view input, const Scratch& folder) { fuzz_image(input, folder, "in.nii"); }},
     {"nrrd", [](std::string_view input, const Scratch& folder) { fuzz_image(input, folder, "in.nrrd"); }},
     {"gzip", fuzz_gzip},
     {"bzip2", fuzz_bzip2},
     {"sequences", fuzz_sequences},
     {"dna_index", fuzz_dna_index},
+    {"text_table", fuzz_text_table},
     {"numbers", fuzz_numbers},
     {"gradients", fuzz_gradients},
     {"region", fuzz_region},

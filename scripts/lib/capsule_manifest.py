@@ -7,9 +7,11 @@ pictures must be there, and the manifest must be made again once any is added or
 import argparse
 import csv
 import io
-import itertools
+import json
 import os
 import re
+import shutil
+import subprocess
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -55,24 +57,20 @@ def counted(count: int, noun: str) -> str:
 
 
 def read_rows(path: Path, column: str) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row with its line number, under the first header that has this column. Names are in lower case."""
-    lines = path.read_text(encoding="utf-8-sig").splitlines()
-    for above, separator in itertools.product(range(min(len(lines), 20)), ",;\t"):
-        reader = csv.reader(lines[above:], delimiter=separator, skipinitialspace=True)
-        header = [plain_name(cell) for cell in next(reader)]
-        if column not in header or len(header) < 2:
-            continue
-        for cells in reader:
-            if not "".join(cells).strip():
-                continue
-            line = above + reader.line_num
-            if "".join(cells[len(header) :]).strip():
-                raise Refusal(
-                    f"{path}: line {line} has more cells than the header. Quote a cell that holds a comma."
-                )
-            yield line, defaultdict(str, zip(header, map(str.strip, cells), strict=False))
-        return
-    raise Refusal(f"{path}: no header has the column '{column}'. Check that it is a label file of this set.")
+    """Each row with its line number, by the columns' names in lower case and without blanks."""
+    built = Path(__file__).parents[2] / "build/bin/tracta"
+    tracta = os.environ.get("TRACTA") or shutil.which("tracta") or shutil.which(built)
+    if not tracta:
+        raise Refusal("cannot find the program tracta, which reads the tables. Put it on the PATH.")
+    done = subprocess.run(
+        [tracta, "table", path.absolute(), "--column", column], capture_output=True, check=False
+    )
+    if done.returncode != 0:
+        raise Refusal(done.stderr.decode(errors="replace").removeprefix("tracta: error: ").strip())
+    rows = map(json.loads, done.stdout.splitlines())
+    header = next(rows)["keys"]
+    for row in rows:
+        yield row["line"], defaultdict(str, zip(header, row["cells"], strict=True))
 
 
 def plain_name(text: str) -> str:
@@ -91,7 +89,9 @@ def galar_labels(path: Path) -> Iterator[Label]:
     for line, row in read_rows(path, "frame"):
         if not re.fullmatch(r"[0-9]+(\.0+)?", row["frame"]):
             raise Refusal(f"{path}: line {line}: {row['frame']!r} is not a frame number. Correct it.")
-        flagged = [name for name in GALAR_SECTIONS if row[name].lower() in ("1", "1.0", "true")]
+        flagged = [
+            name for name in GALAR_SECTIONS if row[name.replace(" ", "")].lower() in ("1", "1.0", "true")
+        ]
         zones = {zone_named(name, path, line) for name in flagged or filter(None, [row["section"]])}
         zone = zones.pop() if len(zones) == 1 else ""
         yield Label(path.stem, int(float(row["frame"])), zone, f"galar-{path.stem}", path, line)
@@ -208,14 +208,9 @@ def main() -> None:
             f"{output}: it already exists. Add --force to replace it, or choose another name with -o."
         )
 
-    def all_labels() -> Iterator[Label]:
-        for file in files:
-            try:
-                yield from galar_labels(file) if arguments.set == "galar" else rhode_island_labels(file)
-            except (UnicodeDecodeError, csv.Error):
-                raise Refusal(f"{file}: it is not a table in UTF-8. Save it as CSV in UTF-8.") from None
-
-    rows = manifest_rows(all_labels(), arguments.images, output.parent)
+    read_labels = galar_labels if arguments.set == "galar" else rhode_island_labels
+    labels = (label for file in files for label in read_labels(file))
+    rows = manifest_rows(labels, arguments.images, output.parent)
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(
         [["video", "first_frame", "last_frame", "zone", "patient"], *rows]

@@ -192,7 +192,7 @@ def test_a_frame_without_scores_shifts_nothing(tracta):
         ("d1,d2,d3,d4\n1,,0,0\n", "line 2: only some of its four scores"),
         ("d1,d2,d3,d4\n1,5,0,5,0,0\n", "line 2: it has 6 cells"),
         ("frame,time_s,d1,d2,d3,d4\n0,0,1,0,0,0\n1,0.", "line 3: it has 2 cells"),
-        ("d1;d2;d3;d4\n0.5;1,250;0;0\n", "both commas and points"),
+        ("d1;d2;d3;d4\n0.5;1,250;0;0\n", "line 2: '1,250' may hold a decimal comma"),
         ("frame,zone\n1,1\n1,2\n", "line 3: frame 1 follows frame 1"),
         ("frame,zone\n0,1\n99000000,2\n", "skip over"),
         ("frame,time_s,zone\n0,5,1\n1,4,2\n", "the time falls at frame 1"),

@@ -249,7 +249,7 @@ def test_an_unsound_manifest_is_refused_by_its_line(tracta, tmp_path, rows, mess
     ("content", "message"),
     [
         (b"Title\nvideo,first_frame,end,zone\n", "line 2: its header has no column last_frame"),
-        (b"video,first_frame,last_frame,zone,Zone\n", "line 1: two columns are named zone"),
+        (b"video,first_frame,last_frame,zone,Zone\n", "line 1: two columns are named 'zone'"),
         (MANIFEST.encode("utf-16"), "it is not plain UTF-8 text"),
     ],
     ids=range(3),

@@ -96,7 +96,7 @@ def test_rhode_island_lists_give_only_their_own_pictures(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("s002\ns003\n", "no header has the column 'path'"),
+        ("s002\ns003\n", "no header has a column 'path'"),
         ("organ,path\nliver,s1/liver/image-1.png\n", "line 2: 'liver' is not an organ"),
         ("organ,path\n4_colon,s1/a/image-1.png\n2_stomach,s1/a/image-01.png\n", "line 3: an earlier row"),
         ("organ,path\n4_colon,s9/4_colon/image-1.png\n", "no labelled picture"),

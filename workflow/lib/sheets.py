@@ -1,11 +1,11 @@
 """Sample sheets, as spreadsheets save them."""
 
-import csv
 import hashlib
-import io
+import json
 import os
 import re
-from collections.abc import Callable, Iterator
+import subprocess
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -39,8 +39,8 @@ class Row:
 class Sheet:
     """`columns` starts with the one without which a row fails. Other columns of the file are ignored."""
 
-    def __init__(self, path: Path | None, *columns: str) -> None:
-        self.rows = [] if path is None else _read_rows(path, columns)
+    def __init__(self, path: Path | None, *columns: str, tracta: str = "tracta") -> None:
+        self.rows = [] if path is None else _read_rows(path, columns, tracta)
         self._by_folder = {row.folder: row for row in self.rows}
 
     def stamp(self, wildcards: Any) -> str:
@@ -64,49 +64,27 @@ class Sheet:
         return of_row
 
 
-def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    for record in reader:
-        cells = [cell.strip() for cell in record]
-        if any(cells):
-            yield reader.line_num, cells
+def _table(path: Path, needed: str, tracta: str) -> list[dict[str, Any]]:
+    """The header and the rows, as the program reads every table."""
+    wanted = ["--column", needed, "--column", ",".join(NAME_COLUMNS)]
+    done = subprocess.run([tracta, "table", path.absolute(), *wanted], capture_output=True, check=False)
+    if done.returncode != 0:
+        raise WorkflowError(done.stderr.decode(errors="replace").removeprefix("tracta: error: ").strip())
+    return [json.loads(line) for line in done.stdout.splitlines()]
 
 
-def _table(path: Path, needed: str) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
-    """The header, and the records below it. The separator is the one that shows a header."""
-    try:
-        text = path.read_text("utf-8-sig")
-    except OSError as error:
-        raise WorkflowError(f"{path}: cannot read it ({error.strerror}). Check the path.") from None
-    except UnicodeDecodeError:
-        raise WorkflowError(f"{path}: it is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
-    for separator in ",;\t|":
-        records = _records(text, separator)
-        for _, cells in records:
-            header = [cell.lower().lstrip("# ") for cell in cells]
-            if needed in header and set(NAME_COLUMNS) & set(header):
-                return header, records
-    raise WorkflowError(
-        f"{path}: no row heads a column '{needed}' and one of {', '.join(NAME_COLUMNS)}. "
-        "Add that header, with commas, semicolons or tabs between."
-    )
-
-
-def _read_rows(path: Path, columns: tuple[str, ...]) -> list[Row]:
-    header, records = _table(path, columns[0])
+def _read_rows(path: Path, columns: tuple[str, ...], tracta: str) -> list[Row]:
+    head, *records = _table(path, columns[0], tracta)
+    header = head["keys"]
     name_column = next(column for column in NAME_COLUMNS if column in header)
     for column in (name_column, *columns):
         if header.count(column) > 1:
             raise WorkflowError(f"{path}: it has two columns '{column}'. Remove one.")
     rows: list[Row] = []
     lines: dict[str, int] = {}
-    for line, record in records:
-        if any(record[len(header) :]):
-            raise WorkflowError(
-                f"{path}: line {line} has more cells than the header. "
-                "Put quotes around a cell that holds the separator."
-            )
-        cells = {column: cell for column, cell in zip(header, record, strict=False) if cell}
+    for record in records:
+        line = record["line"]
+        cells = {column: cell for column, cell in zip(header, record["cells"], strict=True) if cell}
         if name_column not in cells:
             raise WorkflowError(f"{path}: line {line} has no {name_column}. Fill it in, or remove the row.")
         row = Row(

@@ -1,7 +1,7 @@
-// Tables of numbers as people save or type them.
+// The one reader of text tables, as people save or type them. docs/formats.md gives its rules.
 #pragma once
 
-#include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <span>
@@ -9,48 +9,76 @@
 #include <string_view>
 #include <vector>
 
-#include "base/core/failure.hpp"
+#include "base/core/limits.hpp"
+#include "base/io/byte_reader.hpp"
+#include "base/io/table_row.hpp"
 
 namespace tracta {
 
-/// Calls `on_line` for each line of a text file, with its number from 1. What word processors make of blanks
-/// and minus signs is turned back.
-void read_table_lines(const Path& path,
-                      const std::function<void(const std::string& text, std::size_t line)>& on_line);
-
-/// What a spreadsheet writes for a failed formula starts with # too, but must not hide its row.
-std::string_view without_comment(std::string_view line);
-
-/// The cells between the separators that lie outside quotes. A run of blanks is one separator.
-std::vector<std::string_view> separated_cells(std::string_view line, char separator);
-
-/// Calls `on_row` for each row of numbers, with its line number from 1.
-///
-/// Cells may be parted by blanks, tabs, commas or semicolons, and wrapped in quotes or brackets. Where
-/// something else parts them, a comma is a decimal mark. Empty rows and `#` comments are passed over, and
-/// so are titles and headers above the first row. Any other text is an error that names its line.
-/// Where a header holds all of `column_names` (in lower case), a row is those columns, in that order.
-void read_number_rows(const Path& path,
-                      const std::function<void(std::span<const double> row, std::size_t line)>& on_row,
-                      std::span<const std::string_view> column_names = {});
-
-/// A line of a file that holds one column of numbers.
-struct ColumnLine {
-  /// With its comment.
-  std::string_view text;
-  /// From 1.
-  std::size_t line = 0;
-  /// Empty for a title, a header, a comment or an empty line.
-  std::optional<double> number;
-  /// No header names the column, and a lone comma among digits was taken as a decimal mark.
-  bool has_comma = false;
+/// What a caller knows of its table. The separator is the one under which a line passes `is_header`, or most
+/// lines pass `is_row`. Where none does, any gap parts the cells.
+struct TableRules {
+  std::function<bool(const TableRow&)> is_header;
+  /// In place of `is_header`, for a table that is known by its rows.
+  std::function<bool(const TableRow&)> is_row;
+  /// The header is sought below lines of numbers too.
+  bool needs_header = false;
+  bool holds_names = false;
+  std::uint64_t max_bytes = kMaxTextFileBytes;
 };
 
-/// The same for one number a line, or for the column `name` of a wider table. `on_line` gets every line.
-void read_number_column(const Path& path, std::string_view name,
-                        const std::function<void(const ColumnLine&)>& on_line);
+class TextTable {
+ public:
+  TextTable(ByteReader input, const TableRules& rules);
+  TextTable(const Path& path, const TableRules& rules) : TextTable(ByteReader(open_file(path)), rules) {}
+
+  /// Empty where there is none.
+  const std::vector<std::string>& header() const { return header_; }
+  std::size_t header_line() const { return header_line_; }
+  /// The column of the first of these keys that the header has. Refuses one that it has twice.
+  std::optional<std::size_t> column(std::span<const std::string_view> keys) const;
+  std::optional<std::size_t> column(std::string_view key) const { return column({&key, 1}); }
+
+  /// Goes to the next row of any kind, and is false after the last. Refuses a quote that is never closed, and
+  /// values that do not fit the header. A header may come again, as where files were joined.
+  bool next();
+  const TableRow& row() const { return row_; }
+  /// Empty where the row has no such cell.
+  std::string_view cell(std::optional<std::size_t> column) const {
+    return column && *column < row_.cells.size() ? row_.cells[*column] : std::string_view();
+  }
+
+  /// As `cell_number`, and notes what the cell shows of the file's commas.
+  std::optional<double> number(std::string_view cell);
+  /// Throws where each comma that `number` has met could group thousands.
+  void check_commas() const;
+
+  const Path& path() const { return input_.path(); }
+  /// These name the current row's line, unless they are given another.
+  Error error(std::string_view cause, std::string_view cure, std::size_t line = 0) const;
+  Error width_error(std::size_t cells, std::size_t line = 0) const;
+
+ private:
+  ByteReader input_;
+  std::uint64_t max_bytes_;
+  RowSplitter splitter_{kAnyGaps, false};
+  std::vector<std::string> header_;
+  std::size_t header_line_ = 0;
+  TableRow row_{.line = 1};
+  bool commas_are_decimal_ = false;
+  std::optional<Error> doubtful_comma_;
+};
 
 /// "Time (s)" and "time_s" both give "times".
 std::string column_key(std::string_view cell);
+
+/// With a decimal point or comma, and with what word processors make of a minus sign.
+std::optional<double> cell_number(std::string_view cell);
+/// Such as 17, 17.0 or 17,0, but not 17,000.
+std::optional<std::int64_t> whole_number(std::string_view cell);
+/// As R, pandas, spreadsheets and people write that there is no value.
+bool is_missing_value(std::string_view cell);
+/// Whether text above the first row may be passed over: not if it is values that are mistyped or missing.
+bool is_title(std::span<const std::string_view> cells);
 
 }  // namespace tracta

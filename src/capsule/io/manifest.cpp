@@ -4,13 +4,14 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <map>
 #include <optional>
 
 #include "base/core/progress.hpp"
 #include "base/core/text.hpp"
-#include "base/io/byte_source.hpp"
-#include "base/io/sheet_records.hpp"
+#include "base/io/text_table.hpp"
+#include "capsule/io/zone_list.hpp"
 #include "capsule/model/zones.hpp"
 #include "picture/video/video.hpp"
 
@@ -18,102 +19,113 @@ namespace tracta::capsule {
 namespace {
 
 constexpr std::size_t kMaxManifestBytes = std::size_t{256} << 20;
-/// The header is sought in so much of the text.
-constexpr std::size_t kManifestHeadBytes = std::size_t{64} << 10;
 constexpr std::size_t kMaxVideoNameBytes = 4096;
 
 enum ManifestColumn { kVideoColumn, kFirstColumn, kLastColumn, kZoneColumn, kPatientColumn };
 constexpr std::array<std::string_view, 5> kManifestColumns{"video", "first_frame", "last_frame", "zone",
                                                            "patient"};
+constexpr std::array<std::string_view, 4> kPatientKeys{"patient", "patientid", "subject", "subjectid"};
 
-/// For each of kManifestColumns, the cells that name it, in any case and with or without gaps.
-using ColumnPlaces = std::array<std::vector<std::size_t>, kManifestColumns.size()>;
-
-ColumnPlaces column_places(const std::vector<std::string>& cells) {
-  const auto letters = [](std::string_view name) {
-    std::string kept = lower_case(name);
-    std::erase_if(kept, [](char byte) { return (byte < 'a' || byte > 'z') && (byte < '0' || byte > '9'); });
-    return kept;
-  };
-  ColumnPlaces places;
-  std::vector<std::size_t> subjects;
-  for (std::size_t cell = 0; cell < cells.size(); ++cell) {
-    const std::string name = letters(cells[cell]);
-    for (std::size_t column = 0; column < places.size(); ++column) {
-      if (name == letters(kManifestColumns[column]) || (column == kPatientColumn && name == "patientid"))
-        places[column].push_back(cell);
-    }
-    if (name == "subject" || name == "subjectid") subjects.push_back(cell);
-  }
-  if (places[kPatientColumn].empty()) places[kPatientColumn] = subjects;
-  return places;
+/// Of the four columns that must be there.
+template <class Cells>
+std::vector<std::string_view> missing_columns(const Cells& header) {
+  std::vector<std::string_view> missing(kManifestColumns.begin(), kManifestColumns.begin() + kPatientColumn);
+  std::erase_if(missing,
+                [&](auto name) { return std::ranges::count(header, column_key(name), column_key) > 0; });
+  return missing;
 }
 
-struct ManifestHeader {
-  char separator = ',';
-  std::size_t line = 0;
-  ColumnPlaces places;
-  std::vector<std::string> cells;
-  /// Those of the four that must be there.
-  std::vector<std::string_view> missing{kManifestColumns.begin(), kManifestColumns.begin() + kPatientColumn};
+/// A header with one name wrong is found too, so that the error can name it.
+TextTable open_manifest(const Path& path) {
+  return {path,
+          {.is_header = [](const TableRow& row) { return missing_columns(row.cells).size() <= 1; },
+           .needs_header = true,
+           .holds_names = true,
+           .max_bytes = kMaxManifestBytes}};
+}
+
+/// A whole number that a spreadsheet wrote, such as 1200, 1200.0, 1,200 or 1 200, where decimals follow
+/// `decimal_mark`.
+std::optional<std::int64_t> sheet_integer(std::string text, char decimal_mark) {
+  if (text.size() > 64) return std::nullopt;
+  for (const std::string_view gap : {"\u00A0", "\u202F", "\u2019"}) replace_all(text, gap, " ");
+  if (const std::size_t mark = text.find(decimal_mark); mark != std::string::npos) {
+    if (text.find_first_not_of('0', mark + 1) != std::string::npos) return std::nullopt;
+    text.resize(mark);
+  }
+  const std::size_t first = text.find_first_of(".,' ");
+  if (first == std::string::npos) return parse_integer(text);
+  const std::vector<std::string_view> groups = split(text, text[first]);
+  const bool is_grouped =
+      first >= 1 && first <= 3 && text.front() != '0' &&
+      std::all_of(groups.begin() + 1, groups.end(), [](auto group) { return group.size() == 3; });
+  return is_grouped ? parse_integer(fmt::format("{}", fmt::join(groups, ""))) : std::nullopt;
+}
+
+struct ManifestRow {
+  std::size_t line;
+  std::size_t width;
+  /// Its first cell, where that begins with #.
+  std::string marked;
+  std::array<std::string, kManifestColumns.size()> cells;
 };
 
-/// The first row that names the most columns, under any separator. Titles may lie above it.
-ManifestHeader find_manifest_header(std::string_view text) {
-  ManifestHeader best;
-  for (const char separator : {',', ';', '\t', '|'}) {
-    for (SheetRecords records(text.substr(0, kManifestHeadBytes), separator); records.next();) {
-      ManifestHeader header{separator, records.line(), column_places(records.cells()), records.cells(), {}};
-      for (std::size_t column = 0; column < kPatientColumn; ++column) {
-        if (header.places[column].empty()) header.missing.push_back(kManifestColumns[column]);
-      }
-      if (header.missing.size() < best.missing.size()) best = header;
-      if (best.missing.empty()) return best;
-    }
-  }
-  return best;
-}
-
-class ManifestRows {
+class ManifestReader {
  public:
-  ManifestRows(const Path& path, ManifestHeader header) : path_(path), header_(std::move(header)) {}
-
-  Error error(std::size_t line, std::string_view cause, std::string_view cure) const {
-    return file_error(path_, fmt::format("line {}: {}", line, cause), cure);
+  explicit ManifestReader(const Path& path) : path_(path), table_(open_manifest(path)) {
+    if (const auto missing = missing_columns(table_.header()); !missing.empty()) {
+      throw error(table_.header_line(),
+                  fmt::format("its header has no column {}", fmt::join(missing, " and no column ")),
+                  "Begin the table with video,first_frame,last_frame,zone and, if you have it, patient");
+    }
+    for (std::size_t column = 0; column < kPatientColumn; ++column)
+      places_[column] = table_.column(column_key(kManifestColumns[column]));
+    places_[kPatientColumn] = table_.column(kPatientKeys);
   }
 
-  /// Give it every record first. A frame such as 1,199 shows what the comma in 20,000 means.
-  void learn_marks(const SheetRecords& record) {
-    has_plain_row_ |=
-        record.line() > header_.line && has_zone(record.cells()) && !record.cells()[0].starts_with('#');
+  Manifest read(const Execution& execution) {
+    std::vector<ManifestRow> rows;
+    while (table_.next()) {
+      throw_if_cancelled(execution);
+      const TableRow& row = table_.row();
+      if (row.line < table_.header_line() || (row.kind != RowKind::values && row.kind != RowKind::comment))
+        continue;
+      ManifestRow kept{row.line, row.cells.size(),
+                       std::string(table_.cell(0).starts_with('#') ? table_.cell(0) : "")};
+      std::ranges::transform(places_, kept.cells.begin(), [&](auto place) { return table_.cell(place); });
+      const bool may_be_comment = row.kind == RowKind::comment || !kept.marked.empty();
+      if (may_be_comment && !zone_in_cell(kept.cells[kZoneColumn])) continue;
+      if (std::all_of(kept.cells.begin(), kept.cells.begin() + kPatientColumn,
+                      std::mem_fn(&std::string::empty)))
+        continue;
+      learn_marks(rows.emplace_back(std::move(kept)));
+    }
+    for (const ManifestRow& row : rows) {
+      throw_if_cancelled(execution);
+      if (!is_comment(row)) add(row);
+    }
+    return finish(execution);
+  }
+
+ private:
+  Error error(std::size_t line, std::string_view cause, std::string_view cure) const {
+    return table_.error(cause, cure, line);
+  }
+
+  /// A frame such as 1,199 shows what the comma in 20,000 means.
+  void learn_marks(const ManifestRow& row) {
+    has_plain_row_ |= row.marked.empty();
     for (const ManifestColumn column : {kFirstColumn, kLastColumn}) {
-      const std::size_t place = header_.places[column][0];
-      if (record.line() <= header_.line || place >= record.cells().size()) continue;
-      const bool by_point = sheet_integer(record.cells()[place], '.').has_value();
-      if (by_point != sheet_integer(record.cells()[place], ',').has_value())
+      const bool by_point = sheet_integer(row.cells[column], '.').has_value();
+      if (by_point != sheet_integer(row.cells[column], ',').has_value())
         (by_point ? points_are_decimal_ : commas_are_decimal_) = true;
     }
   }
 
-  void add(const SheetRecords& record) {
-    const std::vector<std::string>& cells = record.cells();
-    const std::size_t line = record.line();
-    if (record.has_open_quote()) throw error(line, "a quote is never closed", "Close it, or remove it");
-    if (line <= header_.line || cells.empty() || cells == header_.cells) return;
-    const auto cell = [&](ManifestColumn column) {
-      const std::vector<std::size_t>& place = header_.places[column];
-      return place.empty() || place[0] >= cells.size() ? std::string() : cells[place[0]];
-    };
-    if (is_comment(record)) return;
-    if (cell(kVideoColumn).empty() && cell(kFirstColumn).empty() && cell(kLastColumn).empty() &&
-        cell(kZoneColumn).empty()) {
-      return;
-    }
-    if (cells.size() > header_.cells.size()) {
-      throw error(line,
-                  fmt::format("it has {} cells under a header of {}", cells.size(), header_.cells.size()),
-                  "Name every column, and put quotes around a cell that holds the separator");
-    }
+  void add(const ManifestRow& row) {
+    const std::size_t line = row.line;
+    const auto cell = [&](ManifestColumn column) -> const std::string& { return row.cells[column]; };
+    if (row.width > table_.header().size()) throw table_.width_error(row.width, line);
     for (const ManifestColumn column : {kVideoColumn, kFirstColumn, kLastColumn, kZoneColumn}) {
       if (cell(column).empty()) {
         throw error(line, fmt::format("it has no {}", kManifestColumns[column]),
@@ -126,9 +138,7 @@ class ManifestRows {
       throw error(line, fmt::format("its last frame {} is before its first frame {}", last, first),
                   "Correct the range");
     }
-    std::string zone_text = cell(kZoneColumn);
-    std::ranges::replace(zone_text, ',', '.');
-    const std::optional<Zone> zone = parse_zone(zone_text);
+    const std::optional<Zone> zone = zone_in_cell(cell(kZoneColumn));
     if (!zone)
       throw error(line, excerpt(cell(kZoneColumn)) + " is no zone", fmt::format("Use {}", kZoneChoices));
 
@@ -138,7 +148,8 @@ class ManifestRows {
   }
 
   Manifest finish(const Execution& execution) {
-    if (videos_.empty()) throw error(header_.line, "no row follows the header", "Give a row for each range");
+    if (videos_.empty())
+      throw error(table_.header_line(), "no row follows the header", "Give a row for each range");
     Manifest manifest{path_};
     for (auto& [key, video] : videos_) {
       std::ranges::stable_sort(video.ranges, {},
@@ -155,18 +166,11 @@ class ManifestRows {
     return manifest;
   }
 
- private:
-  bool has_zone(const std::vector<std::string>& cells) const {
-    const std::size_t place = header_.places[kZoneColumn][0];
-    return place < cells.size() && parse_zone(cells[place]);
-  }
-
   /// A row may be commented out, but the name of a video or of a patient may begin with # too.
-  bool is_comment(const SheetRecords& record) const {
-    const std::string& first = record.cells()[0];
-    if (!first.starts_with('#') && !first.starts_with("```")) return false;
-    if (!has_zone(record.cells())) return true;
-    const auto is_first = [&](ManifestColumn column) { return header_.places[column][0] == 0; };
+  bool is_comment(const ManifestRow& row) const {
+    const std::string& first = row.marked;
+    if (first.empty()) return false;
+    const auto is_first = [&](ManifestColumn column) { return places_[column] == 0U; };
     if (is_first(kFirstColumn) || is_first(kLastColumn)) return true;
     std::error_code missing;
     if (is_first(kVideoColumn) && exists(path_.parent_path() / first, missing)) return false;
@@ -177,7 +181,7 @@ class ManifestRows {
       return true;
     }
     throw error(
-        record.line(), fmt::format("the # of {} may start a comment, or be part of a name", excerpt(first)),
+        row.line, fmt::format("the # of {} may start a comment, or be part of a name", excerpt(first)),
         is_first(kVideoColumn) ? "Put a blank after the # of a comment, or correct the video's path"
                                : "Put a blank after the # of a comment, or make video the first column");
   }
@@ -239,7 +243,8 @@ class ManifestRows {
   }
 
   const Path& path_;
-  ManifestHeader header_;
+  TextTable table_;
+  std::array<std::optional<std::size_t>, kManifestColumns.size()> places_;
   /// Some row does not begin with #.
   bool has_plain_row_ = false;
   bool points_are_decimal_ = false;
@@ -263,39 +268,15 @@ std::vector<std::vector<std::size_t>> videos_by_patient(const Manifest& manifest
 
 bool is_manifest(const Path& path) {
   std::error_code ignored;
-  return is_regular_file(path, ignored) &&
-         find_manifest_header(open_file(path)->read_text(kManifestHeadBytes)).missing.empty();
+  try {
+    return is_regular_file(path, ignored) && missing_columns(open_manifest(path).header()).empty();
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 Manifest read_manifest(const Path& path, const Execution& execution) {
-  const auto source = open_file(path);
-  std::string text = source->read_text(kManifestHeadBytes);
-  if (text.find('\0') != std::string::npos)
-    throw file_error(path, "it is not plain UTF-8 text", "Save it as UTF-8 CSV, not as UTF-16 or a workbook");
-  const ManifestHeader header = find_manifest_header(text);
-  ManifestRows rows(path, header);
-  if (!header.missing.empty()) {
-    throw rows.error(std::max<std::size_t>(header.line, 1),
-                     fmt::format("its header has no column {}", fmt::join(header.missing, " and no column ")),
-                     "Begin the table with video,first_frame,last_frame,zone and, if you have it, patient");
-  }
-  for (std::size_t column = 0; column < header.places.size(); ++column) {
-    if (header.places[column].size() > 1)
-      throw rows.error(header.line, fmt::format("two columns are named {}", kManifestColumns[column]),
-                       "Keep one");
-  }
-  text += source->read_text(kMaxManifestBytes);
-  if (text.size() > kMaxManifestBytes) {
-    throw file_error(path, fmt::format("it is over the limit of {} MiB", kMaxManifestBytes >> 20),
-                     "Join neighbouring frames into ranges");
-  }
-  for (const auto pass : {&ManifestRows::learn_marks, &ManifestRows::add}) {
-    for (SheetRecords records(text, header.separator); records.next();) {
-      throw_if_cancelled(execution);
-      (rows.*pass)(records);
-    }
-  }
-  return rows.finish(execution);
+  return ManifestReader(path).read(execution);
 }
 
 }  // namespace tracta::capsule

@@ -7,8 +7,14 @@
 
 #include "base/core/text.hpp"
 #include "base/io/text_table.hpp"
+#include "capsule/model/zones.hpp"
 
 namespace tracta::capsule {
+
+std::optional<Zone> zone_in_cell(std::string_view cell) {
+  const bool has_comma = cell.find(',') != std::string_view::npos && cell_number(cell);
+  return has_comma ? parse_zone(fmt::format("{}", *cell_number(cell))) : parse_zone(cell);
+}
 
 bool ZoneListDoubts::take_title(std::string_view text, std::size_t line) {
   constexpr std::array<std::string_view, 6> kHeaders{"zone", "zones", "label", "labels", "organ", "section"};

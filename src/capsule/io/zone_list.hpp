@@ -3,11 +3,17 @@
 
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "tracta/barriers.hpp"
+
 namespace tracta::capsule {
+
+/// As `parse_zone`, and also 2,0 from a spreadsheet with decimal commas.
+std::optional<Zone> zone_in_cell(std::string_view cell);
 
 /// Is told of each line in turn.
 class ZoneListDoubts {

@@ -6,88 +6,63 @@
 #include <utility>
 
 #include "base/core/progress.hpp"
-#include "base/core/text.hpp"
-#include "base/io/byte_reader.hpp"
+#include "base/io/number_table.hpp"
 #include "base/math/algebra.hpp"
 #include "mri/tract_io/fibre_formats.hpp"
 
 namespace tracta::mri {
 namespace {
 
+ByteReader open_filled_file(const Path& path) {
+  ByteReader input(open_file(path));
+  if (input.peek(1).empty()) throw damaged_file_error(path, "it is empty");
+  return input;
+}
+
 class DatReader final : public FibreReader {
  public:
-  DatReader(const Path& path, const Execution& execution) : execution_(execution), input_(open_file(path)) {
+  DatReader(const Path& path, const Execution& execution)
+      : execution_(execution),
+        table_(open_filled_file(path), {.headers = {"x y z"}, .max_numbers = 3, .max_bytes = UINT64_MAX}) {
     header_.format = "gnuplot text";
-    if (input_.peek(1).empty()) throw damaged_file_error(path, "it is empty");
-    if (input_.peek(4096).find('\0') != std::string_view::npos) {
-      throw file_error(path, "it is not plain UTF-8 text", "Save it as UTF-8, with x y z on each line");
-    }
-    input_.skip_byte_order_mark();
   }
 
  private:
   void fill(FibreBatch& batch, FieldValues* /*values*/) override {
+    const TextTable& text = table_.text();
     while (true) {
-      const std::optional<std::string_view> line = input_.line();
-      ++line_number_;
-      const bool is_gap = !line || trimmed(*line, " \t\r,;\"").empty();
-      if (!is_gap) {
-        read_line(*line, batch);
+      const bool has_row = table_.next();
+      if (has_row && text.row().kind != RowKind::empty) {
+        has_text_ |= text.row().kind == RowKind::values || text.row().kind == RowKind::title;
+        if (!table_.numbers().empty()) add_point(table_.numbers(), batch);
         continue;
       }
       if (batch.points.size() > batch.offsets.back()) batch.end_fibre();
-      if (!line && seen_title_ && !seen_point_) throw wrong_format_error(input_.path());
-      if (!line || is_full(batch)) return;
+      if (!has_row && has_text_ && !table_.has_numbers()) throw wrong_format_error(text.path());
+      if (!has_row || is_full(batch)) return;
     }
   }
 
-  Error line_error(std::string_view cause, std::string_view cure) const {
-    return file_error(input_.path(), fmt::format("line {} {}", line_number_, cause), cure);
-  }
-
-  void read_line(std::string_view line, FibreBatch& batch) {
-    if (trimmed(line).find('\r') != std::string_view::npos) {
-      throw line_error("ends with a bare carriage return", "Save the file with LF or CRLF line ends");
+  void add_point(std::span<const double> numbers, FibreBatch& batch) {
+    const TextTable& text = table_.text();
+    if (numbers.size() < 3) {
+      throw file_error(text.path(), fmt::format("line {} has fewer than three numbers", text.row().line),
+                       "Give x y z on each line");
     }
-    std::vector<std::string_view> cells = words(line.substr(0, line.find('#')), " \t\r;");
-    if (cells.size() == 1) cells = words(cells[0], ",");
-    if (cells.empty()) return;
-    const auto number = [](std::string_view cell) { return parse_number(trimmed(cell, ",\"")); };
-    const auto is_number = [&](std::string_view cell) { return number(cell).has_value(); };
-    const auto has_digit = [](std::string_view cell) {
-      return cell.find_first_of("0123456789") != std::string_view::npos;
-    };
-    const bool is_title = cells.size() < 3 ? !std::ranges::all_of(cells, is_number)
-                                           : !std::all_of(cells.begin(), cells.begin() + 3, has_digit);
-    if (!seen_point_ && is_title && !is_number(cells[0])) {
-      seen_title_ = true;
-      return;
-    }
-    if (cells.size() < 3) throw line_error("has fewer than three numbers", "Give x y z on each line");
-    Vec3 world{};
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-      const std::optional<double> value = number(cells[axis]);
-      if (!value || !std::isfinite(static_cast<float>(*value))) {
-        throw line_error(fmt::format("has {}, which is not a finite number", excerpt(cells[axis])),
-                         "Write numbers with a decimal point, and start a comment with #");
-      }
-      world[axis] = *value;
-    }
-    if (cells.size() > 3 && !std::exchange(seen_more_columns_, true)) {
+    const Point point = to_point({numbers[0], numbers[1], numbers[2]});
+    if (!is_finite(to_vec3(point))) throw text.error("a coordinate is not finite", "Correct or remove it");
+    if (text.header().empty() && text.row().cells.size() > 3 && !std::exchange(seen_more_columns_, true)) {
       warn(execution_,
            fmt::format("{}: line {} has more than three columns. The first three are taken as x y z.",
-                       input_.path().string(), line_number_));
+                       text.path().string(), text.row().line));
     }
-    seen_point_ = true;
-    batch.points.push_back(to_point(world));
-    check_fibre_points(input_.path(), batch.points.size() - batch.offsets.back());
+    batch.points.push_back(point);
+    check_fibre_points(text.path(), batch.points.size() - batch.offsets.back());
   }
 
   const Execution& execution_;
-  ByteReader input_;
-  std::uint64_t line_number_ = 0;
-  bool seen_title_ = false;
-  bool seen_point_ = false;
+  NumberTable table_;
+  bool has_text_ = false;
   bool seen_more_columns_ = false;
 };
 

@@ -6,7 +6,7 @@
 
 #include "base/core/progress.hpp"
 #include "base/core/text.hpp"
-#include "base/io/text_table.hpp"
+#include "base/io/number_table.hpp"
 
 namespace tracta::mri {
 namespace {
@@ -36,7 +36,6 @@ std::vector<double> read_b_values(const Path& bval, const ImageHeader& scan) {
 }
 
 std::vector<Vec3> read_b_vectors(const Path& bvec, const ImageHeader& scan) {
-  static constexpr std::array<std::string_view, 3> kColumns{"x", "y", "z"};
   std::vector<double> values;
   std::size_t width = 0;
   const auto add = [&](std::span<const double> row, std::size_t line) {
@@ -48,7 +47,7 @@ std::vector<Vec3> read_b_vectors(const Path& bvec, const ImageHeader& scan) {
     width = row.size();
     values.insert(values.end(), row.begin(), row.end());
   };
-  read_number_rows(bvec, add, kColumns);
+  read_number_rows(bvec, add, "x y z");
   const std::size_t rows = values.size() / width;
   if (rows != 3 && width != 3) {
     throw file_error(bvec, fmt::format("it has {} rows of {} numbers", rows, width),
@@ -160,7 +159,6 @@ GradientTable read_fsl_gradients(const Path& bval, const Path& bvec, const Image
 }
 
 GradientTable read_mrtrix_gradients(const Path& table, const ImageHeader& scan, const Execution& execution) {
-  static constexpr std::array<std::string_view, 4> kColumns{"x", "y", "z", "b"};
   std::vector<Vec3> vectors;
   std::vector<double> b_values;
   const auto add = [&](std::span<const double> row, std::size_t line) {
@@ -172,7 +170,7 @@ GradientTable read_mrtrix_gradients(const Path& table, const ImageHeader& scan, 
     vectors.push_back({row[0], row[1], row[2]});
     b_values.push_back(row[3]);
   };
-  read_number_rows(table, add, kColumns);
+  read_number_rows(table, add, "x y z b");
   if (vectors.size() != scan.image.volumes) throw wrong_length_error(table, vectors.size(), "rows", scan);
   GradientTable result = make_gradients(table, std::move(vectors), b_values, kIdentity, execution);
   result.vector_lengths.clear();

@@ -8,9 +8,8 @@
 #include <span>
 #include <vector>
 
-#include "base/core/limits.hpp"
 #include "base/core/text.hpp"
-#include "base/io/byte_source.hpp"
+#include "base/io/text_table.hpp"
 #include "base/io/utf8.hpp"
 
 namespace tracta::mri {
@@ -18,77 +17,26 @@ namespace {
 
 struct LabelRow {
   std::size_t line;
+  /// It holds a whole number and a name.
+  bool is_label;
   std::vector<std::string> cells;
 };
 
-/// A spreadsheet may have written 17 as 17.0 or 17,0.
-std::optional<std::int64_t> whole_number(std::string cell) {
-  if (cell.ends_with(",0") || cell.ends_with(",00")) cell[cell.rfind(',')] = '.';
-  const std::optional<double> value = parse_number(cell);
-  if (!value || !(std::abs(*value) < 0x1p53) || *value != std::floor(*value)) return std::nullopt;
-  return static_cast<std::int64_t>(*value);
+bool is_label_cell(std::string_view cell) { return whole_number(cell).has_value(); }
+
+bool is_name_cell(std::string_view cell) {
+  return !cell.empty() && !std::isfinite(cell_number(cell).value_or(NAN));
 }
 
-bool is_name_cell(std::string cell) {
-  std::ranges::replace(cell, ',', '.');
-  const std::optional<double> value = parse_number(cell);
-  return !cell.empty() && !(value && std::isfinite(*value));
-}
-
-/// A blank as `separator` stands for any run of blanks, after which # begins a comment.
-std::vector<std::string> label_cells(std::string_view line, char separator) {
-  std::vector<std::string> cells(1);
-  bool quoted = false;
-  for (std::size_t i = 0; i < line.size(); ++i) {
-    const char byte = line[i];
-    if (byte == '"' && quoted && line.substr(i + 1).starts_with('"')) {
-      cells.back() += line[i++];
-    } else if (byte == '"' && (quoted || trimmed(cells.back()).empty())) {
-      quoted = !quoted;
-    } else if (!quoted && (byte == separator || (separator == ' ' && byte == '\t'))) {
-      cells.emplace_back();
-    } else if (!quoted && separator == ' ' && byte == '#' && cells.back().empty()) {
-      break;
-    } else {
-      cells.back() += byte;
-    }
-  }
-  for (std::string& cell : cells) cell = std::string(trimmed(cell));
-  if (separator == ' ') std::erase(cells, "");
-  return cells;
-}
-
-std::vector<LabelRow> label_rows(std::string_view text, char separator) {
-  std::vector<LabelRow> rows;
-  std::size_t number = 0;
-  for (const std::string_view line : split(text, text.find('\n') == std::string_view::npos ? '\r' : '\n')) {
-    ++number;
-    const std::string_view content = trimmed(line, " \t\r,;|\"");
-    if (!content.empty() && !content.starts_with('#'))
-      rows.push_back({number, label_cells(trimmed(line, "\r"), separator)});
-  }
-  return rows;
-}
-
-bool is_label_row(const LabelRow& row, char separator) {
-  const auto is_label = [](const std::string& cell) { return whole_number(cell).has_value(); };
+bool is_label_row(const TableRow& row) {
   return std::ranges::any_of(row.cells, is_name_cell) &&
-         (separator == ' ' ? is_label(row.cells.front()) || is_label(row.cells.back())
-                           : std::ranges::any_of(row.cells, is_label));
+         (row.is_spaced ? is_label_cell(row.cells.front()) || is_label_cell(row.cells.back())
+                        : std::ranges::any_of(row.cells, is_label_cell));
 }
 
-/// The first that parts most of the rows that any parts into a number and a name.
-char label_separator(std::string_view text) {
-  constexpr std::string_view kSeparators = "\t;,| ";
-  std::vector<std::ptrdiff_t> scores;
-  for (const char separator : kSeparators) {
-    scores.push_back(std::ranges::count_if(
-        label_rows(text, separator), [&](const LabelRow& row) { return is_label_row(row, separator); }));
-  }
-  // A title may pass for one more row.
-  const std::ptrdiff_t enough = std::max<std::ptrdiff_t>(std::ranges::max(scores) - 1, 1);
-  const auto chosen = std::ranges::find_if(scores, [&](std::ptrdiff_t score) { return score >= enough; });
-  return chosen == scores.end() ? ' ' : kSeparators[static_cast<std::size_t>(chosen - scores.begin())];
+Error label_line_error(const Path& path, std::size_t line) {
+  return file_error(path, fmt::format("line {} does not hold a whole number and a name", line),
+                    "Correct it, or start the line with # if it is a comment");
 }
 
 /// Rewrites rows that blanks part, whose names may be several words, as a number and a name.
@@ -119,8 +67,7 @@ class LabelColumns {
       : path_(path), header_(header), rows_(rows) {}
 
   std::size_t numbers() const {
-    std::vector<std::size_t> columns =
-        columns_where([](const std::string& cell) { return whole_number(cell).has_value(); });
+    std::vector<std::size_t> columns = columns_where(is_label_cell);
     std::erase_if(columns, [&](std::size_t column) {
       return first_named({column}, {"r", "g", "b", "a", "red", "green", "blue", "alpha"}).has_value();
     });
@@ -181,43 +128,42 @@ class LabelColumns {
   std::span<const LabelRow> rows_;
 };
 
-std::string read_label_text(const Path& path) {
-  std::string text = open_file(path)->read_text(kMaxHeaderBytes + 1);
-  if (text.find('\0') != std::string::npos || trimmed(text).starts_with('<')) {
-    throw file_error(path, "it is not a table in plain UTF-8 text",
-                     "Save it as UTF-8 CSV, not as UTF-16, XML or a workbook");
-  }
-  if (text.size() > kMaxHeaderBytes)
-    throw file_error(path, "it is over the limit of 16 MiB", "Keep only the labels that you use");
-  return std::string(without_byte_order_mark(text));
-}
-
 }  // namespace
 
 std::map<std::int64_t, std::string> read_label_table(const Path& path) {
-  const std::string text = read_label_text(path);
-  const char separator = label_separator(text);
-  std::vector<LabelRow> all_rows = label_rows(text, separator);
-  const auto is_data = [&](const LabelRow& row) { return is_label_row(row, separator); };
-  const auto line_error = [&](const LabelRow& row) {
-    return file_error(path, fmt::format("line {} does not hold a whole number and a name", row.line),
-                      "Correct it, or start the line with # if it is a comment");
-  };
+  ByteReader input(open_file(path));
+  if (trimmed(input.peek(64)).starts_with('<'))
+    throw file_error(path, "it is not a table in plain UTF-8 text", "Save it as UTF-8 CSV, not as XML");
+  TextTable table(std::move(input),
+                  {.is_row = is_label_row, .holds_names = true, .max_bytes = kMaxHeaderBytes});
+  std::vector<LabelRow> all_rows;
+  bool is_spaced = false;
+  while (table.next()) {
+    const TableRow& row = table.row();
+    if (row.kind != RowKind::values) continue;
+    is_spaced = row.is_spaced;
+    // Titles and a header are passed over, but not a first row whose number is missing or not whole.
+    if (!is_label_row(row) && std::ranges::any_of(row.cells, is_name_cell) && !is_title(row.cells))
+      throw label_line_error(path, row.line);
+    all_rows.push_back({row.line, is_label_row(row), {row.cells.begin(), row.cells.end()}});
+  }
+  const auto is_data = [](const LabelRow& row) { return row.is_label; };
   auto first = std::ranges::find_if(all_rows, is_data);
   if (first == all_rows.end())
     throw file_error(path, "it holds no labels", "Give a number and a name on each line");
   // A title such as "Atlas 2024" passes for a label, but a header or a row of another shape follows it.
-  if (separator == ' ' && all_rows.end() - first > 1 && is_name_cell(first->cells[0]) &&
+  if (is_spaced && all_rows.end() - first > 1 && is_name_cell(first->cells[0]) &&
       !(is_data(first[1]) && is_name_cell(first[1].cells[0]))) {
     if (const auto next = std::find_if(first + 1, all_rows.end(), is_data); next != all_rows.end())
       first = next;
   }
   const std::span rows(first, all_rows.end());
-  if (const auto bad = std::ranges::find_if_not(rows, is_data); bad != rows.end()) throw line_error(*bad);
+  if (const auto bad = std::ranges::find_if_not(rows, is_data); bad != rows.end())
+    throw label_line_error(path, bad->line);
 
   std::size_t number_column = 0;
   std::size_t name_column = 1;
-  if (separator == ' ') {
+  if (is_spaced) {
     join_name_words(rows);
   } else {
     const LabelColumns columns(path, first == all_rows.begin() ? nullptr : &first[-1], rows);
@@ -226,10 +172,10 @@ std::map<std::int64_t, std::string> read_label_table(const Path& path) {
   }
   std::map<std::int64_t, std::string> names;
   for (const LabelRow& row : rows) {
-    if (row.cells.size() <= std::max(number_column, name_column)) throw line_error(row);
+    if (row.cells.size() <= std::max(number_column, name_column)) throw label_line_error(path, row.line);
     const auto label = whole_number(row.cells[number_column]);
     const std::string& name = row.cells[name_column];
-    if (!label || name.empty()) throw line_error(row);
+    if (!label || name.empty()) throw label_line_error(path, row.line);
     if (valid_utf8(name, BadBytes::drop) != name) {
       throw file_error(path, fmt::format("line {} is not UTF-8 text", row.line), "Save it as UTF-8");
     }

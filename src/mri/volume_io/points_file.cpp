@@ -2,13 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "base/io/text_table.hpp"
+#include "base/io/number_table.hpp"
 #include "base/math/algebra.hpp"
 
 namespace tracta::mri {
 
 std::vector<Point> read_points(const Path& path) {
-  static constexpr std::array<std::string_view, 3> kColumns{"x", "y", "z"};
   std::vector<Point> points;
   const auto add = [&](std::span<const double> row, std::size_t line) {
     if (row.size() != 3) {
@@ -22,7 +21,7 @@ std::vector<Point> read_points(const Path& path) {
     }
     points.push_back(point);
   };
-  read_number_rows(path, add, kColumns);
+  read_number_rows(path, add, "x y z");
   return points;
 }
 

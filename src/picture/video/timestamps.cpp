@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "base/core/text.hpp"
-#include "base/io/text_table.hpp"
+#include "base/io/number_table.hpp"
 
 namespace tracta::picture {
 namespace {
@@ -38,87 +38,70 @@ bool names_other_unit(std::string_view heading) {
          count_among("frame frames index idx id number num no nr") == std::ssize(found);
 }
 
-/// What the lines above the first time say of the table.
-class TimeHeadings {
- public:
-  explicit TimeHeadings(const Path& path) : path_(path) {}
+/// Such as 0:00:01 or 250 ms, which is no title.
+bool is_time_with_unit(std::string_view line) {
+  constexpr std::size_t kLongestUnit = 3;
+  line = trimmed(line, " \t\",;|");
+  return line.find_first_of("0123456789") == 0 && trimmed(line, "0123456789:., ").size() <= kLongestUnit;
+}
 
-  void take(const ColumnLine& line) {
-    const std::string text = lower_case(line.text);
-    if (text.starts_with("# timestamp format") || text.starts_with("# timecode format"))
-      throw other_unit_error(line.line, "mkvextract writes milliseconds");
-    std::string_view heading = line.text;
-    for (const char separator : {';', '\t', ',', ' '}) {
-      const std::vector<std::string_view> cells = separated_cells(without_comment(text), separator);
-      const auto name_of = [](std::string_view cell) {
-        return trimmed(cell.substr(0, cell.find_first_of("([")));
-      };
-      const auto time = std::ranges::find(cells, "time_s", name_of);
-      if (time == cells.end()) continue;
-      heading = *time;
-      is_named_ = true;
-      other_unit_.reset();
-      separator_ = separator;
-      if (const auto frame = std::ranges::find(cells, "frame"); frame != cells.end())
-        frame_column_ = frame - cells.begin();
-      break;
-    }
-    // A title with figures, such as "Exam 7, 480 minutes", heads no column.
-    const bool is_heading = heading.find_first_of("0123456789") == std::string_view::npos &&
-                            !(is_named_ && heading.starts_with('#'));
-    if (is_heading && names_other_unit(heading))
-      other_unit_ = other_unit_error(line.line, excerpt(heading) + " does not name seconds");
+/// For a line above the first time.
+void check_heading(const NumberTable& table) {
+  constexpr const char* kCure = "Turn the times into seconds, and put time_s alone above them";
+  const TextTable& text = table.text();
+  const TableRow& row = text.row();
+  const std::string lower = lower_case(row.text);
+  if (lower.starts_with("# timestamp format") || lower.starts_with("# timecode format"))
+    throw text.error("mkvextract writes milliseconds", kCure);
+  if (row.kind == RowKind::values && is_time_with_unit(row.uncommented))
+    throw text.error(excerpt(row.uncommented) + " is not a number",
+                     "Give seconds, with no unit and no h:mm:ss");
+  std::string_view heading = row.text;
+  if (!table.columns().empty()) {
+    const std::size_t column = table.columns()[0];
+    heading = row.kind == RowKind::values ? text.cell(column) : std::string_view();
+    if (row.kind == RowKind::header) heading = text.header()[column];
   }
-
-  void check(const ColumnLine& row) {
-    if (other_unit_) throw Error(*other_unit_);
-    if (!frame_column_) return;
-    const std::vector<std::string_view> cells = separated_cells(without_comment(row.text), separator_);
-    const auto frame = *frame_column_ < cells.size() ? parse_number(cells[*frame_column_]) : std::nullopt;
-    if (frame && last_frame_ && *frame != *last_frame_ + 1) {
-      throw file_error(
-          path_, fmt::format("line {}: frame {} follows frame {}", row.line, *frame, *last_frame_),
-          "Give a row to each frame, dropped ones too, or remove the column frame if the rows are right");
-    }
-    last_frame_ = frame;
-  }
-
- private:
-  Error other_unit_error(std::size_t line, std::string_view cause) const {
-    return file_error(path_, fmt::format("line {}: {}", line, cause),
-                      "Turn the times into seconds, and put time_s alone above them");
-  }
-
-  const Path& path_;
-  bool is_named_ = false;
-  std::optional<Error> other_unit_;
-  char separator_ = ',';
-  std::optional<std::size_t> frame_column_;
-  std::optional<double> last_frame_;
-};
+  // A title with figures, such as "Exam 7, 480 minutes", heads no column.
+  if (heading.find_first_of("0123456789") == std::string_view::npos && names_other_unit(heading))
+    throw text.error(excerpt(heading) + " does not name seconds", kCure);
+}
 
 }  // namespace
 
 std::vector<double> read_timestamps(const Path& path) {
+  NumberTable table(ByteReader(open_file(path)), {.headers = {"time_s"}, .has_one_column = true});
+  const TextTable& text = table.text();
+  const std::optional<std::size_t> frame_column = text.column("frame");
+  std::optional<double> last_frame;
   std::vector<double> times;
-  TimeHeadings headings(path);
   bool may_be_two_columns = true;
-  read_number_column(path, "time_s", [&](const ColumnLine& row) {
-    if (!row.number && times.empty()) headings.take(row);
-    if (!row.number) return;
-    headings.check(row);
-    const double time = *row.number;
+  while (table.next()) {
+    if (!table.has_numbers()) check_heading(table);
+    if (table.numbers().empty()) continue;
+    if (table.numbers().size() > 1) {
+      throw file_error(path, fmt::format("line {} holds {} numbers", text.row().line, table.numbers().size()),
+                       "Give one a line, or put time_s above the right column");
+    }
+    const std::optional<double> frame = parse_number(text.cell(frame_column));
+    if (frame && last_frame && *frame != *last_frame + 1) {
+      throw text.error(
+          fmt::format("frame {} follows frame {}", *frame, *last_frame),
+          "Give a row to each frame, dropped ones too, or remove the column frame if the rows are right");
+    }
+    last_frame = frame;
+    const double time = table.numbers()[0];
     if (!std::isfinite(time))
-      throw file_error(path, fmt::format("line {}: the time is not finite", row.line),
-                       "Give every frame a time in seconds");
+      throw text.error("the time is not finite", "Give every frame a time in seconds");
     if (!times.empty() && time < times.back()) {
-      throw file_error(path,
-                       fmt::format("line {}: the time falls from {} to {}", row.line, times.back(), time),
+      throw text.error(fmt::format("the time falls from {} to {}", times.back(), time),
                        "List the times in the frames' order, in seconds");
     }
-    may_be_two_columns &= row.has_comma && (times.empty() || std::floor(time) > std::floor(times.back()));
+    may_be_two_columns &=
+        table.has_lone_comma() && (times.empty() || std::floor(time) > std::floor(times.back()));
     times.push_back(time);
-  });
+  }
+  table.require_numbers();
   if (may_be_two_columns && times.size() > 1) {
     throw file_error(path, "each line may be a time with a decimal comma, or a frame's number and its time",
                      "Write times with a decimal point, or put time_s above their column");
