@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/core/progress.hpp"
-#include "base/core/text.hpp"
 #include "base/io/number_table.hpp"
 
 namespace tracta::mri {
@@ -62,6 +61,43 @@ std::vector<Vec3> read_b_vectors(const Path& bvec, const ImageHeader& scan) {
   return vectors;
 }
 
+/// Some scanners state one b, and reach the other shells by shorter vectors. Converters may then write each
+/// volume's own b and keep the lengths, which must not count twice.
+bool do_lengths_scale_b(const Path& table, std::span<const Vec3> vectors, std::span<const double> b_values) {
+  struct Weighted {
+    double b, length;
+  };
+  std::vector<Weighted> volumes;
+  for (std::size_t volume = 0; volume < vectors.size(); ++volume) {
+    const double length = norm(vectors[volume]);
+    if (b_values[volume] > kMaxUnweightedB && length > 0) volumes.push_back({b_values[volume], length});
+  }
+  const auto all_unit_within = [&](double tolerance) {
+    return std::ranges::all_of(
+        volumes, [&](Weighted each) { return std::abs(2 * std::log(each.length)) <= tolerance; });
+  };
+  if (all_unit_within(0.01)) return false;
+
+  const Weighted lowest = std::ranges::min(volumes, {}, &Weighted::b);
+  const Weighted highest = std::ranges::max(volumes, {}, &Weighted::b);
+  // A length goes with the root of b, or with b itself where it was written as a plain weight.
+  for (const double power : {2.0, 1.0}) {
+    const auto repeats_b = [&](Weighted each) {
+      // Scanners round b to as much as 50 s/mm².
+      const double tolerance = std::min(0.05 * each.b + 25, (highest.b - lowest.b) / 4);
+      return std::abs(highest.b * std::pow(each.length / highest.length, power) - each.b) < tolerance;
+    };
+    if (std::ranges::all_of(volumes, repeats_b)) return false;
+  }
+  // One shell, whose b may scatter, or the few percent by which a correction of the coils changes a length.
+  if (highest.b <= 1.1 * lowest.b || all_unit_within(0.1)) return true;
+  throw file_error(
+      table,
+      "the b-values have several shells, and the vectors have lengths that neither are 1 nor repeat "
+      "those shells, so it is not clear whether they scale b",
+      "Give vectors of unit length, and each volume's own b");
+}
+
 /// `vectors` are as stored; `frame` takes them to world axes.
 GradientTable make_gradients(const Path& table, std::vector<Vec3> vectors, std::span<const double> b_values,
                              const Mat3& frame, const Execution& execution) {
@@ -76,9 +112,7 @@ GradientTable make_gradients(const Path& table, std::vector<Vec3> vectors, std::
     }
     vectors[volume] = {};
   }
-  const bool lengths_scale_b = std::ranges::any_of(vectors, [](const Vec3& vector) {
-    return norm(vector) > 0 && std::abs(std::log(dot(vector, vector))) > 0.01;
-  });
+  const bool lengths_scale_b = do_lengths_scale_b(table, vectors, b_values);
   if (lengths_scale_b) {
     warn(
         execution,
@@ -106,37 +140,6 @@ GradientTable make_gradients(const Path& table, std::vector<Vec3> vectors, std::
 Mat3 fsl_frame(const Grid& grid) {
   const Mat3 axes = with_unit_columns(grid.voxel_to_world.linear);
   return determinant(axes) > 0 ? axes * Mat3{{{-1, 0, 0}, {0, 1, 0}, {0, 0, 1}}} : axes;
-}
-
-std::optional<Path> gradient_file_beside(const Path& scan, std::string_view extension) {
-  Path base = scan;
-  if (lower_case(base.extension().string()) == ".gz") base.replace_extension();
-  base.replace_extension();
-  const std::string stem = base.filename().string() + ".";
-  Path usual = base.parent_path() / (stem + std::string(extension));
-  std::error_code error;
-  if (exists(usual, error)) return usual;
-  std::vector<Path> found;
-  for (const auto& entry : std::filesystem::directory_iterator(absolute(base).parent_path(), error)) {
-    const std::string name = entry.path().filename().string();
-    const std::string ending = name.starts_with(stem) ? lower_case(name.substr(stem.size())) : "";
-    if (ending == extension || ending == std::string(extension) + "s")
-      found.push_back(base.parent_path() / name);
-  }
-  if (found.size() > 1) {
-    throw file_error(scan, fmt::format("both {} and {} lie beside it", found[0].string(), found[1].string()),
-                     fmt::format("Name the right one with --{}", extension));
-  }
-  return found.empty() ? std::nullopt : std::optional(found.front());
-}
-
-Error missing_table_error(const Path& scan, bool has_bval, bool has_bvec) {
-  return file_error(scan,
-                    fmt::format("it has no gradient table: no {} file of its name lies beside it",
-                                has_bval   ? ".bvec"
-                                : has_bvec ? ".bval"
-                                           : ".bval or .bvec"),
-                    "Name the files with --bval and --bvec, or an MRtrix table with --grad");
 }
 
 GradientTable gradients_from_numbers(const Path& name, std::span<const double> b_values,

@@ -25,8 +25,8 @@ struct GradientTable {
 /// reversed where they are right-handed.
 Mat3 fsl_frame(const Grid& grid);
 
-/// The file beside the scan with its name and this extension ("bval" or "bvec"), in any letter case and
-/// with or without a final s.
+/// The scan's "bval" or "bvec": the file of its name, or one that it inherits under BIDS, or FSL's `bvals` or
+/// `bvecs` in its folder. Never one that could be another scan's.
 std::optional<Path> gradient_file_beside(const Path& scan, std::string_view extension);
 
 /// For a scan beside which one of FSL's two files is missing, or both.
