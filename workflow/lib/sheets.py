@@ -1,5 +1,6 @@
 """Sample sheets, as spreadsheets save them."""
 
+import difflib
 import hashlib
 import json
 import os
@@ -19,6 +20,8 @@ NAME_COLUMNS = ("subject", "exam", "sample", "name", "id")
 NUMBER_COLUMNS = ("fps",)
 # A mask may end in :LABEL.
 IMAGE_COLUMNS = ("dwi", "mask", "labels")
+# Other words for a column, too unlike its name to be found by their letters.
+OTHER_WORDS = {"mask": "brainmask", "fps": "framerate"}
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,14 @@ def _read_rows(path: Path, columns: tuple[str, ...], tracta: str) -> list[Row]:
     for column in (name_column, *columns):
         if header.count(column) > 1:
             raise WorkflowError(f"{path}: it has two columns '{column}'. Remove one.")
+    for place, key in enumerate(header):
+        below = [record["cells"][place] for record in records if record["cells"][place]]
+        for column in columns:
+            if column not in header and key not in columns and _is_near_miss(key, column, below, path):
+                raise WorkflowError(
+                    f"{path}: its column {head['cells'][place]!r} would be ignored. "
+                    f"Name it '{column}', or something less like that if it is your own."
+                )
     rows: list[Row] = []
     lines: dict[str, int] = {}
     for record in records:
@@ -97,6 +108,17 @@ def _read_rows(path: Path, columns: tuple[str, ...], tracta: str) -> list[Row]:
     if not rows:
         raise WorkflowError(f"{path}: it has no row below its header. Add one for each {name_column}.")
     return rows
+
+
+def _is_near_miss(key: str, column: str, cells: list[str], sheet: Path) -> bool:
+    """`bvecs` or `mask_file` always is. `grade` or `label` may be the study's own, unless it names files."""
+    bare = re.sub(r"(filename|file|path)s?$", "", key)
+    if bare in (column, f"{column}s", OTHER_WORDS.get(column)):
+        return True
+    is_alike = key.startswith(column) or difflib.SequenceMatcher(None, bare, column).ratio() >= 0.75
+    return is_alike and any(
+        re.search(r"\w\.[a-z][\w:]+$", cell) or os.path.isfile(_value(column, cell, sheet)) for cell in cells
+    )
 
 
 def _value(column: str, cell: str, sheet: Path) -> str:
