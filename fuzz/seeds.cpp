@@ -226,7 +226,7 @@ Seeds seeds_for(std::string_view target) {
   if (target == "numbers") {
     return {"1 2 3\n-4.5\t6e1 +7 # a comment\n\n",
             "\uFEFFSeeds\r\n\"z\",\"y\",\"x\"\r\n\"1\",\"2\",\"3\"\r\n,,\r\n", "x;y;z\r1,5;2;3\r",
-            "[(1, 2, 3),\n (4, 5, 6)]"};
+            "[(1, 2, 3),\n (4, 5, 6)]", "# CoordinateSystem = LPS\nl (mm),p,s\n1,2,3\n"};
   }
   if (target == "capsule_model") return capsule_model_seeds();
   if (target == "svm_text") return svm_text_seeds();
@@ -238,9 +238,13 @@ Seeds seeds_for(std::string_view target) {
   if (target == "region")
     return {"1,-2,3.5,4", "box:0,0,0,1e1,2,3", "plane:x=0", "Sphere:(1, 2, 3, 4)", "labels.nii:17"};
   if (target == "labels") {
-    return {"# colours\n0 Unknown 0 0 0 0\n17 Left-Hippocampus 220 216 20 0\n",
-            "index\tname\n1\tleft side\n2\tright side\n", "1 255 0 0 1 1 1 \"Label 1\"\n",
-            "Regions\r\nname,id\r\n\"a, \"\"b\"\"\",3\r\n"};
+    return {
+        "# colours\n0 Unknown 0 0 0 0\n17 Left-Hippocampus 220 216 20 0\n",
+        "index\tname\n1\tleft side\n2\tright side\n",
+        "1 255 0 0 1 1 1 \"Label 1\"\n",
+        "0 ??? Unknown 0 0 0 0\n1 L.A a 1 2 3 255\n1 L.A a-proper 1 2 3 255\n",
+        R"(<atlas><header><type>Probabilistic</type></header><data><label index="0">A</label></data></atlas>)",
+        "Regions\r\nname,id\r\n\"a, \"\"b\"\"\",3\r\n"};
   }
   if (target == "tck") {
     const std::string header = "mrtrix tracks\ndatatype: Float64LE\ncount: 1\nfile: . 60\nEND\n";

@@ -8,7 +8,7 @@ tracta_module(tracking SIMD trace_simd.cpp LINKS tracta_mri_volume tracta_base_d
 tracta_program(tracta_mri_tracking kTraceProgram tracking/trace.cl)
 
 tracta_module(tracts SIMD measures_simd.cpp LINKS tracta_mri_volume tracta_base_device)
-tracta_module(volume_io LINKS tracta_mri_dwi tracta_base_io nifti::nifti2)
-tracta_module(tract_io SIMD finite_points.cpp LINKS tracta_mri_tracts tracta_base_io EXPAT::EXPAT)
+tracta_module(volume_io LINKS tracta_mri_dwi tracta_base_io nifti::nifti2 EXPAT::EXPAT)
+tracta_module(tract_io SIMD finite_points.cpp LINKS tracta_mri_tracts tracta_mri_volume_io EXPAT::EXPAT)
 tracta_module(report LINKS tracta_mri_dti tracta_mri_tracking tracta_base_plot)
 tracta_module(pipeline LINKS tracta_mri_report tracta_mri_volume_io tracta_mri_tract_io)

@@ -341,7 +341,7 @@ BAD_FILES = [
     ("lz4.vtp", b'<VTKFile type="PolyData" compressor="vtkLZ4DataCompressor"/>', "Save it with zlib"),
     ("commas.dat", b"1,500 2,500 3,500\n", "line 1: '1,500' may hold"),
     ("failed.dat", b"", "empty"),
-    ("flat.dat", b"1 2 3\n4 5\n", "line 2 has fewer"),
+    ("flat.dat", b"1 2 3\n4 5\n", "line 2 has 2 numbers"),
     ("fibres.txt", b"1 2 3\n", ".tck, .trk"),
 ]
 

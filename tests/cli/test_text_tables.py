@@ -154,3 +154,96 @@ def test_rows_that_straddle_the_readers_buffer_come_whole(run):
     printed = [json.loads(row) for row in run("table", "in.dat", "--column", "dwi").stdout.splitlines()[1:]]
     assert [row["cells"] for row in printed] == rows
     assert printed[-1]["line"] == 2 + sum(1 + note.count("\n") for _, note in rows[:-1])
+
+
+FCSV = "# Markups fiducial file version = 5.6\n# CoordinateSystem = {}\n"
+FCSV += "# columns = id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID\n"
+
+
+@pytest.mark.parametrize("reader", ["seed points", "fibres"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "(l, p, s)\n(3, -5, 1)\n",
+        "S (mm) L (mm) P (mm)\n1 3 -5\n",
+        "# left posterior superior\n3 -5 1\n",
+        "label,r,a,s,defined,description\nF-1,-3,5,1,1,\n",
+        FCSV.format("LPS") + '1,3,-5,1,0,0,0,1,1,1,0,"F, left",,,2,0\n',
+        FCSV.format(1) + "node_0,3,-5,1,0,0,0,1,1,1,0,F #1,,\n",
+        FCSV.format(0) + "node_0,-3,5,1,0,0,0,1,1,1,0,F-1,,\n",
+        "# CoordinateSystem = LPS\nx,y,z,t\n3,-5,1,0\n",
+        "# From LPS, one a voxel\n# Coordinate system: RAS\n-3 5 1\n",
+        "i,j,k,x,y,z\n7,8,9,-3,5,1\n",
+        "# 5 seeds a voxel in the left CST\nx,y,z,t\n-3,5,1,4.2\n",
+    ],
+    ids=range(11),
+)
+def test_points_are_in_the_axes_that_their_file_names(run, reader, text):
+    assert read(run, reader, text) == [[-3, 5, 1]]
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "i,j,k",
+        "x_lps,y_lps,z_lps",
+        "Seeds as l, p, s",
+        "x (vox),y (vox),z (vox)",
+        "x [cm],y [cm],z [cm]",
+        "Seeds in LPS",
+        "# voxel coordinates",
+        "# CoordinateSystem = 2",
+        "# CoordinateSystem = RAS\nl,p,s",
+        "x,y,z,t\n1,2,3,0",
+    ],
+)
+def test_points_that_may_be_in_other_axes_are_refused(run, heading):
+    with pytest.raises(AssertionError, match=r"in.dat: line 1: .*(RAS millimetres|other axes|in LPS)"):
+        read(run, "seed points", f"{heading}\n3,5,1\n")
+
+
+def fsl_atlas(kind, first, second):
+    return (
+        f'<?xml version="1.0" encoding="UTF-8"?>\n<atlas><header><name>A</name><type>{kind}</type></header><data>\n'
+        f'<label index="{first}" x="1" y="2" z="3">Pons</label>\n<label index="{second}">G&amp;S </label></data></atlas>'
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0  ???  Unknown 0 0 0 0\n\n1 PO Pons 25 10 4 255\n17 L.GS G&S 0 118 14 255\n17 L.GS G_and_S 0 118 14 255\n",
+        "0 Unknown 0 0 0 0\n1 Pons 25 10 4 255\n17 G&S 0 118 14 255\n17 G_and_S 0   118 14  255\n",
+        fsl_atlas("Label", 1, 17),
+        fsl_atlas("Probabilistic", 0, 16),
+        "\ufeff" + fsl_atlas("Probabalistic", 0, 16),
+        "1 0.00000 0.93333 0.00000 Pons\n17 1.0 0.5 0 G&S\n",
+        '# IDX -R- -G- -B- -A-- VIS MSH LABEL\n0 0 0 0 0 0 0 "Clear Label"\n1 255 0 0 1 1 1 "Pons"\n17 0 9 0 1 1 1 "G&S"\n',
+        "# Color table file a.ctbl\n# 3 values\n0 Background 0 0 0 0\n1 Pons 216 101 79 255\n17 G&S 241 214 145 255\n",
+        '"LabelValue","Name","Color_R","Color_G","Color_B","Color_A"\n1,"Pons",17,0,0,255\n17,"G&S",1,0,0,255\n',
+        "LabelValue,Color_R,Color_G,Color_B,Type_CodingScheme,Type_CodeValue,Type_CodeMeaning\n"
+        "1,17,0,0,SCT,49557009,Pons\n17,1,0,0,SCT,12738006,G&S\n",
+    ],
+    ids=range(10),
+)
+def test_label_tables_as_the_fields_tools_write_them(run, text):
+    assert read(run, "labels", text) == ["Pons", "G&S"]
+
+
+def test_names_of_two_words_are_not_taken_for_a_short_and_a_full_one(run):
+    assert read(run, "labels", "1 Left pons 1 2 3 0\n17 Right pons 4 5 6 0\n") == ["Left pons", "Right pons"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("1 Pons 1 2 3 0\n1 Vermis 4 5 6 0\n", "a second name"),
+        (fsl_atlas("Label", 1, 1), "comes twice"),
+        (fsl_atlas("Statistic", 0, 1), "not an FSL atlas"),
+        (fsl_atlas("Label", 1, 17)[:-9], "XML is damaged"),
+    ],
+    ids=range(4),
+)
+def test_an_unclear_label_table_is_refused(run, text, cause):
+    with pytest.raises(AssertionError, match=cause):
+        read(run, "labels", text)

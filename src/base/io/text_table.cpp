@@ -78,7 +78,10 @@ TableGuess guess_with(char separator, std::string_view head, const TableRules& r
       if (rules.is_header(header) && (is_in_comment || !std::ranges::equal(header.cells, guess.header))) {
         guess.header.assign(header.cells.begin(), header.cells.end());
         guess.header_line = row.line;
-        is_in_comment = is_comment;
+        // Slicer's points have up to two more cells than it names.
+        const bool is_slicers = row.text.starts_with("# columns = id,");
+        guess.header.resize(guess.header.size() + (is_slicers ? 2 : 0));
+        is_in_comment = is_comment && !is_slicers;
         below = 0;
         continue;
       }

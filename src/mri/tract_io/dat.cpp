@@ -6,9 +6,8 @@
 #include <utility>
 
 #include "base/core/progress.hpp"
-#include "base/io/number_table.hpp"
-#include "base/math/algebra.hpp"
 #include "mri/tract_io/fibre_formats.hpp"
+#include "mri/volume_io/points_file.hpp"
 
 namespace tracta::mri {
 namespace {
@@ -22,46 +21,38 @@ ByteReader open_filled_file(const Path& path) {
 class DatReader final : public FibreReader {
  public:
   DatReader(const Path& path, const Execution& execution)
-      : execution_(execution),
-        table_(open_filled_file(path), {.headers = {"x y z"}, .max_numbers = 3, .max_bytes = UINT64_MAX}) {
+      : execution_(execution), rows_(open_filled_file(path), {.max_numbers = 3, .max_bytes = UINT64_MAX}) {
     header_.format = "gnuplot text";
   }
 
  private:
   void fill(FibreBatch& batch, FieldValues* /*values*/) override {
-    const TextTable& text = table_.text();
+    const TextTable& text = rows_.table().text();
     while (true) {
-      const bool has_row = table_.next();
+      const bool has_row = rows_.next();
       if (has_row && text.row().kind != RowKind::empty) {
         has_text_ |= text.row().kind == RowKind::values || text.row().kind == RowKind::title;
-        if (!table_.numbers().empty()) add_point(table_.numbers(), batch);
+        if (rows_.point()) add_point(text, batch);
         continue;
       }
       if (batch.points.size() > batch.offsets.back()) batch.end_fibre();
-      if (!has_row && has_text_ && !table_.has_numbers()) throw wrong_format_error(text.path());
+      if (!has_row && has_text_ && !rows_.table().has_numbers()) throw wrong_format_error(text.path());
       if (!has_row || is_full(batch)) return;
     }
   }
 
-  void add_point(std::span<const double> numbers, FibreBatch& batch) {
-    const TextTable& text = table_.text();
-    if (numbers.size() < 3) {
-      throw file_error(text.path(), fmt::format("line {} has fewer than three numbers", text.row().line),
-                       "Give x y z on each line");
-    }
-    const Point point = to_point({numbers[0], numbers[1], numbers[2]});
-    if (!is_finite(to_vec3(point))) throw text.error("a coordinate is not finite", "Correct or remove it");
+  void add_point(const TextTable& text, FibreBatch& batch) {
     if (text.header().empty() && text.row().cells.size() > 3 && !std::exchange(seen_more_columns_, true)) {
       warn(execution_,
            fmt::format("{}: line {} has more than three columns. The first three are taken as x y z.",
                        text.path().string(), text.row().line));
     }
-    batch.points.push_back(point);
+    batch.points.push_back(*rows_.point());
     check_fibre_points(text.path(), batch.points.size() - batch.offsets.back());
   }
 
   const Execution& execution_;
-  NumberTable table_;
+  PointTable rows_;
   bool has_text_ = false;
   bool seen_more_columns_ = false;
 };

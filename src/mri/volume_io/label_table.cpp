@@ -11,6 +11,7 @@
 #include "base/core/text.hpp"
 #include "base/io/text_table.hpp"
 #include "base/io/utf8.hpp"
+#include "mri/volume_io/fsl_atlas.hpp"
 
 namespace tracta::mri {
 namespace {
@@ -39,7 +40,7 @@ Error label_line_error(const Path& path, std::size_t line) {
                     "Correct it, or start the line with # if it is a comment");
 }
 
-/// Rewrites rows that blanks part, whose names may be several words, as a number and a name.
+/// Rewrites rows that blanks part, whose names may be several words, as a number, a name and its colour.
 void join_name_words(std::span<LabelRow> rows) {
   const auto numbers_at_end = [](const LabelRow& row) {
     return std::ranges::find_if(row.cells.rbegin(), row.cells.rend(), is_name_cell) - row.cells.rbegin();
@@ -50,14 +51,20 @@ void join_name_words(std::span<LabelRow> rows) {
   std::ptrdiff_t colours = 4;
   for (const LabelRow& row : rows) colours = std::min(colours, numbers_at_end(row));
   if (!number_first || colours < 3) colours = 0;
+  // MRtrix3 puts a short name before the full one, and ??? is its short name for the background.
+  const bool has_short_names =
+      colours == 4 && rows[0].cells[1] == "???" &&
+      std::ranges::all_of(rows, [](const LabelRow& row) { return row.cells.size() == 7; });
   for (LabelRow& row : rows) {
     std::vector<std::string>& cells = row.cells;
+    if (has_short_names) cells.erase(cells.begin() + 1);
     if (!number_first) std::rotate(cells.begin(), cells.end() - 1, cells.end());
     // ITK-SNAP puts its colours before the name.
     const auto last = cells.end() - colours;
     const auto first = std::find_if(cells.begin() + 1, last, is_name_cell);
     const auto name_start = first - cells.begin() > 3 ? first : cells.begin() + 1;
-    cells = {cells[0], fmt::format("{}", fmt::join(name_start, last, " "))};
+    cells = {cells[0], fmt::to_string(fmt::join(name_start, last, " ")),
+             fmt::to_string(fmt::join(last, cells.end(), " "))};
   }
 }
 
@@ -88,8 +95,8 @@ class LabelColumns {
     const std::vector<std::size_t> columns = columns_where(is_name_cell);
     if (columns.empty())
       throw file_error(path_, "no column of it holds names", "Give a number and a name on each line");
-    return first_named(columns,
-                       {"name", "labelname", "regionname", "roiname", "region", "structure", "roi", "label"})
+    return first_named(columns, {"name", "labelname", "regionname", "roiname", "region", "structure", "roi",
+                                 "label", "typecodemeaning"})
         .value_or(columns[0]);
   }
 
@@ -132,8 +139,7 @@ class LabelColumns {
 
 std::map<std::int64_t, std::string> read_label_table(const Path& path) {
   ByteReader input(open_file(path));
-  if (trimmed(input.peek(64)).starts_with('<'))
-    throw file_error(path, "it is not a table in plain UTF-8 text", "Save it as UTF-8 CSV, not as XML");
+  if (trimmed(without_byte_order_mark(input.peek(64))).starts_with('<')) return read_fsl_atlas(input);
   TextTable table(std::move(input),
                   {.is_row = is_label_row, .holds_names = true, .max_bytes = kMaxHeaderBytes});
   std::vector<LabelRow> all_rows;
@@ -170,7 +176,7 @@ std::map<std::int64_t, std::string> read_label_table(const Path& path) {
     number_column = columns.numbers();
     name_column = columns.names();
   }
-  std::map<std::int64_t, std::string> names;
+  std::map<std::int64_t, std::string> names, colours;
   for (const LabelRow& row : rows) {
     if (row.cells.size() <= std::max(number_column, name_column)) throw label_line_error(path, row.line);
     const auto label = whole_number(row.cells[number_column]);
@@ -179,7 +185,10 @@ std::map<std::int64_t, std::string> read_label_table(const Path& path) {
     if (valid_utf8(name, BadBytes::drop) != name) {
       throw file_error(path, fmt::format("line {} is not UTF-8 text", row.line), "Save it as UTF-8");
     }
-    if (names.emplace(*label, name).first->second != name) {
+    // MRtrix3 lists a structure under each name that FreeSurfer has had for it, in the same colour.
+    const std::string colour = is_spaced ? row.cells[2] : "";
+    const bool is_alias = !colour.empty() && colours.emplace(*label, colour).first->second == colour;
+    if (names.emplace(*label, name).first->second != name && !is_alias) {
       throw file_error(path, fmt::format("line {} gives label {} a second name", row.line, *label),
                        "Keep one of them");
     }
