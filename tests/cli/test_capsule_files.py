@@ -169,7 +169,10 @@ MANIFEST = (
         "\ufeff" + MANIFEST.replace(",", ";").replace("\n", ";;\r\n") + ";;;;;\r\n",
         "sep=,\rLabels, May\r\r" + MANIFEST.replace("\n", "\r").rstrip(),
         MANIFEST.replace(",", " \t\u00a0") + "# b.avi\t6\t7\tto do\n",
-        MANIFEST.replace("1199", '"1,199"').replace("1200", "1200.0").replace("12344", "12\u202f344"),
+        MANIFEST.replace("1199", '"1,199"')
+        .replace("1200", "1200.0")
+        .replace(",10,", ",1e+01,")
+        .replace("12344", "12\u202f344"),
         "Note;ZONE;Last frame;First Frame;Video\n"
         '"two;\n""lines""";Mouth;9;0,0;./video/\n'
         ";stomach;1.199;10;.\\video\n"

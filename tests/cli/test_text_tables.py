@@ -89,6 +89,7 @@ FORMS = {
     "quotes": lambda rows: saved(rows, cell=lambda cell: f'"{with_comma(cell)}"'),
     "mark and titles": lambda rows: "\ufeffsep=,\nStudy 7, second visit\n\n" + saved(rows, end="\n,,\n"),
     "comments": lambda rows: saved(rows, end='\n# a 5" note, with; gaps\n'),
+    "a column's name as a title": lambda rows: f"# {rows[0][1]}\n" + saved(rows),
     "header as a comment": lambda rows: "# " + saved(rows),
     "capitals in another order": lambda rows: saved(
         [map(str.upper, rows[0][::-1]), *(r[::-1] for r in rows[1:])]
@@ -204,22 +205,27 @@ def test_points_that_may_be_in_other_axes_are_refused(run, heading):
 
 def fsl_atlas(kind, first, second):
     return (
-        f'<?xml version="1.0" encoding="UTF-8"?>\n<atlas><header><name>A</name><type>{kind}</type></header><data>\n'
-        f'<label index="{first}" x="1" y="2" z="3">Pons</label>\n<label index="{second}">G&amp;S </label></data></atlas>'
+        f'<?xml version="1.0" encoding="UTF-8"?>\n'
+        f"<atlas><header><name>A</name><type>{kind}</type></header><data>\n"
+        f'<label index="{first}" x="1" y="2" z="3">Pons</label>\n'
+        f'<label index="{second}">G&amp;S </label></data></atlas>'
     )
 
 
 @pytest.mark.parametrize(
     "text",
     [
-        "0  ???  Unknown 0 0 0 0\n\n1 PO Pons 25 10 4 255\n17 L.GS G&S 0 118 14 255\n17 L.GS G_and_S 0 118 14 255\n",
+        "0  ???  Unknown 0 0 0 0\n\n1 PO Pons 25 10 4 255\n"
+        "17 L.GS G&S 0 118 14 255\n17 L.GS G_and_S 0 118 14 255\n",
         "0 Unknown 0 0 0 0\n1 Pons 25 10 4 255\n17 G&S 0 118 14 255\n17 G_and_S 0   118 14  255\n",
         fsl_atlas("Label", 1, 17),
         fsl_atlas("Probabilistic", 0, 16),
         "\ufeff" + fsl_atlas("Probabalistic", 0, 16),
         "1 0.00000 0.93333 0.00000 Pons\n17 1.0 0.5 0 G&S\n",
-        '# IDX -R- -G- -B- -A-- VIS MSH LABEL\n0 0 0 0 0 0 0 "Clear Label"\n1 255 0 0 1 1 1 "Pons"\n17 0 9 0 1 1 1 "G&S"\n',
-        "# Color table file a.ctbl\n# 3 values\n0 Background 0 0 0 0\n1 Pons 216 101 79 255\n17 G&S 241 214 145 255\n",
+        '# IDX -R- -G- -B- -A-- VIS MSH LABEL\n0 0 0 0 0 0 0 "Clear Label"\n'
+        '1 255 0 0 1 1 1 "Pons"\n17 0 9 0 1 1 1 "G&S"\n',
+        "# Color table file a.ctbl\n# 3 values\n0 Background 0 0 0 0\n"
+        "1 Pons 216 101 79 255\n17 G&S 241 214 145 255\n",
         '"LabelValue","Name","Color_R","Color_G","Color_B","Color_A"\n1,"Pons",17,0,0,255\n17,"G&S",1,0,0,255\n',
         "LabelValue,Color_R,Color_G,Color_B,Type_CodingScheme,Type_CodeValue,Type_CodeMeaning\n"
         "1,17,0,0,SCT,49557009,Pons\n17,1,0,0,SCT,12738006,G&S\n",

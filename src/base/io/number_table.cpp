@@ -81,7 +81,7 @@ bool NumberTable::next() {
       return cell.find_first_of("0123456789") != cell.npos;
     };
     if (columns_.empty() ||
-        (std::ranges::none_of(cells_, has_digit) && !std::ranges::all_of(cells_, is_missing_value)))
+        (std::ranges::none_of(cells_, has_digit) && !std::ranges::all_of(cells_, &std::string_view::empty)))
       return true;
   }
   for (const std::string_view cell : std::span(cells_).first(std::min(cells_.size(), rules_.max_numbers))) {

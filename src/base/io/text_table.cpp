@@ -100,7 +100,10 @@ TableGuess guess_with(char separator, std::string_view head, const TableRules& r
   }
   // A sentence or a comment may well hold the names of columns, so the rows must bear it out.
   const bool may_be_prose = row.is_spaced || is_in_comment;
-  if (!guess.header.empty()) guess.score = 2 * fitting >= below ? 3 : may_be_prose ? 0 : 1;
+  const bool is_borne_out = 2 * fitting >= below;
+  if (!guess.header.empty() && (is_borne_out || !may_be_prose)) guess.score = 1;
+  // Any rows bear out a single name, so a wider header goes before it.
+  if (guess.header.size() > 1 && is_borne_out) guess.score = 3;
   return guess;
 }
 

@@ -48,6 +48,8 @@ TextTable open_manifest(const Path& path) {
 /// `decimal_mark`.
 std::optional<std::int64_t> sheet_integer(std::string text, char decimal_mark) {
   if (text.size() > 64) return std::nullopt;
+  // R writes 100000 as 1e+05.
+  if (text.find_first_of("eE") != std::string::npos) return whole_number(text);
   for (const std::string_view gap : {"\u00A0", "\u202F", "\u2019"}) replace_all(text, gap, " ");
   if (const std::size_t mark = text.find(decimal_mark); mark != std::string::npos) {
     if (text.find_first_not_of('0', mark + 1) != std::string::npos) return std::nullopt;

@@ -82,6 +82,7 @@ class GradientSearch {
   std::optional<Path> of_its_folder() const {
     const Path folder = scan_.parent_path();
     std::error_code missing;
+    if (!exists(scan_, missing)) return std::nullopt;
     // Once eddy has turned the volumes, bvecs describes its input.
     Path turned = folder / (stem_ + ".eddy_rotated_bvecs");
     if (extension_ == "bvec" && exists(turned, missing)) return turned;

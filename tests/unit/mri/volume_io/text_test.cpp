@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "mri/volume_io/gradient_files.hpp"
 #include "mri/volume_io/points_file.hpp"
 #include "mri/volume_io/region_text.hpp"
 #include "support/scratch.hpp"
@@ -63,6 +64,16 @@ TEST(PointsFiles, NameTheCauseWhereTheyAreUnclear) {
     } catch (const Error& error) {
       EXPECT_NE(std::string_view(error.what()).find(cause), std::string_view::npos) << error.what();
     }
+  }
+}
+
+TEST(GradientsFromNumbers, CountAShellOnceWhereverItIsTold) {
+  const ImageHeader scan{.image = {.volumes = 3}};
+  for (const double first : {500.0, 2000.0}) {
+    const GradientTable table = gradients_from_numbers(
+        "numbers", std::vector{0.0, first, 2000.0}, {{0, 0, 0}, {0.5, 0, 0}, {0, 1, 0}}, kIdentity, scan, {});
+    EXPECT_EQ(table.gradients[1].b, 500);
+    EXPECT_EQ(table.gradients[2].b, 2000);
   }
 }
 
