@@ -169,7 +169,10 @@ MANIFEST = (
         "\ufeff" + MANIFEST.replace(",", ";").replace("\n", ";;\r\n") + ";;;;;\r\n",
         "sep=,\rLabels, May\r\r" + MANIFEST.replace("\n", "\r").rstrip(),
         MANIFEST.replace(",", " \t\u00a0") + "# b.avi\t6\t7\tto do\n",
-        MANIFEST.replace("1199", '"1,199"').replace("1200", "1200.0").replace("12344", "12\u202f344"),
+        MANIFEST.replace("1199", '"1,199"')
+        .replace("1200", "1200.0")
+        .replace(",10,", ",1e+01,")
+        .replace("12344", "12\u202f344"),
         "Note;ZONE;Last frame;First Frame;Video\n"
         '"two;\n""lines""";Mouth;9;0,0;./video/\n'
         ";stomach;1.199;10;.\\video\n"
@@ -249,7 +252,7 @@ def test_an_unsound_manifest_is_refused_by_its_line(tracta, tmp_path, rows, mess
     ("content", "message"),
     [
         (b"Title\nvideo,first_frame,end,zone\n", "line 2: its header has no column last_frame"),
-        (b"video,first_frame,last_frame,zone,Zone\n", "line 1: two columns are named zone"),
+        (b"video,first_frame,last_frame,zone,Zone\n", "line 1: two columns are named 'zone'"),
         (MANIFEST.encode("utf-16"), "it is not plain UTF-8 text"),
     ],
     ids=range(3),
