@@ -174,10 +174,11 @@ FCSV += "# columns = id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNode
         FCSV.format(0) + "node_0,-3,5,1,0,0,0,1,1,1,0,F-1,,\n",
         "# CoordinateSystem = LPS\nx,y,z,t\n3,-5,1,0\n",
         "# From LPS, one a voxel\n# Coordinate system: RAS\n-3 5 1\n",
+        "# seed_mask: lps.nii\n# x y z in world RAS millimetres\n# source: ijk.vtk\n-3 5 1\n",
         "i,j,k,x,y,z\n7,8,9,-3,5,1\n",
         "# 5 seeds a voxel in the left CST\nx,y,z,t\n-3,5,1,4.2\n",
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_points_are_in_the_axes_that_their_file_names(run, reader, text):
     assert read(run, reader, text) == [[-3, 5, 1]]

@@ -59,7 +59,7 @@ class DatReader final : public FibreReader {
 
 class DatWriter final : public FibreWriter {
  public:
-  explicit DatWriter(OutputFile& file) : file_(file) { file_.write("# x y z in world RAS millimetres\n"); }
+  explicit DatWriter(OutputFile& file) : file_(file) { file_.write(kRasPointsLine); }
 
   void finish() override {}
 

@@ -63,7 +63,8 @@ void PointTable::take_text() {
   std::erase(key, '=');
   // Slicer once wrote 0 for RAS, 1 for LPS and 2 for voxels.
   const auto says = [&](std::string_view system) { return key == fmt::format("coordinatesystem{}", system); };
-  if (const bool is_lps = says("lps") || says("1"); is_lps || says("ras") || says("0")) {
+  if (const bool is_lps = says("lps") || says("1");
+      is_lps || says("ras") || says("0") || row.text == trimmed(kRasPointsLine)) {
     if (has_named_axes_ && is_lps != is_lps_)
       throw text.error("it names other axes than the header does", "Correct one of them");
     is_lps_ = is_lps;

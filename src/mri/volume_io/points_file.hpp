@@ -9,6 +9,9 @@
 
 namespace tracta::mri {
 
+/// Heads the points that Tracta writes, whose axes no other comment then puts in doubt.
+inline constexpr std::string_view kRasPointsLine = "# x y z in world RAS millimetres\n";
+
 /// Gives world RAS millimetres. LPS is turned where the header or a CoordinateSystem line says so, and a file
 /// that only hints at other axes or units is refused.
 class PointTable {
