@@ -10,7 +10,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
+from itertools import combinations
 from pathlib import Path
+
+_MOST_ENTITIES = 10
 
 
 def _stem(name: str) -> str:
@@ -25,10 +28,23 @@ def _files_by_stem(folder: Path) -> dict[str, list[Path]]:
     return files
 
 
+def _shared_tables(image: Path) -> list[Path]:
+    """Gradient files that the image may inherit under BIDS, or take by FSL's names."""
+    *entities, suffix = _stem(image.name).split("_")[-_MOST_ENTITIES:]
+    subsets = (some for size in range(len(entities) + 1) for some in combinations(entities, size))
+    stems = ["bvals", "bvecs", *("_".join([*some, suffix]) for some in subsets)]
+    files = []
+    # From dwi/ up through the session and the subject to the dataset.
+    for folder in image.absolute().parents[:4]:
+        with suppress(OSError):
+            files += [file for stem in stems for file in _files_by_stem(folder).get(stem, [])]
+    return [file for file in files if file.name.lower().rstrip("s").endswith(("bval", "bvec"))]
+
+
 def with_companions(image: Path) -> list[Path]:
-    """An image and the files of its name: its gradient table, or the data of a detached header."""
+    """An image and the files that go with it: its gradient table, or the data of a detached header."""
     try:
-        return _files_by_stem(image.parent).get(_stem(image.name), [])
+        return [*_files_by_stem(image.parent).get(_stem(image.name), []), *_shared_tables(image)]
     except OSError:
         return []
 
