@@ -111,9 +111,10 @@ std::vector<float> Shading::on(const Grid& grid) const {
   const auto least = static_cast<float>(std::exp(least_log_ - coefficients_[0]));
   const auto most = static_cast<float>(std::exp(most_log_ - coefficients_[0]));
 
-  const auto [width, height, depth] = grid.size;
+  const std::size_t width = grid.size[0];
+  const std::size_t height = grid.size[1];
   std::vector<float> shading(grid.voxel_count());
-  for (std::size_t row = 0; row < height * depth; ++row) {
+  for (std::size_t row = 0; row < yz.size(); ++row) {
     const float* const of_y = &xy[row % height * width];
     const float* const of_z = &xz[row / height * width];
     const float of_row = yz[row];
