@@ -8,6 +8,7 @@
 #include "base/core/text.hpp"
 #include "base/io/byte_source.hpp"
 #include "base/io/suffixes.hpp"
+#include "base/io/text_table.hpp"
 #include "capsule/io/exam.hpp"
 #include "capsule/pipeline/exam_folder.hpp"
 #include "capsule/report/exam_words.hpp"
@@ -44,10 +45,14 @@ bool holds_exam_scores(const Path& path) {
   const Path table = table_of_exam(path);
   std::error_code missing;
   if (!has_suffix(table, "csv tsv txt") || !is_regular_file(table, missing)) return false;
-  const std::string start = lower_case(open_file(table)->read_text(4096));
-  const std::vector<std::string_view> cells = words(start, " \t\r\n,;\"#\uFEFF");
-  return std::ranges::all_of(std::array{"d1", "d2", "d3", "d4"},
-                             [&](std::string_view name) { return std::ranges::count(cells, name) > 0; });
+  const auto names_scores = [](const TableRow& row) {
+    const auto is_score = [](std::string_view cell) {
+      const std::string key = column_key(cell);
+      return key == "d1" || key == "d2" || key == "d3" || key == "d4";
+    };
+    return std::ranges::count_if(row.cells, is_score) >= 4;
+  };
+  return !TextTable(table, {.is_header = names_scores}).header().empty();
 }
 
 void describe_exam_scores(Session& session, InfoTable& info, const Path& path) {

@@ -31,16 +31,20 @@ def mrtrix_scan(data, name):
     return [files[0], "-fslgrad", *files[1:], "-quiet"]
 
 
-def mrtrix_mask(folder, data, name):
-    peer(folder, "dwi2mask", *mrtrix_scan(data, name), "brain.nii")
-    return load(folder / "brain.nii") > 0
+def sampled_brain(tracta, scan):
+    """Every fourth slice of the brain, which is also left in brain.nii. It keeps the peers quick."""
+    tracta("dti", "fit", scan, "-o", "whole", "--maps", "mask")
+    image = nib.load(tracta.folder / "whole/mask.nii.gz")
+    brain = (image.get_fdata() > 0) & (np.arange(image.shape[2]) % 4 == 0)
+    save(tracta.folder / "brain.nii", brain, image.affine, np.uint8)
+    return brain
 
 
 @pytest.mark.release_only
 @pytest.mark.parametrize("name", MAKERS)
 def test_maps_match_mrtrix(tracta, tmp_path, data, name):
     scan = data / f"{name}.nii.gz"
-    usable = mrtrix_mask(tmp_path, data, name) & (load(scan) > 0).all(-1)
+    usable = sampled_brain(tracta, scan) & (load(scan) > 0).all(-1)
     # MRtrix 3.0.3 scales b by the squared lengths of these nearly unit vectors, so both get exact ones.
     vectors = np.loadtxt(data / f"{name}.bvec")
     np.savetxt(tmp_path / "unit.bvec", vectors / np.maximum(np.linalg.norm(vectors, axis=0), 1e-9))
@@ -66,7 +70,7 @@ def test_maps_match_mrtrix(tracta, tmp_path, data, name):
         )
         brain = usable.copy()
         brain[usable] = np.linalg.eigvalsh(as_matrices(load(tmp_path / "dt.nii")[usable]))[:, 0] > 0
-        assert brain.sum() > 30_000
+        assert brain.sum() > 8_000
         theirs = {key: load(tmp_path / f"{key}.nii")[brain] for key in names}
 
         for device in ("cpu", "reference"):
@@ -105,13 +109,13 @@ def test_wls_matches_dipy(tracta, tmp_path, data, name):
         "--method",
         "wls",
         "--maps",
-        "fa,md,l3,mask,tensor",
+        "fa,md,l3,tensor",
         "--tensor-layout",
         "dipy",
     )
     samples = load(scan)
-    brain = (load(tmp_path / "mask.nii.gz") > 0) & (samples > 0).all(-1) & (load(tmp_path / "l3.nii.gz") > 0)
-    assert brain.sum() > 30_000
+    brain = sampled_brain(tracta, scan) & (samples > 0).all(-1) & (load(tmp_path / "l3.nii.gz") > 0)
+    assert brain.sum() > 8_000
     gradients = gradient_table(np.loadtxt(data / f"{name}.bval"), bvecs=np.loadtxt(data / f"{name}.bvec").T)
     theirs = TensorModel(gradients, fit_method="WLS").fit(samples[brain])
     assert np.quantile(abs(load(tmp_path / "fa.nii.gz")[brain] - theirs.fa), 0.999) < 1e-3

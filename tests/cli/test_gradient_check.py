@@ -55,7 +55,7 @@ def test_a_right_table_stands_on_slabs_and_crops(tracta, data, name):
             options = ["--mask", "none"] if trial % 3 == 1 else []
             result = check(tracta, scan[tuple(box)], affine, *table, *options)
             assert result["verdict"] != "wrong" and result["best"] == "x y z", (kind, box)
-            assert not result.get("given_is_beaten"), (kind, box)
+            assert not result["given_is_beaten"], (kind, box)
 
 
 @pytest.mark.parametrize("name", [*HEADS, "../pipeline/philips-32dir/dwi", "../pipeline/isbi2013/dwi"])

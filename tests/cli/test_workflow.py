@@ -124,6 +124,16 @@ def test_an_unclear_sheet_is_refused_with_the_cause(read_sheet, text, cause):
         read_sheet(text)
 
 
+def test_an_inherited_table_is_among_a_scans_files(tmp_path):
+    from stamps import with_companions
+
+    (tmp_path / "sub-1/dwi").mkdir(parents=True)
+    own = ["sub-1/dwi/sub-1_run-2_dwi.nii.gz", "sub-1/dwi/bvals", "sub-1/sub-1_dwi.bvec", "dwi.bval"]
+    for name in [*own, "sub-1/dwi/sub-1_run-1_dwi.bvec", "dwi.json"]:
+        (tmp_path / name).touch()
+    assert set(with_companions(tmp_path / own[0])) == {tmp_path / name for name in own}
+
+
 def test_no_name_leaves_its_folder_or_shares_one():
     from sheets import Row
 

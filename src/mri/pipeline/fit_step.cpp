@@ -40,6 +40,7 @@ void summarise_check(FitStep& step, const Execution& execution) {
              {"verdict", kVerdicts.at(static_cast<std::size_t>(check.verdict))},
              {"best", check.ranking[check.chosen].axes},
              {"lead", check.lead},
+             {"given_is_beaten", check.given_is_beaten},
              {"seeds", check.seeds},
              {"fixed", step.is_mended}};
   for (const GradientVariant& variant : check.ranking)
@@ -163,7 +164,8 @@ std::string describe(const GradientCheck& check) {
         best.axes, best.mean_length_mm, check.ranking[check.given].mean_length_mm, lead_percent);
   }
   if (check.seeds == 0)
-    return "This scan cannot tell whether the gradient table is right: it has almost no anisotropy.";
+    return "This scan cannot tell whether the gradient table is right: it has almost no anisotropy, or only "
+           "one slice.";
   return fmt::format(
       "This scan cannot tell whether the gradient table is right: fibres are {:.3g} mm long with its axes "
       "as '{}' and {:.3g} mm as '{}'.{}",
