@@ -52,7 +52,7 @@ install(FILES "${staged}/tracta.1.gz" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1"
 install(FILES "${staged}/completion" RENAME tracta DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
 
 set(doc_folder "${CMAKE_INSTALL_DATADIR}/doc/tracta")
-install(FILES README.md NOTICE DESTINATION "${doc_folder}")
+install(FILES README.md CHANGELOG.md NOTICE DESTINATION "${doc_folder}")
 install(FILES LICENSE RENAME copyright DESTINATION "${doc_folder}")
 install(DIRECTORY docs DESTINATION "${doc_folder}")
 install_workflow("${CMAKE_INSTALL_DATADIR}")

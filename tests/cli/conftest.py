@@ -8,7 +8,15 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 SANITIZER_EXIT = 99
-READERS_TESTS = ("test_fibre_formats", "test_hist", "test_image_files", "test_videos")
+READERS_TESTS = (
+    "test_fibre_formats",
+    "test_fibre_properties",
+    "test_gradient_files",
+    "test_text_tables",
+    "test_hist",
+    "test_image_files",
+    "test_videos",
+)
 
 
 class Tracta:
