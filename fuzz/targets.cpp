@@ -206,7 +206,7 @@ void check_batch(const mri::FibreHeader& header, const FibreBatch& batch, const 
 void convert_fibres(const Path& path, const Scratch& folder, std::size_t choice) {
   constexpr std::array kCopies{"copy.tck", "copy.trk", "copy.trx", "copy.vtk", "copy.vtp", "copy.dat"};
   const Execution execution;
-  const std::unique_ptr<mri::FibreReader> reader = mri::open_fibres(path, execution, mri::VtkSpace::lps);
+  const std::unique_ptr<mri::FibreReader> reader = mri::open_fibres(path, execution, {mri::VtkSpace::lps});
   if (reader->header().grid) check_grid(*reader->header().grid);
   const Path copy = folder / kCopies[choice % kCopies.size()];
   Outputs outputs(false);

@@ -61,7 +61,8 @@ void run_dti_view(Session& session) {
                                    seeds,
                                    given_vtk_space(session)};
   // What would fail is refused before the long work.
-  for (const Path& file : source.fibre_files) mri::open_fibres(file, session.execution(), source.vtk_space);
+  for (const Path& file : source.fibre_files)
+    mri::open_fibres(file, session.execution(), {source.vtk_space, header.image.grid});
   const auto server = viewer::listen_on_loopback(port);
 
   const viewer::Scene scene = load_scene(session, header, is_field);

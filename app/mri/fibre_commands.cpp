@@ -73,16 +73,20 @@ Parameters fibre_output_parameters() {
        .value = "OUT",
        .help = fmt::format("The file to write: {}", mri::kFibreExtensions),
        .required = true},
-      {"--reference", "IMAGE", "The image whose grid a .trk or .trx output records (default: the input's)"},
+      {"--reference", "IMAGE",
+       "The image whose grid a .trk or .trx output records (default: the input's). It also places a .trk "
+       "input that has no matrix"},
       {"--vtk-version", "V", "Of a .vtk output; MRtrix3 reads only 4.2", "4.2", {"4.2", "5.1"}},
   };
 }
 
 std::unique_ptr<mri::FibreReader> open_fibre_input(Session& session, const Path& path, FibreAxes axes) {
   session.outputs().protect(path);
-  const std::optional<mri::VtkSpace> given = given_vtk_space(session);
-  return mri::open_fibres(path, session.execution(),
-                          given || axes == FibreAxes::matter ? given : mri::VtkSpace::any);
+  mri::FibrePlacement placement{given_vtk_space(session)};
+  if (!placement.vtk_space && axes == FibreAxes::do_not_matter) placement.vtk_space = mri::VtkSpace::any;
+  if (session.arguments().given("--reference"))
+    placement.grid = load_header(session, session.arguments().text("--reference")).image.grid;
+  return mri::open_fibres(path, session.execution(), placement);
 }
 
 mri::FibreSource fibre_source(Session& session, const Path& path, std::string_view stage, FibreAxes axes) {

@@ -103,7 +103,8 @@ void run_info(Session& session) {
   session.outputs().protect(path);
   InfoTable info(session);
   info.add("file", path.string(), "File", path.string());
-  if (!holds_exam_scores(path)) refuse_folder_of_maps(path);
+  if (std::error_code missing; is_directory(path, missing) && !holds_exam_scores(path))
+    refuse_folder_of_maps(path);
   kind_of_file(path).describe(session, info, path);
   if (arguments.given("-o")) {
     session.outputs().create(arguments.text("-o")).write(info.text());

@@ -31,13 +31,15 @@ using Properties = std::vector<std::pair<nb::bytes, nb::bytes>>;
 
 /// The fibres, their grid, their file's properties and their data.
 nb::tuple load_fibres(const Path& path, const std::optional<std::string>& vtk_space,
-                      const Execution& settings) {
+                      const std::optional<Volume>& reference, const Execution& settings) {
   FibreCollector fibres;
   mri::FieldValues all;
   const mri::FibreHeader header = result_of_job(settings, [&](const Execution& execution) {
-    std::optional<mri::VtkSpace> space;
-    if (vtk_space) space = choice_of<mri::VtkSpace>("vtk_space", *vtk_space, mri::kVtkSpaceNames);
-    const auto reader = mri::open_fibres(path, execution, space);
+    mri::FibrePlacement placement;
+    if (reference) placement.grid = reference->header.image.grid;
+    if (vtk_space)
+      placement.vtk_space = choice_of<mri::VtkSpace>("vtk_space", *vtk_space, mri::kVtkSpaceNames);
+    const auto reader = mri::open_fibres(path, execution, placement);
     mri::warn_if_shard(path, reader->header(), execution);
     mri::warn_of_unread(path, reader->header(), execution);
     all.resize(reader->header().fields.size());

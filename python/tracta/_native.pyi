@@ -118,7 +118,7 @@ def region_statistics(
     /,
 ) -> list[tuple[list[str], list[str], NDArray[np.float64]]]: ...
 def load_fibres(
-    path: FilePath, vtk_space: str | None, execution: Execution, /
+    path: FilePath, vtk_space: str | None, reference: Volume | None, execution: Execution, /
 ) -> tuple[
     FibreArrays,
     Grid | None,

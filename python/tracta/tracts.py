@@ -25,12 +25,20 @@ __all__ = ["Fibres", "Profile", "density", "filter", "lengths", "load", "profile
 _DIRECTIONS = ("left to right", "back to front", "bottom to top")
 
 
-def load(path: FilePath, *, vtk_space: Literal["ras", "lps"] | None = None) -> Fibres:
+def load(
+    path: FilePath,
+    *,
+    vtk_space: Literal["ras", "lps"] | None = None,
+    reference: Maps | ImageLike | None = None,
+) -> Fibres:
     """Reads .tck, .trk, .trx, .vtk, .vtp or .dat, with the data on its points and fibres.
 
-    `vtk_space` gives the axes of a .vtk or .vtp that does not state them.
+    `vtk_space` gives the axes of a .vtk or .vtp that does not state them, and `reference` the scan of
+    a .trk that has no matrix.
     """
-    arrays, grid, properties, fields = _native.load_fibres(path, vtk_space, execution("cpu", None))
+    settings = execution("cpu", None)
+    scan = None if reference is None else _grid(reference, None, settings)
+    arrays, grid, properties, fields = _native.load_fibres(path, vtk_space, scan, settings)
     fibres = Fibres(*arrays, grid, properties)
     for name, stored, on_points, is_group, width, values in fields:
         data = fibres.point_data if on_points else fibres.fibre_data

@@ -125,7 +125,7 @@ def test_trk_on_steeply_tilted_grids(convert, tmp_path):
         assert_same_lines(load(convert(source, "out.trk")).lines, TWO_LINES, 1e-3)
 
 
-def test_trk_counts_from_the_corner_of_the_first_voxel(convert, tmp_path):
+def test_trk_counts_from_the_corner_of_the_first_voxel(tracta, convert, tmp_path):
     affine = AFFINES["left-handed"]
     reference = peers.save_image(tmp_path / "scan.nii", np.zeros(SHAPE, np.uint8), affine)
     source = peers.save_tck(tmp_path / "in.tck", [affine[None, :3, 3]])
@@ -134,9 +134,15 @@ def test_trk_counts_from_the_corner_of_the_first_voxel(convert, tmp_path):
 
     stored[440:504] = bytes(64)
     (tmp_path / "bare.trk").write_bytes(stored)
-    # The first voxel of LAS is the last of 21 along R.
-    assert_same_lines(load(convert("bare.trk")).lines, [[[40, 0, 0]]])
-    assert "no vox_to_ras" in convert.warnings[0]
+    assert_same_lines(
+        load(convert("bare.trk", "out.tck", "--reference", reference)).lines, [affine[None, :3, 3]]
+    )
+    assert "no vox_to_ras" in tracta.error("tracts", "convert", "bare.trk", "-o", "guess.tck")
+    other = peers.save_image(tmp_path / "other.nii", np.zeros((3, 3, 3), np.uint8), affine)
+    assert "not the reference's" in tracta.error(
+        "tracts", "density", "bare.trk", "--reference", other, "-o", "d.nii"
+    )
+    assert tracta.json("info", "bare.trk")["fibres"] == 1
 
 
 def tck_bytes(rows, datatype="Float32LE", extra="", end="END\n"):

@@ -82,7 +82,9 @@ def shards(tmp_path):
 
 @pytest.mark.parametrize("extension", ["tck", "trx", "vtk", "vtp", "dat"])
 def test_shards_in_any_order_give_the_bytes_of_the_whole_run(tracta, tmp_path, shards, extension):
-    tracta("tracts", "convert", save_tck(tmp_path / "run.tck", LINES, run="a"), "-o", "whole.tck")
+    whole = save_tck(tmp_path / "run.tck", LINES, run="a", shard="1/1")
+    tracta("tracts", "merge", whole, "-o", "whole.tck")
+    assert b"run:" not in (tmp_path / "whole.tck").read_bytes()
     for index in (1, 2, 3):
         tracta("tracts", "convert", f"a{index}.tck", "-o", f"{index}.{extension}")
     tracta("tracts", "merge", *(f"{index}.{extension}" for index in (3, 2, 1)), "-o", "joined.tck")

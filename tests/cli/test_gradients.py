@@ -196,23 +196,20 @@ def test_check_does_not_call_the_right_table_of_a_slab_wrong(tracta, tmp_path, d
     check = summary["gradient_check"]
     lengths = [variant["mean_length_mm"] for variant in check["ranking"]]
     assert check["verdict"] != "wrong" and lengths == sorted(lengths, reverse=True)
-    changed = not np.allclose(np.loadtxt(tmp_path / "fixed.bvec"), np.loadtxt(f"{name}.bvec"))
-    assert changed == any("no clear winner" in warning for warning in summary["warnings"])
+    np.testing.assert_allclose(np.loadtxt(tmp_path / "fixed.bvec"), np.loadtxt(f"{name}.bvec"), atol=1e-6)
     run = tracta.json("dti", "run", "slab.nii", *files, "-o", "out", "--seeds", 100, "--fix-gradients")
     assert not run["gradient_check"]["fixed"]
 
 
-def test_run_warns_of_a_flip_and_mends_it_on_request(tracta, tmp_path, data):
+def test_run_mends_a_flip_unless_it_is_told_not_to(tracta, tmp_path, data):
     scan = data / "toshiba-5-tilts/sag30.nii.gz"
     right = np.loadtxt(data / "toshiba-5-tilts/sag30.bvec")
     np.savetxt(tmp_path / "flipped.bvec", right * [[1], [-1], [1]])
     run = ["dti", "run", scan, "--seeds", 1000, "--maps", "tensor"]
     assert tracta.json(*run, "-o", "right", "--fix-gradients")["warnings"] == []
-    assert "--fix-gradients" in tracta(*run, "-o", "warned", "--bvec", "flipped.bvec").stderr
-    tracta(*run, "-o", "mended", "--bvec", "flipped.bvec", "--fix-gradients")
-    truth, warned, mended = (
-        load(tmp_path / name / "tensor.nii.gz") for name in ("right", "warned", "mended")
-    )
+    tracta(*run, "-o", "kept", "--bvec", "flipped.bvec", "--no-fix-gradients")
+    assert "flipped or swapped" in tracta(*run, "-o", "mended", "--bvec", "flipped.bvec").stderr
+    truth, kept, mended = (load(tmp_path / name / "tensor.nii.gz") for name in ("right", "kept", "mended"))
     assert np.quantile(abs(mended - truth), 0.9999) < 1e-8
-    assert np.quantile(abs(warned - truth), 0.99) > 1e-4
+    assert np.quantile(abs(kept - truth), 0.99) > 1e-4
     assert_same_axes(np.loadtxt(tmp_path / "mended/fixed.bvec"), right)

@@ -113,13 +113,13 @@ def test_a_slice_that_lost_its_signal_is_named(tracta, data):
 
 
 @pytest.mark.release_only
-def test_a_flipped_table_is_red_until_it_is_mended(tracta, oblique):
+def test_a_mended_table_is_amber_and_an_unchecked_one_grey(tracta, oblique):
     oblique.bvec[1] *= -1
     summary, page = oblique.run(tracta)
-    assert page.verdict == levels(summary)["Gradient table"] == "problem"
-    assert summary["warnings"][0] in page.text
-    summary, page = oblique.run(tracta, "--fix-gradients")
     assert page.verdict == levels(summary)["Gradient table"] == "caution"
+    assert summary["warnings"][0] in page.text
+    summary, page = oblique.run(tracta, "--no-fix-gradients")
+    assert levels(summary)["Gradient table"] == "unknown" and page.verdict != "good"
 
 
 @pytest.mark.release_only

@@ -134,12 +134,14 @@ class DtiService {
       // A file may be sorted, so one that is too large to draw is thinned evenly and not cut short.
       FibreBatch batch;
       std::uint64_t points = 0;
-      for (const auto reader = mri::open_fibres(path, execution, source_.vtk_space); reader->read(batch);) {
+      for (const auto reader = mri::open_fibres(path, execution, {source_.vtk_space, scene_.grid()});
+           reader->read(batch);) {
         throw_if_cancelled(execution);
         points += batch.points.size();
       }
       FibreMessage message(scene_.maps().front().image, 1 + points / (kMaxShownPoints + 1));
-      for (const auto reader = mri::open_fibres(path, execution, source_.vtk_space); reader->read(batch);) {
+      for (const auto reader = mri::open_fibres(path, execution, {source_.vtk_space, scene_.grid()});
+           reader->read(batch);) {
         throw_if_cancelled(execution);
         message.add(batch);
       }
@@ -150,7 +152,7 @@ class DtiService {
   Reply convert(const Request& request) const {
     const std::string format = known_format(query_value(request, "format"));
     return with_fibre_file(request, [&](const Path& path, const Execution& execution) {
-      const auto reader = mri::open_fibres(path, execution, source_.vtk_space);
+      const auto reader = mri::open_fibres(path, execution, {source_.vtk_space, scene_.grid()});
       mri::FibreHeader header = reader->header();
       header.grid = header.grid.value_or(scene_.grid());
       return fibre_download(format, header, execution, [&](const auto& write) {

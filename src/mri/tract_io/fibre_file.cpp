@@ -14,7 +14,7 @@ namespace {
 
 struct FibreFormat {
   std::string_view suffix;
-  OpenVtkFibres* open;
+  OpenPlacedFibres* open;
   MakeFibreWriter* make_writer;
   /// Whether its reader goes through the file once, and so unpacks a gzipped one by itself.
   bool streams = false;
@@ -23,13 +23,13 @@ struct FibreFormat {
 /// For a format whose axes are fixed.
 template <OpenFibres* Open>
 std::unique_ptr<FibreReader> in_ras(const Path& path, const Execution& execution,
-                                    std::optional<VtkSpace> /*space*/) {
+                                    const FibrePlacement& /*placement*/) {
   return Open(path, execution);
 }
 
 constexpr std::array kFibreFormats{
     FibreFormat{"tck", in_ras<open_tck>, make_tck_writer, true},
-    FibreFormat{"trk", in_ras<open_trk>, make_trk_writer, true},
+    FibreFormat{"trk", open_trk, make_trk_writer, true},
     FibreFormat{"trx", in_ras<open_trx>, make_trx_writer},
     FibreFormat{"vtk", open_vtk, make_vtk_writer},
     FibreFormat{"vtp", open_vtp, make_vtp_writer},
@@ -81,15 +81,15 @@ void check_fibres_can_be_reread(const Path& path) {
 }
 
 std::unique_ptr<FibreReader> open_fibres(const Path& path, const Execution& execution,
-                                         std::optional<VtkSpace> vtk_space) {
+                                         const FibrePlacement& placement) {
   const FibreFormat* format = fibre_format_of(without_gz(path));
   if (format == nullptr) {
     throw file_error(path, "this is not the name of a fibre file",
                      fmt::format("Give a {}", kFibreExtensions));
   }
-  if (format->streams || !has_suffix(path, "gz")) return format->open(path, execution, vtk_space);
+  if (format->streams || !has_suffix(path, "gz")) return format->open(path, execution, placement);
   return open_unpacked_copy(path, execution, [&](const Path& copy, const Execution& renaming) {
-    return format->open(copy, renaming, vtk_space);
+    return format->open(copy, renaming, placement);
   });
 }
 

@@ -27,6 +27,14 @@ extern const std::string kFibreExtensions;
 enum class VtkSpace { ras, lps, any };
 inline constexpr std::array<std::string_view, 2> kVtkSpaceNames{"ras", "lps"};
 
+/// What places the points of a file that does not say where they lie.
+struct FibrePlacement {
+  /// `any` also takes a .trk file that has no matrix.
+  std::optional<VtkSpace> vtk_space;
+  /// Of the scan in which the fibres of such a .trk file were tracked.
+  std::optional<Grid> grid;
+};
+
 /// Keys and values that tell how fibres were made, as in the header of a .tck file. A key may repeat.
 using FibreProperties = std::vector<std::pair<std::string, std::string>>;
 
@@ -59,7 +67,7 @@ struct FibreHeader {
   std::vector<std::string> unread;
   /// As people know it, such as "TrackVis .trk".
   std::string format;
-  /// False where the points were read in the VtkSpace that the caller gave.
+  /// False where the points lie as the caller's FibrePlacement says.
   bool states_axes = true;
   /// Asks a .vtk writer for version 5.1, which MRtrix3 and VTK before 9 cannot read.
   bool vtk_5_1 = false;
@@ -113,10 +121,10 @@ void check_fibre_extension(const Path& path);
 /// Refuses a pipe, for work that opens the file more than once.
 void check_fibres_can_be_reread(const Path& path);
 
-/// `execution` receives warnings, and must outlive the reader. Without `vtk_space`, it refuses a VTK file
-/// that names neither its axes nor a writer whose axes are known.
+/// `execution` receives warnings, and must outlive the reader. It refuses a file whose points neither the
+/// file itself nor `placement` can place.
 std::unique_ptr<FibreReader> open_fibres(const Path& path, const Execution& execution,
-                                         std::optional<VtkSpace> vtk_space = {});
+                                         const FibrePlacement& placement = {});
 
 /// Writes the format that the file's destination names. .trk and .trx record `reference`.
 std::unique_ptr<FibreWriter> make_fibre_writer(OutputFile& file, const std::optional<Grid>& reference = {});

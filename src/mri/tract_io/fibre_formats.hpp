@@ -12,13 +12,13 @@
 namespace tracta::mri {
 
 using OpenFibres = std::unique_ptr<FibreReader>(const Path& path, const Execution& execution);
-using OpenVtkFibres = std::unique_ptr<FibreReader>(const Path& path, const Execution& execution,
-                                                   std::optional<VtkSpace> given);
+using OpenPlacedFibres = std::unique_ptr<FibreReader>(const Path& path, const Execution& execution,
+                                                      const FibrePlacement& placement);
 using MakeFibreWriter = std::unique_ptr<FibreWriter>(OutputFile& file, const FibreHeader& header,
                                                      const Execution& execution);
 
-OpenFibres open_tck, open_trk, open_trx, open_dat;
-OpenVtkFibres open_vtk, open_vtp;
+OpenFibres open_tck, open_trx, open_dat;
+OpenPlacedFibres open_trk, open_vtk, open_vtp;
 MakeFibreWriter make_tck_writer, make_trk_writer, make_trx_writer, make_vtk_writer, make_vtp_writer,
     make_dat_writer;
 

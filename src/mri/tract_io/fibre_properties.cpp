@@ -129,7 +129,9 @@ std::vector<std::size_t> joining_order(std::span<const Path> paths, std::span<co
 }
 
 void forget_shard(FibreHeader& header) {
-  std::erase_if(header.properties, [](const auto& property) { return property.first == kShardProperty; });
+  std::erase_if(header.properties, [](const auto& property) {
+    return property.first == kShardProperty || property.first == kRunProperty;
+  });
 }
 
 }  // namespace tracta::mri

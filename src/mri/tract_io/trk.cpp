@@ -66,7 +66,7 @@ std::string trk_reserved_text(const FibreProperties& properties) {
 
 class TrkReader final : public FibreReader {
  public:
-  TrkReader(const Path& path, const Execution& execution)
+  TrkReader(const Path& path, const Execution& execution, const FibrePlacement& placement)
       : execution_(execution), input_(open_unpacking(path)) {
     if (!input_.peek(5).starts_with("TRACK")) throw wrong_format_error(path);
     bytes_ = input_.take(trk::kHeaderBytes);
@@ -79,7 +79,7 @@ class TrkReader final : public FibreReader {
     }
     header_.format = "TrackVis .trk";
     if (count > 0) header_.count = count;
-    read_geometry(version);
+    read_geometry(version, placement);
     scalars_ = read_fields(trk::kScalars, true);
     properties_ = read_fields(trk::kProperties, false);
     const std::string_view reserved =
@@ -112,7 +112,26 @@ class TrkReader final : public FibreReader {
     return order;
   }
 
-  void read_geometry(int version) {
+  /// `stored` has only the sizes of the grid and of its voxels.
+  const Grid& grid_of_its_scan(const Grid& stored, const std::optional<Grid>& reference) const {
+    if (!reference) {
+      throw file_error(input_.path(), "it records no vox_to_ras matrix, so nothing says where its fibres lie",
+                       "Convert it with `tracta tracts convert --reference IMAGE`, where IMAGE is the scan "
+                       "in which they were tracked");
+    }
+    const Vec3 sides = voxel_size(stored);
+    if (reference->size != stored.size || norm(voxel_size(*reference) - sides) > 0.01 * norm(sides)) {
+      throw file_error(
+          input_.path(),
+          fmt::format(
+              "it records no vox_to_ras matrix, and its {} voxels of {:.3g} mm are not the reference's",
+              fmt::join(stored.size, " x "), fmt::join(sides, " x ")),
+          "Give the scan in which its fibres were tracked as --reference");
+    }
+    return *reference;
+  }
+
+  void read_geometry(int version, const FibrePlacement& placement) {
     Grid grid;
     Vec3 sides{};
     const bool has_matrix = version > 1 && number<float>(trk::kVoxelToWorld, 15) != 0;
@@ -130,11 +149,8 @@ class TrkReader final : public FibreReader {
     if (!is_finite(sides) || std::ranges::min(sides) <= 0 || !is_invertible(grid.voxel_to_world)) {
       throw damaged_file_error(input_.path(), "its voxel size or its vox_to_ras matrix is not usable");
     }
-    if (!has_matrix) {
-      warn_that(
-          "it records no vox_to_ras matrix, so its fibres keep their size but may not lie on the scan. "
-          "Save it again with the scan's geometry.");
-    }
+    header_.states_axes = has_matrix;
+    if (!has_matrix && placement.vtk_space != VtkSpace::any) grid = grid_of_its_scan(grid, placement.grid);
     const Mat3& linear = grid.voxel_to_world.linear;
     const std::string stored = read_voxel_order();
     const std::string order = voxel_order_of(linear);
@@ -351,8 +367,9 @@ class TrkWriter final : public FibreWriter {
 
 }  // namespace
 
-std::unique_ptr<FibreReader> open_trk(const Path& path, const Execution& execution) {
-  return std::make_unique<TrkReader>(path, execution);
+std::unique_ptr<FibreReader> open_trk(const Path& path, const Execution& execution,
+                                      const FibrePlacement& placement) {
+  return std::make_unique<TrkReader>(path, execution, placement);
 }
 
 std::unique_ptr<FibreWriter> make_trk_writer(OutputFile& file, const FibreHeader& header,

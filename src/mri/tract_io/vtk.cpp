@@ -432,8 +432,8 @@ class VtkWriter final : public FibreWriter {
 }  // namespace
 
 std::unique_ptr<FibreReader> open_vtk(const Path& path, const Execution& execution,
-                                      std::optional<VtkSpace> given) {
-  return VtkScan(path, execution).open(given);
+                                      const FibrePlacement& placement) {
+  return VtkScan(path, execution).open(placement.vtk_space);
 }
 
 std::unique_ptr<FibreWriter> make_vtk_writer(OutputFile& file, const FibreHeader& header,

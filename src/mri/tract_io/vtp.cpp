@@ -379,8 +379,8 @@ class VtpWriter final : public FibreWriter {
 }  // namespace
 
 std::unique_ptr<FibreReader> open_vtp(const Path& path, const Execution& execution,
-                                      std::optional<VtkSpace> given) {
-  return VtpScan(path, execution).open(given, execution);
+                                      const FibrePlacement& placement) {
+  return VtpScan(path, execution).open(placement.vtk_space, execution);
 }
 
 std::unique_ptr<FibreWriter> make_vtp_writer(OutputFile& file, const FibreHeader& header,
