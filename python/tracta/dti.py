@@ -236,19 +236,15 @@ def stats(
         affine: Of regions and labels that are arrays; by default that of a single result of `fit`.
     """
     settings = execution("cpu", threads)
-    if isinstance(subjects, Maps):
-        subjects, affine = {"scan": subjects}, subjects.affine if affine is None else affine
-    if not isinstance(subjects, Mapping):
-        folders: list[Any] = [subjects] if is_path(subjects) else list(subjects)  # type: ignore[arg-type]
-        if not all(map(is_path, folders)):
-            raise UsageError("give the results of fit() by name, as in {'s01': maps}.")
-        subjects = dict(zip(map(str, _native.subject_names(folders)), folders, strict=True))
+    if isinstance(subjects, Maps) and affine is None:
+        affine = subjects.affine
+    named = _named_subjects(subjects)
     tables = _native.region_statistics(
         [
             (str(name), None, {map: volume(map, array, one.affine, settings) for map, array in one.items()})
             if isinstance(one, Maps)
             else (str(name), one, {})
-            for name, one in subjects.items()
+            for name, one in named.items()
         ],
         [(name, placed_region(name, region, affine, settings)) for name, region in (rois or {}).items()],
         None if labels is None else placed_region("labels", labels, affine, settings),
@@ -265,7 +261,7 @@ def stats(
             "sd": sd,
             "median": median,
         }
-        for subject, (regions, maps, values) in zip(subjects, tables, strict=True)
+        for subject, (regions, maps, values) in zip(named, tables, strict=True)
         for (region, map), (n, mean, sd, median) in zip(product(regions, maps), values.tolist(), strict=True)
     ]
 
@@ -353,6 +349,17 @@ def _fit_request(
     table = gradient_table(gradients, bvec_axes, space.is_in_world)
     options = option_texts({"method": method, "bmax": bmax})
     return _native.FitRequest(scan, table, space.mask(mask, settings), options, bool(fix_gradients)), space
+
+
+def _named_subjects(subjects: Any) -> Mapping[str, Maps | FilePath]:
+    if isinstance(subjects, Maps):
+        return {"scan": subjects}
+    if isinstance(subjects, Mapping):
+        return subjects
+    folders = [subjects] if is_path(subjects) else list(subjects)
+    if not all(map(is_path, folders)):
+        raise UsageError("give the results of fit() by name, as in {'s01': maps}.")
+    return dict(zip(map(str, _native.subject_names(folders)), folders, strict=True))
 
 
 def _map_list(maps: Sequence[str]) -> str:

@@ -174,7 +174,7 @@ def _grid(
     reference: Maps | ImageLike, affine: ArrayLike | None, settings: _native.Execution
 ) -> _native.Volume:
     if isinstance(reference, Maps):
-        reference, affine = next(iter(reference.values())), reference.affine
+        return placed_volume("reference", next(iter(reference.values())), reference.affine, settings)
     return placed_volume("reference", reference, affine, settings)
 
 
@@ -184,10 +184,8 @@ def _named_volumes(
     if not isinstance(maps, Mapping):
         raise UsageError("maps takes images by name, such as {'fa': 'fa.nii.gz'}.")
     if isinstance(maps, Maps):
-        maps, affine = (
-            {name: map for name, map in maps.items() if map.ndim == 3 and name != "mask"},
-            maps.affine,
-        )
+        affine = maps.affine
+        maps = {name: map for name, map in maps.items() if map.ndim == 3 and name != "mask"}
     return {name: placed_volume(name, image, affine, settings) for name, image in maps.items()}
 
 

@@ -18,7 +18,7 @@ ImageHeader load_header(const Path& path, Job& job) {
   return header;
 }
 
-const ImageHeader& note_image(const ImageHeader& header, Job& job) {
+ImageHeader note_image(const ImageHeader& header, Job& job) {
   (header.space.is_known() ? job.placed_image : job.unplaced_image) = header.path;
   if (!job.placed_image.empty() && !job.unplaced_image.empty()) {
     throw file_error(

@@ -15,7 +15,7 @@ namespace tracta::mri {
 ImageHeader load_header(const Path& path, Job& job);
 /// For a header that was read before the job began: protects its files, and refuses to match an image that
 /// does not say where it lies with one that does.
-const ImageHeader& note_image(const ImageHeader& header, Job& job);
+ImageHeader note_image(const ImageHeader& header, Job& job);
 Image load_image(const ImageHeader& header, const Job& job);
 /// Refuses an image of several volumes.
 Image load_scalar_image(const ImageHeader& header, const Job& job);

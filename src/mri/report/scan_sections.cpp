@@ -170,6 +170,7 @@ std::string describe_scan(const Dwi& dwi) {
   const std::vector<Shell> shells = shells_of(dwi.gradients);
   constexpr std::size_t kMostListed = 5;
   std::vector<std::string> parts;
+  parts.reserve(shells.size());
   for (const Shell& shell : shells)
     parts.push_back(fmt::format("{} at b = {:.0f}", shell.volumes.size(), shell.b));
   if (parts.size() > kMostListed) {
