@@ -63,12 +63,6 @@ Session::Session(Invocation invocation, const std::atomic<bool>& interrupted)
   place_job(execution_);
 }
 
-std::string Session::command_line() const {
-  std::string line = "tracta";
-  for (const std::string& word : invocation_.words) line += " " + shell_word(word);
-  return line;
-}
-
 std::string Session::recorded_command() const {
   constexpr std::array<std::string_view, 3> kIdleFlags{"--force", "--quiet", "--json"};
   constexpr std::array<std::string_view, 3> kIdleOptions{"-o", "--output", "--threads"};

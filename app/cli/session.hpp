@@ -27,10 +27,8 @@ class Session {
   const Execution& execution() const { return execution_; }
   /// Committed by `finish`, once the command has returned.
   Outputs& outputs() { return outputs_; }
-  /// As it could be pasted into a shell.
-  std::string command_line() const;
-  /// The same without its output, without the options that change no result, and with only the last part of
-  /// each path, since a folder may be named after a patient.
+  /// As it could be pasted into a shell, but without its output, without the options that change no result,
+  /// and with only the last part of each path, since a folder may be named after a patient.
   std::string recorded_command() const;
 
   /// What `--json` prints.

@@ -66,8 +66,9 @@ void add_extent(InfoTable& info, const std::array<Vec3, 2>& bounds) {
 }
 
 void describe_image(Session& session, InfoTable& info, const Path& path) {
-  const mri::ImageHeader header = load_header(session, path);
-  const Image image = load_image(session, header);
+  mri::Job job = job_of(session);
+  const mri::ImageHeader header = mri::load_header(path, job);
+  const Image image = mri::load_image(header, job);
   const Grid& grid = image.grid;
   info.add("format", header.format, "Format", header.format);
   info.add("size", grid.size, "Size", fmt::format("{} voxels", fmt::join(grid.size, " x ")));
@@ -93,7 +94,8 @@ void describe_image(Session& session, InfoTable& info, const Path& path) {
   }
   affine.push_back({0, 0, 0, 1});
   info.add("affine", affine, "To world", fmt::format("{}", fmt::join(rows, "\n              ")));
-  if (has_gradients(session, header)) add_gradients(info, load_gradients(session, header));
+  const mri::GradientSource source = gradient_source(session.arguments());
+  if (mri::has_gradients(header, source)) add_gradients(info, mri::load_gradients(header, source, job));
 }
 
 }  // namespace tracta::app

@@ -40,23 +40,6 @@ mri::ImageHeader load_header(Session& session, const Path& path) {
   return mri::load_header(path, job);
 }
 
-Image load_image(Session& session, const mri::ImageHeader& header) {
-  return mri::load_image(header, job_of(session));
-}
-
-Image load_image(Session& session, const Path& path) {
-  return load_image(session, load_header(session, path));
-}
-
-bool has_gradients(const Session& session, const mri::ImageHeader& header) {
-  return mri::has_gradients(header, gradient_source(session.arguments()));
-}
-
-mri::GradientTable load_gradients(Session& session, const mri::ImageHeader& header) {
-  mri::Job job = job_of(session);
-  return mri::load_gradients(header, gradient_source(session.arguments()), job);
-}
-
 std::vector<Region> load_regions(Session& session, std::string_view option) {
   mri::Job job = job_of(session);
   return mri::load_regions(region_sources(session.arguments(), option), option, job);

@@ -25,10 +25,6 @@ Parameters gradient_parameters();
 mri::GradientSource gradient_source(const Arguments& arguments);
 
 mri::ImageHeader load_header(Session& session, const Path& path);
-Image load_image(Session& session, const mri::ImageHeader& header);
-Image load_image(Session& session, const Path& path);
-bool has_gradients(const Session& session, const mri::ImageHeader& header);
-mri::GradientTable load_gradients(Session& session, const mri::ImageHeader& header);
 std::vector<Region> load_regions(Session& session, std::string_view option);
 
 }  // namespace tracta::app

@@ -24,20 +24,19 @@ BundleMaps::BundleMaps(Session& session, const std::vector<std::string>& fibre_f
 }
 
 const std::vector<mri::MapSampler>& BundleMaps::samplers_for(std::size_t fibre_file) {
+  const auto load = [&](const Path& map) {
+    return mri::load_scalar_image(load_header(session_, map), job_of(session_));
+  };
   const std::vector<Path>& wanted = files_[fibre_file];
   for (std::size_t map = 0; map < wanted.size(); ++map) {
     if (map == samplers_.size()) {
-      samplers_.emplace_back(load_scalar_image(session_, wanted[map]));
+      samplers_.emplace_back(load(wanted[map]));
     } else if (wanted[map] != loaded_[map]) {
-      samplers_[map] = mri::MapSampler(load_scalar_image(session_, wanted[map]));
+      samplers_[map] = mri::MapSampler(load(wanted[map]));
     }
   }
   loaded_ = wanted;
   return samplers_;
-}
-
-Image load_scalar_image(Session& session, const Path& path) {
-  return mri::load_scalar_image(load_header(session, path), job_of(session));
 }
 
 }  // namespace tracta::app

@@ -31,7 +31,4 @@ class BundleMaps {
   std::vector<mri::MapSampler> samplers_;
 };
 
-/// Refuses an image of several volumes.
-Image load_scalar_image(Session& session, const Path& path);
-
 }  // namespace tracta::app

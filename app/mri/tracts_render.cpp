@@ -30,7 +30,8 @@ mri::FibreScene scene_to_render(Session& session) {
   scene.max_height = size;
   scene.max_width = size * static_cast<int>(scene.views.size());
   if (arguments.given("--background")) {
-    scene.background = mri::automatic_backdrop(load_image(session, Path(arguments.text("--background"))));
+    const mri::ImageHeader header = load_header(session, arguments.text("--background"));
+    scene.background = mri::automatic_backdrop(mri::load_image(header, job_of(session)));
   }
   Progress measuring(session.execution(), "Measuring", 0);
   for (const Path path : arguments.texts("IN")) {

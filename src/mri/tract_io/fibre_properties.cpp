@@ -10,6 +10,7 @@
 #include "base/core/progress.hpp"
 #include "base/core/text.hpp"
 #include "base/io/utf8.hpp"
+#include "tracta/shard.hpp"
 
 namespace tracta::mri {
 namespace {
@@ -25,6 +26,17 @@ bool describes_one_tck_file(std::string_view key) {
 std::string property_value(const FibreHeader& header, std::string_view key) {
   const auto found = std::ranges::find(header.properties, key, &FibreProperties::value_type::first);
   return found == header.properties.end() ? "" : found->second;
+}
+
+/// Nothing for a file that is not a shard.
+std::optional<Shard> shard_in(const FibreHeader& header) {
+  const std::string text = property_value(header, kShardProperty);
+  const std::vector<std::string_view> parts = split(text, '/');
+  const std::int64_t index = parse_integer(parts.front()).value_or(0);
+  const std::int64_t count = parse_integer(parts.back()).value_or(0);
+  if (parts.size() != 2 || index < 1 || index > count || !std::in_range<std::uint32_t>(count))
+    return std::nullopt;
+  return Shard{static_cast<std::uint32_t>(index), static_cast<std::uint32_t>(count)};
 }
 
 }  // namespace
@@ -67,16 +79,6 @@ FibreProperties peek_property_comments(ByteReader& input) {
     text.remove_prefix(end + 1);
   }
   return properties;
-}
-
-std::optional<Shard> shard_in(const FibreHeader& header) {
-  const std::string text = property_value(header, kShardProperty);
-  const std::vector<std::string_view> parts = split(text, '/');
-  const std::int64_t index = parse_integer(parts.front()).value_or(0);
-  const std::int64_t count = parse_integer(parts.back()).value_or(0);
-  if (parts.size() != 2 || index < 1 || index > count || !std::in_range<std::uint32_t>(count))
-    return std::nullopt;
-  return Shard{static_cast<std::uint32_t>(index), static_cast<std::uint32_t>(count)};
 }
 
 void warn_if_shard(const Path& path, const FibreHeader& header, const Execution& execution) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -10,7 +9,6 @@
 
 #include "base/io/byte_reader.hpp"
 #include "mri/tract_io/fibre_file.hpp"
-#include "tracta/shard.hpp"
 
 namespace tracta::mri {
 
@@ -32,9 +30,6 @@ void add_property_line(FibreProperties& properties, std::string_view line);
 /// unread.
 std::string property_comments(const FibreProperties& properties);
 FibreProperties peek_property_comments(ByteReader& input);
-
-/// Nothing for a file that is not a shard.
-std::optional<Shard> shard_in(const FibreHeader& header);
 
 /// Warns that what is measured on a shard is only part of its run.
 void warn_if_shard(const Path& path, const FibreHeader& header, const Execution& execution);

@@ -50,13 +50,9 @@ std::vector<std::string> image_suffixes() { return each_image_word(&ImageFormat:
 
 const std::string kImageExtensions = suffixes_in_words(image_suffixes());
 
-const ImageFormat* image_format_of(const Path& path) {
-  return find_image_format(
-      [&](const ImageFormat& format) { return has_suffix(path, format.written_suffixes); });
-}
-
 const ImageFormat& check_image_extension(const Path& path) {
-  if (const ImageFormat* format = image_format_of(path)) return *format;
+  const auto is_named = [&](const ImageFormat& format) { return has_suffix(path, format.written_suffixes); };
+  if (const ImageFormat* format = find_image_format(is_named)) return *format;
   throw UsageError(
       fmt::format("{}: this name gives no image format. End it with {}.", path.string(), kImageExtensions));
 }

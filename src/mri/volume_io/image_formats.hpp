@@ -30,9 +30,7 @@ std::vector<std::string> image_suffixes();
 /// The same, for help and messages.
 extern const std::string kImageExtensions;
 
-/// The format that is written under this name, or null.
-const ImageFormat* image_format_of(const Path& path);
-/// The same, but throws UsageError where there is none.
+/// The format that is written under this name. Throws UsageError where there is none.
 const ImageFormat& check_image_extension(const Path& path);
 
 /// Whether it is named as an image is, or has the first bytes of one.
