@@ -53,9 +53,7 @@ bool is_video(const Path& path) {
 }
 
 bool is_picture(const Path& path) {
-  std::error_code ignored;
-  return picture::has_picture_extension(path) ||
-         (is_regular_file(path, ignored) && picture::starts_as_picture(open_file(path)->read_text(4)));
+  return picture::has_picture_extension(path) || picture::starts_as_picture(first_bytes(path, 4));
 }
 
 }  // namespace

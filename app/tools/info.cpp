@@ -32,8 +32,7 @@ void refuse_table_of_results(const Path& path) {
   constexpr std::array<std::string_view, 6> kHeaders{"subject,region,map,", "file,fibres,",
                                                      "node,map,",           "file,level,",
                                                      "frame,b0,",           "name\tcontig\tstart\t"};
-  std::error_code ignored;
-  const std::string start = is_regular_file(path, ignored) ? open_file(path)->read_text(64) : "";
+  const std::string start = first_bytes(path, 64);
   if (std::ranges::any_of(kHeaders, [&](std::string_view header) { return start.starts_with(header); })) {
     throw file_error(path, "it is a table of results, which Tracta writes but does not read",
                      "Open it in a spreadsheet, R or pandas");

@@ -10,11 +10,6 @@ namespace {
 
 constexpr std::array kCheckedFiles{capsule::kFramesFile, capsule::kSegmentsFile};
 
-void read_pieces(const Path& path, const std::function<void(std::string_view)>& sink) {
-  const auto source = open_file(path);
-  for (std::string piece; !(piece = source->read_text(std::size_t{1} << 20)).empty();) sink(piece);
-}
-
 }  // namespace
 
 bool Review::exists_in(const Path& folder) {

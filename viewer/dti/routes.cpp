@@ -134,14 +134,12 @@ class DtiService {
       // A file may be sorted, so one that is too large to draw is thinned evenly and not cut short.
       FibreBatch batch;
       std::uint64_t points = 0;
-      for (const auto reader = mri::open_fibres(path, execution, {source_.vtk_space, scene_.grid()});
-           reader->read(batch);) {
+      for (const auto reader = open_placed(path, execution); reader->read(batch);) {
         throw_if_cancelled(execution);
         points += batch.points.size();
       }
       FibreMessage message(scene_.maps().front().image, 1 + points / (kMaxShownPoints + 1));
-      for (const auto reader = mri::open_fibres(path, execution, {source_.vtk_space, scene_.grid()});
-           reader->read(batch);) {
+      for (const auto reader = open_placed(path, execution); reader->read(batch);) {
         throw_if_cancelled(execution);
         message.add(batch);
       }
@@ -152,7 +150,7 @@ class DtiService {
   Reply convert(const Request& request) const {
     const std::string format = known_format(query_value(request, "format"));
     return with_fibre_file(request, [&](const Path& path, const Execution& execution) {
-      const auto reader = mri::open_fibres(path, execution, {source_.vtk_space, scene_.grid()});
+      const auto reader = open_placed(path, execution);
       mri::FibreHeader header = reader->header();
       header.grid = header.grid.value_or(scene_.grid());
       return fibre_download(format, header, execution, [&](const auto& write) {
@@ -166,6 +164,10 @@ class DtiService {
  private:
   Execution job(const Request& request) const {
     return {.threads = threads_, .on_warning = on_warning_, .cancel = request.abandoned};
+  }
+
+  std::unique_ptr<mri::FibreReader> open_placed(const Path& path, const Execution& execution) const {
+    return mri::open_fibres(path, execution, {source_.vtk_space, scene_.grid()});
   }
 
   /// The file is one of the command line's, by its number, or else the request's body.

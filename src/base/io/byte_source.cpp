@@ -79,6 +79,16 @@ std::unique_ptr<ByteSource> open_file(const Path& path, std::uint64_t offset) {
   return file;
 }
 
+std::string first_bytes(const Path& path, std::size_t count) {
+  std::error_code missing;
+  return is_regular_file(path, missing) ? open_file(path)->read_text(count) : "";
+}
+
+void read_pieces(const Path& path, const std::function<void(std::string_view)>& sink) {
+  const auto source = open_file(path);
+  for (std::string piece; !(piece = source->read_text(std::size_t{1} << 20)).empty();) sink(piece);
+}
+
 std::uint64_t file_bytes(const Path& path) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0) throw system_error(path, "open it", errno);

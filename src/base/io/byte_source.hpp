@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -37,6 +38,12 @@ class ByteSource {
 
 /// A pipe will do where `offset` is 0.
 std::unique_ptr<ByteSource> open_file(const Path& path, std::uint64_t offset = 0);
+
+/// Up to `count` bytes, by which to tell a file's kind. None of a pipe, a folder or a missing file.
+std::string first_bytes(const Path& path, std::size_t count);
+
+/// Gives the whole file to `sink`, a piece at a time.
+void read_pieces(const Path& path, const std::function<void(std::string_view)>& sink);
 
 /// Refuses whatever is not a regular file.
 std::uint64_t file_bytes(const Path& path);

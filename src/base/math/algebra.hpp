@@ -50,6 +50,11 @@ bool is_invertible(const Affine& a);
 
 /// Millimetres along each voxel axis.
 Vec3 voxel_size(const Grid& grid);
+/// How far a voxel reaches from its centre along a world axis, in millimetres.
+inline double voxel_reach(const Grid& grid, std::size_t axis) {
+  const Vec3& steps = grid.voxel_to_world.linear[axis];
+  return (std::abs(steps[0]) + std::abs(steps[1]) + std::abs(steps[2])) / 2;
+}
 /// The world direction in which each voxel index grows, such as "LAS".
 std::string axis_codes(const Grid& grid);
 /// The same size, and every voxel within a thousandth of a voxel of its twin.

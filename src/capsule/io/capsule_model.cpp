@@ -91,10 +91,7 @@ void read_model_opening(ModelReader& reader, const Path& path) {
 
 }  // namespace
 
-bool is_capsule_model(const Path& path) {
-  std::error_code ignored;
-  return is_regular_file(path, ignored) && open_file(path)->read_text(kModelMagic.size()) == kModelMagic;
-}
+bool is_capsule_model(const Path& path) { return first_bytes(path, kModelMagic.size()) == kModelMagic; }
 
 CapsuleModelFile read_capsule_model(const Path& path, const Execution& execution) {
   ModelReader reader(path);

@@ -47,8 +47,7 @@ Path keep_copy_of(const Path& file, Outputs& outputs) {
     Path name = Path(file).replace_extension(fmt::format(".edited-{}{}", number, file.extension().string()));
     if (is_taken(name)) continue;
     OutputFile& copy = outputs.create_unrecorded(name);
-    const auto source = open_file(file);
-    for (std::string piece; !(piece = source->read_text(std::size_t{1} << 20)).empty();) copy.write(piece);
+    read_pieces(file, [&](std::string_view piece) { copy.write(piece); });
     return name;
   }
 }

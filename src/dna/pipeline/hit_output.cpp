@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/core/text.hpp"
+#include "base/io/suffixes.hpp"
 
 namespace tracta::dna {
 namespace {
@@ -14,9 +15,7 @@ constexpr std::string_view kFastaExtensions = ".fa .fasta .fna .fas";
 constexpr std::string_view kFastqExtensions = ".fq .fastq";
 constexpr std::string_view kOtherExtensions = ".sam .bam .cram .bed .tsv .csv .json .xlsx .bz2 .xz .zst .zip";
 
-std::string format_extension(const Path& path) {
-  return lower_case((has_gzip_extension(path) ? path.stem() : path).extension().string());
-}
+std::string format_extension(const Path& path) { return lower_case(without_gz(path).extension().string()); }
 
 bool is_listed(std::string_view extension, std::string_view list) {
   return std::ranges::count(split(list, ' '), extension) > 0;

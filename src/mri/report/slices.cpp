@@ -121,10 +121,8 @@ Box visible_bounds(const Backdrop& backdrop) {
       include(box, grid.voxel_to_world * voxel_coordinates(grid, end));
   }
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    const Vec3& steps = grid.voxel_to_world.linear[axis];
-    const double half_voxel = (std::abs(steps[0]) + std::abs(steps[1]) + std::abs(steps[2])) / 2;
-    box.low[axis] -= half_voxel;
-    box.high[axis] += half_voxel;
+    box.low[axis] -= voxel_reach(grid, axis);
+    box.high[axis] += voxel_reach(grid, axis);
   }
   return box;
 }

@@ -60,8 +60,7 @@ std::optional<Box> box_around(const Region& region) {
     if (!box) box = {far, -1 * far};
     const Vec3 world = mask.grid.voxel_to_world * voxel_coordinates(mask.grid, index);
     for (std::size_t axis = 0; axis < 3; ++axis) {
-      const Vec3& steps = mask.grid.voxel_to_world.linear[axis];
-      const double reach = (std::abs(steps[0]) + std::abs(steps[1]) + std::abs(steps[2])) / 2;
+      const double reach = voxel_reach(mask.grid, axis);
       box->low[axis] = std::min(box->low[axis], world[axis] - reach);
       box->high[axis] = std::max(box->high[axis], world[axis] + reach);
     }
@@ -190,8 +189,7 @@ Mask rasterised(const Region& region, const Grid& grid) {
     return voxels_where(grid, [&](const Vec3& world) { return holds(*box, world); });
   }
   if (const auto* plane = std::get_if<Plane>(&region)) {
-    const Vec3& steps = grid.voxel_to_world.linear[plane->axis];
-    const double reach = (std::abs(steps[0]) + std::abs(steps[1]) + std::abs(steps[2])) / 2;
+    const double reach = voxel_reach(grid, plane->axis);
     return voxels_where(grid, [&](const Vec3& world) {
       const double distance = plane->position - world[plane->axis];
       return distance >= -reach && distance < reach;

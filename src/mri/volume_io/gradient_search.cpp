@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/core/text.hpp"
+#include "base/io/suffixes.hpp"
 #include "mri/volume_io/gradient_files.hpp"
 #include "mri/volume_io/image_file.hpp"
 
@@ -22,10 +23,7 @@ std::set<std::string> file_names_in(const Path& folder) {
 }
 
 /// "a.b.nii.gz" gives "a.b".
-std::string stem_of_image(Path name) {
-  if (lower_case(name.extension().string()) == ".gz") name.replace_extension();
-  return name.stem().string();
-}
+std::string stem_of_image(const Path& name) { return without_gz(name).stem().string(); }
 
 bool is_named_as_image(const std::string& name) {
   const std::string ending = lower_case(name.substr(stem_of_image(name).size()));
