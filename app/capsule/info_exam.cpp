@@ -6,7 +6,6 @@
 
 #include "base/core/progress.hpp"
 #include "base/core/text.hpp"
-#include "base/io/byte_source.hpp"
 #include "base/io/suffixes.hpp"
 #include "base/io/text_table.hpp"
 #include "capsule/io/exam.hpp"

@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <cmath>
-
 #include "app/commands.hpp"
 #include "app/dna/info_dna.hpp"
 #include "base/core/text.hpp"

@@ -3,7 +3,6 @@
 #include "app/cli/option_parameters.hpp"
 #include "app/cli/shard_option.hpp"
 #include "app/commands.hpp"
-#include "app/dna/info_dna.hpp"
 #include "base/core/text.hpp"
 #include "dna/pipeline/hit_output.hpp"
 #include "dna/pipeline/indexes.hpp"

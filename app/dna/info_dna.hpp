@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 
 #include "app/cli/info_table.hpp"
 #include "tracta/dna.hpp"

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "app/mri/inputs.hpp"
-#include "base/core/text.hpp"
 #include "mri/dti/design.hpp"
 #include "mri/dwi/gradients.hpp"
 #include "mri/dwi/shells.hpp"

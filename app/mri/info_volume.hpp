@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "app/cli/info_table.hpp"
-#include "tracta/image.hpp"
+#include "tracta/geometry.hpp"
 
 namespace tracta::app {
 

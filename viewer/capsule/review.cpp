@@ -1,8 +1,8 @@
 #include "viewer/capsule/review.hpp"
 
+#include "base/core/checksum.hpp"
 #include "base/io/byte_order.hpp"
 #include "base/io/byte_source.hpp"
-#include "base/io/compression.hpp"
 #include "capsule/pipeline/exam_folder.hpp"
 
 namespace tracta::viewer {

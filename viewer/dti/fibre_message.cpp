@@ -1,7 +1,6 @@
 #include "viewer/dti/fibre_message.hpp"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cstring>
 #include <limits>

@@ -25,8 +25,8 @@ std::string cache_header(std::string_view binary) {
 
 }  // namespace
 
-ProgramCache::ProgramCache(std::string_view name, std::string_view recipe) : file_(cache_folder()) {
-  if (!file_.empty()) file_ /= fmt::format("{}-{:016x}.bin", name, std::hash<std::string_view>{}(recipe));
+ProgramCache::ProgramCache(std::string_view name, std::string_view key) : file_(cache_folder()) {
+  if (!file_.empty()) file_ /= fmt::format("{}-{:016x}.bin", name, std::hash<std::string_view>{}(key));
 }
 
 std::string ProgramCache::load() const {

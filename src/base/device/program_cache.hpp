@@ -11,8 +11,8 @@ namespace tracta {
 /// saves time, so a file that cannot be read or written, or is damaged, is no error.
 class ProgramCache {
  public:
-  /// `recipe` is everything on which the binary depends.
-  ProgramCache(std::string_view name, std::string_view recipe);
+  /// `key` is everything on which the binary depends.
+  ProgramCache(std::string_view name, std::string_view key);
 
   /// Empty where there is none.
   std::string load() const;

@@ -1,7 +1,6 @@
 // Numbers as files store them, at any alignment and in either byte order.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>

@@ -8,6 +8,7 @@
 #include <array>
 #include <new>
 
+#include "base/core/checksum.hpp"
 #include "base/io/deflate.hpp"
 
 namespace tracta {

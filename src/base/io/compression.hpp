@@ -6,7 +6,6 @@
 #include <span>
 #include <vector>
 
-#include "base/core/checksum.hpp"
 #include "base/io/byte_source.hpp"
 
 namespace tracta {

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/core/checksum.hpp"
 #include "base/io/byte_order.hpp"
-#include "base/io/compression.hpp"
 
 namespace tracta {
 namespace {

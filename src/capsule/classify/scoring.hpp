@@ -2,7 +2,6 @@
 // thousands of times larger than their sum.
 #pragma once
 
-#include <optional>
 #include <span>
 #include <vector>
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 
 #include "base/math/random.hpp"
 #include "capsule/classify/cubic.hpp"

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "base/core/checksum.hpp"
 #include "base/core/progress.hpp"
 #include "base/core/text.hpp"
 #include "base/io/byte_reader.hpp"
-#include "base/io/compression.hpp"
 #include "capsule/io/svm_text.hpp"
 #include "capsule/model/svm.hpp"
 #include "capsule/model/zones.hpp"

@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <set>
 
+#include "base/core/checksum.hpp"
 #include "base/core/text.hpp"
-#include "base/io/compression.hpp"
 #include "capsule/barriers/barriers.hpp"
 #include "capsule/io/exam.hpp"
 #include "picture/video/timestamps.hpp"

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/core/checksum.hpp"
 #include "base/io/byte_order.hpp"
 #include "base/io/byte_source.hpp"
-#include "base/io/compression.hpp"
 #include "base/io/deflate.hpp"
 
 namespace tracta::dna {

@@ -1,7 +1,6 @@
 // Cuts through an image at right angles to the world axes, however its voxels are tilted or ordered.
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "mri/report/camera.hpp"

@@ -4,7 +4,6 @@
 #include <array>
 #include <cstring>
 
-#include "base/core/progress.hpp"
 #include "base/core/threads.hpp"
 #include "base/device/queue.hpp"
 #include "base/device/scheduler.hpp"

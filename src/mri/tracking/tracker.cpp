@@ -7,7 +7,6 @@
 #include "mri/tracking/options.hpp"
 #include "mri/tracking/resident_field.hpp"
 #include "mri/volume/samples.hpp"
-#include "tracta/error.hpp"
 
 namespace tracta::mri {
 namespace {

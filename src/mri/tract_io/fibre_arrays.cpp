@@ -1,7 +1,6 @@
 #include "mri/tract_io/fibre_arrays.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 
 #include "mri/tract_io/fibre_formats.hpp"

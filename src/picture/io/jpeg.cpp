@@ -11,7 +11,6 @@
 #include <jerror.h>
 // clang-format on
 
-#include "base/core/failure.hpp"
 #include "base/io/byte_reader.hpp"
 #include "picture/io/picture_formats.hpp"
 #include "picture/pixels/frame.hpp"
