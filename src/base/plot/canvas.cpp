@@ -103,12 +103,12 @@ void Canvas::fill_polygon(std::span<const Position> corners, Colour colour, doub
   }
 }
 
-void Canvas::fill_disc(Position centre, double radius, Colour colour, double opacity) {
+void Canvas::fill_disc(Position centre, double radius, Colour colour) {
   const PixelRange rows(centre.y - radius - 1, centre.y + radius + 1, height_);
   const PixelRange columns(centre.x - radius - 1, centre.x + radius + 1, width_);
   for (int y = rows.first; y < rows.end; ++y) {
     for (int x = columns.first; x < columns.end; ++x) {
-      blend(x, y, colour, opacity * coverage(radius - pixel_distance(x, y, centre, centre)));
+      blend(x, y, colour, coverage(radius - pixel_distance(x, y, centre, centre)));
     }
   }
 }

@@ -44,7 +44,7 @@ class Canvas {
   void fill(const Rectangle& area, Colour colour, double opacity = 1);
   /// The outline must not cross itself.
   void fill_polygon(std::span<const Position> corners, Colour colour, double opacity = 1);
-  void fill_disc(Position centre, double radius, Colour colour, double opacity = 1);
+  void fill_disc(Position centre, double radius, Colour colour);
   /// A line through the points, with round ends and joins.
   void stroke(std::span<const Position> points, double line_width, Colour colour);
   void stroke(Position from, Position to, double line_width, Colour colour);
