@@ -143,7 +143,7 @@ class BmpReader final : public PictureReader {
 
   bool read(Band& band, std::size_t pixels) override {
     file_.release(band.file_bytes);
-    const std::size_t rows = band_rows(pixels, rows_done_);
+    const std::size_t rows = band_rows(pixels);
     if (rows == 0) return false;
     if (runs_) {
       std::uint8_t* const indices = band.allocate(width, rows, width, PixelFormat::grey());
@@ -243,7 +243,6 @@ class BmpReader final : public PictureReader {
   bool is_top_down_ = false;
   std::array<BmpMask, 3> masks_{BmpMask(), BmpMask(), BmpMask()};
   std::optional<BmpRuns> runs_;
-  std::size_t rows_done_ = 0;
 };
 
 }  // namespace

@@ -150,7 +150,7 @@ class JpegReader final : public PictureReader {
   }
 
   bool read(Band& band, std::size_t pixels) override {
-    const std::size_t rows = band_rows(pixels, rows_done_);
+    const std::size_t rows = band_rows(pixels);
     if (rows == 0) return false;
     if (rows_done_ == 0) decompressor_.start(is_grey_ ? JCS_GRAYSCALE : JCS_RGB);
     const auto decoded = PixelFormat::of_samples(is_grey_ ? 1 : 3, 1, false);
@@ -164,7 +164,6 @@ class JpegReader final : public PictureReader {
  private:
   JpegDecompressor decompressor_;
   bool is_grey_ = false;
-  std::size_t rows_done_ = 0;
 };
 
 struct JpegCompressor {

@@ -31,7 +31,7 @@ class NetpbmReader final : public PictureReader {
 
   bool read(Band& band, std::size_t pixels) override {
     file_.release(band.file_bytes);
-    const std::size_t rows = band_rows(pixels, rows_done_);
+    const std::size_t rows = band_rows(pixels);
     if (rows == 0) return false;
     const std::size_t start = next_;
     if (!is_text_ && (white_ == 255 || white_ == 65535)) {
@@ -111,7 +111,6 @@ class NetpbmReader final : public PictureReader {
   std::uint64_t white_ = 0;
   std::vector<std::uint8_t> levels_;
   std::size_t next_ = 2;
-  std::size_t rows_done_ = 0;
 };
 
 }  // namespace

@@ -72,8 +72,8 @@ void PictureReader::set_size(std::uint64_t columns, std::uint64_t rows) {
   height = rows;
 }
 
-std::size_t PictureReader::band_rows(std::size_t pixels, std::size_t done) const {
-  return std::min(std::max<std::size_t>(pixels / width, 1), height - done);
+std::size_t PictureReader::band_rows(std::size_t pixels) const {
+  return std::min(std::max<std::size_t>(pixels / width, 1), height - rows_done_);
 }
 
 void PictureReader::check_indices(const PixelView& indices) const {

@@ -46,13 +46,14 @@ class PictureReader : public BandSource {
  protected:
   /// Throws for a size of 0, or one over the limits.
   void set_size(std::uint64_t columns, std::uint64_t rows);
-  /// The rows of a band of about `pixels` pixels, of which `done` came before it.
-  std::size_t band_rows(std::size_t pixels, std::size_t done) const;
+  /// The rows of the next band, of about `pixels` pixels.
+  std::size_t band_rows(std::size_t pixels) const;
   /// Throws where a band holds an index that the palette lacks.
   void check_indices(const PixelView& indices) const;
   void check_unpacked_size(std::uint64_t bytes, std::string_view what) const;
 
   PictureBytes file_;
+  std::size_t rows_done_ = 0;
 };
 
 /// Whether the name ends as those of these formats do.

@@ -29,7 +29,7 @@ class PngReader final : public PictureReader {
 
   bool read(Band& band, std::size_t pixels) override {
     file_.release(band.file_bytes);
-    const std::size_t rows = band_rows(pixels, rows_done_);
+    const std::size_t rows = band_rows(pixels);
     if (rows == 0) return false;
     const std::size_t start = next_;
     if (passes_ == 1) {
@@ -100,7 +100,6 @@ class PngReader final : public PictureReader {
   int passes_ = 1;
   std::shared_ptr<std::uint8_t[]> whole_;
   std::size_t next_ = 0;
-  std::size_t rows_done_ = 0;
 };
 
 }  // namespace

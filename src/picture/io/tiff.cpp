@@ -113,9 +113,9 @@ class TiffReader final : public PictureReader {
 
   bool read(Band& band, std::size_t pixels) override {
     file_.release(band.file_bytes);
-    if (top_ == height) return false;
+    if (rows_done_ == height) return false;
     band.left = left_;
-    band.top = top_;
+    band.top = rows_done_;
     if (has_plain_strips_ && planes_ == 1 && bits_ >= 8) {
       take_in_place(band, pixels);
     } else {
@@ -124,7 +124,7 @@ class TiffReader final : public PictureReader {
     left_ += band.pixels.width;
     if (left_ == width) {
       left_ = 0;
-      top_ += band.pixels.height;
+      rows_done_ += band.pixels.height;
     }
     return true;
   }
@@ -229,7 +229,7 @@ class TiffReader final : public PictureReader {
   }
 
   void take_in_place(Band& band, std::size_t pixels) const {
-    band.file_bytes = plain_rows(top_, band_rows(pixels, top_), 0);
+    band.file_bytes = plain_rows(rows_done_, band_rows(pixels), 0);
     band.pixels = {unsigned_bytes(band.file_bytes), width, band.file_bytes.size() / row_bytes(),
                    static_cast<std::ptrdiff_t>(row_bytes()),
                    stored_format(TIFFIsBigEndian(tiff_.get()) != 0)};
@@ -239,7 +239,7 @@ class TiffReader final : public PictureReader {
   void read_plane(std::uint16_t plane, std::span<std::uint8_t> bytes) {
     std::size_t first = file_.bytes.size();
     std::size_t end = 0;
-    for (std::size_t top = top_; !bytes.empty();) {
+    for (std::size_t top = rows_done_; !bytes.empty();) {
       std::string_view stored;
       std::size_t count = std::min(bytes.size(), piece_height_ * row_bytes());
       if (has_plain_strips_) {
@@ -264,7 +264,7 @@ class TiffReader final : public PictureReader {
     const std::size_t columns = std::min(piece_width_, width - left_);
     const std::size_t pieces = is_tiled_ ? 1 : std::max<std::size_t>(pixels / width / piece_height_, 1);
     const std::size_t rows =
-        has_plain_strips_ ? band_rows(pixels, top_) : std::min(pieces * piece_height_, height - top_);
+        has_plain_strips_ ? band_rows(pixels) : std::min(pieces * piece_height_, height - rows_done_);
     const PixelFormat decoded = stored_format(has_plain_strips_ && TIFFIsBigEndian(tiff_.get()) != 0);
     band.file_bytes = {};
     if (planes_ == 1 && bits_ >= 8) {
@@ -298,7 +298,6 @@ class TiffReader final : public PictureReader {
   std::size_t piece_width_ = 0;
   std::size_t piece_height_ = 0;
   std::size_t left_ = 0;
-  std::size_t top_ = 0;
   std::vector<std::uint8_t> plane_;
 };
 
