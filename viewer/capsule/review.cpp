@@ -1,19 +1,14 @@
 #include "viewer/capsule/review.hpp"
 
+#include "base/core/checksum.hpp"
 #include "base/io/byte_order.hpp"
 #include "base/io/byte_source.hpp"
-#include "base/io/compression.hpp"
 #include "capsule/pipeline/exam_folder.hpp"
 
 namespace tracta::viewer {
 namespace {
 
 constexpr std::array kCheckedFiles{capsule::kFramesFile, capsule::kSegmentsFile};
-
-void read_pieces(const Path& path, const std::function<void(std::string_view)>& sink) {
-  const auto source = open_file(path);
-  for (std::string piece; !(piece = source->read_text(std::size_t{1} << 20)).empty();) sink(piece);
-}
 
 }  // namespace
 
