@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "app/commands.hpp"
 #include "app/mri/fit_options.hpp"
 #include "app/mri/inputs.hpp"
@@ -8,9 +10,11 @@ namespace tracta::app {
 namespace {
 
 std::string ranking_table(const mri::GradientCheck& check) {
-  std::string text = "rank  axes      mean length (mm)\n";
+  std::size_t width = 8;
+  for (const mri::GradientVariant& variant : check.ranking) width = std::max(width, variant.axes.size());
+  std::string text = fmt::format("rank  {:{}}  mean length (mm)\n", "axes", width);
   for (std::size_t rank = 0; rank < check.ranking.size(); ++rank) {
-    text += fmt::format("{:4}  {:8}  {:6.2f}{}\n", rank + 1, check.ranking[rank].axes,
+    text += fmt::format("{:4}  {:{}}  {:6.2f}{}\n", rank + 1, check.ranking[rank].axes, width,
                         check.ranking[rank].mean_length_mm, rank == check.given ? "  as given" : "");
   }
   return text;

@@ -80,3 +80,41 @@ def test_a_flip_is_found_on_a_harder_scan(tracta, data, form):
     assert check(tracta, *scan, b_values, vectors, *options)["verdict"] == "right"
     result = check(tracta, *scan, b_values, vectors * [[1], [1], [-1]], *options)
     assert (result["verdict"], result["best"]) == ("wrong", "x y -z")
+
+
+def frame_of(affine):
+    """Takes a bvec's axes to the world's."""
+    axes = affine[:3, :3] / np.linalg.norm(affine[:3, :3], axis=0)
+    return axes * [-np.sign(np.linalg.det(axes)), 1, 1]
+
+
+@pytest.mark.parametrize("name", ["philips-nhdr/WIP_dti_ax_601", "toshiba-5-tilts/all20"])
+@pytest.mark.parametrize(
+    "best",
+    ["x -y z of the voxel axes", "x -y z of the world axes", "x y z read in voxel axes", "x y z read in world axes"],
+)
+def test_a_fault_in_the_other_frame_of_an_oblique_scan_is_mended(tracta, tmp_path, data, name, best):
+    scan, right = data / f"{name}.nii.gz", np.loadtxt(data / f"{name}.bvec")
+    frame, flip = frame_of(nib.load(scan).affine), np.diag([1, -1, 1])
+    option, vectors = {
+        "x -y z of the voxel axes": ("--grad", frame @ flip @ right),
+        "x -y z of the world axes": ("--bvec", frame.T @ flip @ frame @ right),
+        "x y z read in voxel axes": ("--grad", right),
+        "x y z read in world axes": ("--bvec", frame @ right),
+    }[best]
+    rows = np.c_[vectors.T, np.loadtxt(data / f"{name}.bval")] if option == "--grad" else vectors
+    np.savetxt(tmp_path / "given.txt", rows)
+    result = tracta.json("dti", "check", scan, option, "given.txt", "-o", "fixed.bvec")["gradient_check"]
+    assert result["verdict"] == "wrong"
+    mended = np.loadtxt(tmp_path / "fixed.bvec")
+    assert min(abs(mended - right).max(), abs(mended + right).max()) < np.radians(4), result["best"]
+    assert result["best"] == best or "all20" not in name
+
+
+@pytest.mark.parametrize("degrees", [1, 3, 6, 15])
+def test_a_small_tilt_spoils_no_verdict(tracta, data, degrees):
+    samples, affine, b_values, vectors = read_scan(data / "toshiba-5-tilts/ortho")
+    tilt = nib.affines.from_matvec(nib.eulerangles.euler2mat(x=np.radians(degrees)))
+    assert check(tracta, samples, tilt @ affine, b_values, vectors)["verdict"] == "right"
+    result = check(tracta, samples, tilt @ affine, b_values, vectors * [[1], [-1], [1]])
+    assert (result["verdict"], result["best"]) == ("wrong", "x -y z")

@@ -163,7 +163,7 @@ def test_check_mends_every_flip_and_swap(tracta, tmp_path, data, name):
         ]
         check = tracta.json(*words)["gradient_check"]
         assert check["verdict"] == ("wrong" if index else "right")
-        assert len({variant["axes"] for variant in check["ranking"]}) == 24
+        assert len({variant["axes"] for variant in check["ranking"] if "axes" not in variant["axes"]}) == 24
         assert_same_axes(np.loadtxt(tmp_path / "fixed.bvec"), right)
 
 

@@ -158,10 +158,11 @@ std::string describe(const GradientCheck& check) {
         lead_percent);
   }
   if (check.verdict == GradientVerdict::wrong) {
+    const GradientVariant& chosen = check.ranking[check.chosen];
     return fmt::format(
         "The gradient table is flipped or swapped: with its axes as '{}', fibres are {:.3g} mm long rather "
-        "than {:.3g} mm, and {:.0f}% longer than with any other.",
-        best.axes, best.mean_length_mm, check.ranking[check.given].mean_length_mm, lead_percent);
+        "than {:.3g} mm, and {:.0f}% longer than with any other flip or swap.",
+        chosen.axes, chosen.mean_length_mm, check.ranking[check.given].mean_length_mm, lead_percent);
   }
   if (check.seeds == 0)
     return "This scan cannot tell whether the gradient table is right: it has almost no anisotropy, or only "

@@ -71,7 +71,7 @@ plot::Finding gradients_finding(const std::optional<GradientCheck>& checked) {
   if (!checked)
     return {topic, plot::Level::unknown, "Not checked", "It was taken as it is, by --no-fix-gradients."};
   const GradientCheck& check = *checked;
-  const GradientVariant& best = check.ranking.front();
+  const GradientVariant& best = check.ranking[check.chosen];
   if (check.verdict == GradientVerdict::right) {
     return {topic, plot::Level::good, "Right as given",
             fmt::format("Its fibres are {:.0f}% longer than with any flip or swap of its axes.",

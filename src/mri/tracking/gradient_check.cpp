@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <initializer_list>
+#include <numeric>
 #include <optional>
+#include <span>
 
 #include "base/core/progress.hpp"
 #include "base/core/threads.hpp"
@@ -41,26 +44,16 @@ constexpr Margin kDoubt{1.3, 5, 3};
 constexpr std::size_t kLeastPlaces = 8;
 constexpr std::size_t kLeastDirections = 10;
 
-constexpr std::size_t kGiven = 0;
+/// On an oblique scan, variants of different frames can lie so close that none could clearly lead the others.
+constexpr double kNearDegrees = 40;
+/// A variant's over a near one. They share most fibres, so that a small gain is sure.
+constexpr Margin kFiner{1.02, 2, 0};
+/// The same over the table as given, before that is changed.
+constexpr Margin kTurn{1.12, 5, 3};
+/// Closer variants than this need not be told apart. The plainer fault is then the likelier.
+constexpr double kHarmlessDegrees = 12;
 
-/// The table as given comes first.
-std::vector<GradientVariant> all_variants(const Mat3& frame) {
-  std::vector<GradientVariant> variants;
-  std::array<std::size_t, 3> source{0, 1, 2};
-  do {
-    for (const std::size_t flipped : {3, 0, 1, 2}) {
-      GradientVariant variant;
-      Mat3 change{};
-      for (std::size_t axis = 0; axis < 3; ++axis) {
-        change[axis][source[axis]] = axis == flipped ? -1 : 1;
-        variant.axes += std::string(axis > 0 ? " " : "") + (axis == flipped ? "-" : "") + "xyz"[source[axis]];
-      }
-      variant.world_change = frame * change * inverse(frame);
-      variants.push_back(variant);
-    }
-  } while (std::ranges::next_permutation(source).found);
-  return variants;
-}
+constexpr std::size_t kGiven = 0;
 
 /// Which of a cube's 13 axes, through its faces, edges and corners, lies nearest to a direction.
 std::uint8_t direction_group(const Vec3& direction) {
@@ -78,25 +71,34 @@ class Contest {
       : execution_(execution),
         field_(tensor, execution),
         to_table_(inverse(frame)),
-        variants_(all_variants(frame)),
-        records_(variants_.size()) {}
+        variants_(gradient_variants(frame, tensor.grid)),
+        records_(variants_.size()) {
+    // A table that leads the plain variants is within a small turn of the right one, so the rest can wait.
+    for (std::size_t index = 0; index < variants_.size(); ++index) {
+      if (index < kPlainVariants || are_near(index, kGiven)) entrants_.push_back(index);
+    }
+  }
 
-  std::size_t seeds() const { return places_.size() / 2; }
-  const std::vector<GradientVariant>& variants() const { return variants_; }
+  std::size_t seeds() const { return seeds_.size(); }
+  const GradientVariant& variant(std::size_t index) const { return variants_[index]; }
+  double length(std::size_t index) const { return variants_[index].mean_length_mm; }
+  double degrees(std::size_t a, std::size_t b) const { return degrees_between(variants_[a], variants_[b]); }
+  bool are_near(std::size_t a, std::size_t b) const { return degrees(a, b) < kNearDegrees; }
+  /// The variants that are traced, plainest first.
+  const std::vector<std::size_t>& entrants() const { return entrants_; }
 
   /// Doubles the seeds. False once there are no more.
   bool advance() {
-    const std::vector<CheckSeed> added = next_seeds();
-    if (added.empty()) return false;
-    parallel_for(thread_count(execution_), variants_.size(), [&](std::size_t index, unsigned) {
-      throw_if_cancelled(execution_);
-      Record& record = records_[index];
-      field_.trace(added, variants_[index].world_change, execution_.device == "reference", record.fibres);
-      record.by_place = jackknifed_log_steps(record.fibres.fates, places_);
-      record.by_direction = jackknifed_log_steps(record.fibres.fates, directions_);
-      variants_[index].mean_length_mm = 2 * field_.step_mm() * mean_steps(record.fibres.fates);
-    });
-    return true;
+    const std::size_t before = seeds();
+    add_seeds();
+    trace();
+    return seeds() > before;
+  }
+
+  void enter_all() {
+    entrants_.resize(variants_.size());
+    std::iota(entrants_.begin(), entrants_.end(), std::size_t{0});
+    trace();
   }
 
   bool beats(std::size_t winner, std::size_t loser, const Margin& margin) const {
@@ -109,13 +111,24 @@ class Contest {
                margin.errors_by_direction;
   }
 
-  /// How many of the other variants this one does not clearly lead.
-  std::size_t rivals(std::size_t variant) const {
-    std::size_t count = 0;
-    for (std::size_t other = 0; other < variants_.size(); ++other)
-      count += other != variant && !beats(variant, other, kLead) ? 1 : 0;
-    return count;
+  /// The longest of the entrants that are near none of these.
+  std::size_t longest(std::initializer_list<std::size_t> apart_from = {}) const {
+    std::optional<std::size_t> best;
+    for (const std::size_t index : entrants_) {
+      if (best && length(index) <= length(*best)) continue;
+      if (std::ranges::none_of(apart_from, [&](std::size_t other) { return are_near(index, other); }))
+        best = index;
+    }
+    return best.value_or(kGiven);
   }
+
+  /// Whether it clearly leads all entrants but those near it, and those near `rival`.
+  bool leads(std::size_t winner, std::size_t rival) const {
+    return std::ranges::all_of(entrants_, [&](std::size_t other) {
+      return are_near(other, winner) || are_near(other, rival) || beats(winner, other, kLead);
+    });
+  }
+  bool leads(std::size_t winner) const { return leads(winner, winner); }
 
   /// In radians a step.
   double turning(std::size_t variant) const {
@@ -130,11 +143,25 @@ class Contest {
     std::vector<double> by_direction;
   };
 
+  /// Each entrant's fibres from the seeds that it has not had.
+  void trace() {
+    parallel_for(thread_count(execution_), entrants_.size(), [&](std::size_t entrant, unsigned) {
+      throw_if_cancelled(execution_);
+      GradientVariant& variant = variants_[entrants_[entrant]];
+      Record& record = records_[entrants_[entrant]];
+      const auto added = std::span(seeds_).subspan(record.fibres.fates.size() / 2);
+      if (added.empty()) return;
+      field_.trace(added, variant.world_change, execution_.device == "reference", record.fibres);
+      record.by_place = jackknifed_log_steps(record.fibres.fates, places_);
+      record.by_direction = jackknifed_log_steps(record.fibres.fates, directions_);
+      variant.mean_length_mm = 2 * field_.step_mm() * mean_steps(record.fibres.fates);
+    });
+  }
+
   /// No direction may take much more than its share, or an artefact that fills the image would drown the
   /// brain.
-  std::vector<CheckSeed> next_seeds() {
+  void add_seeds() {
     wanted_ = std::max(2 * wanted_, kFirstSeeds);
-    std::vector<CheckSeed> added;
     for (std::size_t offered = 0; wanted_ <= kMostSeeds && seeds() < wanted_ && offered < 2 * wanted_;
          ++offered) {
       const std::optional<CheckSeed> seed = field_.next_seed();
@@ -144,9 +171,8 @@ class Contest {
       ++seeds_by_direction_[group];
       places_.insert(places_.end(), 2, seed->block);
       directions_.insert(directions_.end(), 2, group);
-      added.push_back(*seed);
+      seeds_.push_back(*seed);
     }
-    return added;
   }
 
   const Execution& execution_;
@@ -154,6 +180,8 @@ class Contest {
   Mat3 to_table_;
   std::vector<GradientVariant> variants_;
   std::vector<Record> records_;
+  std::vector<std::size_t> entrants_;
+  std::vector<CheckSeed> seeds_;
   std::size_t wanted_ = 0;
   std::array<std::size_t, 13> seeds_by_direction_{};
   /// The groups of each half fibre.
@@ -161,15 +189,50 @@ class Contest {
   std::vector<std::uint8_t> directions_;
 };
 
-/// The verdict, where more seeds are not needed for it. No table is called wrong before all are traced.
-std::optional<GradientVerdict> early_verdict(const Contest& contest) {
-  if (contest.rivals(kGiven) == 0) return GradientVerdict::right;
-  std::vector<GradientVariant> variants = contest.variants();
-  std::ranges::nth_element(variants, variants.begin() + 2, std::greater{}, &GradientVariant::mean_length_mm);
-  const double longest = std::max(variants[0].mean_length_mm, variants[1].mean_length_mm);
-  const bool three_are_level = longest < 1.1 * variants[2].mean_length_mm;
-  if (three_are_level && contest.seeds() >= kMostSeeds / 4) return GradientVerdict::unclear;
+struct Outcome {
+  GradientVerdict verdict = GradientVerdict::unclear;
+  bool given_is_beaten = false;
+  std::size_t chosen = kGiven;
+};
+
+/// The outcome, where more seeds are not needed for it. No table is called wrong before all are traced.
+std::optional<Outcome> early_outcome(Contest& contest) {
+  if (contest.leads(kGiven) && contest.length(contest.longest()) < 1.05 * contest.length(kGiven))
+    return Outcome{GradientVerdict::right};
+  if (contest.seeds() < kMostSeeds / 4) return std::nullopt;
+  contest.enter_all();
+  const std::size_t best = contest.longest();
+  const std::size_t third = contest.longest({best, contest.longest({best})});
+  if (contest.length(best) < 1.1 * contest.length(third)) return Outcome{};
   return std::nullopt;
+}
+
+/// Which of the variants near the best is the right table, if the fibres can tell.
+std::optional<std::size_t> choice_near(const Contest& contest, std::size_t best) {
+  std::vector<std::size_t> level;
+  std::ranges::copy_if(contest.entrants(), std::back_inserter(level), [&](std::size_t index) {
+    return contest.are_near(index, best) && !contest.beats(best, index, kFiner);
+  });
+  const auto is_harmless = [&](std::size_t other) {
+    return contest.degrees(level.front(), other) < kHarmlessDegrees;
+  };
+  if (!std::ranges::all_of(level, is_harmless)) return std::nullopt;
+  return level.front();
+}
+
+Outcome final_outcome(const Contest& contest) {
+  const std::size_t best = contest.longest();
+  const bool is_turn = contest.are_near(best, kGiven);
+  if (contest.leads(best) && contest.beats(best, kGiven, is_turn ? kTurn : kMend)) {
+    const std::optional<std::size_t> choice = choice_near(contest, best);
+    return {choice ? GradientVerdict::wrong : GradientVerdict::unclear, true, choice.value_or(kGiven)};
+  }
+  if (is_turn) return {contest.leads(kGiven) ? GradientVerdict::right : GradientVerdict::unclear};
+  // Fibres that cross a thin layer, as in a cortex, are short but straight. Two wrong tables then tie, by
+  // leading them round within it.
+  const bool given_is_straighter = contest.turning(kGiven) < 0.9 * contest.turning(best);
+  return {.given_is_beaten = contest.leads(best, contest.longest({best})) && !given_is_straighter &&
+                             contest.beats(best, kGiven, kDoubt)};
 }
 
 }  // namespace
@@ -179,44 +242,28 @@ GradientCheck check_gradients(const Image& tensor, const Mat3& frame, const Exec
   validate_image(tensor, 6, "a tensor image");
   Progress progress(execution, "Checking gradients", 1);
   Contest contest(tensor, frame, execution);
-  std::optional<GradientVerdict> early;
+  std::optional<Outcome> early;
   while ((!early || depth == CheckDepth::full) && contest.advance()) {
-    if (!early) early = early_verdict(contest);
+    if (!early) early = early_outcome(contest);
   }
+  if (!early || depth == CheckDepth::full) contest.enter_all();
   progress.advance(1);
+  const Outcome outcome = early ? *early : contest.seeds() > 0 ? final_outcome(contest) : Outcome{};
 
-  GradientCheck check{.ranking = contest.variants(),
-                      .verdict = early.value_or(GradientVerdict::unclear),
+  std::vector<std::size_t> order = contest.entrants();
+  std::ranges::stable_sort(order, std::greater{}, [&](std::size_t index) { return contest.length(index); });
+  const auto place_of = [&](std::size_t index) {
+    return static_cast<std::size_t>(std::ranges::find(order, index) - order.begin());
+  };
+  GradientCheck check{.given = place_of(kGiven),
+                      .chosen = place_of(outcome.chosen),
+                      .verdict = outcome.verdict,
+                      .given_is_beaten = outcome.given_is_beaten,
                       .seeds = contest.seeds()};
-  if (check.seeds == 0) return check;
-  auto& ranking = check.ranking;
-  if (!early) {
-    const auto best = static_cast<std::size_t>(
-        std::ranges::max_element(ranking, {}, &GradientVariant::mean_length_mm) - ranking.begin());
-    const std::size_t rivals = contest.rivals(best);
-    if (rivals == 0 && contest.beats(best, kGiven, kMend)) check.verdict = GradientVerdict::wrong;
-    // Fibres that cross a thin layer, as in a cortex, are short but straight. Two wrong tables then tie, by
-    // leading them round within it.
-    const bool given_is_straighter = contest.turning(kGiven) < 0.9 * contest.turning(best);
-    check.given_is_beaten = check.verdict == GradientVerdict::wrong ||
-                            (rivals == 1 && !given_is_straighter && contest.beats(best, kGiven, kDoubt));
-  }
-
-  std::ranges::stable_sort(ranking, std::greater{}, &GradientVariant::mean_length_mm);
-  check.given = static_cast<std::size_t>(
-      std::ranges::find(ranking, contest.variants()[kGiven].axes, &GradientVariant::axes) - ranking.begin());
-  check.chosen = check.verdict == GradientVerdict::wrong ? 0 : check.given;
-  check.lead = ranking[0].mean_length_mm / ranking[1].mean_length_mm;
+  for (const std::size_t index : order) check.ranking.push_back(contest.variant(index));
+  const std::size_t best = outcome.verdict == GradientVerdict::unclear ? order.front() : outcome.chosen;
+  if (check.seeds > 0) check.lead = contest.length(best) / contest.length(contest.longest({best}));
   return check;
-}
-
-std::vector<Gradient> with_variant(std::vector<Gradient> gradients, const GradientVariant& variant) {
-  const Mat3& change = variant.world_change;
-  for (Gradient& gradient : gradients) {
-    gradient.direction = normalised(change * gradient.direction);
-    gradient.cross_terms = change * gradient.cross_terms * transposed(change);
-  }
-  return gradients;
 }
 
 }  // namespace tracta::mri

@@ -3,35 +3,24 @@
 #pragma once
 
 #include <cstddef>
-#include <string>
 #include <vector>
 
-#include "tracta/diffusion.hpp"
+#include "mri/tracking/gradient_variants.hpp"
 #include "tracta/execution.hpp"
 #include "tracta/image.hpp"
 
 namespace tracta::mri {
 
-/// One of the 24 ways to flip and swap a table's axes. Flipping all three changes nothing.
-struct GradientVariant {
-  /// The mended table's axes in terms of the given one's, such as "-x y z" or "y x z".
-  std::string axes;
-  /// What it does to a direction in world axes.
-  Mat3 world_change{};
-  /// A fibre that reaches the edge of the image or of the mask counts as unfinished, not as short.
-  double mean_length_mm = 0;
-};
-
 enum class GradientVerdict { right, wrong, unclear };
 
 struct GradientCheck {
-  /// Longest fibres first.
+  /// The variants that were traced, longest fibres first.
   std::vector<GradientVariant> ranking;
   /// The place of the table as given.
   std::size_t given = 0;
-  /// The place of the table to use: the first where the verdict is `wrong`, and otherwise `given`.
+  /// The place of the table to use: `given`, unless the verdict is `wrong`.
   std::size_t chosen = 0;
-  /// The first variant's mean length over the second's.
+  /// The best variant's mean length over that of the next one that is not just a little turned from it.
   double lead = 1;
   GradientVerdict verdict = GradientVerdict::unclear;
   /// The table as given is clearly not the right one. With the verdict `unclear`, the scan cannot tell which
@@ -49,7 +38,5 @@ enum class CheckDepth { quick, full };
 /// which the table is stored to world axes. It runs on the CPU.
 GradientCheck check_gradients(const Image& tensor, const Mat3& frame, const Execution& execution,
                               CheckDepth depth = CheckDepth::quick);
-
-std::vector<Gradient> with_variant(std::vector<Gradient> gradients, const GradientVariant& variant);
 
 }  // namespace tracta::mri
