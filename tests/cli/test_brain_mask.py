@@ -124,3 +124,17 @@ def test_a_low_slab_keeps_the_temporal_lobes_that_it_cuts_off(tracta, data):
 )
 def test_a_crop_is_kept_whole(tracta, data, name):
     assert mask_of(tracta, data / name).all()
+
+
+@pytest.mark.parametrize("name", ["toshiba-5-tilts/ortho", "philips-nhdr/WIP_dti_ax_601"])
+def test_a_bright_lesion_at_the_surface_is_kept(tracta, data, name):
+    image = nib.load(data / f"{name}.nii.gz")
+    samples, b_values = image.dataobj[..., :13].astype("f4"), np.loadtxt(data / f"{name}.bval")[:13]
+    plain = mask_of_copy(tracta, data / name, samples, image.affine)
+    voxels = np.argwhere(plain)
+    offsets_mm = (voxels - voxels.mean(0)) * image.header.get_zooms()[:3]
+    lesion = tuple(voxels[np.linalg.norm(offsets_mm - (45, 0, 10), axis=1) < 25].T)
+    samples[lesion] = 2 * np.median(samples[plain, 0]) * np.exp(-2.2e-3 * b_values)
+    mask = mask_of_copy(tracta, data / name, samples, image.affine)
+    assert mask[lesion].mean() > 0.98
+    assert_holds_the_landmarks(mask, image.affine, name)

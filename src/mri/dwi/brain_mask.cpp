@@ -32,6 +32,8 @@ constexpr float kTissueKeeps = 0.4F;
 /// A slab can cut a lobe off from the rest. A part counts as brain from this share of the largest one's
 /// tissue.
 constexpr double kLeastPart = 0.01;
+/// The same where fluid counts too, which an eye must not reach even on a slab.
+constexpr double kLeastBulk = 0.25;
 
 /// Volume 0 is the mean of the least weighted volumes, and volume 1 the mean of the rest, if there are any.
 FloatImage mean_images(const Dwi& dwi, const Execution& execution) {
@@ -226,7 +228,7 @@ std::optional<Brightness> settled_brightness(const Means& means) {
   return brightness;
 }
 
-/// Cuts the thin bridges to the eyes, the scalp and the neck, by eroding `head` and growing the tissue that
+/// Cuts the thin bridges to the eyes, the scalp and the neck, by eroding `head` and growing the brain that
 /// is left back within it. Empty where all of it is thin.
 Mask without_attachments(const Mask& head, const Mask& tissue, double depth_mm) {
   const Vec3 size = voxel_size(head.grid);
@@ -243,9 +245,20 @@ Mask without_attachments(const Mask& head, const Mask& tissue, double depth_mm) 
     return axes;
   };
   const auto rounds = static_cast<int>(std::clamp(std::round(depth_mm / finest), 2.0, 32.0));
-  Mask brain = head;
-  for (int round = 0; round < rounds; ++round) brain = eroded(brain, axes_of(round));
-  brain = main_components(common_voxels(brain, tissue), kLeastPart);
+  Mask inner = head;
+  for (int round = 0; round < rounds; ++round) inner = eroded(inner, axes_of(round));
+  Mask brain = main_components(common_voxels(inner, tissue), kLeastPart);
+  if (count_inside(brain) == 0) return brain;
+
+  // Oedema or an old stroke fades as an eye does, but is joined so broadly that twice the erosion leaves it
+  // on.
+  Mask bulk = std::move(inner);
+  for (int round = rounds; round < 2 * rounds; ++round) bulk = eroded(bulk, axes_of(round));
+  bulk = main_components(std::move(bulk), kLeastBulk);
+  for (int round = rounds; round < 2 * rounds; ++round) bulk = dilated(bulk, axes_of(round));
+  brain = voxels_where(head.grid, [in_brain = brain.inside.data(), in_bulk = bulk.inside.data()](
+                                      std::size_t i) { return in_brain[i] | in_bulk[i]; });
+
   for (int round = 0; round < rounds * 3 / 2; ++round)
     brain = common_voxels(dilated(brain, axes_of(round)), head);
   return brain;
