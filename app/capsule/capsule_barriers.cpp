@@ -7,6 +7,7 @@
 #include "capsule/barriers/barriers.hpp"
 #include "capsule/io/exam.hpp"
 #include "capsule/pipeline/exam_folder.hpp"
+#include "capsule/pipeline/exam_writer.hpp"
 
 namespace tracta::app {
 namespace {
@@ -68,7 +69,7 @@ void run_capsule_barriers(Session& session) {
   const bool writes_folder = arguments.given("-o") && !names_json_file(output);
   std::optional<capsule::ExamFiles> folder;
   if (writes_folder) {
-    session.outputs().claim_folder(output);
+    capsule::claim_exam_folder(session.outputs(), output);
     folder.emplace(session.outputs(), output);
   }
   OutputFile* const file =

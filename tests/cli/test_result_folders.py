@@ -1,5 +1,6 @@
 """A folder holds one run's results, and a record of what made them."""
 
+import gzip
 import json
 import shutil
 import zlib
@@ -97,12 +98,13 @@ def test_force_removes_the_earlier_runs_files_and_no_others(tracta, tmp_path, ou
         "--format",
         "nii",
     ]
-    [warning] = tracta.json(*words, "--force")["warnings"]
-    assert warning.endswith("someone has changed them: ad.nii.gz, md.nii.gz.")
+    changed, added = tracta.json(*words, "--force")["warnings"]
+    assert changed.endswith("someone has changed them: ad.nii.gz, md.nii.gz.")
+    assert added.endswith("older than this run and not of it: l1.nii.gz.")
     kept = {"notes.txt", "l1.nii.gz", "md.nii.gz", "ad.nii.gz", "mask.nii.gz", "tracta.json"}
     assert names_in(out) == {"fa.nii", *kept} and (out / "ad.nii.gz").exists()
     tracta(*FIT, "rd", "--force")
-    assert names_in(out) == {"rd.nii.gz", *kept}
+    assert names_in(out) == {"rd.nii.gz", *kept} - {"mask.nii.gz"}
 
 
 @pytest.mark.parametrize("file", ["tracta.json", ".tracta-journal"])
@@ -168,3 +170,112 @@ def test_hand_work_in_an_exam_outlives_every_later_run(tracta, tmp_path):
     assert "kept as" not in tracta(*segment).stderr
     assert (exam / "segments.edited-1.json").read_text() == saved
     assert (exam / "frames.edited-1.csv").read_text() == annotated
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def repack(file):
+    file.write_bytes(gzip.compress(gzip.decompress(file.read_bytes()), 0))
+    return file.read_bytes()
+
+
+def test_a_result_that_a_run_only_reads_needs_no_force_and_goes_with_a_later_run(tracta, out):
+    tracta(*FIT, "mask")
+    masked = [*FIT[:4], "out/mask.nii.gz", *FIT[5:]]
+    assert tracta.json(*masked, "tensor")["warnings"] == []
+    assert record_in(out)["older"] == ["mask.nii.gz"]
+    assert "tensor.nii.gz: this result of another run" in tracta.error(*masked, "rd")
+    tracta(*masked, "rd", "--force")
+    tracta(*FIT, "fa", "--force")
+    assert names_in(out) == {"fa.nii.gz", "tracta.json"} and "older" not in record_in(out)
+
+
+@pytest.mark.parametrize("has_record", [True, False])
+def test_maps_and_exams_never_replace_each_other(tracta, tmp_path, out, has_record):
+    write_frames(tmp_path / "frames", WORKED_EXAMPLE)
+    segment = ["capsule", "segment", "frames", "--model", write_model(tracta)]
+    exam = tmp_path / "exam"
+    tracta(*segment, "-o", exam)
+    tracta(*RUN)
+    if not has_record:
+        for folder in (out, exam):
+            (folder / "tracta.json").unlink()
+    before = contents(out), contents(exam)
+    assert "holds a capsule exam" in tracta.error(*FIT[:5], "-o", exam, "--force")
+    for words in (segment, [*segment, "--shard", "1/2"], ["capsule", "barriers", exam]):
+        assert "holds the maps of a scan" in tracta.error(*words, "-o", out, "--force")
+    assert (contents(out), contents(exam)) == before
+
+
+def test_an_exam_without_a_record_keeps_a_table_that_differs_from_the_new(tracta, tmp_path):
+    write_frames(tmp_path / "frames", WORKED_EXAMPLE)
+    segment = ["capsule", "segment", "frames", "--model", write_model(tracta), "-o", "exam", "--force"]
+    exam = tmp_path / "exam"
+    tracta(*segment)
+    (exam / "tracta.json").unlink()
+    assert "kept as" not in tracta(*segment).stderr
+    (exam / "tracta.json").unlink()
+    annotated = (exam / "frames.csv").read_text().replace("section", "section,note")
+    (exam / "frames.csv").write_text(annotated)
+    assert tracta(*segment).stderr.count("kept as") == 1
+    assert (exam / "frames.edited-1.csv").read_text() == annotated
+
+
+@pytest.mark.parametrize("has_record", [True, False])
+def test_an_edited_mask_is_copied_before_it_is_replaced(tracta, out, has_record):
+    tracta(*RUN)
+    edited = repack(out / "mask.nii.gz")
+    (out / "mask.nii.gz").chmod(0o600)
+    if has_record:
+        # It outlives a run that has no mask.
+        tracta(*FIT, "fa", "--force")
+    else:
+        (out / "tracta.json").unlink()
+    assert tracta(*RUN, "--force").stderr.count("kept as mask.edited-1.nii.gz") == 1
+    assert "kept as" not in tracta(*RUN, "--force").stderr
+    [copy] = out.glob("*.edited-*")
+    assert copy.read_bytes() == edited and copy.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_folder_of_links_changes_nothing_in_the_folder_behind_them(tracta, tmp_path, out):
+    tracta(*FIT, "fa")
+    stored = out.rename(tmp_path / "stored")
+    out.mkdir()
+    for file in stored.iterdir():
+        (out / file.name).symlink_to(file)
+    before = contents(stored)
+    assert "a result in another folder" in tracta.error(*FIT, "fa", "--force")
+    tracta(*FIT, "md", "--force")
+    assert contents(stored) == before and not (out / "tracta.json").is_symlink()
+    assert names_in(out) == {"fa.nii.gz", "md.nii.gz", "tracta.json"}
+
+
+@pytest.mark.parametrize("has_record", [True, False])
+def test_fibres_and_tables_of_earlier_maps_stay_and_are_named(tracta, out, has_record):
+    tracta(*FIT, "fa,tensor")
+    tracta("dti", "track", "out/tensor.nii.gz", "-o", "out/tracks.tck", "--seeds", 9, "--min-length", 2)
+    assert "read" in tracta.json("dti", "stats", "out", "-o", "out/stats.csv")["seconds"]
+    (out / "ages.csv").write_text("subject,age\n")
+    if not has_record:
+        (out / "tracta.json").unlink()
+    [warning] = tracta.json(*FIT, "fa,tensor", "--force")["warnings"]
+    assert warning.endswith("older than this run and not of it: stats.csv, tracks.tck.")
+    assert {"stats.csv", "tracks.tck"} < names_in(out)
+
+
+@pytest.mark.parametrize("name", ["md.nii.gz", "md.nii"])
+def test_stats_refuse_a_map_that_has_stayed_through_a_later_run(tracta, out, name):
+    tracta(*FIT, "fa,md,mask")
+    repack(out / "mask.nii.gz")
+    packed = repack(out / "md.nii.gz")
+    if name == "md.nii":
+        (out / "md.nii.gz").unlink()
+        (out / name).write_bytes(gzip.decompress(packed))
+    assert ",md," in tracta("dti", "stats", "out").stdout
+    for _ in range(2):
+        assert name in tracta(*FIT, "fa", "--force").stderr
+        assert f"{name}: it is older than the run" in tracta.error("dti", "stats", "out")
+    (out / name).unlink()
+    assert ",fa," in tracta("dti", "stats", "out").stdout

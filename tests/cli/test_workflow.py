@@ -140,3 +140,20 @@ def test_no_name_leaves_its_folder_or_shares_one():
     folders = [Row(name, {}).folder for name in ("..", ".", "a/b", "a b", "a_b", "-o", "é", "è", "x" * 300)]
     assert len(set(folders)) == len(folders) and "a_b" in folders
     assert all(folder[0] not in ".-" and "/" not in folder and len(folder) < 100 for folder in folders)
+
+
+def test_sheets_that_are_run_apart_keep_each_others_rows(tmp_path):
+    from outcomes import Outcome, write_tables
+
+    def names_after(sheet, name, verdict):
+        write_tables(tmp_path, [Outcome(sheet, name, tmp_path, verdict)])
+        return [
+            [row["name"] for row in rows_of(tmp_path / table)] for table in ("verdicts.csv", "failed.csv")
+        ]
+
+    partial = tmp_path / "cohort.partial.csv"
+    assert names_after("scans", "s", "failed") == [["s"], ["s"]]
+    partial.write_text("subject,region,map,n,mean,sd,median\n")
+    assert names_after("exams", "e", "failed") == [["s", "e"], ["s", "e"]]
+    assert names_after("exams", "f", "done") == [["s", "f"], ["s"]]
+    assert partial.exists()

@@ -53,3 +53,26 @@ def test_old_results_stay_until_new_ones_exist_and_an_unusable_scan_is_named(tmp
 
     (results / "scans/g/stats.csv").unlink()
     assert run_workflow(tmp_path, settings, "--dry-run").count("rule scan:") == 1
+    (results / "scans/b/dti/fa.nii.gz").unlink()
+    assert run_workflow(tmp_path, settings, "--dry-run").count("rule scan:") == 2
+
+
+def test_the_users_tables_stay_and_no_old_table_passes_for_that_of_new_maps(tmp_path):
+    write_scan(tmp_path / "a", 1.7e-3)
+    save(tmp_path / "labels.nii", np.ones((8, 6, 4)))
+    write_sheet(tmp_path / "cohort.csv", [["subject", "dwi", "labels"], ["a", "a/dwi.nii", "labels.nii"]])
+    assert "has the name of a result" in run_workflow(tmp_path, ["scans=cohort.csv", "out=./"], status=1)
+    shutil.copy(tmp_path / "cohort.csv", tmp_path / "scans.csv")
+    settings = ["scans=scans.csv", "out=./", *SETTINGS]
+    assert "lacks the header" in run_workflow(tmp_path, settings, status=1)
+    (tmp_path / "cohort.csv").unlink()
+    (tmp_path / "failed.csv").write_text("mine")
+    run_workflow(tmp_path, settings)
+    table = (tmp_path / "scans/a/stats.csv").read_bytes()
+
+    save(tmp_path / "labels.nii", np.full((8, 6, 4), 0.5))
+    assert "failed.csv is not Tracta's" in run_workflow(tmp_path, settings, status=1)
+    assert [(path.name, path.read_bytes()) for path in tmp_path.glob("scans/a/*.csv")] == [
+        ("stats.old-1.csv", table)
+    ]
+    assert (tmp_path / "failed.csv").read_text() == "mine"

@@ -4,6 +4,7 @@ Snakemake removes a job's outputs before the job starts, and again if it fails. 
 output. Each job replaces its own results, whole or not at all, and its output is a hidden mark beside them.
 """
 
+import json
 import os
 import re
 import shlex
@@ -13,7 +14,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from outcomes import Outcome, print_closing_count, read_summary, write_tables
+from outcomes import HEADERS, Outcome, is_users_own, print_closing_count, read_summary, write_tables
 from sheets import Row, Sheet
 from snakemake.exceptions import WorkflowError
 from stamps import stamp
@@ -36,12 +37,19 @@ DEFAULTS: dict[str, Any] = {
 MAX_SHARDS = 1000
 # The mark in a subject's folder. That of a scan or an exam holds its command's summary.
 DONE = ".done"
-# In a subject's folder. Without one of them, its job runs again.
-RESULTS = {
-    "scans": ("dti/report.html", "stats.csv"),
-    "exams": ("segments.json", "frames.csv", "report.html", "source.json"),
-    "reads": ("hits.bam",),
-}
+# In a subject's folder. Without one of them, or of the files that a record lists, its job runs again.
+RESULTS = {"scans": ("dti/tracta.json", "stats.csv"), "exams": ("tracta.json",), "reads": ("hits.bam",)}
+
+
+def _is_whole(result: Path) -> bool:
+    if result.name != "tracta.json":
+        return result.exists()
+    try:
+        record = json.loads(result.read_bytes())
+        names = {file["name"] for file in record["files"]}.difference(record.get("older", []))
+    except (OSError, ValueError, LookupError, TypeError):
+        return False
+    return all((result.parent / name).exists() for name in names)
 
 
 class Cohort:
@@ -59,6 +67,7 @@ class Cohort:
         self.exams = Sheet(self._path("exams"), "video", "fps", "timestamps", tracta=self.tracta)
         self.reads = Sheet(self._path("reads"), "reads", tracta=self.tracta)
         self._check_settings()
+        self._check_tables()
 
     def _path(self, setting: str) -> Path | None:
         value = self._settings[setting]
@@ -98,6 +107,23 @@ class Cohort:
             raise WorkflowError(
                 "samtools joins the shards of reads. Install it: sudo apt-get install samtools"
             )
+
+    def _tables(self) -> tuple[str, ...]:
+        """Those that a run without a failure leaves."""
+        return ("verdicts.csv", "cohort.csv") if self.scans.rows else ("verdicts.csv",)
+
+    def _check_tables(self) -> None:
+        sheets = [sheet for kind in RESULTS if (sheet := self._path(kind))]
+        for table in (self.out / name for name in HEADERS):
+            if table.exists() and any(map(table.samefile, sheets)):
+                raise WorkflowError(
+                    f"{table}: this sheet has the name of a result. Rename it, or choose another out."
+                )
+            if table.name in self._tables() and is_users_own(table):
+                raise WorkflowError(
+                    f"{table}: a result would replace it, but it lacks the header of Tracta's table. "
+                    "Rename it, or choose another out."
+                )
 
     def options(self, step: str) -> Callable[[Any], list[str]]:
         """As a function, so that Snakemake takes no brace in them for a wildcard."""
@@ -150,11 +176,12 @@ class Cohort:
 
     def unmark_missing_results(self) -> None:
         """So that what the user has removed is made again."""
-        tables = ["verdicts.csv"] + ["cohort.csv"] * bool(self.scans.rows)
-        marked = {folder / DONE: RESULTS[kind] for kind, _, folder in self._subjects()}
-        marked |= {self.tables_mark(): tuple(tables), self.out / ".reference.done": ("reference.index",)}
+        marked: dict[Path, tuple[str, ...]] = {
+            folder / DONE: RESULTS[kind] for kind, _, folder in self._subjects()
+        }
+        marked |= {self.tables_mark(): self._tables(), self.out / ".reference.done": ("reference.index",)}
         for mark, names in marked.items():
-            if not all((mark.parent / name).exists() for name in names):
+            if not all(_is_whole(mark.parent / name) for name in names):
                 mark.unlink(missing_ok=True)
         # Snakemake makes a missing input again only for a job that must run.
         if not all(map(Path.exists, self.marks())):

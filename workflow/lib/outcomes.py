@@ -8,6 +8,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from pathlib import Path
 
 # By the level that a scan's report gives it.
@@ -18,6 +19,14 @@ VERDICT_WORDS = {
     "unusable": "unusable",
     "done": "done",
     "failed": "failed",
+}
+_STATS_HEADER = ["subject", "region", "map", "n", "mean", "sd", "median"]
+# The tables in `out`. Only a file with its table's header is ever replaced or removed.
+HEADERS = {
+    "cohort.csv": _STATS_HEADER,
+    "cohort.partial.csv": _STATS_HEADER,
+    "verdicts.csv": ["sheet", "name", "verdict", "cause", "warnings"],
+    "failed.csv": ["sheet", "name", "cause"],
 }
 
 
@@ -48,8 +57,26 @@ def read_summary(path: Path) -> tuple[str, str, list[str]]:
     return SCAN_VERDICTS[summary["report"]["verdict"]], " | ".join(faults), summary["warnings"]
 
 
+def is_users_own(table: Path) -> bool:
+    """Whether another file has that table's name."""
+    if not table.exists():
+        return False
+    with table.open(encoding="utf-8-sig", errors="replace") as file:
+        return file.readline().rstrip("\n") != ",".join(HEADERS[table.name])
+
+
+def remove_table(path: Path) -> None:
+    if not is_users_own(path):
+        path.unlink(missing_ok=True)
+
+
 def write_table(path: Path, rows: Iterable[Sequence[str]]) -> None:
     """The old table stays until the new one is on disk. As with --force, a link and the mode stay."""
+    if is_users_own(path):
+        print(
+            f"{path} is not Tracta's table, so it stays as it is. Move it to get that table.", file=sys.stderr
+        )
+        return
     target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".tracta-{os.getpid()}-{target.name}.partial")
@@ -57,7 +84,7 @@ def write_table(path: Path, rows: Iterable[Sequence[str]]) -> None:
         with draft.open("w", newline="", encoding="utf-8") as file:
             if target.exists():
                 shutil.copymode(target, draft)
-            csv.writer(file, lineterminator="\n").writerows(rows)
+            csv.writer(file, lineterminator="\n").writerows(chain([HEADERS[path.name]], rows))
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
@@ -68,33 +95,41 @@ def write_table(path: Path, rows: Iterable[Sequence[str]]) -> None:
 def _cohort_rows(scans: Sequence[Outcome]) -> Iterator[list[str]]:
     for scan in scans:
         with (scan.folder / "stats.csv").open(newline="", encoding="utf-8") as table:
-            header, *records = csv.reader(table)
-        if scan is scans[0]:
-            yield header
+            _, *records = csv.reader(table)
         if scan.verdict != "unusable":
             yield from ([as_text(scan.name), *record[1:]] for record in records)
 
 
+def _rows_of_other_sheets(table: Path, outcomes: Sequence[Outcome]) -> list[list[str]]:
+    """Exams and scans, say, may be run one after the other into one folder."""
+    if not table.exists() or is_users_own(table):
+        return []
+    sheets = {outcome.sheet for outcome in outcomes}
+    with table.open(newline="", encoding="utf-8", errors="replace") as file:
+        return [row for row in islice(csv.reader(file), 1, None) if row and row[0] not in sheets]
+
+
 def write_tables(out: Path, outcomes: Sequence[Outcome]) -> None:
     """cohort.csv is replaced only when every scan has a result."""
-    failed = [outcome for outcome in outcomes if outcome.verdict == "failed"]
     scans = [outcome for outcome in outcomes if outcome.sheet == "scans"]
     finished = [scan for scan in scans if scan.verdict != "failed"]
     is_whole = len(finished) == len(scans)
     if finished:
         write_table(out / ("cohort.csv" if is_whole else "cohort.partial.csv"), _cohort_rows(finished))
-    if is_whole or not finished:
-        (out / "cohort.partial.csv").unlink(missing_ok=True)
-    verdicts = [
+    if scans and (is_whole or not finished):
+        remove_table(out / "cohort.partial.csv")
+    verdicts = _rows_of_other_sheets(out / "verdicts.csv", outcomes) + [
         [o.sheet, as_text(o.name), o.verdict, as_text(o.cause), as_text(" | ".join(o.warnings))]
         for o in outcomes
     ]
-    write_table(out / "verdicts.csv", [["sheet", "name", "verdict", "cause", "warnings"], *verdicts])
-    if failed:
-        failures = [[o.sheet, as_text(o.name), as_text(o.cause)] for o in failed]
-        write_table(out / "failed.csv", [["sheet", "name", "cause"], *failures])
+    write_table(out / "verdicts.csv", verdicts)
+    failures = _rows_of_other_sheets(out / "failed.csv", outcomes) + [
+        [o.sheet, as_text(o.name), as_text(o.cause)] for o in outcomes if o.verdict == "failed"
+    ]
+    if failures:
+        write_table(out / "failed.csv", failures)
     else:
-        (out / "failed.csv").unlink(missing_ok=True)
+        remove_table(out / "failed.csv")
 
 
 def print_closing_count(out: Path, outcomes: Sequence[Outcome]) -> None:

@@ -19,11 +19,25 @@ rule scan:
     shell:
         """
         exec 2>{log:q}
-        # Labels that cannot be read must not leave new maps beside an old table.
+        folder={params.folder:q}
+        # Labels that cannot be read must not cost the old results.
         for labels in {params.labels:q}; do {cohort.tracta:q} info "$labels" --quiet >/dev/null; done
-        summary=$({cohort.tracta:q} dti run {params.scan:q} {params.options:q} -o {params.folder:q}/dti \
+        # The old table steps aside, so that it never passes for that of new maps. It returns if the maps stay.
+        table=$folder/stats.csv
+        if [[ -e $table ]]; then
+            for ((number = 1; ; ++number)); do
+                table=$folder/stats.old-$number.csv
+                [[ -e $table || -L $table ]] || break
+            done
+            record() {{ cat -- "$folder/dti/tracta.json" 2>/dev/null || true; }}
+            old_record=$(record)
+            trap '[[ $(record) != "$old_record" ]] || mv -T -- "$table" "$folder/stats.csv"' EXIT
+            mv -T -- "$folder/stats.csv" "$table"
+        fi
+        summary=$({cohort.tracta:q} dti run {params.scan:q} {params.options:q} -o "$folder/dti" \
             --device {params.device:q} --threads {threads} --force --json)
-        {cohort.tracta:q} dti stats {params.folder:q}/dti {params.regions:q} -o {params.folder:q}/stats.csv \
-            --threads {threads} --force
+        {cohort.tracta:q} dti stats "$folder/dti" {params.regions:q} -o "$table" --threads {threads} --force
+        trap - EXIT
+        [[ $table == "$folder/stats.csv" ]] || mv -T -- "$table" "$folder/stats.csv"
         printf '%s\\n' "$summary" >{output:q}
         """

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <fstream>
 #include <list>
 #include <set>
 #include <utility>
@@ -38,13 +39,30 @@ Error replaces_input_error(const Path& destination) {
   return file_error(destination, "this output is also an input", "Choose another name with -o");
 }
 
-/// md.nii.gz gives md.old-1.nii.gz, or the next number that is free.
-Path name_for_keeping(const Path& file) {
+Error earlier_result_error(const Path& file) {
+  return file_error(file, "this result of another run already exists",
+                    "Add --force to replace that run's results, or choose another folder with -o");
+}
+
+/// Replacing it would leave that folder with the files of two runs.
+void refuse_link_to_other_results(const Path& link) {
+  const Path target = link_target(link);
+  if (id_of(target.parent_path() / ".") == id_of(link.parent_path() / ".")) return;
+  const std::optional<ResultRecord> record = read_record(target.parent_path() / kRecordFile);
+  if (record &&
+      (target.filename() == kRecordFile || find_recorded(record->files, target.filename()) != nullptr)) {
+    throw file_error(link, fmt::format("it is a link to {}, a result in another folder", target.string()),
+                     "Remove the link, or choose another name with -o");
+  }
+}
+
+/// md.nii.gz and "old" give md.old-1.nii.gz, or the next number that is free.
+Path name_for_keeping(const Path& file, std::string_view word) {
   const std::string name = file.filename();
   const std::size_t dot = std::min(name.find('.'), name.size());
   for (int number = 1;; ++number) {
     Path kept =
-        file.parent_path() / fmt::format("{}.old-{}{}", name.substr(0, dot), number, name.substr(dot));
+        file.parent_path() / fmt::format("{}.{}-{}{}", name.substr(0, dot), word, number, name.substr(dot));
     if (!is_taken(kept)) return kept;
   }
 }
@@ -147,12 +165,19 @@ class Outputs::State {
     return id && inputs_.contains(*id);
   }
 
+  bool is_earlier_result(const std::string& name) const {
+    return earlier_ ? find_recorded(earlier_->files, name) != nullptr
+                    : std::ranges::count(found_results_, name) > 0;
+  }
+
   void refuse_if_taken(const Path& destination) const {
     if (is_stream(destination)) return;
     if (is_input(destination)) throw replaces_input_error(destination);
     if (std::error_code missing; fs::is_directory(destination, missing) || !destination.has_filename())
       throw system_error(destination, "create it", EISDIR);
     if (!replace_existing_ && is_taken(destination)) {
+      if (is_held(destination.parent_path()) && is_earlier_result(destination.filename()))
+        throw earlier_result_error(destination);
       throw file_error(destination, "it already exists",
                        "Add --force to replace it, or choose another name with -o");
     }
@@ -172,6 +197,7 @@ class Outputs::State {
 
   OutputFile& create(const Path& destination, bool is_recorded) {
     refuse_if_taken(destination);
+    if (!is_stream(destination)) refuse_link_to_other_results(destination);
     make_folder(destination.parent_path());
     const Path target = link_target(destination);
     for (const Entry& entry : files_) {
@@ -193,44 +219,101 @@ class Outputs::State {
     return files;
   }
 
-  void retire_earlier_results(Swap& swap) const {
-    const auto is_stale = [&](const Path& file) {
+  /// Copies each file that the run is about to replace, and that may hold the user's work.
+  void keep_edited_files(Swap& swap) {
+    std::vector<std::pair<Path, std::string_view>> edited;
+    for (const auto& [file, old_id, is_in_folder, is_recorded] : files_) {
+      if (!is_in_folder || !is_recorded || !old_id) continue;
+      const Path& old = file.destination();
+      const RecordedFile* listed = earlier_ ? find_recorded(earlier_->files, old.filename()) : nullptr;
+      // A correction changes all of an exam's files, and its writer knows which of them to keep.
+      const bool may_be_edited = listed == nullptr ? is_often_edited(old)
+                                                   : kind_of(*earlier_) != ResultKind::exam &&
+                                                         !has_bytes(old, listed->bytes, listed->crc32);
+      if (may_be_edited && !has_bytes(old, file.size(), *file.checksum_))
+        edited.emplace_back(old, listed == nullptr ? "is in no record, so it may hold your own work"
+                                                   : "was changed since its run");
+    }
+    for (const auto& [old, reason] : edited) {
+      OutputFile& copy = create(name_for_keeping(old, "edited"), false);
+      // A private file's copy is private. Some file systems have no modes.
+      std::error_code no_modes;
+      fs::permissions(copy.temporary_, fs::status(old, no_modes).permissions(), no_modes);
+      std::ifstream stream(old, std::ios::binary);
+      std::string piece(std::size_t{256} << 10, '\0');
+      while (stream.read(piece.data(), std::ssize(piece)).gcount() > 0)
+        copy.write(std::string_view(piece).substr(0, static_cast<std::size_t>(stream.gcount())));
+      if (!stream.eof()) throw system_error(old, "keep a copy of it", errno);
+      swap.warnings.push_back(fmt::format("{} {}. It is kept as {}.", old.string(), reason,
+                                          copy.destination().filename().string()));
+    }
+  }
+
+  /// Decides on the results that no new one replaces, and adds those that stay to the record. Only now are
+  /// all the inputs known, which stay and need no --force.
+  void retire_earlier_results(Swap& swap) {
+    const Path& folder = folder_->path();
+    const auto is_left_over = [&](const Path& file) {
       const auto replaces_it = [&](const Entry& entry) {
         return (entry.is_in_folder && entry.file.destination().filename() == file.filename()) ||
                is_same_name(entry.file.target_, file);
       };
-      return is_taken(file) && !is_input(file) && std::ranges::none_of(files_, replaces_it);
+      if (!is_taken(file) || std::ranges::any_of(files_, replaces_it)) return false;
+      if (!replace_existing_ && !is_input(file) && is_earlier_result(file.filename()))
+        throw earlier_result_error(file);
+      return true;
     };
-    std::vector<std::string> changed, renamed;
-    for (const RecordedFile& earlier : earlier_files_) {
-      const Path file = folder_->path() / earlier.name;
-      if (!is_stale(file)) continue;
-      if (is_as_recorded(folder_->path(), earlier)) {
+    std::vector<std::string> changed, added, renamed;
+    const ResultRecord earlier_run = earlier_.value_or(ResultRecord{});
+    for (const RecordedFile& earlier : earlier_run.files) {
+      const Path file = folder / earlier.name;
+      if (!is_left_over(file)) continue;
+      if (!is_input(file) && is_as_recorded(folder, earlier)) {
         swap.leaving.push_back({file, file, swap.discarded.emplace_back(hidden_name(file, "old", true))});
-      } else {
-        changed.push_back(earlier.name);
+        continue;
       }
+      if (!is_input(file)) changed.push_back(earlier.name);
+      record_.files.push_back(earlier);
+      record_.older.push_back(earlier.name);
     }
-    for (const std::string& name : unrecorded_results_) {
-      const Path file = folder_->path() / name;
-      if (!is_stale(file) || link_target(file) != file) continue;
-      swap.leaving.push_back({file, file, name_for_keeping(file)});
-      renamed.push_back(swap.leaving.back().to.filename());
+    for (const std::string& name : found_results_) {
+      const Path file = folder / name;
+      if ((earlier_ && is_earlier_result(name)) || !is_left_over(file)) continue;
+      if (!earlier_ && !is_input(file) && link_target(file) == file) {
+        swap.leaving.push_back({file, file, name_for_keeping(file, "old")});
+        renamed.push_back(swap.leaving.back().to.filename());
+        continue;
+      }
+      if (!is_input(file)) added.push_back(name);
+      record_.older.push_back(name);
     }
-    if (!changed.empty()) {
-      swap.warnings.push_back(
-          fmt::format("{}: these files are not of this run, but stay since someone has changed them: {}.",
-                      folder_->path().string(), fmt::join(changed, ", ")));
-    }
-    if (!renamed.empty()) {
-      swap.warnings.push_back(
-          fmt::format("{}: it has no record of its earlier run, so that run's other results are kept as {}.",
-                      folder_->path().string(), fmt::join(renamed, ", ")));
-    }
+    const auto tell = [&](std::string_view words, const std::vector<std::string>& names) {
+      if (!names.empty())
+        swap.warnings.push_back(fmt::format("{}: {} {}.", folder.string(), words, fmt::join(names, ", ")));
+    };
+    tell("these files are not of this run, but stay since someone has changed them:", changed);
+    tell(kOlderFilesWarning, added);
+    tell("it has no record of its earlier run, so that run's other results are kept as", renamed);
   }
 
-  Swap plan_swap() const {
+  /// It takes the place of a link, whose target may be another folder's record.
+  void write_record() {
+    const Path name = folder_->path() / kRecordFile;
+    const bool is_link = link_target(name) != name;
+    OutputFile& file = files_.emplace_back(is_link ? hidden_name(name, "new", true) : name, true, false).file;
+    if (is_link) file.destination_ = file.target_ = name;
+    std::ranges::sort(record_.files, {}, &RecordedFile::name);
+    file.write(record_json(record_));
+  }
+
+  Swap plan_swap() {
     Swap swap;
+    if (is_claimed_) {
+      record_.files = listing(true);
+      retire_earlier_results(swap);
+      keep_edited_files(swap);
+      write_record();
+    }
     for (const Entry& entry : files_) {
       const OutputFile& file = entry.file;
       if (file.is_direct()) continue;
@@ -241,17 +324,12 @@ class Outputs::State {
     }
     // The record arrives last and leaves first, so a folder that has one has its files.
     std::ranges::reverse(swap.leaving);
-    if (folder_) retire_earlier_results(swap);
     return swap;
   }
 
   void commit(const Execution& execution) {
     check_watched_inputs();
     for (const Entry& entry : files_) refuse_if_taken(entry.file.destination());
-    if (is_claimed_) {
-      record_.files = listing(true);
-      files_.emplace_back(folder_->path() / kRecordFile, true, false).file.write(record_json(record_));
-    }
     Swap swap = plan_swap();
     for (Entry& entry : files_) entry.file.close(swap.needs_disk());
     if (folder_) {
@@ -291,11 +369,13 @@ class Outputs::State {
   std::list<Entry> files_;
 
   std::optional<HeldFolder> folder_;
-  /// Whether that folder gets `record_`, and loses one of the two lists.
+  /// Whether that folder gets `record_` in place of `earlier_`.
   bool is_claimed_ = false;
   ResultRecord record_{.command = "the Tracta library"};
-  std::vector<RecordedFile> earlier_files_;
-  std::vector<std::string> unrecorded_results_;
+  std::optional<ResultRecord> earlier_;
+  /// Files that look like results. Without a record they are an earlier run's, and otherwise the user's,
+  /// unless it lists them.
+  std::vector<std::string> found_results_;
 };
 
 Outputs::Outputs(bool replace_existing) : state_(std::make_unique<State>(replace_existing)) {}
@@ -354,20 +434,9 @@ void Outputs::claim_folder(const Path& folder,
   hold_folder(folder);
   State& state = *state_;
   state.is_claimed_ = true;
-  if (std::optional<ResultRecord> earlier = read_record(folder / kRecordFile)) {
-    state.earlier_files_ = std::move(earlier->files);
-  } else {
-    state.refuse_if_taken(folder / kRecordFile);
-    if (find_results) state.unrecorded_results_ = find_results();
-  }
-  if (state.replace_existing_) return;
-  const auto refuse_if_there = [&](const std::string& name) {
-    if (!is_taken(folder / name)) return;
-    throw file_error(folder / name, "this result of another run already exists",
-                     "Add --force to replace that run's results, or choose another folder with -o");
-  };
-  for (const RecordedFile& file : state.earlier_files_) refuse_if_there(file.name);
-  std::ranges::for_each(state.unrecorded_results_, refuse_if_there);
+  state.earlier_ = read_record(folder / kRecordFile);
+  if (!state.earlier_) state.refuse_if_taken(folder / kRecordFile);
+  if (find_results) state.found_results_ = find_results();
 }
 
 OutputFile& Outputs::create(const Path& destination) {

@@ -19,6 +19,25 @@ namespace {
 constexpr std::string_view kLockFile = ".tracta-lock";
 constexpr std::string_view kJournalFile = ".tracta-journal";
 
+// An exam and each of its shards have both.
+constexpr std::string_view kExamTable = "frames.csv";
+constexpr std::string_view kExamSource = "source.json";
+
+/// By its record, or where it has none, by the names that the first release gave its results.
+bool holds_kind(const Path& folder, ResultKind kind) {
+  if (const std::optional<ResultRecord> record = read_record(folder / kRecordFile)) {
+    const auto is_there = [&](const RecordedFile& file) { return is_taken(folder / file.name); };
+    return kind_of(*record) == kind && std::ranges::any_of(record->files, is_there);
+  }
+  if (kind == ResultKind::exam) return is_taken(folder / kExamTable) && is_taken(folder / kExamSource);
+  for (const std::string map : {"fa", "md", "tensor"}) {
+    for (const char* suffix : {".nii.gz", ".nii", ".nrrd"}) {
+      if (is_taken(folder / (map + suffix))) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 HeldFolder::HeldFolder(Path folder) : folder_(folder.empty() ? "." : std::move(folder)) {
@@ -119,6 +138,23 @@ bool restore_folder(const Path& folder) {
   if (!is_taken(folder / kJournalFile)) return false;
   const HeldFolder held(folder);
   return true;
+}
+
+ResultKind kind_of(const ResultRecord& record) {
+  return find_recorded(record.files, kExamSource) != nullptr ? ResultKind::exam : ResultKind::maps;
+}
+
+void refuse_other_kind(const Path& folder, ResultKind kind) {
+  const bool is_exam = kind == ResultKind::exam;
+  if (!holds_kind(folder, is_exam ? ResultKind::maps : ResultKind::exam)) return;
+  throw file_error(folder.empty() ? "." : folder,
+                   is_exam ? "it holds the maps of a scan, which an exam does not replace"
+                           : "it holds a capsule exam, which the maps of a scan do not replace",
+                   "Choose another folder");
+}
+
+bool is_often_edited(const Path& file) {
+  return file.filename() == kExamTable || file.filename().native().starts_with("mask.");
 }
 
 void sync_folder(const Path& folder) {

@@ -36,6 +36,20 @@ class HeldFolder {
 /// Throws while a living job is in mid-commit.
 bool restore_folder(const Path& folder);
 
+/// Between the folder's name and those of the files.
+inline constexpr std::string_view kOlderFilesWarning =
+    "these files stay, but are older than this run and not of it:";
+
+enum class ResultKind : std::uint8_t { maps, exam };
+
+ResultKind kind_of(const ResultRecord& record);
+
+/// A run takes the place of its own kind only, even with --force. Hold the folder first.
+void refuse_other_kind(const Path& folder, ResultKind kind);
+
+/// Whether it has the name of a result that people correct by hand: a mask, or an exam's table.
+bool is_often_edited(const Path& file);
+
 /// Forces a folder's names to disk. An empty path is the current folder.
 void sync_folder(const Path& folder);
 

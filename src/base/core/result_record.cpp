@@ -32,6 +32,7 @@ std::string record_json(const ResultRecord& record) {
     json["inputs"].push_back({{"name", name}, {"bytes", bytes ? RecordJson(*bytes) : RecordJson()}});
   for (const auto& [name, bytes, crc32] : record.files)
     json["files"].push_back({{"name", name}, {"bytes", bytes}, {"crc32", crc32}});
+  if (!record.older.empty()) json["older"] = record.older;
   for (const auto& [name, new_name] : record.renamed)
     json["renamed"].push_back({{"name", name}, {"new_name", new_name}});
   return json.dump(2, ' ', false, RecordJson::error_handler_t::replace) + "\n";
@@ -47,6 +48,7 @@ std::optional<ResultRecord> read_record(const Path& file) {
     if (json.at("tracta_record") != kRecordFormat) return std::nullopt;
     for (const auto& entry : json.at("files"))
       record.files.push_back({entry.at("name"), entry.at("bytes"), entry.at("crc32")});
+    for (const auto& name : json["older"]) record.older.push_back(name);
     for (const auto& entry : json["renamed"])
       record.renamed.push_back({entry.at("name"), entry.at("new_name")});
   } catch (const nlohmann::json::exception&) {
@@ -58,25 +60,31 @@ std::optional<ResultRecord> read_record(const Path& file) {
   return stays_inside ? std::optional(std::move(record)) : std::nullopt;
 }
 
-bool is_as_recorded(const Path& folder, const RecordedFile& file) {
-  const Path path = folder / file.name;
-  std::error_code missing;
-  if (!is_regular_file(symlink_status(path, missing)) || file_size(path, missing) != file.bytes) return false;
-  std::ifstream stream(path, std::ios::binary);
+const RecordedFile* find_recorded(const std::vector<RecordedFile>& files, const Path& name) {
+  const auto found = std::ranges::find(files, name.native(), &RecordedFile::name);
+  return found == files.end() ? nullptr : &*found;
+}
+
+bool has_bytes(const Path& file, std::uint64_t bytes, std::uint32_t crc32) {
+  if (std::error_code missing; file_size(file, missing) != bytes || missing) return false;
+  std::ifstream stream(file, std::ios::binary);
   std::vector<char> piece(std::size_t{256} << 10);
-  std::uint32_t crc32 = 0;
+  std::uint32_t sum = 0;
   while (stream.read(piece.data(), std::ssize(piece)).gcount() > 0)
-    crc32 =
-        crc32_of(std::as_bytes(std::span(piece.data(), static_cast<std::size_t>(stream.gcount()))), crc32);
-  return stream.eof() && crc32 == file.crc32;
+    sum = crc32_of(std::as_bytes(std::span(piece.data(), static_cast<std::size_t>(stream.gcount()))), sum);
+  return stream.eof() && sum == crc32;
+}
+
+bool is_as_recorded(const Path& folder, const RecordedFile& file) {
+  std::error_code missing;
+  return !is_symlink(folder / file.name, missing) && has_bytes(folder / file.name, file.bytes, file.crc32);
 }
 
 bool was_edited(const Path& file) {
   const std::optional<ResultRecord> record = read_record(file.parent_path() / kRecordFile);
   if (std::error_code missing; !record || !is_regular_file(file, missing)) return false;
-  return std::ranges::any_of(record->files, [&](const RecordedFile& listed) {
-    return listed.name == file.filename() && !is_as_recorded(file.parent_path(), listed);
-  });
+  const RecordedFile* listed = find_recorded(record->files, file.filename());
+  return listed != nullptr && !is_as_recorded(file.parent_path(), *listed);
 }
 
 }  // namespace tracta

@@ -35,7 +35,10 @@ struct RenamedFile {
 struct ResultRecord {
   std::string command;
   std::vector<RecordedInput> inputs;
+  /// With those of an earlier run that stay, as they were first recorded.
   std::vector<RecordedFile> files;
+  /// The results in the folder, Tracta's or the user's, that were there before the run and are not of it.
+  std::vector<std::string> older;
   /// Only the journal of a commit has these.
   std::vector<RenamedFile> renamed;
 };
@@ -45,9 +48,15 @@ Path last_part(const Path& path);
 
 std::string record_json(const ResultRecord& record);
 
-/// Its files and renames. Empty if there is no such file, if it is no record, or if any of its names would
-/// lead out of the folder.
+/// All but its command and inputs. Empty if there is no such file, if it is no record, or if any of its names
+/// would lead out of the folder.
 std::optional<ResultRecord> read_record(const Path& file);
+
+/// Null if `files` have none of that name.
+const RecordedFile* find_recorded(const std::vector<RecordedFile>& files, const Path& name);
+
+/// Whether the file, or a link's target, has that size and checksum.
+bool has_bytes(const Path& file, std::uint64_t bytes, std::uint32_t crc32);
 
 /// Whether the folder holds just those bytes under that name, and not through a link.
 bool is_as_recorded(const Path& folder, const RecordedFile& file);

@@ -3,10 +3,17 @@
 #include <cmath>
 
 #include "base/core/progress.hpp"
+#include "base/core/result_folder.hpp"
 #include "capsule/barriers/barriers.hpp"
 #include "capsule/pipeline/exam_folder.hpp"
 
 namespace tracta::capsule {
+
+void claim_exam_folder(Outputs& outputs, const Path& folder) {
+  outputs.hold_folder(folder);
+  refuse_other_kind(folder, ResultKind::exam);
+  outputs.claim_folder(folder);
+}
 
 struct ExamWriter::State {
   const Outputs& outputs;
@@ -25,7 +32,7 @@ ExamWriter::ExamWriter(Outputs& outputs, const Path& folder, const picture::Vide
           std::make_unique<State>(State{outputs, video, job.options, share_of(job.shard, video.frames())})) {
   if (job.shard.count == 1) {
     check_barrier_options(job.options, video.frames());
-    outputs.claim_folder(folder);
+    claim_exam_folder(outputs, folder);
     state_->files.emplace(outputs, folder);
   } else {
     if (job.options != BarrierOptions{}) {
@@ -35,7 +42,7 @@ ExamWriter::ExamWriter(Outputs& outputs, const Path& folder, const picture::Vide
     if (std::error_code missing; std::filesystem::exists(folder / kSegmentsFile, missing)) {
       throw file_error(folder, "it holds the result of a whole exam", "Give each shard a folder of its own");
     }
-    outputs.claim_folder(folder);
+    claim_exam_folder(outputs, folder);
     state_->shard_frames = &outputs.create(folder / kFramesFile);
     state_->shard_source = &outputs.create(folder / kSourceFile);
   }

@@ -16,6 +16,9 @@
 
 namespace tracta::capsule {
 
+/// For a new run of an exam or a shard. Refuses a folder that holds a scan's maps.
+void claim_exam_folder(Outputs& outputs, const Path& folder);
+
 struct ExamJob {
   /// The file's name, without its folder.
   std::string model;

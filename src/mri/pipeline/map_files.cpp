@@ -3,11 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <fstream>
 
 #include "base/core/progress.hpp"
+#include "base/core/result_folder.hpp"
 #include "base/core/text.hpp"
 #include "base/core/threads.hpp"
 #include "mri/dti/measures.hpp"
+#include "mri/tract_io/fibre_file.hpp"
 #include "mri/volume/masks.hpp"
 #include "mri/volume_io/image_writer.hpp"
 
@@ -40,6 +43,49 @@ std::vector<std::string> earlier_results_in(const Path& folder) {
   return found;
 }
 
+bool is_region_table(const Path& file) {
+  constexpr std::string_view kHeader = "subject,region,map,";
+  std::string start(kHeader.size(), '\0');
+  return file.extension() == ".csv" && std::ifstream(file).read(start.data(), std::ssize(start)) &&
+         start == kHeader;
+}
+
+/// The maps, fibres and tables of `dti stats` in a folder, whoever made them, but for those that were kept
+/// under a name that shows their age.
+std::vector<std::string> results_and_products_in(const Path& folder) {
+  const std::vector<std::string> fibres = fibre_suffixes(), images = image_suffixes();
+  std::vector<std::string> found;
+  std::error_code unreadable;
+  for (const auto& entry : std::filesystem::directory_iterator(folder / ".", unreadable)) {
+    const std::string name = entry.path().filename();
+    const std::size_t dot = name.find('.');
+    if (dot == 0 || dot == std::string::npos || !entry.is_regular_file(unreadable)) continue;
+    const std::string stem = name.substr(0, dot), suffix = name.substr(dot + 1);
+    if (suffix.starts_with("old-") || suffix.starts_with("edited-")) continue;
+    const bool is_map =
+        (stem == "mask" || std::ranges::count(kMapNames, stem) > 0) && std::ranges::count(images, suffix) > 0;
+    const auto is_its_suffix = [&](const std::string& end) { return lower_case(name).ends_with("." + end); };
+    if (is_map || std::ranges::any_of(fibres, is_its_suffix) || is_region_table(entry.path()))
+      found.push_back(name);
+  }
+  std::ranges::sort(found);
+  return found;
+}
+
+/// Without a record the commit knows of the earlier run's results only, and not of what was made from them.
+void warn_of_older_products(const Path& folder, const std::vector<Path>& outputs, const Job& job) {
+  if (read_record(folder / kRecordFile)) return;
+  const std::vector<std::string> earlier = earlier_results_in(folder);
+  if (earlier.empty()) return;
+  std::vector<std::string> older = results_and_products_in(folder);
+  std::erase_if(older, [&](const std::string& name) {
+    return std::ranges::count(earlier, name) > 0 || std::ranges::count(outputs, folder / name) > 0;
+  });
+  if (!older.empty())
+    warn(job.execution,
+         fmt::format("{}: {} {}.", folder.string(), kOlderFilesWarning, fmt::join(older, ", ")));
+}
+
 }  // namespace
 
 MapChoice::MapChoice(std::string_view list, std::string_view option) {
@@ -64,7 +110,11 @@ MapFiles::MapFiles(Outputs& outputs, const Path& folder, MapChoice choice, MapFo
         execution,
         "--tensor-layout has no effect on NRRD, whose tensor is always a 3D-symmetric-matrix in world axes.");
   }
-  outputs.claim_folder(folder, [&] { return earlier_results_in(folder); });
+  outputs.hold_folder(folder);
+  refuse_other_kind(folder, ResultKind::maps);
+  outputs.claim_folder(folder, [&] {
+    return read_record(folder / kRecordFile) ? results_and_products_in(folder) : earlier_results_in(folder);
+  });
   for (const std::string& name : choice_.names)
     (name == "mask" ? mask_file_ : files_[map_named(name)]) =
         &outputs.create(map_path(folder, name, format_.suffix));
@@ -91,6 +141,7 @@ Summary MapFiles::write(const FitStep& step, const Job& job) {
       write_image(*mask_file_, to_image(mask_on_grid(step.options.mask, grid)), execution,
                   VolumeKind::unspecified, space);
   });
+  warn_of_older_products(folder_, outputs_.destinations(), job);
   Summary summary{
       .lines = {fmt::format("Wrote {} to {}.", fmt::join(choice_.names, ", "), folder_.string())}};
   if (step.is_mended) {

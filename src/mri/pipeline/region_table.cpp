@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/core/progress.hpp"
+#include "base/core/result_record.hpp"
 #include "base/core/text.hpp"
 #include "base/core/threads.hpp"
 #include "base/device/cpu_backend.hpp"
@@ -39,11 +40,17 @@ SubjectMaps load_subject(const Subject& subject, Job& job) {
   const Path place = subject.folder.empty() ? Path(subject.name) : subject.folder;
   if (std::error_code missing; !subject.folder.empty() && !is_directory(place, missing))
     throw file_error(place, "this is not a folder", "Give a folder that `tracta dti fit` wrote");
+  const std::optional<ResultRecord> record =
+      subject.folder.empty() ? std::nullopt : read_record(place / kRecordFile);
   SubjectMaps loaded;
   for (std::size_t index = 0; index < kMapNames.size(); ++index) {
     if (map_volumes(static_cast<Map>(index)) != 1) continue;
     const std::optional<ImageHeader> header = map_header(subject, kMapNames[index], job);
     if (!header) continue;
+    if (record && std::ranges::count(record->older, header->path.filename().string()) > 0) {
+      throw file_error(header->path, "it is older than the run that made the other maps in its folder",
+                       "Move it away, or fit the scan again with this map in --maps");
+    }
     loaded.maps.emplace_back(kMapNames[index], as_float32(load_scalar_image(*header, job)));
     if (!same_grid(loaded.maps.front().second.grid, loaded.maps.back().second.grid)) {
       throw file_error(header->path, "its grid is not that of the other maps in its folder",
@@ -229,7 +236,7 @@ void measure_regions(std::span<const Subject> subjects, const RegionChoice& choi
     progress.advance(1);
     return true;
   };
-  run_pipeline(workers, {read, compute, write});
+  job.timed("read", [&] { run_pipeline(workers, {read, compute, write}); });
 }
 
 }  // namespace tracta::mri
