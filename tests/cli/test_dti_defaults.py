@@ -84,6 +84,7 @@ ALL, SIX = slice(30), slice(6)
         ([(2000, ALL), (3000, ALL)], 2000),
         ([(300, SIX), (1500, slice(6, 12)), (2500, ALL)], 1500),
         ([(300, SIX), (1000, slice(6, 11)), (2000, ALL), (3000, ALL)], 2000),
+        ([(100, ALL), (2000, ALL), (3000, ALL)], 2000),
         # Repeats of a direction are no new ones.
         ([(500, SIX), (1000, SIX), (2000, ALL), (3000, ALL)], 2000),
         ([(1000, slice(8)), (3000, slice(8))], 1000),

@@ -33,6 +33,13 @@ def test_lengths_at_odds_with_the_shells_are_refused(tracta, tmp_path, lengths):
     assert "not clear whether they scale b" in tracta.error("dti", "fit", scan, "-o", "out")
 
 
+@pytest.mark.parametrize("length", [0.5, 2**0.5, 100])
+def test_one_shell_whose_vectors_share_another_length_is_refused(tracta, tmp_path, length):
+    directions, b_values = table()
+    scan = save_scan(tmp_path, gradients=(length * directions, b_values))
+    assert "not clear whether they scale b" in tracta.error("dti", "fit", scan, "-o", "out")
+
+
 SCAN = "sub-1/ses-a/dwi/sub-1_ses-a_run-2_dwi"
 ROOT = "dataset_description.json"
 
@@ -84,9 +91,10 @@ def test_two_tables_that_apply_alike_are_refused(tracta, tmp_path):
     assert "could be its table" in tracta.error("dti", "fit", "sub-1_dir-AP_dwi.nii", "-o", "out")
 
 
-def test_the_vectors_that_eddy_turned_come_before_those_of_its_input(tracta, tmp_path):
+@pytest.mark.parametrize("given", ["bvecs", "data.bvec"])
+def test_the_vectors_that_eddy_turned_come_before_those_of_its_input(tracta, tmp_path, given):
     scan = save_scan(tmp_path).rename(tmp_path / "data.nii")
     (tmp_path / "dwi.bval").rename(tmp_path / "bvals")
-    np.savetxt(tmp_path / "bvecs", np.loadtxt(tmp_path / "dwi.bvec")[::-1])
+    np.savetxt(tmp_path / given, np.loadtxt(tmp_path / "dwi.bvec")[::-1])
     (tmp_path / "dwi.bvec").rename(tmp_path / "data.eddy_rotated_bvecs")
     assert_gives_the_phantom(tracta, scan)

@@ -173,7 +173,7 @@ def test_an_image_without_an_orientation_draws_a_warning():
 
 def test_errors_and_warnings_have_the_commands_words(tracta, tmp_path):
     scan = save_scan(tmp_path)
-    np.savetxt(tmp_path / "dwi.bvec", 2 * DIRECTIONS.T)
+    np.savetxt(tmp_path / "dwi.bvec", 1.03 * DIRECTIONS.T)
     with pytest.warns(DataWarning) as caught:
         dti.fit(scan)
     assert caught[0].filename == __file__

@@ -89,12 +89,17 @@ bool do_lengths_scale_b(const Path& table, std::span<const Vec3> vectors, std::s
     };
     if (std::ranges::all_of(volumes, repeats_b)) return false;
   }
-  // One shell, whose b may scatter, or the few percent by which a correction of the coils changes a length.
-  if (highest.b <= 1.1 * lowest.b || all_unit_within(0.1)) return true;
+  // The few percent by which a correction of the coils changes a length.
+  if (all_unit_within(0.1)) return true;
+  const bool is_one_shell = highest.b <= 1.1 * lowest.b;
+  const auto [shortest, longest] = std::ranges::minmax(volumes, {}, &Weighted::length);
+  if (is_one_shell && longest.length > 1.05 * shortest.length) return true;
   throw file_error(
       table,
-      "the b-values have several shells, and the vectors have lengths that neither are 1 nor repeat "
-      "those shells, so it is not clear whether they scale b",
+      (is_one_shell ? fmt::format("its vectors all have a length near {:.3g}", longest.length)
+                    : "the b-values have several shells, and the vectors have lengths that neither are 1 nor "
+                      "repeat those shells") +
+          ", so it is not clear whether they scale b",
       "Give vectors of unit length, and each volume's own b");
 }
 

@@ -48,6 +48,9 @@ class GradientSearch {
   std::optional<Path> of_its_name() const {
     Path usual = scan_.parent_path() / (stem_ + "." + extension_);
     std::error_code missing;
+    // Once eddy has turned the volumes, any other vectors describe its input.
+    Path turned = scan_.parent_path() / (stem_ + ".eddy_rotated_bvecs");
+    if (extension_ == "bvec" && exists(turned, missing)) return turned;
     if (exists(usual, missing)) return usual;
     return only_file(scan_.parent_path(),
                      [&](const std::string& name) { return is_table(name, stem_ + "."); });
@@ -81,9 +84,6 @@ class GradientSearch {
     const Path folder = scan_.parent_path();
     std::error_code missing;
     if (!exists(scan_, missing)) return std::nullopt;
-    // Once eddy has turned the volumes, bvecs describes its input.
-    Path turned = folder / (stem_ + ".eddy_rotated_bvecs");
-    if (extension_ == "bvec" && exists(turned, missing)) return turned;
     auto table = only_file(folder, [&](const std::string& name) { return is_table(name, ""); });
     if (!table || stem_ == "data") return table;
     for (const std::string& name : file_names_in(folder)) {
