@@ -197,6 +197,10 @@ def test_points_are_in_the_axes_that_their_file_names(run, reader, text):
         "# CoordinateSystem = 2",
         "# CoordinateSystem = RAS\nl,p,s",
         "x,y,z,t\n1,2,3,0",
+        "X,Y,Z,T\n1,2,3,0",
+        "# DICOM patient coordinates",
+        "ITK physical points",
+        "Seeds, voxels",
     ],
 )
 def test_points_that_may_be_in_other_axes_are_refused(run, heading):
@@ -219,6 +223,9 @@ def fsl_atlas(kind, first, second):
         "0  ???  Unknown 0 0 0 0\n\n1 PO Pons 25 10 4 255\n"
         "17 L.GS G&S 0 118 14 255\n17 L.GS G_and_S 0 118 14 255\n",
         "0 Unknown 0 0 0 0\n1 Pons 25 10 4 255\n17 G&S 0 118 14 255\n17 G_and_S 0   118 14  255\n",
+        "1 PO Pons 25 10 4 255\n17 L.GS G&S 0 118 14 255\n",
+        "1 Pons 25 10 4 0 2\n17 G&S 0 118 14 0 3\n",
+        "1 Pons 2001\n17 G&S 2002\n18 Precentral_L 2101\n",
         fsl_atlas("Label", 1, 17),
         fsl_atlas("Probabilistic", 0, 16),
         "\ufeff" + fsl_atlas("Probabalistic", 0, 16),
@@ -231,7 +238,7 @@ def fsl_atlas(kind, first, second):
         "LabelValue,Color_R,Color_G,Color_B,Type_CodingScheme,Type_CodeValue,Type_CodeMeaning\n"
         "1,17,0,0,SCT,49557009,Pons\n17,1,0,0,SCT,12738006,G&S\n",
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_label_tables_as_the_fields_tools_write_them(run, text):
     assert read(run, "labels", text) == ["Pons", "G&S"]
@@ -239,6 +246,12 @@ def test_label_tables_as_the_fields_tools_write_them(run, text):
 
 def test_names_of_two_words_are_not_taken_for_a_short_and_a_full_one(run):
     assert read(run, "labels", "1 Left pons 1 2 3 0\n17 Right pons 4 5 6 0\n") == ["Left pons", "Right pons"]
+    assert read(run, "labels", "1 L pons 1 2 3 0\n17 R pons 4 5 6 0\n") == ["L pons", "R pons"]
+
+
+@pytest.mark.parametrize("colour", ["", " 9 8 7 0"])
+def test_a_number_that_ends_a_name_stays(run, colour):
+    assert read(run, "labels", f"1 V_area 4{colour}\n17 V_area 5{colour}\n") == ["V_area 4", "V_area 5"]
 
 
 @pytest.mark.parametrize(

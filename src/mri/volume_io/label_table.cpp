@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -40,8 +41,39 @@ Error label_line_error(const Path& path, std::size_t line) {
                     "Correct it, or start the line with # if it is a comment");
 }
 
+/// MRtrix3 puts a short name in capitals before the full one, and ??? is its short name for the background.
+bool has_short_names(std::span<const LabelRow> rows) {
+  if (!std::ranges::all_of(rows, [](const LabelRow& row) { return row.cells.size() == 7; })) return false;
+  std::map<std::string_view, std::string_view> labels;
+  const auto has_both_names = [&](const LabelRow& row) {
+    const auto is_small = [](char letter) { return letter >= 'a' && letter <= 'z'; };
+    return std::ranges::none_of(row.cells[1], is_small) && is_name_cell(row.cells[2]) &&
+           labels.emplace(row.cells[2], row.cells[0]).first->second == row.cells[0];
+  };
+  return rows[0].cells[1] == "???" || (rows.size() > 1 && std::ranges::all_of(rows, has_both_names));
+}
+
+/// FreeSurfer may add a tissue type after the colour, whose transparency it leaves at 0.
+bool has_tissue_type(const LabelRow& row) {
+  return row.cells.size() == 7 && std::all_of(row.cells.begin() + 2, row.cells.end(), is_label_cell) &&
+         row.cells[5] == "0" && *whole_number(row.cells[6]) < 16;
+}
+
+/// The AAL atlases have rows such as "1 Precentral_L 2001", whose names need no number to tell them apart.
+bool has_codes(std::span<const LabelRow> rows) {
+  std::set<std::string_view> names;
+  const auto has_code = [&](const LabelRow& row) {
+    return row.cells.size() == 3 && is_label_cell(row.cells[2]) && names.insert(row.cells[1]).second;
+  };
+  return std::ranges::all_of(rows, has_code) &&
+         std::ranges::any_of(names, [](std::string_view name) { return name.find('_') != name.npos; });
+}
+
 /// Rewrites rows that blanks part, whose names may be several words, as a number, a name and its colour.
 void join_name_words(std::span<LabelRow> rows) {
+  if (std::ranges::all_of(rows, has_tissue_type) || has_codes(rows)) {
+    for (LabelRow& row : rows) row.cells.pop_back();
+  }
   const auto numbers_at_end = [](const LabelRow& row) {
     return std::ranges::find_if(row.cells.rbegin(), row.cells.rend(), is_name_cell) - row.cells.rbegin();
   };
@@ -51,13 +83,10 @@ void join_name_words(std::span<LabelRow> rows) {
   std::ptrdiff_t colours = 4;
   for (const LabelRow& row : rows) colours = std::min(colours, numbers_at_end(row));
   if (!number_first || colours < 3) colours = 0;
-  // MRtrix3 puts a short name before the full one, and ??? is its short name for the background.
-  const bool has_short_names =
-      colours == 4 && rows[0].cells[1] == "???" &&
-      std::ranges::all_of(rows, [](const LabelRow& row) { return row.cells.size() == 7; });
+  const bool drops_short_names = colours == 4 && has_short_names(rows);
   for (LabelRow& row : rows) {
     std::vector<std::string>& cells = row.cells;
-    if (has_short_names) cells.erase(cells.begin() + 1);
+    if (drops_short_names) cells.erase(cells.begin() + 1);
     if (!number_first) std::rotate(cells.begin(), cells.end() - 1, cells.end());
     // ITK-SNAP puts its colours before the name.
     const auto last = cells.end() - colours;

@@ -24,7 +24,7 @@ bool hints_at_other_axes(std::string_view text) {
   const std::string lower = lower_case(text);
   const std::vector<std::string_view> found = words(lower, " \t,;|#:=_-+.()[]{}\"'");
   const auto is_other = [](std::string_view word) {
-    return std::ranges::count(words("lps lpi rai ijk"), word) > 0;
+    return std::ranges::count(words("lps lpi rai ijk dicom itk"), word) > 0;
   };
   std::string initials;
   for (const std::string_view word : found) initials += word.size() == 1 ? word : "";
@@ -33,7 +33,8 @@ bool hints_at_other_axes(std::string_view text) {
     return std::ranges::any_of(words(parts),
                                [&](auto part) { return whole.find(part) != std::string::npos; });
   };
-  return std::ranges::any_of(found, is_other) || is_other(initials) ||
+  const bool is_titled_voxels = !found.empty() && found.size() <= 2 && found.back() == "voxels";
+  return std::ranges::any_of(found, is_other) || is_other(initials) || is_titled_voxels ||
          any_in(joined, "voxelcoord voxelind voxelspace invoxels xvox voxelx voxx ivox") ||
          any_in(lower, "(vox [vox (px) [px] (pix [pix (m) [m] (cm) [cm] (um) [um] \u00B5m) \u00B5m]");
 }
@@ -87,7 +88,7 @@ void PointTable::take_numbers() {
   const std::span<const double> row = table_.numbers();
   if (!is_lps_) {
     const std::vector<std::string>& header = text.header();
-    if (header.size() > 3 && header[0] == "x" && header[3] == "t" && parse_number(text.cell(3)) == 0) {
+    if (header.size() > 3 && column_key(header[0]) == "x" && column_key(header[3]) == "t" && parse_number(text.cell(3)) == 0) {
       throw text.error("ANTs writes the header x,y,z,t, and its points are in LPS", kNameTheAxesCure,
                        text.header_line());
     }
