@@ -40,9 +40,4 @@ mri::ImageHeader load_header(Session& session, const Path& path) {
   return mri::load_header(path, job);
 }
 
-std::vector<Region> load_regions(Session& session, std::string_view option) {
-  mri::Job job = job_of(session);
-  return mri::load_regions(region_sources(session.arguments(), option), option, job);
-}
-
 }  // namespace tracta::app

@@ -15,7 +15,7 @@ Parameter map_parameter(bool required) {
 }
 
 BundleMaps::BundleMaps(Session& session, const std::vector<std::string>& fibre_files)
-    : session_(session), files_(fibre_files.size()) {
+    : job_(job_of(session)), files_(fibre_files.size()) {
   for (const auto& [name, map] : named_values(session, "--map", "fa=fit/fa.nii.gz")) {
     names_.push_back(name);
     for (std::size_t i = 0; i < fibre_files.size(); ++i)
@@ -25,7 +25,7 @@ BundleMaps::BundleMaps(Session& session, const std::vector<std::string>& fibre_f
 
 const std::vector<mri::MapSampler>& BundleMaps::samplers_for(std::size_t fibre_file) {
   const auto load = [&](const Path& map) {
-    return mri::load_scalar_image(load_header(session_, map), job_of(session_));
+    return mri::load_scalar_image(mri::load_header(map, job_), job_);
   };
   const std::vector<Path>& wanted = files_[fibre_file];
   for (std::size_t map = 0; map < wanted.size(); ++map) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "app/cli/session.hpp"
+#include "mri/pipeline/inputs.hpp"
 #include "mri/tracts/measures.hpp"
 
 namespace tracta::app {
@@ -21,9 +22,11 @@ class BundleMaps {
   const std::vector<std::string>& names() const { return names_; }
   /// Loads those that the file before it did not have.
   const std::vector<mri::MapSampler>& samplers_for(std::size_t fibre_file);
+  /// The fibres, held against those maps.
+  mri::FibreSource matched(mri::FibreSource fibres) const { return mri::matched_with_images(std::move(fibres), job_); }
 
  private:
-  Session& session_;
+  mri::Job job_;
   std::vector<std::string> names_;
   /// Indexed [fibre file][map].
   std::vector<std::vector<Path>> files_;

@@ -16,9 +16,10 @@ void run_tracts_density(Session& session) {
   const auto upsample =
       static_cast<unsigned>(arguments.given("--upsample") ? arguments.integer("--upsample", 1, 1000) : 0);
   mri::check_image_extension(destination);
-  const mri::ImageHeader reference = load_header(session, arguments.text("--reference"));
+  mri::Job job = job_of(session);
+  const mri::ImageHeader reference = mri::load_header(arguments.text("--reference"), job);
   const Grid& grid = reference.image.grid;
-  const mri::FibreSource source = fibre_source(session, arguments.text("IN"), "Counting");
+  const mri::FibreSource source = mri::matched_with_images(fibre_source(session, arguments.text("IN"), "Counting"), job);
   OutputFile& output = session.outputs().create(destination);
 
   const mri::Density density = upsample > 0

@@ -11,10 +11,12 @@ namespace {
 void run_tracts_filter(Session& session) {
   mri::SelectionOptions options = options_of(mri::selection_option_table(), session.arguments());
   OutputFile& output = create_fibre_output(session);
-  options.include = load_regions(session, "--include");
-  options.exclude = load_regions(session, "--exclude");
+  mri::Job job = job_of(session);
+  options.include = mri::load_regions(region_sources(session.arguments(), "--include"), "--include", job);
+  options.exclude = mri::load_regions(region_sources(session.arguments(), "--exclude"), "--exclude", job);
   const mri::FibreSelection selection(options, session.execution());
   copy_fibres(session, output, &selection);
+  mri::refuse_unplaced_image(job, selection.extent());
 }
 
 }  // namespace

@@ -43,7 +43,7 @@ void run_tracts_profile(Session& session) {
 
   int pass = 0;
   const auto open_source = [&] {
-    return fibre_source(session, input, pass++ == 0 ? "Orienting" : "Sampling");
+    return maps.matched(fibre_source(session, input, pass++ == 0 ? "Orienting" : "Sampling"));
   };
   const mri::BundleProfile profile =
       mri::profile_bundle(open_source, maps.samplers_for(0), nodes, session.execution());

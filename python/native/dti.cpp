@@ -146,7 +146,7 @@ nb::tuple check(const FitRequest& request, const Execution& settings) {
 
 nb::tuple run(const FitRequest& request, const TrackRequest& tracking, const std::string& names,
               const std::optional<Path>& folder, const std::string& format,
-              const std::optional<std::string>& layout, bool force, const Path& call,
+              const std::optional<std::string>& layout, bool force, const std::vector<Path>& inputs, const Path& call,
               const Execution& settings) {
   const std::vector<std::string> suffixes = mri::image_suffixes();
   const mri::ScanSettings scan{
@@ -160,6 +160,7 @@ nb::tuple run(const FitRequest& request, const TrackRequest& tracking, const std
   outputs.set_command(call);
   const mri::ScanResult result = result_of_job(settings, [&](const Execution& execution) {
     mri::Job job{noting_warnings(execution, made.warnings), &outputs};
+    for (const Path& input : inputs) job.protect(input);
     job.run_stage = [&](std::string_view stage, const std::function<void()>& work) {
       const Stopwatch stopwatch;
       work();
@@ -188,10 +189,11 @@ mri::TensorTracker make_tracker(const Volume& volume, const std::optional<std::s
   });
 }
 
-nb::tuple track(const mri::TensorTracker& self, const TrackRequest& request, const Execution& settings) {
+nb::tuple track(const mri::TensorTracker& self, const TrackRequest& request, bool is_placed, const Execution& settings) {
   FibreCollector fibres;
   const mri::TrackStep step = result_of_job(settings, [&](const Execution& execution) {
     mri::Job job{execution};
+    (is_placed ? job.placed_image : job.unplaced_image) = "tensor";
     return self.track(
         mri::plan_tracking(request.settings, job), nullptr,
         [&](const FibreBatch& batch) { fibres.add(batch); }, job);

@@ -7,6 +7,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include "mri/tract_io/bundle_maps.hpp"
 #include "mri/tract_io/fibre_copy.hpp"
 #include "mri/tract_io/fibre_properties.hpp"
 #include "mri/tracts/density.hpp"
@@ -133,16 +134,17 @@ NewArray kept_fibres(const FibreArrays& fibres, const std::vector<GivenRegion>& 
     const mri::FibreSelection selection(options, execution);
     auto kept =
         for_each_fibre<std::uint8_t>(fibres, execution, [&](auto fibre) { return selection.keeps(fibre); });
+    mri::refuse_unplaced_image(job, selection.extent());
     selection.warn_of_outcome(kept.size(), static_cast<std::uint64_t>(std::ranges::count(kept, 1)),
                               execution);
     return kept;
   }));
 }
 
-std::vector<mri::MapSampler> samplers_of(const std::vector<Volume>& maps, const Execution& execution) {
+std::vector<mri::MapSampler> samplers_of(const std::vector<Volume>& maps, mri::Job& job) {
   std::vector<mri::MapSampler> samplers;
   samplers.reserve(maps.size());
-  for (const Volume& map : maps) samplers.emplace_back(mri::load_scalar_image(map.header, {execution}));
+  for (const Volume& map : maps) samplers.emplace_back(mri::load_scalar_image(mri::note_image(map.header, job), job));
   return samplers;
 }
 
@@ -156,8 +158,9 @@ NewArray moments_array(std::span<const Moments> all) {
 nb::tuple bundle_statistics(const FibreArrays& fibres, const std::vector<Volume>& maps,
                             const Execution& settings) {
   const mri::BundleStatistics bundle = result_of_job(settings, [&](const Execution& execution) {
+    mri::Job job{execution};
     mri::BundleStatistics found =
-        mri::measure_bundle(fibres.source(), samplers_of(maps, execution), execution);
+        mri::measure_bundle(mri::matched_with_images(fibres.source(), job), samplers_of(maps, job), execution);
     mri::warn_of_single_fibre(execution, "fibres", fibres.size());
     for (std::size_t map = 0; map < maps.size(); ++map)
       mri::warn_of_missing_samples(execution, "fibres", maps[map].header.path.native(), found.maps[map].count,
@@ -170,8 +173,9 @@ nb::tuple bundle_statistics(const FibreArrays& fibres, const std::vector<Volume>
 nb::tuple bundle_profile(const FibreArrays& fibres, const std::vector<Volume>& maps, std::size_t nodes,
                          const Execution& settings) {
   const mri::BundleProfile profile = result_of_job(settings, [&](const Execution& execution) {
+    mri::Job job{execution};
     mri::BundleProfile found =
-        mri::profile_bundle([&] { return fibres.source(); }, samplers_of(maps, execution), nodes, execution);
+        mri::profile_bundle([&] { return mri::matched_with_images(fibres.source(), job); }, samplers_of(maps, job), nodes, execution);
     mri::warn_of_single_fibre(execution, "fibres", found.fibres);
     for (std::size_t map = 0; map < maps.size(); ++map) {
       std::uint64_t sampled = 0;
@@ -188,7 +192,9 @@ nb::tuple bundle_profile(const FibreArrays& fibres, const std::vector<Volume>& m
 
 NewArray fibre_density(const FibreArrays& fibres, const Volume& reference, const Execution& settings) {
   return array_of(result_of_job(settings, [&](const Execution& execution) {
-    return mri::map_density(fibres.source(), reference.header.image.grid, execution).image;
+    mri::Job job{execution};
+    const Grid grid = mri::note_image(reference.header, job).image.grid;
+    return mri::map_density(mri::matched_with_images(fibres.source(), job), grid, execution).image;
   }));
 }
 
@@ -204,6 +210,7 @@ void bind_tracts(nb::module_& module) {
       .def("profile", bundle_profile)
       .def("density", fibre_density);
   module.def("load_fibres", load_fibres);
+  module.def("map_for_fibres", [](const Path& fibres, const Path& map) { return mri::map_for_fibres(fibres, map); });
 }
 
 }  // namespace tracta::python

@@ -88,6 +88,11 @@ FibresLike: TypeAlias = Fibres | Iterable[ArrayLike]
 
 def joined(fibres: Iterable[ArrayLike]) -> Fibres:
     """From one array of rows x, y and z for each fibre, as nibabel and DIPY have them."""
+    if hasattr(fibres, "streamlines"):
+        raise UsageError(
+            "a tractogram may be in any space. Give its streamlines in world RAS millimetres, "
+            "as DIPY's to_rasmm() or nibabel's to_world() leaves them."
+        )
     arrays = [numbers("a fibre", fibre) for fibre in fibres]
     if any(array.ndim != 2 or array.shape[1] != 3 for array in arrays):
         raise UsageError("each fibre needs rows of x, y and z.")

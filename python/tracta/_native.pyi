@@ -24,6 +24,7 @@ class Execution:
     def __init__(self, device: str, threads: int, /) -> None: ...
 
 class Volume:
+    is_placed: bool
     @staticmethod
     def of_array(
         array: NDArray[Any],
@@ -96,6 +97,7 @@ class FitRequest:
         format: str,
         layout: str | None,
         force: bool,
+        inputs: list[str],
         call: str,
         execution: Execution,
         /,
@@ -117,6 +119,7 @@ def region_statistics(
     execution: Execution,
     /,
 ) -> list[tuple[list[str], list[str], NDArray[np.float64]]]: ...
+def map_for_fibres(fibres: FilePath, map: FilePath, /) -> FilePath: ...
 def load_fibres(
     path: FilePath, vtk_space: str | None, reference: Volume | None, execution: Execution, /
 ) -> tuple[

@@ -124,6 +124,12 @@ def placed_region(
     return _native.Region.of_volume(placed_volume(name, region, affine, execution))
 
 
+def files_behind(images: list[Any]) -> list[str]:
+    """Those from which nibabel loaded any of the images."""
+    holders = (holder for image in images for holder in getattr(image, "file_map", {}).values())
+    return [os.fspath(holder.filename) for holder in holders if holder.filename]
+
+
 def region_list(regions: Any) -> list[ImageLike]:
     """From none, one or several."""
     if regions is None:
@@ -135,7 +141,7 @@ class Space:
     """The grid on which a bare array lies."""
 
     def __init__(self, of: _native.Volume, is_in_world: bool) -> None:
-        self.is_in_world = is_in_world
+        self.is_in_world, self.is_placed = is_in_world, of.is_placed
         self.grid = of.shape, of.affine
         self.shape = tuple(of.shape)
         self.affine: NDArray[np.float64] = np.array([*of.affine, [0, 0, 0, 1]], float)
@@ -146,12 +152,16 @@ class Space:
             raise UsageError(
                 f"{name} has an affine, and the image has none. Give affine too, or {name} as an array."
             )
-        if not has_affine(region, None) and (shape := numbers(name, region).shape) != self.shape:
+        if has_affine(region, None):
+            return placed_region(name, region, None, execution)
+        if (shape := numbers(name, region).shape) != self.shape:
             raise UsageError(
                 f"{name} has the shape {shape}, and the image {self.shape}. "
                 "Give a region on another grid as a nibabel image, and a sphere as 'X,Y,Z,R'."
             )
-        return placed_region(name, region, self.affine, execution)
+        on_grid = volume(name, region, self.affine, execution)
+        on_grid.is_placed = self.is_placed
+        return _native.Region.of_volume(on_grid)
 
     def mask(self, mask: ImageLike | None, execution: _native.Execution) -> _native.Region:
         return self.region("mask", "none" if mask is None else mask, execution)
@@ -179,7 +189,7 @@ class Maps(Mapping[str, NDArray[Any]]):
     __eq__ = object.__eq__
 
     def __init__(self, maps: dict[str, NDArray[Any]], space: Space, summary: dict[str, Any]) -> None:
-        self._maps, self._is_in_world = maps, space.is_in_world
+        self._maps, self._is_in_world, self._is_placed = maps, space.is_in_world, space.is_placed
         self.affine, self.summary = space.affine, summary
         self.voxels_unfit, self.device = summary["fit"]["voxels_unfit"], summary["fit"]["device"]
 

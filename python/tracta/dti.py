@@ -27,6 +27,7 @@ from ._volumes import (
     ImageLike,
     Maps,
     Space,
+    files_behind,
     gradient_table,
     has_affine,
     is_symmetric_matrix,
@@ -119,7 +120,7 @@ class Check:
     axes: str
     """Those of the table to use, in terms of the given one's, such as "x -y z"."""
     ranking: dict[str, float] = field(repr=False)
-    """The fibres' mean length in millimetres for each of the 24 flips and swaps, longest first."""
+    """The fibres' mean length in millimetres for each flip and swap, longest first."""
     bvals: NDArray[np.float64] = field(repr=False)
     bvecs: NDArray[np.float64] = field(repr=False)
     """The table to use, a row a volume: in the axes of the numbers that were given, or else of a .bvec."""
@@ -198,6 +199,7 @@ def run(
         f"{name}={_shown(value)}" for name, value in given.items() if value is not None or name == "mask"
     )
     call = f"tracta.dti.run({', '.join([_shown(dwi), _shown(gradients), *keywords])})"
+    regions = [*region_list(tracking.get("include")), *region_list(tracking.get("exclude"))]
     arrays, fibres, properties, report, text = request.run(
         _track_request(space, tracking, settings),
         _map_list(maps),
@@ -205,6 +207,7 @@ def run(
         format,
         tensor_layout,
         force,
+        files_behind([dwi, mask, tracking.get("seed_mask"), *regions]),
         call,
         settings,
     )
@@ -289,6 +292,7 @@ class Tracker:
         threads: int | None = None,
     ) -> None:
         is_in_world = tensor._is_in_world if isinstance(tensor, Maps) else has_affine(tensor, affine)
+        is_guessed = isinstance(tensor, Maps) and not tensor._is_placed
         if isinstance(tensor, Maps):
             if "tensor" not in tensor:
                 raise UsageError("these maps lack the tensor. Fit with 'tensor' among the maps.")
@@ -306,6 +310,8 @@ class Tracker:
             )
         settings = execution(device, threads)
         tensors = volume("tensor", tensor, affine, settings)
+        if is_guessed:
+            tensors.is_placed = False
         self._threads = threads
         self._space = Space(tensors, is_in_world)
         self._tracker = _native.Tracker.of_tensors(
@@ -326,7 +332,7 @@ class Tracker:
         """
         settings = execution("cpu", self._threads if threads is None else threads)
         fibres, properties, summary = self._tracker.track(
-            _track_request(self._space, options, settings), settings
+            _track_request(self._space, options, settings), self._space.is_placed, settings
         )
         return _tracked(fibres, properties, self._space, json.loads(summary))
 

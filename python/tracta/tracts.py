@@ -109,9 +109,11 @@ def stats(
     """A row of `tracta tracts stats`: `fibres`, `mean_length_mm`, and `NAME_mean` and `NAME_sd` of each map.
 
     `maps` has images by name. Of what `dti.fit` gives, every map of one number a voxel is measured.
+    Where the fibres are a path, {folder} in a map's path is their folder, and another subject's map is refused.
     """
-    fibres, settings = _fibres(fibres), execution("cpu", threads)
-    volumes = _named_volumes(maps or {}, affine, settings)
+    settings = execution("cpu", threads)
+    volumes = _named_volumes(fibres, maps or {}, affine, settings)
+    fibres = _fibres(fibres)
     mean_length, moments = native_fibres(fibres).statistics(list(volumes.values()), settings)
     row = {"fibres": len(fibres), "mean_length_mm": mean_length}
     for name, (_, mean, sd) in zip(volumes, moments.tolist(), strict=True):
@@ -140,7 +142,7 @@ def profile(
 ) -> Profile:
     """Turns all fibres the same way, and samples the maps at `nodes` evenly spaced places on each."""
     settings = execution("cpu", threads)
-    volumes = _named_volumes(maps, affine, settings)
+    volumes = _named_volumes(fibres, maps, affine, settings)
     count, axis, tables = native_fibres(_fibres(fibres)).profile(
         list(volumes.values()), whole("nodes", nodes, 2, 10_000), settings
     )
@@ -179,13 +181,18 @@ def _grid(
 
 
 def _named_volumes(
-    maps: Maps | Mapping[str, ImageLike], affine: ArrayLike | None, settings: _native.Execution
+    fibres: FibresLike | FilePath,
+    maps: Maps | Mapping[str, ImageLike],
+    affine: ArrayLike | None,
+    settings: _native.Execution,
 ) -> dict[str, _native.Volume]:
     if not isinstance(maps, Mapping):
         raise UsageError("maps takes images by name, such as {'fa': 'fa.nii.gz'}.")
     if isinstance(maps, Maps):
         affine = maps.affine
         maps = {name: map for name, map in maps.items() if map.ndim == 3 and name != "mask"}
+    if is_path(fibres):
+        maps = {name: _native.map_for_fibres(fibres, map) if is_path(map) else map for name, map in maps.items()}
     return {name: placed_volume(name, image, affine, settings) for name, image in maps.items()}
 
 

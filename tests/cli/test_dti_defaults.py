@@ -215,6 +215,12 @@ def test_maps_keep_the_scans_space(tracta, tmp_path):
         np.testing.assert_allclose([header.get_sform(), header.get_qform()], [LAS, scanner], atol=1e-6)
 
 
+def test_a_region_outside_the_image_is_named(tracta, tmp_path):
+    words = ["dti", "track", save_scan(tmp_path), "--min-length", 1, "--exclude", "plane:z=900", "-o", "x.tck"]
+    [warning] = tracta.json(*words)["warnings"]
+    assert "excluded region 1 of 1" in warning and "outside the image" in warning
+
+
 def test_an_image_without_a_place_is_not_matched_with_one_that_has_it(tracta, tmp_path):
     scan = save_scan(tmp_path)
     tracta("dti", "fit", scan, "-o", "fit")

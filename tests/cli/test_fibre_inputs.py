@@ -86,6 +86,43 @@ def test_another_subject_s_map_is_refused(tracta, tmp_path, fibres, image, cure)
         assert means(tracta("tracts", "stats", *files, files[0], "--map", f"m={cure}")) == [1, 2, 1]
 
 
+@pytest.mark.parametrize(
+    ("fibres", "image", "names"),
+    [
+        ("sub-1/ses-{0}/tracts/x.tck", "sub-1/ses-{0}/dwi/sub-1_ses-{0}_fa.nii", "ab"),
+        ("sub-{0}/ses-{0}/x.tck", "sub-{0}/ses-{0}/dti/fa.nii", "ab"),
+        ("tracts/{0}/x.tck", "maps/{0}/fa.nii", ["ann", "bo"]),
+        ("p{0}_cst.tck", "p{0}_fa.nii", ["7", "12"]),
+    ],
+)
+def test_another_subject_s_map_is_refused_in_any_tree(tracta, tmp_path, fibres, image, names):
+    for name in names:
+        for path in (fibres, image):
+            (tmp_path / path.format(name)).parent.mkdir(parents=True, exist_ok=True)
+        peers.save_tck(tmp_path / fibres.format(name), [LINE, LINE])
+        peers.save_image(tmp_path / image.format(name), np.ones((4, 4, 4), np.float32), np.eye(4))
+    words = ["tracts", "stats", "--map", f"m={image.format(names[0])}"]
+    assert means(tracta(*words, fibres.format(names[0]))) == [1]
+    assert f"its own {image.format(names[1])}" in tracta.error(*words, fibres.format(names[1]))
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "stats in.tck --map m=nowhere.nii",
+        "profile in.tck --map m=nowhere.nii",
+        "density in.tck --reference nowhere.nii -o out.nii",
+        "filter in.tck --exclude nowhere.nii -o out.tck",
+    ],
+)
+def test_an_image_without_a_place_serves_only_fibres_that_lie_in_it(tracta, tmp_path, words):
+    peers.save_image(tmp_path / "nowhere.nii", np.ones((4, 4, 4), np.float32), None)
+    peers.save_tck(tmp_path / "in.tck", [LINE, LINE - 20])
+    assert "nowhere.nii: it does not say where" in tracta.error("tracts", *words.split())
+    peers.save_tck(tmp_path / "in.tck", [LINE, LINE])
+    tracta("tracts", *words.split())
+
+
 def test_a_map_that_is_shared_or_meant_is_sampled(tracta, tmp_path):
     files, first_map = make_subjects(tmp_path, "x.tck", "fa.nii")
     peers.save_image(tmp_path / "atlas.nii", np.full((4, 4, 4), 7, np.float32), np.eye(4))

@@ -128,3 +128,23 @@ def test_fit_has_the_commands_defaults(ortho):
     scan = signals(directions, b_values)
     assert dti.fit(scan, (b_values, directions)).summary["fit"]["shells"] == [0, 1000]
     assert dti.fit(scan, (b_values, directions), bmax=np.inf).summary["fit"]["shells"] == [0, 1000, 3000]
+
+
+def test_run_never_replaces_the_file_behind_an_image(tmp_path):
+    scan, mask = save_scan(tmp_path), tmp_path / "out/mask.nii.gz"
+    options = {"output": mask.parent, "min_length": 1, "force": True}
+    dti.run(scan, **options)
+    with pytest.raises(Error, match="also an input"):
+        dti.run(scan, mask=nib.load(mask), **options)
+
+
+@pytest.mark.filterwarnings("ignore::tracta.DataWarning")
+def test_an_image_without_a_place_takes_arrays_and_its_like_as_regions(tmp_path):
+    scan = save_scan(tmp_path)
+    inside = np.ones(nib.load(scan).shape[:3])
+    nowhere = save(tmp_path / "nowhere.nii", inside, None)
+    with pytest.raises(Error, match="does not say where"):
+        dti.Tracker(dti.fit(scan)).track(exclude=[nowhere])
+    save(scan, nib.load(scan).get_fdata(), None)
+    tracker = dti.Tracker(dti.fit(scan, mask=inside))
+    assert len(tracker.track(seed_mask=inside, include=[nowhere], min_length=1)) > 0

@@ -134,3 +134,18 @@ def test_bad_fibres_are_refused(fibres, tmp_path):
     with pytest.raises(UsageError, match="offsets"):
         tracts.lengths(fibres)
     assert not (tmp_path / "a.trx").exists() and len(tracts.lengths([])) == 0
+
+
+def test_another_subject_s_map_is_refused(fibres, tmp_path):
+    for number in (1, 2):
+        (tmp_path / f"s{number}").mkdir()
+        tracts.save(fibres, tmp_path / f"s{number}/x.tck")
+        save(tmp_path / f"s{number}/fa.nii", np.full(SHAPE, number), OBLIQUE)
+    assert tracts.stats(tmp_path / "s2/x.tck", {"fa": "{folder}/fa.nii"})["fa_mean"] == pytest.approx(2)
+    with pytest.raises(Error, match="another subject"):
+        tracts.profile(tmp_path / "s2/x.tck", {"fa": tmp_path / "s1/fa.nii"})
+
+
+def test_a_tractogram_is_refused_with_its_cure(lines):
+    with pytest.raises(UsageError, match="to_rasmm"):
+        tracts.lengths(nib.streamlines.Tractogram(lines))

@@ -4,6 +4,7 @@
 
 #include "base/core/progress.hpp"
 #include "base/core/text.hpp"
+#include "base/math/algebra.hpp"
 #include "mri/volume/masks.hpp"
 #include "mri/volume/regions.hpp"
 #include "mri/volume_io/image_file.hpp"
@@ -11,6 +12,24 @@
 #include "mri/volume_io/region_text.hpp"
 
 namespace tracta::mri {
+namespace {
+
+Error unplaced_error(const Job& job, std::string_view other) {
+  return file_error(job.unplaced_image,
+                    fmt::format("it does not say where it lies in the world, so it cannot be matched with {}", other),
+                    "Save it with the affine of the image on which it was made");
+}
+
+void refuse_point_outside(const Job& job, const Affine& to_voxels, const Vec3& point) {
+  const Vec3 voxel = to_voxels * point;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    // A fibre's last step may cross the image's edge.
+    if (voxel[axis] < -2 || voxel[axis] > static_cast<double>(job.unplaced_grid.size[axis]) + 1)
+      throw unplaced_error(job, "fibres that lie outside it");
+  }
+}
+
+}  // namespace
 
 ImageHeader load_header(const Path& path, Job& job) {
   ImageHeader header = job.timed("read", [&] { return read_image_header(path, job.execution); });
@@ -20,19 +39,30 @@ ImageHeader load_header(const Path& path, Job& job) {
 
 ImageHeader note_image(const ImageHeader& header, Job& job) {
   (header.space.is_known() ? job.placed_image : job.unplaced_image) = header.path;
-  if (!job.placed_image.empty() && !job.unplaced_image.empty()) {
-    throw file_error(
-        job.unplaced_image,
-        fmt::format("it does not say where it lies in the world, so it cannot be matched with {}",
-                    job.placed_image.string()),
-        "Save it with the affine of the image on which it was made");
-  }
+  if (!header.space.is_known()) job.unplaced_grid = header.image.grid;
+  if (!job.placed_image.empty() && !job.unplaced_image.empty()) throw unplaced_error(job, job.placed_image.string());
   // A caller's array has a name, but no file.
   if (!header.storage.files.empty()) job.protect(header.path);
   for (const Path& file : header.storage.files) {
     if (file != header.path) job.protect(file);
   }
   return header;
+}
+
+void refuse_unplaced_image(const Job& job, const Box& fibres) {
+  if (job.unplaced_image.empty() || !is_finite(fibres.low)) return;
+  for (const Vec3& corner : {fibres.low, fibres.high})
+    refuse_point_outside(job, inverse(job.unplaced_grid.voxel_to_world), corner);
+}
+
+FibreSource matched_with_images(FibreSource source, const Job& job) {
+  return [source = std::move(source), &job](FibreBatch& batch) {
+    const bool more = source(batch);
+    if (!more || job.unplaced_image.empty()) return more;
+    const Affine to_voxels = inverse(job.unplaced_grid.voxel_to_world);
+    for (const Point& point : batch.points) refuse_point_outside(job, to_voxels, to_vec3(point));
+    return true;
+  };
 }
 
 Image load_image(const ImageHeader& header, const Job& job) {

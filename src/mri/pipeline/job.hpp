@@ -10,6 +10,7 @@
 
 #include "base/core/outputs.hpp"
 #include "tracta/execution.hpp"
+#include "tracta/image.hpp"
 
 namespace tracta::mri {
 
@@ -43,6 +44,7 @@ struct Job {
   /// The last image that said where it lies in the world, and the last that did not.
   Path placed_image;
   Path unplaced_image;
+  Grid unplaced_grid;
 };
 
 /// What a step did, for programs and for people.

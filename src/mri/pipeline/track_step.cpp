@@ -8,6 +8,7 @@
 #include "mri/tracking/options.hpp"
 #include "mri/tracking/seeding.hpp"
 #include "mri/volume/masks.hpp"
+#include "mri/volume/regions.hpp"
 #include "mri/volume_io/points_file.hpp"
 
 namespace tracta::mri {
@@ -96,6 +97,7 @@ TrackStep TensorTracker::track(const TrackPlan& plan, OutputFile* file, const Fi
   const TrackOptions options = with_lengths(plan.options, grid_, mask_.get());
   check_track_options(options);
   if (!plan.seeds_name.empty()) refuse_seeds_that_miss(options, plan.seeds_name, grid_, mask_.get());
+  warn_of_far_regions(options.include, options.exclude, box_around(grid_), "the image", 0, job.execution);
   const FibreHeader header = tracking_header(options, grid_, mask_.get(), checksum_);
   const std::unique_ptr<FibreWriter> writer =
       file != nullptr ? make_fibre_writer(*file, header, job.execution) : nullptr;

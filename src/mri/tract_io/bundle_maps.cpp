@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
+#include <map>
 #include <vector>
 
 #include "base/core/text.hpp"
@@ -35,10 +37,56 @@ std::vector<Path> places_for_own_map(const Path& fibre_folder, const Path& map_f
   Path twin = shared / *own;
   for (auto part = std::next(other); part != map_folder.end(); ++part) twin /= *part;
   places.push_back(twin / name);
-  // BIDS begins a file's name with its subject's.
-  if (const std::string subject = other->string(); name.starts_with(subject + "_"))
-    places.push_back(twin / (own->string() + name.substr(subject.size())));
   return places;
+}
+
+/// A word of a path that may name a subject or a session.
+struct PathWord {
+  std::string_view text;
+  bool is_folder;
+};
+
+/// They are views of `path`, between its slashes, dots and underscores.
+std::vector<PathWord> words_of(const std::string& path) {
+  std::vector<PathWord> found;
+  for (const std::string_view word : words(path, "/._"))
+    found.push_back({word, word.data() < path.data() + path.rfind('/')});
+  return found;
+}
+
+/// Such as sub-01 and sub-x, or p7 and p12.
+bool are_of_one_series(std::string_view a, std::string_view b) {
+  const auto series = [](std::string_view word) { return word.substr(0, word.find_first_of("-0123456789")); };
+  return series(a) != a && series(b) != b && series(a) == series(b);
+}
+
+/// The map's path with words of the fibres' in place of its own: each pair of one series, all of those at once,
+/// and each pair of folders. That finds the fibres' own map across sessions, in a parallel tree, and in a
+/// folder that all subjects share.
+std::vector<Path> paths_of_own_map(const std::string& fibres, const std::string& map) {
+  const std::vector<PathWord> own = words_of(fibres), other = words_of(map);
+  using Swaps = std::map<std::string_view, std::string_view>;
+  std::vector<Swaps> all_swaps(1);
+  for (const PathWord& from : other) {
+    for (const PathWord& to : own) {
+      if (std::ranges::count(own, from.text, &PathWord::text) > 0 ||
+          std::ranges::count(other, to.text, &PathWord::text) > 0)
+        continue;
+      const bool is_series = are_of_one_series(from.text, to.text);
+      if (is_series) all_swaps[0].emplace(from.text, to.text);
+      if (is_series || (from.is_folder && to.is_folder)) all_swaps.push_back({{from.text, to.text}});
+    }
+  }
+  std::vector<Path> paths;
+  for (const Swaps& swaps : all_swaps) {
+    std::string path = map;
+    for (auto word = other.rbegin(); word != other.rend(); ++word) {
+      if (const auto swap = swaps.find(word->text); swap != swaps.end())
+        path.replace(static_cast<std::size_t>(word->text.data() - map.data()), word->text.size(), swap->second);
+    }
+    if (path != map) paths.emplace_back(path);
+  }
+  return paths;
 }
 
 }  // namespace
@@ -57,7 +105,10 @@ Path map_for_fibres(const Path& fibres, std::string map) {
   for (const std::string& suffix : image_suffixes())
     names.push_back(fmt::format("{}.{}", without_gz(map).stem().string(), suffix));
   for (const std::string& name : names) {
-    for (const Path& own : places_for_own_map(fibre_folder, map_folder, name)) {
+    std::vector<Path> places = places_for_own_map(fibre_folder, map_folder, name);
+    std::ranges::move(paths_of_own_map(fibre_folder / fibres.filename(), map_folder / name),
+                      std::back_inserter(places));
+    for (const Path& own : places) {
       if (!exists(own, missing) || equivalent(own, map, missing)) continue;
       throw file_error(
           fibres,

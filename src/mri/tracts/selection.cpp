@@ -61,22 +61,16 @@ void FibreSelection::note_extremes(std::span<const Point> fibre) const {
   }
 }
 
+Box FibreSelection::extent() const {
+  const Extremes& least = *extremes_;
+  return {{least[0], least[1], least[2]}, {-least[3], -least[4], -least[5]}};
+}
+
 void FibreSelection::warn_of_outcome(std::uint64_t tried, std::uint64_t kept,
                                      const Execution& execution) const {
-  const Extremes& least = *extremes_;
-  const Box fibres{{least[0], least[1], least[2]}, {-least[3], -least[4], -least[5]}};
-  const auto warn_of_far = [&](std::span<const Region> regions, std::string_view role) {
-    for (std::size_t i = 0; i < regions.size() && is_finite(fibres.low); ++i) {
-      const double gap = gap_to_region(fibres, regions[i]).value_or(0);
-      if (gap <= std::ranges::max(fibres.high - fibres.low) / 2) continue;
-      warn(execution,
-           fmt::format("{} region {} of {} lies about {:.0f} mm outside the fibres. Check that it is in "
-                       "their space, in world RAS millimetres.",
-                       role, i + 1, regions.size(), gap));
-    }
-  };
-  warn_of_far(options_.include, "included");
-  warn_of_far(options_.exclude, "excluded");
+  if (const Box fibres = extent(); is_finite(fibres.low)) {
+    warn_of_far_regions(options_.include, options_.exclude, fibres, "the fibres", std::ranges::max(fibres.high - fibres.low) / 2, execution);
+  }
   if (kept < std::min<std::uint64_t>(tried, 2)) {
     warn(execution,
          fmt::format("{} fibre was kept. Check the lengths, and that the regions lie where the fibres do.",

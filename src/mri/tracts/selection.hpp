@@ -33,6 +33,9 @@ class FibreSelection {
   /// Any thread may call it.
   bool keeps(std::span<const Point> fibre) const;
 
+  /// Around the ends and middles of the fibres that were tried. Without any it is not finite.
+  Box extent() const;
+
   /// Call it after the last fibre. Warns of each region that lies far outside the fibres that were tried,
   /// and of a selection that kept none of them or only one.
   void warn_of_outcome(std::uint64_t tried, std::uint64_t kept, const Execution& execution) const;

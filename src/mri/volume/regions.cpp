@@ -1,8 +1,12 @@
 #include "mri/volume/regions.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <numbers>
+#include <optional>
 
+#include "base/core/progress.hpp"
 #include "base/math/algebra.hpp"
 #include "mri/volume/masks.hpp"
 #include "mri/volume/voxel_lookup.hpp"
@@ -171,13 +175,30 @@ bool RegionFilter::keeps(std::span<const Point> fibre) const {
   return std::ranges::all_of(include_, touched) && std::ranges::none_of(exclude_, touched);
 }
 
-std::optional<double> gap_to_region(const Box& box, const Region& region) {
-  const std::optional<Box> around = box_around(region);
-  if (!around) return std::nullopt;
-  Vec3 gap{};
-  for (std::size_t axis = 0; axis < 3; ++axis)
-    gap[axis] = std::max({0.0, around->low[axis] - box.high[axis], box.low[axis] - around->high[axis]});
-  return norm(gap);
+Box box_around(const Grid& grid) {
+  const Vec3 last = voxel_coordinates(grid, grid.voxel_count() - 1);
+  const Vec3 centre = grid.voxel_to_world * (0.5 * last);
+  Vec3 reach{};
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    for (std::size_t along = 0; along < 3; ++along)
+      reach[axis] += std::abs(grid.voxel_to_world.linear[axis][along]) * (last[along] + 1) / 2;
+  }
+  return {centre - reach, centre + reach};
+}
+
+void warn_of_far_regions(std::span<const Region> include, std::span<const Region> exclude, const Box& box,
+                         std::string_view what, double allowed_mm, const Execution& execution) {
+  for (const auto& [regions, role] : {std::pair(include, "included"), std::pair(exclude, "excluded")}) {
+    for (std::size_t i = 0; i < regions.size(); ++i) {
+      const Box around = box_around(regions[i]).value_or(box);
+      Vec3 gap{};
+      for (std::size_t axis = 0; axis < 3; ++axis)
+        gap[axis] = std::max({0.0, around.low[axis] - box.high[axis], box.low[axis] - around.high[axis]});
+      if (norm(gap) <= allowed_mm) continue;
+      warn(execution, fmt::format("{} region {} of {} lies about {:.0f} mm outside {}. Check that it is in the same "
+                                  "space, in world RAS millimetres.", role, i + 1, regions.size(), norm(gap), what));
+    }
+  }
 }
 
 Mask rasterised(const Region& region, const Grid& grid) {

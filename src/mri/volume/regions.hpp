@@ -2,10 +2,11 @@
 #pragma once
 
 #include <limits>
-#include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
+#include "tracta/execution.hpp"
 #include "tracta/fibres.hpp"
 #include "tracta/region.hpp"
 
@@ -50,8 +51,12 @@ class RegionFilter {
   Tested tested_;
 };
 
-/// Millimetres between a box and the box around the region: 0 where they meet. An empty mask gives nothing.
-std::optional<double> gap_to_region(const Box& box, const Region& region);
+/// The world box around all of a grid's voxels.
+Box box_around(const Grid& grid);
+
+/// Warns of each region that lies over `allowed_mm` outside the box, which holds `what`.
+void warn_of_far_regions(std::span<const Region> include, std::span<const Region> exclude, const Box& box,
+                         std::string_view what, double allowed_mm, const Execution& execution);
 
 /// The voxels of `grid` whose centres lie in the region. Of a plane, the voxels that it cuts.
 Mask rasterised(const Region& region, const Grid& grid);
