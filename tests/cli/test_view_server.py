@@ -1,6 +1,7 @@
 """The server of `dti view`, asked as its page asks, and as nothing else should."""
 
 import csv
+import gzip
 import io
 import json
 import os
@@ -84,6 +85,7 @@ def test_a_saved_bundle_is_the_output_of_its_command_and_opens_again(tracta, vie
     opened, reopened = decode_message(viewer.ask(f"open?from={extension.upper()}", saved))
     assert 10 < tracked["fibres"] == opened["fibres"] < 70
     np.testing.assert_allclose(np.concatenate(reopened), np.concatenate(drawn), atol=0.005)
+    assert decode_message(viewer.ask(f"open?from={extension}.gz", gzip.compress(saved)))[0] == opened
     converted = viewer.ask(f"convert?from={extension}&format=trk", saved)
     np.testing.assert_allclose(
         np.concatenate(read_fibres(io.BytesIO(converted))), np.concatenate(drawn), atol=0.005

@@ -92,7 +92,7 @@ export class Bundle {
     const { file } = this;
     const isUpload = file instanceof File;
     const parameters = new URLSearchParams(query);
-    if (isUpload) parameters.set("from", file.name.slice(file.name.lastIndexOf(".") + 1));
+    if (isUpload) parameters.set("from", file.name.match(/[^.]*(\.gz)?$/i)?.[0] ?? "");
     else parameters.set("given", String(file));
     return ask(`${route}?${parameters}`, isUpload ? file : new Blob(), signal);
   }
