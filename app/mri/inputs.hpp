@@ -25,6 +25,5 @@ Parameters gradient_parameters();
 mri::GradientSource gradient_source(const Arguments& arguments);
 
 mri::ImageHeader load_header(Session& session, const Path& path);
-std::vector<Region> load_regions(Session& session, std::string_view option);
 
 }  // namespace tracta::app

@@ -23,7 +23,9 @@ class BundleMaps {
   /// Loads those that the file before it did not have.
   const std::vector<mri::MapSampler>& samplers_for(std::size_t fibre_file);
   /// The fibres, held against those maps.
-  mri::FibreSource matched(mri::FibreSource fibres) const { return mri::matched_with_images(std::move(fibres), job_); }
+  mri::FibreSource matched(mri::FibreSource fibres) const {
+    return mri::matched_with_images(std::move(fibres), job_);
+  }
 
  private:
   mri::Job job_;

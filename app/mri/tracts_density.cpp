@@ -19,7 +19,8 @@ void run_tracts_density(Session& session) {
   mri::Job job = job_of(session);
   const mri::ImageHeader reference = mri::load_header(arguments.text("--reference"), job);
   const Grid& grid = reference.image.grid;
-  const mri::FibreSource source = mri::matched_with_images(fibre_source(session, arguments.text("IN"), "Counting"), job);
+  const mri::FibreSource source =
+      mri::matched_with_images(fibre_source(session, arguments.text("IN"), "Counting"), job);
   OutputFile& output = session.outputs().create(destination);
 
   const mri::Density density = upsample > 0

@@ -23,8 +23,8 @@ void run_tracts_stats(Session& session) {
   for (std::size_t index = 0; index < files.size(); ++index) {
     const std::string& file = files[index];
     const std::vector<mri::MapSampler>& samplers = maps.samplers_for(index);
-    const mri::BundleStatistics bundle =
-        mri::measure_bundle(maps.matched(fibre_source(session, file, "Measuring", axes)), samplers, session.execution());
+    const mri::BundleStatistics bundle = mri::measure_bundle(
+        maps.matched(fibre_source(session, file, "Measuring", axes)), samplers, session.execution());
     mri::warn_of_single_fibre(session.execution(), file, bundle.lengths.count);
     std::vector<std::string> row{csv_text(file), std::to_string(bundle.lengths.count),
                                  csv_number(bundle.lengths.mean())};

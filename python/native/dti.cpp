@@ -146,8 +146,8 @@ nb::tuple check(const FitRequest& request, const Execution& settings) {
 
 nb::tuple run(const FitRequest& request, const TrackRequest& tracking, const std::string& names,
               const std::optional<Path>& folder, const std::string& format,
-              const std::optional<std::string>& layout, bool force, const std::vector<Path>& inputs, const Path& call,
-              const Execution& settings) {
+              const std::optional<std::string>& layout, bool force, const std::vector<Path>& inputs,
+              const Path& call, const Execution& settings) {
   const std::vector<std::string> suffixes = mri::image_suffixes();
   const mri::ScanSettings scan{
       request.settings,
@@ -189,7 +189,8 @@ mri::TensorTracker make_tracker(const Volume& volume, const std::optional<std::s
   });
 }
 
-nb::tuple track(const mri::TensorTracker& self, const TrackRequest& request, bool is_placed, const Execution& settings) {
+nb::tuple track(const mri::TensorTracker& self, const TrackRequest& request, bool is_placed,
+                const Execution& settings) {
   FibreCollector fibres;
   const mri::TrackStep step = result_of_job(settings, [&](const Execution& execution) {
     mri::Job job{execution};

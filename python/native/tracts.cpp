@@ -144,7 +144,8 @@ NewArray kept_fibres(const FibreArrays& fibres, const std::vector<GivenRegion>& 
 std::vector<mri::MapSampler> samplers_of(const std::vector<Volume>& maps, mri::Job& job) {
   std::vector<mri::MapSampler> samplers;
   samplers.reserve(maps.size());
-  for (const Volume& map : maps) samplers.emplace_back(mri::load_scalar_image(mri::note_image(map.header, job), job));
+  for (const Volume& map : maps)
+    samplers.emplace_back(mri::load_scalar_image(mri::note_image(map.header, job), job));
   return samplers;
 }
 
@@ -159,8 +160,8 @@ nb::tuple bundle_statistics(const FibreArrays& fibres, const std::vector<Volume>
                             const Execution& settings) {
   const mri::BundleStatistics bundle = result_of_job(settings, [&](const Execution& execution) {
     mri::Job job{execution};
-    mri::BundleStatistics found =
-        mri::measure_bundle(mri::matched_with_images(fibres.source(), job), samplers_of(maps, job), execution);
+    mri::BundleStatistics found = mri::measure_bundle(mri::matched_with_images(fibres.source(), job),
+                                                      samplers_of(maps, job), execution);
     mri::warn_of_single_fibre(execution, "fibres", fibres.size());
     for (std::size_t map = 0; map < maps.size(); ++map)
       mri::warn_of_missing_samples(execution, "fibres", maps[map].header.path.native(), found.maps[map].count,
@@ -175,7 +176,8 @@ nb::tuple bundle_profile(const FibreArrays& fibres, const std::vector<Volume>& m
   const mri::BundleProfile profile = result_of_job(settings, [&](const Execution& execution) {
     mri::Job job{execution};
     mri::BundleProfile found =
-        mri::profile_bundle([&] { return mri::matched_with_images(fibres.source(), job); }, samplers_of(maps, job), nodes, execution);
+        mri::profile_bundle([&] { return mri::matched_with_images(fibres.source(), job); },
+                            samplers_of(maps, job), nodes, execution);
     mri::warn_of_single_fibre(execution, "fibres", found.fibres);
     for (std::size_t map = 0; map < maps.size(); ++map) {
       std::uint64_t sampled = 0;
@@ -210,7 +212,8 @@ void bind_tracts(nb::module_& module) {
       .def("profile", bundle_profile)
       .def("density", fibre_density);
   module.def("load_fibres", load_fibres);
-  module.def("map_for_fibres", [](const Path& fibres, const Path& map) { return mri::map_for_fibres(fibres, map); });
+  module.def("map_for_fibres",
+             [](const Path& fibres, const Path& map) { return mri::map_for_fibres(fibres, map); });
 }
 
 }  // namespace tracta::python

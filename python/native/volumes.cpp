@@ -100,7 +100,9 @@ void bind_volumes(nb::module_& module) {
       .def("set_space", set_space)
       .def_prop_rw(
           "is_placed", [](const Volume& self) { return self.header.space.is_known(); },
-          [](Volume& self, bool is_placed) { self.header.space = is_placed ? mri::ImageSpace{} : mri::ImageSpace{0, 0}; })
+          [](Volume& self, bool is_placed) {
+            self.header.space = is_placed ? mri::ImageSpace{} : mri::ImageSpace{0, 0};
+          })
       .def_prop_ro("affine", [](const Volume& self) { return affine_rows(self.header.image.grid); })
       .def_prop_ro("shape", [](const Volume& self) { return self.header.image.grid.size; });
   nb::class_<GivenRegion>(module, "Region")

@@ -109,7 +109,7 @@ def stats(
     """A row of `tracta tracts stats`: `fibres`, `mean_length_mm`, and `NAME_mean` and `NAME_sd` of each map.
 
     `maps` has images by name. Of what `dti.fit` gives, every map of one number a voxel is measured.
-    Where the fibres are a path, {folder} in a map's path is their folder, and another subject's map is refused.
+    With fibres from a path, {folder} in a map's path is their folder, and another subject's map is refused.
     """
     settings = execution("cpu", threads)
     volumes = _named_volumes(fibres, maps or {}, affine, settings)
@@ -192,7 +192,9 @@ def _named_volumes(
         affine = maps.affine
         maps = {name: map for name, map in maps.items() if map.ndim == 3 and name != "mask"}
     if is_path(fibres):
-        maps = {name: _native.map_for_fibres(fibres, map) if is_path(map) else map for name, map in maps.items()}
+        maps = {
+            name: _native.map_for_fibres(fibres, map) if is_path(map) else map for name, map in maps.items()
+        }
     return {name: placed_volume(name, image, affine, settings) for name, image in maps.items()}
 
 

@@ -216,7 +216,17 @@ def test_maps_keep_the_scans_space(tracta, tmp_path):
 
 
 def test_a_region_outside_the_image_is_named(tracta, tmp_path):
-    words = ["dti", "track", save_scan(tmp_path), "--min-length", 1, "--exclude", "plane:z=900", "-o", "x.tck"]
+    words = [
+        "dti",
+        "track",
+        save_scan(tmp_path),
+        "--min-length",
+        1,
+        "--exclude",
+        "plane:z=900",
+        "-o",
+        "x.tck",
+    ]
     [warning] = tracta.json(*words)["warnings"]
     assert "excluded region 1 of 1" in warning and "outside the image" in warning
 

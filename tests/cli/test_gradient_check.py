@@ -91,7 +91,12 @@ def frame_of(affine):
 @pytest.mark.parametrize("name", ["philips-nhdr/WIP_dti_ax_601", "toshiba-5-tilts/all20"])
 @pytest.mark.parametrize(
     "best",
-    ["x -y z of the voxel axes", "x -y z of the world axes", "x y z read in voxel axes", "x y z read in world axes"],
+    [
+        "x -y z of the voxel axes",
+        "x -y z of the world axes",
+        "x y z read in voxel axes",
+        "x y z read in world axes",
+    ],
 )
 def test_a_fault_in_the_other_frame_of_an_oblique_scan_is_mended(tracta, tmp_path, data, name, best):
     scan, right = data / f"{name}.nii.gz", np.loadtxt(data / f"{name}.bvec")

@@ -182,7 +182,9 @@ class DtiService {
     const ScratchFolder folder;
     const std::string from = lower_case(query_value(request, "from"));
     const std::string_view packing = from.ends_with(".gz") ? ".gz" : "";
-    const Path path = folder.path() / fmt::format("upload.{}{}", known_format(from.substr(0, from.size() - packing.size())), packing);
+    const Path path =
+        folder.path() /
+        fmt::format("upload.{}{}", known_format(from.substr(0, from.size() - packing.size())), packing);
     try {
       Outputs outputs(false);
       OutputFile& file = outputs.create(path);

@@ -73,7 +73,8 @@ double b_limit(std::span<const Gradient> gradients, double max_b) {
       const Vec3& direction = gradients[volume].direction;
       top = std::max(top, gradients[volume].b);
       const auto is_same = [&](const Vec3& axis) { return std::abs(dot(axis, direction)) > kSameAxisCosine; };
-      if (shell.b >= kMinTensorShell && axes.size() < kEnoughDirections && std::ranges::none_of(axes, is_same))
+      if (shell.b >= kMinTensorShell && axes.size() < kEnoughDirections &&
+          std::ranges::none_of(axes, is_same))
         axes.push_back(direction);
     }
     if (shell.b <= kMaxTensorShell || axes.size() > axes_before || why_undetermined(gradients, limit))

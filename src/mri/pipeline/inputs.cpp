@@ -15,9 +15,10 @@ namespace tracta::mri {
 namespace {
 
 Error unplaced_error(const Job& job, std::string_view other) {
-  return file_error(job.unplaced_image,
-                    fmt::format("it does not say where it lies in the world, so it cannot be matched with {}", other),
-                    "Save it with the affine of the image on which it was made");
+  return file_error(
+      job.unplaced_image,
+      fmt::format("it does not say where it lies in the world, so it cannot be matched with {}", other),
+      "Save it with the affine of the image on which it was made");
 }
 
 void refuse_point_outside(const Job& job, const Affine& to_voxels, const Vec3& point) {
@@ -40,7 +41,8 @@ ImageHeader load_header(const Path& path, Job& job) {
 ImageHeader note_image(const ImageHeader& header, Job& job) {
   (header.space.is_known() ? job.placed_image : job.unplaced_image) = header.path;
   if (!header.space.is_known()) job.unplaced_grid = header.image.grid;
-  if (!job.placed_image.empty() && !job.unplaced_image.empty()) throw unplaced_error(job, job.placed_image.string());
+  if (!job.placed_image.empty() && !job.unplaced_image.empty())
+    throw unplaced_error(job, job.placed_image.string());
   // A caller's array has a name, but no file.
   if (!header.storage.files.empty()) job.protect(header.path);
   for (const Path& file : header.storage.files) {

@@ -17,8 +17,8 @@ ImageHeader load_header(const Path& path, Job& job);
 /// For a header that was read before the job began: protects its files, and refuses to match an image that
 /// does not say where it lies with one that does.
 ImageHeader note_image(const ImageHeader& header, Job& job);
-/// An image of the job that does not say where it lies serves only fibres that lie within it, as those do that
-/// were tracked on it.
+/// An image of the job that does not say where it lies serves only fibres that lie within it, as those do
+/// that were tracked on it.
 void refuse_unplaced_image(const Job& job, const Box& fibres);
 /// The same for each batch. The job must outlive the source.
 FibreSource matched_with_images(FibreSource source, const Job& job);

@@ -60,9 +60,9 @@ bool are_of_one_series(std::string_view a, std::string_view b) {
   return series(a) != a && series(b) != b && series(a) == series(b);
 }
 
-/// The map's path with words of the fibres' in place of its own: each pair of one series, all of those at once,
-/// and each pair of folders. That finds the fibres' own map across sessions, in a parallel tree, and in a
-/// folder that all subjects share.
+/// The map's path with words of the fibres' in place of its own: each pair of one series, all of those at
+/// once, and each pair of folders. That finds the fibres' own map across sessions, in a parallel tree, and in
+/// a folder that all subjects share.
 std::vector<Path> paths_of_own_map(const std::string& fibres, const std::string& map) {
   const std::vector<PathWord> own = words_of(fibres), other = words_of(map);
   using Swaps = std::map<std::string_view, std::string_view>;
@@ -82,7 +82,8 @@ std::vector<Path> paths_of_own_map(const std::string& fibres, const std::string&
     std::string path = map;
     for (auto word = other.rbegin(); word != other.rend(); ++word) {
       if (const auto swap = swaps.find(word->text); swap != swaps.end())
-        path.replace(static_cast<std::size_t>(word->text.data() - map.data()), word->text.size(), swap->second);
+        path.replace(static_cast<std::size_t>(word->text.data() - map.data()), word->text.size(),
+                     swap->second);
     }
     if (path != map) paths.emplace_back(path);
   }

@@ -69,7 +69,8 @@ Box FibreSelection::extent() const {
 void FibreSelection::warn_of_outcome(std::uint64_t tried, std::uint64_t kept,
                                      const Execution& execution) const {
   if (const Box fibres = extent(); is_finite(fibres.low)) {
-    warn_of_far_regions(options_.include, options_.exclude, fibres, "the fibres", std::ranges::max(fibres.high - fibres.low) / 2, execution);
+    warn_of_far_regions(options_.include, options_.exclude, fibres, "the fibres",
+                        std::ranges::max(fibres.high - fibres.low) / 2, execution);
   }
   if (kept < std::min<std::uint64_t>(tried, 2)) {
     warn(execution,

@@ -195,8 +195,10 @@ void warn_of_far_regions(std::span<const Region> include, std::span<const Region
       for (std::size_t axis = 0; axis < 3; ++axis)
         gap[axis] = std::max({0.0, around.low[axis] - box.high[axis], box.low[axis] - around.high[axis]});
       if (norm(gap) <= allowed_mm) continue;
-      warn(execution, fmt::format("{} region {} of {} lies about {:.0f} mm outside {}. Check that it is in the same "
-                                  "space, in world RAS millimetres.", role, i + 1, regions.size(), norm(gap), what));
+      warn(execution,
+           fmt::format("{} region {} of {} lies about {:.0f} mm outside {}. Check that it is in the same "
+                       "space, in world RAS millimetres.",
+                       role, i + 1, regions.size(), norm(gap), what));
     }
   }
 }

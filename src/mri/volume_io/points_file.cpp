@@ -88,7 +88,8 @@ void PointTable::take_numbers() {
   const std::span<const double> row = table_.numbers();
   if (!is_lps_) {
     const std::vector<std::string>& header = text.header();
-    if (header.size() > 3 && column_key(header[0]) == "x" && column_key(header[3]) == "t" && parse_number(text.cell(3)) == 0) {
+    if (header.size() > 3 && column_key(header[0]) == "x" && column_key(header[3]) == "t" &&
+        parse_number(text.cell(3)) == 0) {
       throw text.error("ANTs writes the header x,y,z,t, and its points are in LPS", kNameTheAxesCure,
                        text.header_line());
     }
