@@ -250,16 +250,18 @@ Mask without_attachments(const Mask& head, const Mask& tissue, double depth_mm) 
   Mask brain = main_components(common_voxels(inner, tissue), kLeastPart);
   if (count_inside(brain) == 0) return brain;
 
-  // Oedema or an old stroke fades as an eye does, but is joined so broadly that twice the erosion leaves it
-  // on.
+  // Oedema or an old stroke fades as an eye does, but is part of the brain's bulk. Three times the erosion
+  // leaves that, and nothing of an eye.
   Mask bulk = std::move(inner);
-  for (int round = rounds; round < 2 * rounds; ++round) bulk = eroded(bulk, axes_of(round));
+  for (int round = rounds; round < 3 * rounds; ++round) bulk = eroded(bulk, axes_of(round));
   bulk = main_components(std::move(bulk), kLeastBulk);
-  for (int round = rounds; round < 2 * rounds; ++round) bulk = dilated(bulk, axes_of(round));
+  // The bulk grows no further than it shrank, while the tissue also takes the fluid around it.
+  const int last_rounds = rounds * 3 / 2;
+  for (int round = last_rounds; round < 3 * rounds; ++round) bulk = dilated(bulk, axes_of(round));
   brain = voxels_where(head.grid, [in_brain = brain.inside.data(), in_bulk = bulk.inside.data()](
                                       std::size_t i) { return in_brain[i] | in_bulk[i]; });
 
-  for (int round = 0; round < rounds * 3 / 2; ++round)
+  for (int round = 0; round < last_rounds; ++round)
     brain = common_voxels(dilated(brain, axes_of(round)), head);
   return brain;
 }
