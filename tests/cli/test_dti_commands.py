@@ -115,7 +115,7 @@ def test_track_selects_and_takes_points(tracta, tmp_path, rows):
     selected = tracta.json(*rows, "--select", 7, "--include", "labels.nii:3")["tracking"]
     assert selected["fibres"] == len(fibres_in(tmp_path / "t.tck")) == 7 < selected["seeds"]
     none = tracta.json(*rows, "--select", 2, "--include", "0,50,0,1")
-    assert none["tracking"]["seeds"] == 2000 and "no fibre" in none["warnings"][0]
+    assert none["tracking"]["seeds"] == 2000 and "no fibre" in none["warnings"][-1]
     assert len(fibres_in(tmp_path / "t.tck")) == 0
     assert "only 5 of the 9" in tracta(*rows, "--select", 9, "--seeds", 5).stderr
 

@@ -245,7 +245,7 @@ def test_an_image_without_a_place_is_not_matched_with_one_that_has_it(tracta, tm
 
 def test_a_table_that_is_wrong_in_a_way_that_cannot_be_told_is_refused(tracta, head, tmp_path):
     samples, affine, b_values, vectors = head
-    scan = save_head(tmp_path / "slab", samples[:, :, 14:17], affine, b_values, vectors * [[1], [-1], [1]])
+    scan = save_head(tmp_path / "slab", samples[:, :, 22:30], affine, b_values, vectors * [[-1], [1], [1]])
     for command, output in (("fit", "maps"), ("track", "f.tck"), ("run", "all"), ("check", "out.bvec")):
         assert "flipped or swapped, and the scan cannot tell how" in tracta.error(
             "dti", command, scan, "-o", output

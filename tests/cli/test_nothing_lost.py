@@ -89,7 +89,8 @@ def test_a_signal_in_mid_write(tracta, tmp_path, number):
 
 def test_force_keeps_permissions(tracta, tmp_path):
     (tmp_path / "out/fa.nii").chmod(0o600)
-    assert tracta.json(*FIT, "--force")["warnings"] == []
+    [warning] = tracta.json(*FIT, "--force")["warnings"]
+    assert warning.endswith("not of it: t.tck.")
     assert (tmp_path / "out/fa.nii").stat().st_mode & 0o777 == 0o600
 
 

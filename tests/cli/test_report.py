@@ -145,7 +145,7 @@ def test_names_stay_text_and_threads_change_no_picture(tracta, data):
     scan = Scan(data / "toshiba-5-tilts/ortho")
     scan.values = scan.values[20:44, 20:44, 15:25]
     # Vectors that are too short bring a warning with the file's name.
-    scan.bvec *= 0.9
+    scan.bvec *= 0.97
     name = "<script>'a'&amp;\"b\"{0}<img src=x>"
     summary, page = scan.run(tracta, "--mask", "none", "--threads", 1, name=name)
     assert "script" not in page.tags

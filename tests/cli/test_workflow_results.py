@@ -70,6 +70,8 @@ def test_the_users_tables_stay_and_no_old_table_passes_for_that_of_new_maps(tmp_
     run_workflow(tmp_path, settings)
     table = (tmp_path / "scans/a/stats.csv").read_bytes()
 
+    shutil.rmtree(tmp_path / "a")
+    write_scan(tmp_path / "a", 1.5e-3)
     save(tmp_path / "labels.nii", np.full((8, 6, 4), 0.5))
     assert "failed.csv is not Tracta's" in run_workflow(tmp_path, settings, status=1)
     assert [(path.name, path.read_bytes()) for path in tmp_path.glob("scans/a/*.csv")] == [
