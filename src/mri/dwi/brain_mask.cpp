@@ -1,6 +1,7 @@
 // Finds the brain by its brightness relative to the coil's shading, which is fitted to the brain in turn.
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <optional>
@@ -51,12 +52,14 @@ FloatImage mean_images(const Dwi& dwi, const Execution& execution) {
   if (groups[1].empty()) groups[1] = groups[0];
 
   constexpr std::size_t kRun = 4096;
+  constexpr auto kHugeBits = std::bit_cast<std::uint32_t>(1e37F);
   const std::size_t voxels = dwi.image.grid.voxel_count();
   FloatImage means(dwi.image.grid, 2);
   Progress progress(execution, "Masking", voxels);
   parallel_for(thread_count(execution), divided_upwards(voxels, kRun), [&](std::size_t run, unsigned) {
     const std::size_t count = std::min(kRun, voxels - run * kRun);
     std::array<float, kRun> samples{};
+    const float* const sample = samples.data();
     for (std::size_t group = 0; group < groups.size(); ++group) {
       float* const mean = &means.volume(group)[run * kRun];
       for (const std::size_t volume : groups[group]) {
@@ -64,9 +67,9 @@ FloatImage mean_images(const Dwi& dwi, const Execution& execution) {
         read_samples(dwi.image, volume * voxels + run * kRun, std::span(samples).first(count));
 #pragma omp simd
         for (std::size_t i = 0; i < count; ++i) {
-          const float sample = samples[i];
-          const float positive = sample > 0 ? sample : 0;
-          mean[i] += share * (positive < 1e37F ? positive : 0);
+          // As bits, whatever is negative, huge or NaN fails one comparison, which compiles to vectors.
+          const auto bits = std::bit_cast<std::uint32_t>(sample[i]);
+          mean[i] += share * std::bit_cast<float>(bits < kHugeBits ? bits : 0);
         }
       }
     }

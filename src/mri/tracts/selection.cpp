@@ -51,14 +51,18 @@ bool FibreSelection::keeps(std::span<const Point> fibre) const {
 void FibreSelection::note_extremes(std::span<const Point> fibre) const {
   if (fibre.empty()) return;
   // The ends and the middle are enough to tell what is far away.
-  for (const Point& point : {fibre.front(), fibre[fibre.size() / 2], fibre.back()}) {
-    const std::array values{point.x, point.y, point.z, -point.x, -point.y, -point.z};
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      std::atomic<float>& least = (*extremes_)[i];
-      float seen = least.load(std::memory_order_relaxed);
-      while (values[i] < seen && !least.compare_exchange_weak(seen, values[i])) continue;
-    }
-  }
+  const auto lower = [](std::atomic<float>& least, float value) {
+    float seen = least.load(std::memory_order_relaxed);
+    while (value < seen && !least.compare_exchange_weak(seen, value)) continue;
+  };
+  const auto note = [&](std::size_t axis, float first, float middle, float last) {
+    lower((*extremes_)[axis], std::min(std::min(first, middle), last));
+    lower((*extremes_)[axis + 3], -std::max(std::max(first, middle), last));
+  };
+  const Point &first = fibre.front(), &middle = fibre[fibre.size() / 2], &last = fibre.back();
+  note(0, first.x, middle.x, last.x);
+  note(1, first.y, middle.y, last.y);
+  note(2, first.z, middle.z, last.z);
 }
 
 Box FibreSelection::extent() const {

@@ -59,8 +59,7 @@ std::optional<Box> box_around(const Region& region) {
   }
   const Mask& mask = *std::get<MaskPointer>(region);
   std::optional<Box> box;
-  for (std::size_t index = 0; index < mask.inside.size(); ++index) {
-    if (mask.inside[index] == 0) continue;
+  const auto add = [&](std::size_t index) {
     if (!box) box = {far, -1 * far};
     const Vec3 world = mask.grid.voxel_to_world * voxel_coordinates(mask.grid, index);
     for (std::size_t axis = 0; axis < 3; ++axis) {
@@ -68,6 +67,15 @@ std::optional<Box> box_around(const Region& region) {
       box->low[axis] = std::min(box->low[axis], world[axis] - reach);
       box->high[axis] = std::max(box->high[axis], world[axis] + reach);
     }
+  };
+  // Only the first and the last voxel of a row can be extreme.
+  for (std::size_t row = 0; row < mask.inside.size(); row += mask.grid.size[0]) {
+    std::size_t first = row, last = row + mask.grid.size[0] - 1;
+    while (first < last && mask.inside[first] == 0) ++first;
+    if (mask.inside[first] == 0) continue;
+    while (mask.inside[last] == 0) --last;
+    add(first);
+    add(last);
   }
   return box;
 }
