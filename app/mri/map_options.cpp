@@ -24,18 +24,20 @@ BundleMaps::BundleMaps(Session& session, const std::vector<std::string>& fibre_f
 }
 
 const std::vector<mri::MapSampler>& BundleMaps::samplers_for(std::size_t fibre_file) {
-  const auto load = [&](const Path& map) {
-    return mri::load_scalar_image(mri::load_header(map, job_), job_);
-  };
   const std::vector<Path>& wanted = files_[fibre_file];
+  // One file's maps must match each other, but not another file's.
+  job_.placed_image = job_.unplaced_image = Path();
   for (std::size_t map = 0; map < wanted.size(); ++map) {
     if (map == samplers_.size()) {
-      samplers_.emplace_back(load(wanted[map]));
-    } else if (wanted[map] != loaded_[map]) {
-      samplers_[map] = mri::MapSampler(load(wanted[map]));
+      loaded_.push_back(mri::load_header(wanted[map], job_));
+      samplers_.emplace_back(mri::load_scalar_image(loaded_[map], job_));
+    } else if (wanted[map] != loaded_[map].path) {
+      loaded_[map] = mri::load_header(wanted[map], job_);
+      samplers_[map] = mri::MapSampler(mri::load_scalar_image(loaded_[map], job_));
+    } else {
+      mri::note_image(loaded_[map], job_);
     }
   }
-  loaded_ = wanted;
   return samplers_;
 }
 

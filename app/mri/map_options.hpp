@@ -32,7 +32,7 @@ class BundleMaps {
   std::vector<std::string> names_;
   /// Indexed [fibre file][map].
   std::vector<std::vector<Path>> files_;
-  std::vector<Path> loaded_;
+  std::vector<mri::ImageHeader> loaded_;
   std::vector<mri::MapSampler> samplers_;
 };
 

@@ -206,6 +206,13 @@ class Maps(Mapping[str, NDArray[Any]]):
         return f"<Maps: {', '.join(self)}>"
 
 
+def fitted_volume(maps: Maps, name: str, execution: _native.Execution) -> _native.Volume:
+    """It says where it lies if its scan did."""
+    opened = volume(name, maps[name], maps.affine, execution)
+    opened.is_placed = maps._is_placed
+    return opened
+
+
 def _table_arrays(gradients: Any) -> tuple[NDArray[Any], NDArray[Any]]:
     if isinstance(gradients, GradientTable):
         gradients = gradients.bvals, gradients.bvecs

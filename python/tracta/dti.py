@@ -28,6 +28,7 @@ from ._volumes import (
     Maps,
     Space,
     files_behind,
+    fitted_volume,
     gradient_table,
     has_affine,
     is_symmetric_matrix,
@@ -292,13 +293,11 @@ class Tracker:
         threads: int | None = None,
     ) -> None:
         is_in_world = tensor._is_in_world if isinstance(tensor, Maps) else has_affine(tensor, affine)
-        is_guessed = isinstance(tensor, Maps) and not tensor._is_placed
         if isinstance(tensor, Maps):
             if "tensor" not in tensor:
                 raise UsageError("these maps lack the tensor. Fit with 'tensor' among the maps.")
             if affine is not None or tensor_layout is not None:
                 raise UsageError("do not pass affine or tensor_layout with the result of fit(): it has both.")
-            affine, tensor = tensor.affine, tensor["tensor"]
         elif tensor_layout is None and is_symmetric_matrix(tensor):
             raise UsageError(
                 "this image is marked as a symmetric matrix, which names no axes. "
@@ -309,9 +308,11 @@ class Tracker:
                 f"the axes of the layout '{tensor_layout}' depend on the affine. Give affine too."
             )
         settings = execution(device, threads)
-        tensors = volume("tensor", tensor, affine, settings)
-        if is_guessed:
-            tensors.is_placed = False
+        tensors = (
+            fitted_volume(tensor, "tensor", settings)
+            if isinstance(tensor, Maps)
+            else volume("tensor", tensor, affine, settings)
+        )
         self._threads = threads
         self._space = Space(tensors, is_in_world)
         self._tracker = _native.Tracker.of_tensors(

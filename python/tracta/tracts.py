@@ -18,7 +18,7 @@ from . import _native
 from ._arguments import FilePath, execution, is_path, numbers, option_texts, whole
 from ._errors import Error, UsageError
 from ._fibres import Fibres, FibresLike, joined, native_fibres
-from ._volumes import ImageLike, Maps, placed_region, placed_volume, region_list
+from ._volumes import ImageLike, Maps, files_behind, fitted_volume, placed_region, placed_volume, region_list
 
 __all__ = ["Fibres", "Profile", "density", "filter", "lengths", "load", "profile", "save", "stats"]
 
@@ -176,7 +176,7 @@ def _grid(
     reference: Maps | ImageLike, affine: ArrayLike | None, settings: _native.Execution
 ) -> _native.Volume:
     if isinstance(reference, Maps):
-        return placed_volume("reference", next(iter(reference.values())), reference.affine, settings)
+        return fitted_volume(reference, next(iter(reference)), settings)
     return placed_volume("reference", reference, affine, settings)
 
 
@@ -189,9 +189,14 @@ def _named_volumes(
     if not isinstance(maps, Mapping):
         raise UsageError("maps takes images by name, such as {'fa': 'fa.nii.gz'}.")
     if isinstance(maps, Maps):
-        affine = maps.affine
-        maps = {name: map for name, map in maps.items() if map.ndim == 3 and name != "mask"}
+        return {
+            name: fitted_volume(maps, name, settings)
+            for name in maps
+            if maps[name].ndim == 3 and name != "mask"
+        }
     if is_path(fibres):
+        for file in files_behind(list(maps.values())):
+            _native.map_for_fibres(fibres, file)
         maps = {
             name: _native.map_for_fibres(fibres, map) if is_path(map) else map for name, map in maps.items()
         }

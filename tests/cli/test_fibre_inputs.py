@@ -93,6 +93,9 @@ def test_another_subject_s_map_is_refused(tracta, tmp_path, fibres, image, cure)
         ("sub-{0}/ses-{0}/x.tck", "sub-{0}/ses-{0}/dti/fa.nii", "ab"),
         ("tracts/{0}/x.tck", "maps/{0}/fa.nii", ["ann", "bo"]),
         ("p{0}_cst.tck", "p{0}_fa.nii", ["7", "12"]),
+        ("sub_{0}_cst.tck", "maps/sub_{0}_fa.nii", ["01", "02"]),
+        ("{0}/x.tck", "{0}/{0}_fa.nii", ["pat_02", "ctl_01"]),
+        ("{0}/ses_01/x.tck", "{0}/ses_01/{0}_fa.nii", ["002_S_0413", "011_S_4105"]),
     ],
 )
 def test_another_subject_s_map_is_refused_in_any_tree(tracta, tmp_path, fibres, image, names):
@@ -121,6 +124,30 @@ def test_an_image_without_a_place_serves_only_fibres_that_lie_in_it(tracta, tmp_
     assert "nowhere.nii: it does not say where" in tracta.error("tracts", *words.split())
     peers.save_tck(tmp_path / "in.tck", [LINE, LINE])
     tracta("tracts", *words.split())
+
+
+@pytest.mark.parametrize(
+    ("fibres", "image", "other"),
+    [
+        ("sub-1_model-DTI_x.tck", "sub-1_model-DKI_fa.nii", "sub-1_model-DTI_fa.nii"),
+        ("acq-b3000_x.tck", "acq-b1000_fa.nii", "acq-b3000_fa.nii"),
+        ("T1_x.tck", "T2.nii", "T1.nii"),
+        ("fa/x.tck", "md/md.nii", "fa/fa.nii"),
+        ("bundle_01.tck", "02_fa.nii", "01_fa.nii"),
+    ],
+)
+def test_another_map_of_the_same_subject_is_sampled(tracta, tmp_path, fibres, image, other):
+    for value, path in enumerate((other, image)):
+        (tmp_path / path).parent.mkdir(exist_ok=True)
+        peers.save_image(tmp_path / path, np.full((4, 4, 4), value, np.float32), np.eye(4))
+    peers.save_tck(tmp_path / fibres, [LINE, LINE])
+    assert means(tracta("tracts", "stats", fibres, "--map", f"m={image}")) == [1]
+
+
+def test_only_some_subjects_of_a_cohort_need_a_place(tracta, tmp_path):
+    files, first_map = make_subjects(tmp_path, "x.tck", "fa.nii")
+    peers.save_image(tmp_path / first_map, np.ones((4, 4, 4), np.float32), None)
+    assert means(tracta("tracts", "stats", *files, files[0], "--map", "m={folder}/fa.nii")) == [1, 2, 1]
 
 
 def test_a_map_that_is_shared_or_meant_is_sampled(tracta, tmp_path):

@@ -8,7 +8,7 @@ import nibabel as nib
 import numpy as np
 import pytest
 from phantoms import LAS, save, save_scan, signals, table
-from tracta import DataWarning, Error, UsageError, dti
+from tracta import DataWarning, Error, UsageError, dti, tracts
 
 
 @pytest.fixture
@@ -146,5 +146,8 @@ def test_an_image_without_a_place_takes_arrays_and_its_like_as_regions(tmp_path)
     with pytest.raises(Error, match="does not say where"):
         dti.Tracker(dti.fit(scan)).track(exclude=[nowhere])
     save(scan, nib.load(scan).get_fdata(), None)
-    tracker = dti.Tracker(dti.fit(scan, mask=inside))
-    assert len(tracker.track(seed_mask=inside, include=[nowhere], min_length=1)) > 0
+    maps = dti.fit(scan, mask=inside)
+    fibres = dti.Tracker(maps).track(seed_mask=inside, include=[nowhere], min_length=1)
+    assert tracts.stats(fibres, maps)["fa_mean"] == pytest.approx(maps["fa"].mean(), 1e-4)
+    with pytest.raises(Error, match="does not say where"):
+        tracts.stats([fibre - 50 for fibre in fibres], maps)

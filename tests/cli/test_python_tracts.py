@@ -144,6 +144,8 @@ def test_another_subject_s_map_is_refused(fibres, tmp_path):
     assert tracts.stats(tmp_path / "s2/x.tck", {"fa": "{folder}/fa.nii"})["fa_mean"] == pytest.approx(2)
     with pytest.raises(Error, match="another subject"):
         tracts.profile(tmp_path / "s2/x.tck", {"fa": tmp_path / "s1/fa.nii"})
+    with pytest.raises(Error, match="another subject"):
+        tracts.stats(tmp_path / "s2/x.tck", {"fa": nib.load(tmp_path / "s1/fa.nii")})
 
 
 def test_a_tractogram_is_refused_with_its_cure(lines):

@@ -276,6 +276,6 @@ def test_stats_refuse_a_map_that_has_stayed_through_a_later_run(tracta, out, nam
     assert ",md," in tracta("dti", "stats", "out").stdout
     for _ in range(2):
         assert name in tracta(*FIT, "fa", "--force").stderr
-        assert f"{name}: it is older than the run" in tracta.error("dti", "stats", "out")
+        assert f"{name}: it is not of the run" in tracta.error("dti", "stats", "out")
     (out / name).unlink()
     assert ",fa," in tracta("dti", "stats", "out").stdout

@@ -175,10 +175,11 @@ FCSV += "# columns = id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNode
         "# CoordinateSystem = LPS\nx,y,z,t\n3,-5,1,0\n",
         "# From LPS, one a voxel\n# Coordinate system: RAS\n-3 5 1\n",
         "# seed_mask: lps.nii\n# x y z in world RAS millimetres\n# source: ijk.vtk\n-3 5 1\n",
+        "# RAS mm, picked in ITK-SNAP\n# 120 voxels\n-3 5 1\n",
         "i,j,k,x,y,z\n7,8,9,-3,5,1\n",
         "# 5 seeds a voxel in the left CST\nx,y,z,t\n-3,5,1,4.2\n",
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_points_are_in_the_axes_that_their_file_names(run, reader, text):
     assert read(run, reader, text) == [[-3, 5, 1]]
@@ -226,6 +227,7 @@ def fsl_atlas(kind, first, second):
         "1 PO Pons 25 10 4 255\n17 L.GS G&S 0 118 14 255\n",
         "1 Pons 25 10 4 0 2\n17 G&S 0 118 14 0 3\n",
         "1 Pons 2001\n17 G&S 2002\n18 Precentral_L 2101\n",
+        "1\tPons\t2001\n17\tG&S\t2002\n18\tPrecentral_L\t2101\n",
         fsl_atlas("Label", 1, 17),
         fsl_atlas("Probabilistic", 0, 16),
         "\ufeff" + fsl_atlas("Probabalistic", 0, 16),
@@ -238,20 +240,24 @@ def fsl_atlas(kind, first, second):
         "LabelValue,Color_R,Color_G,Color_B,Type_CodingScheme,Type_CodeValue,Type_CodeMeaning\n"
         "1,17,0,0,SCT,49557009,Pons\n17,1,0,0,SCT,12738006,G&S\n",
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_label_tables_as_the_fields_tools_write_them(run, text):
     assert read(run, "labels", text) == ["Pons", "G&S"]
 
 
-def test_names_of_two_words_are_not_taken_for_a_short_and_a_full_one(run):
-    assert read(run, "labels", "1 Left pons 1 2 3 0\n17 Right pons 4 5 6 0\n") == ["Left pons", "Right pons"]
-    assert read(run, "labels", "1 L pons 1 2 3 0\n17 R pons 4 5 6 0\n") == ["L pons", "R pons"]
-
-
-@pytest.mark.parametrize("colour", ["", " 9 8 7 0"])
-def test_a_number_that_ends_a_name_stays(run, colour):
-    assert read(run, "labels", f"1 V_area 4{colour}\n17 V_area 5{colour}\n") == ["V_area 4", "V_area 5"]
+@pytest.mark.parametrize("colour", ["", " 9 8 7 255", " 255 0 0 0"])
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["Left pons", "Right pons"],
+        ["L Pons", "R Vermis"],
+        ["CST left", "CST right"],
+        ["Area_L 4", "Area_L 6"],
+    ],
+)
+def test_names_of_two_words_stay_whole(run, names, colour):
+    assert read(run, "labels", f"1 {names[0]}{colour}\n17 {names[1]}{colour}\n") == names
 
 
 @pytest.mark.parametrize(

@@ -68,13 +68,13 @@ def test_the_users_tables_stay_and_no_old_table_passes_for_that_of_new_maps(tmp_
     (tmp_path / "cohort.csv").unlink()
     (tmp_path / "failed.csv").write_text("mine")
     run_workflow(tmp_path, settings)
-    table = (tmp_path / "scans/a/stats.csv").read_bytes()
+    table = (tmp_path / "scans/a/stats.csv").read_bytes() + b"my note\n"
+    (tmp_path / "scans/a/stats.csv").write_bytes(table)
 
     shutil.rmtree(tmp_path / "a")
     write_scan(tmp_path / "a", 1.5e-3)
     save(tmp_path / "labels.nii", np.full((8, 6, 4), 0.5))
     assert "failed.csv is not Tracta's" in run_workflow(tmp_path, settings, status=1)
-    assert [(path.name, path.read_bytes()) for path in tmp_path.glob("scans/a/*.csv")] == [
-        ("stats.old-1.csv", table)
-    ]
+    kept = {path.name: path.read_bytes() for path in tmp_path.glob("scans/a/*.csv")}
+    assert kept == {"stats.old-1.csv": table, "stats.edited-1.csv": table}
     assert (tmp_path / "failed.csv").read_text() == "mine"

@@ -48,7 +48,7 @@ SubjectMaps load_subject(const Subject& subject, Job& job) {
     const std::optional<ImageHeader> header = map_header(subject, kMapNames[index], job);
     if (!header) continue;
     if (record && std::ranges::count(record->older, header->path.filename().string()) > 0) {
-      throw file_error(header->path, "it is older than the run that made the other maps in its folder",
+      throw file_error(header->path, "it is not of the run that made the other maps in its folder",
                        "Move it away, or fit the scan again with this map in --maps");
     }
     loaded.maps.emplace_back(kMapNames[index], as_float32(load_scalar_image(*header, job)));

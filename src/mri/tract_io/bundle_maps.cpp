@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iterator>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "base/core/text.hpp"
@@ -40,53 +41,70 @@ std::vector<Path> places_for_own_map(const Path& fibre_folder, const Path& map_f
   return places;
 }
 
-/// A word of a path that may name a subject or a session.
-struct PathWord {
-  std::string_view text;
+/// A part of a path that may name a subject or a session.
+struct PathLabel {
+  std::string text;
   bool is_folder;
 };
 
-/// They are views of `path`, between its slashes, dots and underscores.
-std::vector<PathWord> words_of(const std::string& path) {
-  std::vector<PathWord> found;
-  for (const std::string_view word : words(path, "/._"))
-    found.push_back({word, word.data() < path.data() + path.rfind('/')});
-  return found;
+/// "sub" for sub-01, and "p" for p7. Nothing for a label without a number, or with another of BIDS's keys.
+std::optional<std::string_view> series_of(std::string_view label) {
+  if (label.starts_with("sub-") || label.starts_with("ses-")) return label.substr(0, 3);
+  const std::size_t digit = label.find_first_of("0123456789");
+  if (digit == label.npos || (digit > 1 && label.find('-') < digit - 1)) return std::nullopt;
+  return label.substr(0, digit);
 }
 
-/// Such as sub-01 and sub-x, or p7 and p12.
-bool are_of_one_series(std::string_view a, std::string_view b) {
-  const auto series = [](std::string_view word) { return word.substr(0, word.find_first_of("-0123456789")); };
-  return series(a) != a && series(b) != b && series(a) == series(b);
-}
-
-/// The map's path with words of the fibres' in place of its own: each pair of one series, all of those at
-/// once, and each pair of folders. That finds the fibres' own map across sessions, in a parallel tree, and in
-/// a folder that all subjects share.
-std::vector<Path> paths_of_own_map(const std::string& fibres, const std::string& map) {
-  const std::vector<PathWord> own = words_of(fibres), other = words_of(map);
-  using Swaps = std::map<std::string_view, std::string_view>;
-  std::vector<Swaps> all_swaps(1);
-  for (const PathWord& from : other) {
-    for (const PathWord& to : own) {
-      if (std::ranges::count(own, from.text, &PathWord::text) > 0 ||
-          std::ranges::count(other, to.text, &PathWord::text) > 0)
-        continue;
-      const bool is_series = are_of_one_series(from.text, to.text);
-      if (is_series) all_swaps[0].emplace(from.text, to.text);
-      if (is_series || (from.is_folder && to.is_folder)) all_swaps.push_back({{from.text, to.text}});
+/// Its folders, the start of its name up to the first number or BIDS subject, and its BIDS session.
+std::vector<PathLabel> labels_of(const Path& file) {
+  std::vector<PathLabel> labels;
+  for (const Path& folder : file.parent_path().relative_path()) labels.push_back({folder, true});
+  const std::string name = file.filename();
+  bool has_start = false;
+  for (const std::string_view word : words(name, "_.")) {
+    const std::string start(name.data(), word.data() + word.size());
+    if (word.starts_with("ses-")) {
+      labels.push_back({std::string(word), false});
+    } else if (!has_start && series_of(start)) {
+      labels.push_back({start, false});
+      has_start = true;
     }
   }
+  return labels;
+}
+
+using Swaps = std::map<std::string, std::string>;
+
+/// In the file's name a label counts only before an underscore, so md/md.nii.gz never becomes fa/fa.nii.gz.
+Path with_swaps(const Path& file, const Swaps& swaps) {
+  Path path;
+  for (const Path& folder : file.parent_path())
+    path /= swaps.contains(folder) ? Path(swaps.at(folder)) : folder;
+  std::string name = "_" + file.filename().string();
+  for (const auto& [from, to] : swaps) replace_all(name, fmt::format("_{}_", from), fmt::format("_{}_", to));
+  return path / name.substr(1);
+}
+
+/// The map's path with labels of the fibres' in place of its own: each pair of folders or of one series, and
+/// all pairs of one series at once. That finds the fibres' own map across sessions, in a parallel tree, and
+/// in a folder that all subjects share.
+std::vector<Path> paths_of_own_map(const Path& fibres, const Path& map) {
+  const std::vector<PathLabel> own = labels_of(fibres), other = labels_of(map);
   std::vector<Path> paths;
-  for (const Swaps& swaps : all_swaps) {
-    std::string path = map;
-    for (auto word = other.rbegin(); word != other.rend(); ++word) {
-      if (const auto swap = swaps.find(word->text); swap != swaps.end())
-        path.replace(static_cast<std::size_t>(word->text.data() - map.data()), word->text.size(),
-                     swap->second);
+  Swaps all_series;
+  for (const PathLabel& from : other) {
+    for (const PathLabel& to : own) {
+      if (std::ranges::count(own, from.text, &PathLabel::text) > 0 ||
+          std::ranges::count(other, to.text, &PathLabel::text) > 0)
+        continue;
+      const bool is_series = series_of(from.text) && series_of(from.text) == series_of(to.text);
+      if (is_series) all_series.emplace(from.text, to.text);
+      if (is_series || (from.is_folder && to.is_folder))
+        paths.push_back(with_swaps(map, {{from.text, to.text}}));
     }
-    if (path != map) paths.emplace_back(path);
   }
+  paths.push_back(with_swaps(map, all_series));
+  std::erase(paths, map);
   return paths;
 }
 

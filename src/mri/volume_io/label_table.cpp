@@ -41,39 +41,40 @@ Error label_line_error(const Path& path, std::size_t line) {
                     "Correct it, or start the line with # if it is a comment");
 }
 
-/// MRtrix3 puts a short name in capitals before the full one, and ??? is its short name for the background.
+/// MRtrix3 puts a short name such as L.TH before the full one, and ??? is its short name for the background.
 bool has_short_names(std::span<const LabelRow> rows) {
-  if (!std::ranges::all_of(rows, [](const LabelRow& row) { return row.cells.size() == 7; })) return false;
-  std::map<std::string_view, std::string_view> labels;
-  const auto has_both_names = [&](const LabelRow& row) {
-    const auto is_small = [](char letter) { return letter >= 'a' && letter <= 'z'; };
-    return std::ranges::none_of(row.cells[1], is_small) && is_name_cell(row.cells[2]) &&
-           labels.emplace(row.cells[2], row.cells[0]).first->second == row.cells[0];
+  const auto is_marked = [](const LabelRow& row) {
+    const std::string& name = row.cells[1];
+    return name == "???" ||
+           (name.size() > 2 && (name.starts_with("L.") || name.starts_with("R.")) &&
+            std::ranges::none_of(name, [](char letter) { return letter >= 'a' && letter <= 'z'; }));
   };
-  return rows[0].cells[1] == "???" || (rows.size() > 1 && std::ranges::all_of(rows, has_both_names));
+  return std::ranges::all_of(rows, [](const LabelRow& row) { return row.cells.size() == 7; }) &&
+         std::ranges::any_of(rows, is_marked);
 }
 
-/// FreeSurfer may add a tissue type after the colour, whose transparency it leaves at 0.
-bool has_tissue_type(const LabelRow& row) {
-  return row.cells.size() == 7 && std::all_of(row.cells.begin() + 2, row.cells.end(), is_label_cell) &&
-         row.cells[5] == "0" && *whole_number(row.cells[6]) < 16;
-}
-
-/// The AAL atlases have rows such as "1 Precentral_L 2001", whose names need no number to tell them apart.
-bool has_codes(std::span<const LabelRow> rows) {
+/// Whether each row ends in a number that is no part of its name or colour: FreeSurfer's tissue type, after a
+/// transparency of 0, or AAL's code, as in "1 Precentral_L 2001". Their names need no number to tell them
+/// apart.
+bool ends_in_codes(std::span<const LabelRow> rows) {
+  const auto is_of_freesurfer = [](const LabelRow& row) {
+    return row.cells.size() == 7 && std::all_of(row.cells.begin() + 2, row.cells.end(), is_label_cell) &&
+           row.cells[5] == "0" && whole_number(row.cells[6]) < 16;
+  };
+  const auto is_of_aal = [](const LabelRow& row) {
+    return row.cells.size() == 3 && is_label_cell(row.cells[0]) && is_label_cell(row.cells[2]);
+  };
+  const auto has_side = [](const LabelRow& row) {
+    return row.cells[1].ends_with("_L") || row.cells[1].ends_with("_R");
+  };
   std::set<std::string_view> names;
-  const auto has_code = [&](const LabelRow& row) {
-    return row.cells.size() == 3 && is_label_cell(row.cells[2]) && names.insert(row.cells[1]).second;
-  };
-  return std::ranges::all_of(rows, has_code) &&
-         std::ranges::any_of(names, [](std::string_view name) { return name.find('_') != name.npos; });
+  return (std::ranges::all_of(rows, is_of_freesurfer) ||
+          (std::ranges::all_of(rows, is_of_aal) && std::ranges::any_of(rows, has_side))) &&
+         std::ranges::all_of(rows, [&](const LabelRow& row) { return names.insert(row.cells[1]).second; });
 }
 
 /// Rewrites rows that blanks part, whose names may be several words, as a number, a name and its colour.
 void join_name_words(std::span<LabelRow> rows) {
-  if (std::ranges::all_of(rows, has_tissue_type) || has_codes(rows)) {
-    for (LabelRow& row : rows) row.cells.pop_back();
-  }
   const auto numbers_at_end = [](const LabelRow& row) {
     return std::ranges::find_if(row.cells.rbegin(), row.cells.rend(), is_name_cell) - row.cells.rbegin();
   };
@@ -196,6 +197,9 @@ std::map<std::int64_t, std::string> read_label_table(const Path& path) {
   if (const auto bad = std::ranges::find_if_not(rows, is_data); bad != rows.end())
     throw label_line_error(path, bad->line);
 
+  if ((is_spaced || first == all_rows.begin()) && ends_in_codes(rows)) {
+    for (LabelRow& row : rows) row.cells.pop_back();
+  }
   std::size_t number_column = 0;
   std::size_t name_column = 1;
   if (is_spaced) {

@@ -24,7 +24,7 @@ bool hints_at_other_axes(std::string_view text) {
   const std::string lower = lower_case(text);
   const std::vector<std::string_view> found = words(lower, " \t,;|#:=_-+.()[]{}\"'");
   const auto is_other = [](std::string_view word) {
-    return std::ranges::count(words("lps lpi rai ijk dicom itk"), word) > 0;
+    return std::ranges::count(words("lps lpi rai ijk"), word) > 0;
   };
   std::string initials;
   for (const std::string_view word : found) initials += word.size() == 1 ? word : "";
@@ -33,8 +33,10 @@ bool hints_at_other_axes(std::string_view text) {
     return std::ranges::any_of(words(parts),
                                [&](auto part) { return whole.find(part) != std::string::npos; });
   };
-  const bool is_titled_voxels = !found.empty() && found.size() <= 2 && found.back() == "voxels";
-  return std::ranges::any_of(found, is_other) || is_other(initials) || is_titled_voxels ||
+  const auto has = [&](std::string_view word) { return std::ranges::count(found, word) > 0; };
+  const bool names_lps_tool = (has("dicom") || has("itk")) && !has("ras") && !has("nifti");
+  const bool is_titled_voxels = has("voxels") && found.size() <= 2 && !parse_number(found.front());
+  return std::ranges::any_of(found, is_other) || is_other(initials) || names_lps_tool || is_titled_voxels ||
          any_in(joined, "voxelcoord voxelind voxelspace invoxels xvox voxelx voxx ivox") ||
          any_in(lower, "(vox [vox (px) [px] (pix [pix (m) [m] (cm) [cm] (um) [um] \u00B5m) \u00B5m]");
 }
