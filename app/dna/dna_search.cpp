@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "app/cli/option_parameters.hpp"
+#include "app/cli/session.hpp"
 #include "app/cli/shard_option.hpp"
 #include "app/commands.hpp"
 #include "base/core/text.hpp"

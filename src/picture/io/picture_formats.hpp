@@ -1,6 +1,8 @@
 // What the readers of the picture formats share.
 #pragma once
 
+#include <span>
+
 #include "picture/io/picture_file.hpp"
 
 namespace tracta::picture {
