@@ -23,12 +23,13 @@ bool has_gradients(const ImageHeader& scan, const GradientSource& source);
 GradientTable load_gradients(const ImageHeader& scan, const GradientSource& source, Job& job);
 
 struct Scan {
-  Dwi dwi() const { return {image, table.gradients}; }
+  Dwi dwi() const { return {image, table.gradients, acquisition}; }
 
   /// Its path names the scan in messages.
   ImageHeader header;
   Image image;
   GradientTable table;
+  Acquisition acquisition;
 };
 
 /// Warns of weighted volumes without a direction. Before it reads any sample, it refuses a table that cannot
