@@ -72,7 +72,9 @@ std::vector<Id> cl_list(Query* query, Arguments... arguments) {
 
 ClTarget describe_opencl_device(cl_platform_id platform, cl_device_id device) {
   const std::string platform_name = cl_text(opencl().clGetPlatformInfo, platform, CL_PLATFORM_NAME);
-  ClTarget target{.device = device, .is_oclgrind = platform_name == "Oclgrind"};
+  ClTarget target{.device = device,
+                  .is_oclgrind = platform_name == "Oclgrind",
+                  .runs_one_launch_at_a_time = platform_name == "Portable Computing Language"};
   DeviceInfo& info = target.info;
   info.model = device_text(device, CL_DEVICE_NAME);
   info.driver = platform_name + " " + device_text(device, CL_DRIVER_VERSION);

@@ -79,6 +79,9 @@ struct ClTarget {
   DeviceInfo info;
   /// A simulator that looks for faults, and must see the kernels as they are written.
   bool is_oclgrind = false;
+  /// PoCL may abort the process where launches of one kernel overlap, even on two devices: it loads the
+  /// kernel anew for each larger grid, and then counts an earlier launch's end against the newest copy.
+  bool runs_one_launch_at_a_time = false;
 
   /// `action` completes "cannot ...".
   void check(cl_int status, std::string_view action) const;

@@ -116,7 +116,11 @@ class OpenClQueue final : public QueueBackend {
     }
     const std::size_t group_size = GROUP_SIZE;
     const std::size_t threads = groups * group_size;
+    static std::mutex process_turn;
+    std::unique_lock turn(process_turn, std::defer_lock);
+    if (device_.target().runs_one_launch_at_a_time) turn.lock();
     enqueue(action, opencl().clEnqueueNDRangeKernel, kernel.get(), 1, nullptr, &threads, &group_size);
+    if (turn) device_.target().check(opencl().clFinish(queue_.get()), action);
   }
   std::unique_ptr<Event> mark() override {
     enqueue("record an event", opencl().clEnqueueMarkerWithWaitList);

@@ -65,6 +65,23 @@ TEST_P(TinyQueue, ServesSeveralThreadsAtOnce) {
                [&](std::size_t item, unsigned) { expect_line(*device, static_cast<float>(item)); });
 }
 
+TEST_P(TinyQueue, RunsEverLargerLaunchesOfOneKernelFromSeveralThreads) {
+  if (!device->info().takes_many_queues) GTEST_SKIP() << "it takes one queue";
+  constexpr std::uint32_t kLaunches = 120;
+  const std::vector<float> x(kLaunches * GROUP_SIZE, 1);
+  parallel_for(4, kLaunches, [&](std::size_t item, unsigned) {
+    const auto count = static_cast<std::uint32_t>((item + 1) * GROUP_SIZE);
+    Queue queue(*device);
+    const Staged<float4> y(*device, x.size());
+    const Buffer<float> ones = queue.resident<float>(x);
+    for (int repeat = 0; repeat < 8; ++repeat)
+      queue.launch(kProbeLine, count, ones, y.device, ProbeLine{static_cast<float>(item), count, 0});
+    queue.download(y, count);
+    queue.finish();
+    EXPECT_EQ(y.host.span()[count - 1].x, static_cast<float>(item));
+  });
+}
+
 TEST_P(TinyQueue, SharesMemoryWithinAGroupAndCountsAcrossGroups) {
   constexpr std::uint32_t kCount = 2 * GROUP_SIZE;
   Queue queue(*device);
