@@ -28,6 +28,7 @@ tracta_needs_package(pkg-config PkgConfig)
 
 tracta_needs_package(libfmt-dev fmt)
 tracta_needs_package(libhwy-dev hwy)
+tracta_needs_package(libeigen3-dev Eigen3)
 tracta_needs_package(libcli11-dev CLI11)
 tracta_needs_package(nlohmann-json3-dev nlohmann_json)
 tracta_needs_package(zlib1g-dev ZLIB)

@@ -63,7 +63,7 @@ configure_with_python() {
 # copy_licences FOLDER LIBRARY...
 # The terms and the Debian sources of those libraries, named by file, and of what is compiled into Tracta.
 copy_licences() {
-  local folder=$1 library package packages=(fonts-dejavu-core libcli11-dev nlohmann-json3-dev)
+  local folder=$1 library package packages=(fonts-dejavu-core libcli11-dev libeigen3-dev nlohmann-json3-dev)
   shift
   for library in "$@"; do
     packages+=("$(dpkg-query --search "*/$(basename "$library")" | awk -F: 'NR == 1 {print $1}')")

@@ -3,7 +3,7 @@
 
 build_packages=(
   g++ cmake ninja-build pkg-config
-  libhwy-dev libfmt-dev libcli11-dev nlohmann-json3-dev
+  libhwy-dev libeigen3-dev libfmt-dev libcli11-dev nlohmann-json3-dev
   libnifti2-dev libisal-dev zlib1g-dev libbz2-dev libzip-dev libexpat1-dev
   libpng-dev libfreetype-dev fonts-dejavu-core
   libjpeg62-turbo-dev libtiff-dev libavformat-dev libavcodec-dev libswscale-dev

@@ -7,6 +7,9 @@ target_compile_definitions(tracta_base_core PUBLIC
   TRACTA_VERSION="${PROJECT_VERSION}")
 
 tracta_module(math LINKS tracta_base_core)
+target_link_libraries(tracta_base_math PRIVATE Eigen3::Eigen)
+# Apart, since Eigen is slow to compile and seldom changes.
+set_source_files_properties(math/dense.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(TRACTA_HAS_CUDA)
   tracta_module(device EXCEPT cuda_absent.cpp LINKS tracta_base_math)

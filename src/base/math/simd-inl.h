@@ -31,6 +31,7 @@ HWY_INLINE Floats splat(float value) { return hn::Set(kFloats, value); }
 HWY_INLINE Floats zeros() { return hn::Zero(kFloats); }
 HWY_INLINE Floats load(const float* from) { return hn::LoadU(kFloats, from); }
 HWY_INLINE void store(Floats values, float* to) { hn::StoreU(values, kFloats, to); }
+HWY_INLINE float lane_sum(Floats values) { return hn::GetLane(hn::SumOfLanes(kFloats, values)); }
 HWY_INLINE bool any(Flags flags) { return !hn::AllFalse(kFloats, flags); }
 
 /// Lane i's flag as bit i.

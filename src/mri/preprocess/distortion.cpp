@@ -1,0 +1,173 @@
+#include "mri/preprocess/distortion.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "base/math/algebra.hpp"
+#include "base/math/statistics.hpp"
+#include "mri/preprocess/field_solver.hpp"
+#include "mri/preprocess/knob.hpp"
+#include "mri/preprocess/motion.hpp"
+#include "mri/volume/morphology.hpp"
+
+namespace tracta::mri {
+namespace {
+
+/// Between the scan's order of voxels and the solver's.
+class PhaseOrder {
+ public:
+  PhaseOrder(const Grid& grid, std::size_t phase_axis) : axes_{phase_axis == 0 ? 1U : 0U, phase_axis == 2 ? 1U : 2U, phase_axis} {
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      empty_.size[axis] = grid.size[axes_[axis]];
+      empty_.voxel_mm[axis] = voxel_size(grid)[axes_[axis]];
+      stride_[axis] = strides_of(grid.size)[axes_[axis]];
+    }
+  }
+
+  /// Without its images.
+  const OpposedPair& pair() const { return empty_; }
+
+  /// Calls `work` with each voxel's index in the scan and in the solver.
+  template <class Work>
+  void for_each_voxel(Work work) const {
+    const Size& size = empty_.size;
+    for (std::size_t row = 0; row < size[1] * size[2]; ++row) {
+      const std::size_t first = row / size[1] * stride_[2] + row % size[1] * stride_[1];
+      for (std::size_t x = 0; x < size[0]; ++x) work(first + x * stride_[0], row * size[0] + x);
+    }
+  }
+
+  std::vector<float> reordered(std::span<const float> volume, float scale) const {
+    std::vector<float> image(volume.size());
+    for_each_voxel([&](std::size_t voxel, std::size_t index) { image[index] = scale * std::max(volume[voxel], 0.0F); });
+    return image;
+  }
+
+ private:
+  Size axes_;
+  Size stride_{};
+  OpposedPair empty_;
+};
+
+/// Takes the brightest tissue to 256.
+float solver_scale(std::span<const float> volume, const Mask& brain) {
+  std::vector<double> some{0};
+  for (std::size_t voxel = 0; voxel < volume.size(); voxel += 3) {
+    if (brain.inside[voxel] != 0) some.push_back(volume[voxel]);
+  }
+  const double bright = quantile_of(std::move(some), 0.995);
+  return bright > 1e-20 ? static_cast<float>(256 / bright) : 1;
+}
+
+/// Distortion moves signal, and keeps its sum.
+float brightness_ratio(std::span<const float> volume, std::span<const float> other) {
+  const double ratio = std::accumulate(volume.begin(), volume.end(), 0.0) / std::accumulate(other.begin(), other.end(), 0.0);
+  return ratio > 1e-10 && ratio < 1e10 ? static_cast<float>(ratio) : 1;
+}
+
+/// Finds how the head moved between the two. A shift, shear or stretch along the phase axis looks just as a field
+/// does, so those are fitted too, and left to the field.
+class PairMotion {
+ public:
+  PairMotion(const Series& series, std::size_t opposite, const Mask& brain, Displacements& displacements, const Host& host)
+      : volumes_{displacements.reference, opposite}, displacements_(displacements), backend_(host.backend),
+        points_(points_in(dilated(dilated(brain)), 8000)) {
+    const double blur_mm = KNOB("PBLUR", 3) * displacements.scale;
+    for (std::size_t axis = 0; axis < 3; ++axis) tolerance_[axis] = -blur_mm / voxel_size(series.grid())[axis];
+    for (std::size_t image = 0; image < 2; ++image)
+      blurred_[image] = filtered(series.volumes()[volumes_[image]], series.grid().size, gaussian_taps(series.grid(), blur_mm), host);
+  }
+
+  /// Under the field as it is. Returns about how far it moved the pose, in mm.
+  double improve() {
+    const HeadFrame& frame = displacements_.frame;
+    const std::size_t axis = displacements_.encodings[volumes_[0]].axis;
+    finish_points(points_, displacements_.field, frame.grid().size, backend_);
+    const Sampled target = sampled(0);
+    Pose& pose = displacements_.poses[volumes_[1]];
+    const Pose before = pose;
+    for (int step = 0; step < 3; ++step) {
+      Sampled own = sampled(1);
+      for (std::size_t point = 0; point < points_.size(); ++point) {
+        // Bright voxels are of fluid or of piled-up signal, where the field is least sure.
+        own.seen[point] *= target.seen[point] / (std::abs(target.values[point]) + std::abs(own.values[point]) + typical_);
+        own.values[point] = target.values[point] - own.values[point];
+      }
+      const auto& [x, y, z] = own.gradient;
+      pose = frame.stepped(pose, frame.solve(frame.normal_equations(points_, {own.values, {x, y, z}, target.values, own.seen}, backend_), axis).step);
+    }
+    const Vec3 direction = normalised(column(frame.grid().voxel_to_world.linear, axis));
+    pose.rigid.offset = pose.rigid.offset - dot(pose.rigid * frame.centre() - frame.centre(), direction) * direction;
+    pose.eddy = {};
+    return frame.displacement({pose.rigid * inverse(before.rigid)}, axis);
+  }
+
+  /// The brightness below which a difference counts as it is, and not as a share.
+  void set_typical(float brightness) { typical_ = brightness; }
+
+ private:
+  Sampled sampled(std::size_t image) const {
+    Sampled result;
+    sample_at(points_, {blurred_[image], displacements_.frame.grid().size, displacements_.view, tolerance_},
+              displacements_.warp(volumes_[image]), Gradients::with, backend_, result);
+    return result;
+  }
+
+  std::array<std::size_t, 2> volumes_;
+  Displacements& displacements_;
+  CpuBackend backend_;
+  SamplePoints points_;
+  Vec3 tolerance_{};
+  std::array<std::vector<float>, 2> blurred_;
+  float typical_ = 1;
+};
+
+}  // namespace
+
+void estimate_distortion(const Series& series, std::size_t opposite, const Mask& brain, Displacements& displacements, const Host& host) {
+  const Volumes volumes = series.volumes();
+  const std::span<const float> reference = volumes[displacements.reference];
+  const PhaseEncoding &own = displacements.encodings[displacements.reference], &other = displacements.encodings[opposite];
+  const auto is_opposite = [&](std::size_t volume) { return displacements.encodings[volume].sign == other.sign; };
+  const float gain = brightness_ratio(reference, volumes[opposite]);
+  host.for_each(volumes.count(), [&](std::size_t volume, unsigned) {
+    if (!is_opposite(volume)) return;
+    for (float& value : volumes[volume]) value *= gain;
+  });
+
+  const PhaseOrder order(series.grid(), own.axis);
+  const float scale = solver_scale(reference, brain);
+  const auto readout = static_cast<float>((own.readout_seconds + other.readout_seconds) / 2);
+  OpposedPair pair = order.pair();
+  pair.shares = {static_cast<float>(own.sign * own.readout_seconds / readout), static_cast<float>(other.sign * other.readout_seconds / readout)};
+  pair.images[0] = order.reordered(reference, scale);
+  const auto find_field = [&](bool is_rough) {
+    std::vector<float> moved(reference.size());
+    resample({volumes[opposite], volumes.size, displacements.view, {INFINITY, INFINITY, INFINITY}}, {displacements.warp(opposite).affine}, {}, moved, host);
+    pair.images[1] = order.reordered(moved, scale);
+    const std::vector<float> shift = solve_shift(pair, is_rough, host);
+    OffResonance& field = displacements.field = {std::move(moved), std::vector<float>(reference.size())};
+    order.for_each_voxel([&, plane = pair.size[0] * pair.size[1]](std::size_t voxel, std::size_t index) {
+      field.hertz[voxel] = (shift[index] + shift[index + plane]) / (2 * readout);
+      field.slope[voxel] = (shift[index + plane] - shift[index]) / readout;
+    });
+  };
+
+  if (!why_motion_is_hidden(series.samples.image, brain)) {
+    PairMotion motion(series, opposite, brain, displacements, host);
+    motion.set_typical(128 / scale);
+    for (int round = 0; round < KNOB("ROUNDS", 10); ++round) {
+      find_field(true);
+      const double moved = motion.improve();
+      if (KNOB("SAY", 0) > 0) fprintf(stderr, "pair %g %g\n", moved, displacements.head_motion(opposite));
+      if (moved < KNOB("PSTOP", 0.1) * displacements.scale) break;
+    }
+  }
+  find_field(false);
+  for (std::size_t volume = 0; volume < volumes.count(); ++volume) {
+    if (is_opposite(volume)) displacements.poses[volume] = displacements.poses[opposite];
+  }
+}
+
+}  // namespace tracta::mri

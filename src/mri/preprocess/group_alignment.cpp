@@ -1,0 +1,196 @@
+#include "mri/preprocess/group_alignment.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/math/algebra.hpp"
+#include "base/math/statistics.hpp"
+#include "mri/preprocess/knob.hpp"
+#include "mri/volume/rows.hpp"
+
+namespace tracta::mri {
+namespace {
+
+/// The values, and then the three parts of the gradient.
+std::vector<float>& quantity(Sampled& sampled, std::size_t index) { return index == 0 ? sampled.values : sampled.gradient[index - 1]; }
+
+void combine_samples(std::span<Sampled> all, const Prediction& of, std::size_t index, std::vector<float>& sum, CpuBackend backend) {
+  std::vector<const float*> rows;
+  rows.reserve(of.sources.size());
+  for (const std::size_t source : of.sources) rows.push_back(quantity(all[source], index).data());
+  sum.resize(all.front().values.size());
+  combine_rows(rows, of.weights, sum, backend);
+}
+
+void multiply_all(std::span<float> values, float factor) {
+  float* const value = values.data();
+  const std::size_t count = values.size();
+#pragma omp simd
+  for (std::size_t i = 0; i < count; ++i) value[i] *= factor;
+}
+
+/// Where the volumes differ by their directions, as in white matter, or by the pulse, a point tells less.
+struct PointSpread {
+  PointSpread(std::span<const std::vector<float>> residuals, std::span<const float> seen) : variances(seen.size()) {
+    float* const variance = variances.data();
+    const std::size_t count = seen.size();
+    const float share = 1 / static_cast<float>(residuals.size());
+    for (const std::vector<float>& of_volume : residuals) {
+      const float* const residual = of_volume.data();
+#pragma omp simd
+      for (std::size_t i = 0; i < count; ++i) variance[i] += share * residual[i] * residual[i];
+    }
+    std::vector<double> some{0};
+    for (std::size_t i = 0; i < count; i += 5) {
+      if (seen[i] > 0) some.push_back(variance[i]);
+    }
+    // The samples have a mean of 1, so no scan is as free of noise as this floor.
+    const auto usual = static_cast<float>(std::max(KNOB("FLOOR", 1) * quantile_of(some, 0.75), 1e-6));
+    for (float& each : variances) each += usual;
+  }
+
+  std::vector<float> variances;
+};
+
+}  // namespace
+
+GroupAlignment::GroupAlignment(std::span<const Gradient> gradients, std::span<const std::size_t> members, const Volumes& smoothed,
+                               const Vec3& tolerance, const SamplePoints& points, Displacements& displacements, const Host& host)
+    : gradients_(gradients), members_(members), smoothed_(smoothed), tolerance_(tolerance), points_(points),
+      displacements_(displacements), host_(host), sampled_(members.size()) {}
+
+void GroupAlignment::sample_members() {
+  const std::size_t count = points_.size();
+  host_.for_each(members_.size(), [&](std::size_t member, unsigned) {
+    sample_at(points_, {smoothed_[member], smoothed_.size, displacements_.view, tolerance_},
+              displacements_.warp(members_[member]), Gradients::with, host_.backend, sampled_[member]);
+  });
+  mean_.seen = sampled_.front().seen;
+  float* const seen = mean_.seen.data();
+  for (const Sampled& sampled : sampled_) {
+    const float* const own = sampled.seen.data();
+#pragma omp simd
+    for (std::size_t i = 0; i < count; ++i) seen[i] *= own[i];
+  }
+  host_.for_each(members_.size(), [&](std::size_t member, unsigned) {
+    const Matrix sums = row_products(std::array<const float*, 2>{seen, sampled_[member].values.data()}, count, host_.backend);
+    const auto gain = static_cast<float>(sums(0, 1) > 1e-25 ? sums(0, 0) / sums(0, 1) : 0);
+    for (std::size_t index = 0; index < 4; ++index) multiply_all(quantity(sampled_[member], index), gain);
+  });
+  Prediction all{.weights = std::vector(members_.size(), 1 / static_cast<float>(members_.size()))};
+  for (std::size_t member = 0; member < members_.size(); ++member) all.sources.push_back(member);
+  host_.for_each(4, [&](std::size_t index, unsigned) { combine_samples(sampled_, all, index, quantity(mean_, index), host_.backend); });
+}
+
+const Sampled& GroupAlignment::mean() {
+  sample_members();
+  return mean_;
+}
+
+std::vector<Matrix> GroupAlignment::equations(Target target) {
+  sample_members();
+  if (target == Target::prediction && predictions_.empty()) predictions_ = predictions_among(gradients_, members_);
+  const std::size_t count = points_.size();
+  std::vector<std::vector<float>> residuals(members_.size());
+  host_.for_each(members_.size(), [&](std::size_t member, unsigned) {
+    if (target == Target::mean) {
+      residuals[member] = mean_.values;
+    } else {
+      combine_samples(sampled_, predictions_[member], 0, residuals[member], host_.backend);
+    }
+    float* const residual = residuals[member].data();
+    const float* const own = sampled_[member].values.data();
+#pragma omp simd
+    for (std::size_t i = 0; i < count; ++i) residual[i] -= own[i];
+  });
+  const PointSpread spread(residuals, mean_.seen);
+
+  std::vector<Matrix> all(members_.size());
+  std::vector<Sampled> predicted(host_.threads);
+  host_.for_each(members_.size(), [&](std::size_t member, unsigned worker) {
+    // The volume's own gradient would share its noise with the residual.
+    for (std::size_t index = 1; index < 4 && target == Target::prediction; ++index)
+      combine_samples(sampled_, predictions_[member], index, quantity(predicted[worker], index), host_.backend);
+    std::vector<float>& weights = predicted[worker].seen;
+    weights.resize(count);
+    float* const weight = weights.data();
+    const float *const residual = residuals[member].data(), *const variance = spread.variances.data(), *const seen = mean_.seen.data();
+    // As for Student's t, so that a slice that has lost its signal does not pull.
+    const float tail = KNOB("TAIL", 0.25);
+#pragma omp simd
+    for (std::size_t i = 0; i < count; ++i) weight[i] = seen[i] / std::sqrt(variance[i] + tail * residual[i] * residual[i]);
+    const auto& [x, y, z] = (target == Target::mean ? mean_ : predicted[worker]).gradient;
+    all[member] = displacements_.frame.normal_equations(points_, {residuals[member], {x, y, z}, mean_.values, weights}, host_.backend);
+  });
+  return all;
+}
+
+/// A step moves the predictions of the other volumes too. Allowing for most of that speeds the volumes that err
+/// alike, and stays stable.
+void GroupAlignment::couple(std::vector<PoseStep>& steps) const {
+  const double kCoupling = KNOB("COUPLE", 0.7);
+  const std::vector<PoseStep> own = steps;
+  for (int round = 0; round < 12; ++round) {
+    const std::vector<PoseStep> last = std::exchange(steps, own);
+    for (std::size_t member = 0; member < steps.size(); ++member) {
+      const auto& [sources, weights] = predictions_[member];
+      for (std::size_t k = 0; k < sources.size(); ++k) {
+        for (std::size_t part = 0; part < PoseStep().size(); ++part) steps[member][part] += kCoupling * weights[k] * last[sources[k]][part];
+      }
+    }
+  }
+}
+
+void GroupAlignment::remove_common_part(std::vector<PoseStep>& steps) const {
+  // Eddy currents go with the gradient, and shift the other way under the opposite phase encoding.
+  const std::size_t count = members_.size();
+  Matrix design(count, 4), values(count, PoseStep().size());
+  for (std::size_t member = 0; member < count; ++member) {
+    const Gradient& gradient = gradients_[members_[member]];
+    const double strength = (displacements_.encodings[members_[member]].sign < 0 ? -1 : 1) *
+                            std::sqrt((gradient.b + 1) / (gradients_[members_.back()].b + 1));
+    design(member, 0) = 1;
+    for (std::size_t axis = 0; axis < 3; ++axis) design(member, 1 + axis) = strength * gradient.direction[axis];
+    std::ranges::copy(steps[member], &values(member, 0));
+  }
+  Matrix normal = transposed(design) * design;
+  for (std::size_t axis = 1; axis < 4; ++axis) normal(axis, axis) += 1e-3 * static_cast<double>(count);
+  const Matrix sums = transposed(design) * values, fitted = solved(normal, sums);
+  for (PoseStep& step : steps) {
+    for (std::size_t part = 0; part < step.size(); ++part)
+      step[part] -= part < kEddyPart ? sums(0, part) / static_cast<double>(count) : fitted(0, part);
+  }
+}
+
+double GroupAlignment::improve(Target target, bool with_eddy_currents) {
+  const HeadFrame& frame = displacements_.frame;
+  const std::vector<Matrix> all = equations(target);
+  const double most_mm = 10 * displacements_.scale;
+  std::vector<PoseStep> steps;
+  for (std::size_t member = 0; member < members_.size(); ++member) {
+    const std::size_t axis = displacements_.encodings[members_[member]].axis;
+    PoseStep& step = steps.emplace_back(frame.solve(all[member], with_eddy_currents ? std::optional(axis) : std::nullopt).step);
+    const double shortened = most_mm / std::max(frame.millimetres_of(step), most_mm);
+    for (double& parameter : step) parameter *= shortened;
+  }
+  if (target == Target::prediction) couple(steps);
+  remove_common_part(steps);
+  double largest = 0;
+  for (std::size_t member = 0; member < members_.size(); ++member) {
+    constexpr double kMostEddyTerm = 0.2;
+    Pose& pose = displacements_.poses[members_[member]];
+    pose = frame.stepped(pose, steps[member]);
+    for (double& term : pose.eddy) term = std::clamp(term, -kMostEddyTerm, kMostEddyTerm);
+    largest = std::max(largest, frame.millimetres_of(steps[member]));
+  }
+  return largest;
+}
+
+std::size_t GroupAlignment::likelier_phase_axis(std::size_t first, std::size_t second) {
+  double lead = 0;
+  for (const Matrix& of_volume : equations(Target::mean))
+    lead += displacements_.frame.solve(of_volume, first).decrease - displacements_.frame.solve(of_volume, second).decrease;
+  return lead > 0 ? first : second;
+}
+
+}  // namespace tracta::mri

@@ -1,0 +1,54 @@
+// Aligns volumes of like weighting with each other, at some points of the head.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "mri/preprocess/displacements.hpp"
+#include "mri/preprocess/prediction.hpp"
+
+namespace tracta::mri {
+
+/// What each volume is moved towards.
+enum class Target {
+  /// It draws volumes together from afar, where their predictions would share their errors.
+  mean,
+  /// It has the volume's own contrast.
+  prediction,
+};
+
+/// Its steps leave the group's mean place as it is, and give no eddy currents to a gradient of zero.
+class GroupAlignment {
+ public:
+  /// `smoothed` has a volume for each member. All the arguments must outlive it.
+  GroupAlignment(std::span<const Gradient> gradients, std::span<const std::size_t> members, const Volumes& smoothed,
+                 const Vec3& tolerance, const SamplePoints& points, Displacements& displacements, const Host& host);
+
+  /// One Gauss–Newton step. Returns about how far it moved the volume that it moved most, in mm.
+  double improve(Target target, bool with_eddy_currents);
+  /// Of the two, the axis along which shears and stretches explain most of what is left.
+  std::size_t likelier_phase_axis(std::size_t first, std::size_t second);
+  /// The mean of the aligned volumes, and where all of them were seen.
+  const Sampled& mean();
+
+ private:
+  void sample_members();
+  std::vector<Matrix> equations(Target target);
+  void couple(std::vector<PoseStep>& steps) const;
+  void remove_common_part(std::vector<PoseStep>& steps) const;
+
+  std::span<const Gradient> gradients_;
+  std::span<const std::size_t> members_;
+  const Volumes& smoothed_;
+  Vec3 tolerance_;
+  const SamplePoints& points_;
+  Displacements& displacements_;
+  const Host& host_;
+  std::vector<Prediction> predictions_;
+  /// Each is scaled to a mean of 1.
+  std::vector<Sampled> sampled_;
+  Sampled mean_;
+};
+
+}  // namespace tracta::mri

@@ -1,0 +1,3 @@
+#pragma once
+#include <cstdlib>
+#define KNOB(name, value) (std::getenv("K_" name) ? std::atof(std::getenv("K_" name)) : (value))

@@ -1,0 +1,173 @@
+// The volumes of each shell are aligned with each other, and then all together with the reference, whose contrast
+// is another. That is done twice: on blurred volumes, and on nearly sharp ones.
+#include "mri/preprocess/motion.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/core/memory.hpp"
+#include "base/math/algebra.hpp"
+#include "mri/dwi/shells.hpp"
+#include "mri/preprocess/group_alignment.hpp"
+#include "mri/preprocess/knob.hpp"
+#include "mri/registration/mutual_information.hpp"
+#include "mri/volume/brain_size.hpp"
+#include "mri/volume/masks.hpp"
+#include "mri/volume/morphology.hpp"
+
+namespace tracta::mri {
+namespace {
+
+/// Lengths are for a human brain.
+struct Pass {
+  double blur_mm;
+  std::size_t points;
+  Target target;
+  int most_steps;
+  double settled_mm;
+};
+
+/// A small shell joins the next, unless that has twice its b, since a mean of few has too much of their contrast.
+std::vector<std::vector<std::size_t>> motion_groups(std::span<const Gradient> gradients) {
+  constexpr std::size_t kEnoughVolumes = 12;
+  std::vector<std::vector<std::size_t>> groups;
+  double lowest_b = 0;
+  for (const Shell& shell : shells_of(gradients)) {
+    const bool joins = shell.b < 2 * lowest_b && std::min(groups.back().size(), shell.volumes.size()) < kEnoughVolumes;
+    if (!joins) {
+      groups.emplace_back();
+      lowest_b = shell.b;
+    }
+    groups.back().insert(groups.back().end(), shell.volumes.begin(), shell.volumes.end());
+  }
+  return groups;
+}
+
+/// The brain and what lies near it, so that both sides of its surface count.
+Mask surroundings(Mask brain, double reach_mm) {
+  const Vec3 sides = voxel_size(brain.grid);
+  for (double round = 0.5; round < 16; ++round) {
+    const std::array axes{round * sides[0] < reach_mm, round * sides[1] < reach_mm, round * sides[2] < reach_mm};
+    if (std::ranges::count(axes, true) > 0) brain = dilated(brain, axes);
+  }
+  return brain;
+}
+
+class MotionPass {
+ public:
+  MotionPass(const Series& series, const Mask& head, const Pass& pass, Displacements& displacements, const Host& host)
+      : series_(series), pass_(pass), displacements_(displacements), host_(host), points_(points_in(head, pass.points)) {
+    const Grid& grid = series.grid();
+    finish_points(points_, displacements.field, grid.size, host.backend);
+    undistorted_points_.coordinates = points_.coordinates;
+    const double blur_mm = pass.blur_mm * displacements.scale;
+    taps_ = gaussian_taps(grid, blur_mm);
+    // The blur of the outermost voxels holds their mirror images, which stay as the head moves.
+    for (std::size_t axis = 0; axis < 3; ++axis) tolerance_[axis] = -KNOB("MARGIN", 1) * blur_mm / voxel_size(grid)[axis];
+
+    const std::span<const float> reference = series.volumes()[displacements.reference];
+    reference_ = filtered(reference, grid.size, taps_, host);
+    if (displacements.field.empty()) return;
+    resample({reference_, grid.size, displacements.view, {INFINITY, INFINITY, INFINITY}}, displacements.warp(displacements.reference), displacements.field, reference_, host);
+  }
+
+  /// `room` holds as many volumes.
+  void align(std::span<const std::size_t> members, float* room) {
+    const bool has_reference = std::ranges::count(members, displacements_.reference) > 0;
+    if (has_reference && members.size() == 1) return;
+    const Size& size = series_.grid().size;
+    const Volumes smoothed{size, {room, members.size() * voxels_in(size)}};
+    host_.for_each(members.size(), [&](std::size_t member, unsigned) {
+      filter_volume(series_.volumes()[members[member]], smoothed[member], size, taps_, host_.alone());
+    });
+    GroupAlignment group(series_.gradients, members, smoothed, tolerance_, points_, displacements_, host_);
+    if (members.size() > 1) align_with_each_other(group, series_.gradients[members.back()].b > kMaxUnweightedB);
+
+    Affine to_reference = displacements_.poses[displacements_.reference].rigid;
+    if (!has_reference) {
+      const Sampled& mean = group.mean();
+      to_reference = align_by_information(undistorted_points_, mean.values, mean.seen, {reference_, size, displacements_.view, tolerance_},
+                                          displacements_.frame, host_.backend);
+    }
+    for (const std::size_t volume : members) displacements_.poses[volume].rigid = displacements_.poses[volume].rigid * inverse(to_reference);
+    // Exactly, so that the reference need not be resampled.
+    displacements_.poses[displacements_.reference] = {};
+  }
+
+ private:
+  void align_with_each_other(GroupAlignment& group, bool is_weighted) {
+    const auto settle = [&](Target target, bool with_eddy_currents, int most_steps, double settled_mm) {
+      for (int step = 0; step < most_steps; ++step) {
+        const double moved = group.improve(target, with_eddy_currents);
+        if (KNOB("SAY", 0) > 0) fmt::print(stderr, "step {} eddy {} moved {}\n", step, with_eddy_currents, moved);
+        if (moved < settled_mm * displacements_.scale) break;
+      }
+    };
+    if (!is_weighted) return settle(Target::mean, false, pass_.most_steps, pass_.settled_mm);
+    // Far from its place, a volume would take a stretch for a shift.
+    if (pass_.target == Target::mean) settle(Target::mean, false, pass_.most_steps, 5 * pass_.settled_mm);
+    if (!displacements_.knows_phase_axis) {
+      const std::size_t slice_axis = series_.acquisition.slice_axis;
+      const std::size_t axis = group.likelier_phase_axis((slice_axis + 1) % 3, (slice_axis + 2) % 3);
+      for (PhaseEncoding& encoding : displacements_.encodings) encoding.axis = axis;
+      displacements_.knows_phase_axis = true;
+    }
+    settle(KNOB("MEAN", 0) > 0 ? Target::mean : pass_.target, true, pass_.most_steps, pass_.settled_mm);
+  }
+
+  const Series& series_;
+  const Pass& pass_;
+  Displacements& displacements_;
+  const Host& host_;
+  SamplePoints points_;
+  SamplePoints undistorted_points_;
+  Taps taps_;
+  Vec3 tolerance_{};
+  /// Blurred, and without its distortion.
+  std::vector<float> reference_;
+};
+
+}  // namespace
+
+std::optional<std::string> why_motion_is_hidden(const Image& scan, const Mask& brain) {
+  constexpr std::size_t kLeastVoxels = 12;
+  constexpr double kLeastMm = 36;
+  const VoxelBox box = bounding_box(brain), view = field_of_view(scan);
+  const double scale = brain_scale(brain.grid, &brain);
+  if (count_inside(brain) == 0) return "it shows no brain";
+  double voxels = 1;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const double length = static_cast<double>(box.length(axis)) * voxel_size(brain.grid)[axis];
+    if (box.length(axis) < kLeastVoxels || length < kLeastMm * scale)
+      return fmt::format("it is a slab of {} voxels, or {:.3g} mm, which is too thin to show how the head moved", box.length(axis), length);
+    voxels *= static_cast<double>(view.length(axis));
+  }
+  if (static_cast<double>(count_inside(brain)) > 0.9 * voxels) return "it shows no outline of a head";
+  return std::nullopt;
+}
+
+void estimate_motion(const Series& series, const Mask& brain, MotionSearch search, Displacements& displacements, const Host& host) {
+  const Pass kBlurred{KNOB("BLUR1", 4), 4000, Target::mean, 12, 0.1};
+  const Pass kSharp{KNOB("BLUR2", 2), static_cast<std::size_t>(KNOB("POINTS", 16000)), Target::prediction, static_cast<int>(KNOB("STEPS", 5)), 0.05};
+  const Pass kQuick{KNOB("BLUR2", 2), 8000, Target::prediction, 2, 0.1};
+  std::vector<Pass> passes{search == MotionSearch::whole ? kSharp : search == MotionSearch::rough ? kQuick : kSharp};
+  if (search != MotionSearch::refining) passes.insert(passes.begin(), kBlurred);
+
+  const std::vector<std::vector<std::size_t>> groups = motion_groups(series.gradients);
+  std::size_t largest = 0;
+  for (const std::vector<std::size_t>& members : groups) largest = std::max(largest, members.size());
+  const auto room = allocate_zeroed<float>(largest * series.grid().voxel_count());
+  const Mask head = surroundings(brain, KNOB("REACH", 8) * displacements.scale);
+  Progress progress(host.execution, "Finding the motion", passes.size() * groups.size());
+  for (const Pass& pass : passes) {
+    MotionPass aligner(series, head, pass, displacements, host);
+    for (const std::vector<std::size_t>& members : groups) {
+      aligner.align(members, room.get());
+      progress.advance(1);
+    }
+  }
+}
+
+}  // namespace tracta::mri
