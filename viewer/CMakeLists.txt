@@ -26,7 +26,6 @@ add_library(tracta_viewer STATIC
   dti/track_request.cpp
   server/page.cpp
   server/requests.cpp
-  server/scratch_folder.cpp
   server/server.cpp)
 target_include_directories(tracta_viewer PUBLIC "${PROJECT_SOURCE_DIR}" PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_definitions(tracta_viewer PRIVATE TRACTA_HTTP_PLUGIN="$<TARGET_FILE_NAME:tracta_http>")

@@ -8,7 +8,6 @@
 #include <cstdio>
 #include <utility>
 
-#include "base/core/result_record.hpp"
 #include "base/core/threads.hpp"
 #include "base/device/placement.hpp"
 #include "base/device/registry.hpp"
@@ -42,7 +41,6 @@ Session::Session(Invocation invocation, const std::atomic<bool>& interrupted)
       console_(!arguments().given("--quiet")),
       outputs_(arguments().given("--force")),
       summary_{{"command", invocation_.command->name}, {"version", TRACTA_VERSION}} {
-  outputs_.set_command(recorded_command());
   outputs_.protect_standard_input();
   if (arguments().given("--json")) outputs_.claim_standard_output("--json");
   execution_.device = arguments().text("--device");
@@ -78,7 +76,7 @@ std::string Session::recorded_command() const {
     before = name == word ? name : "";
     if (std::ranges::count(kIdleOptions, option) > 0 || std::ranges::count(kIdleFlags, name) > 0) continue;
     const std::string value = word.substr(name.empty() ? 0 : std::min(name_end + 1, word.size()));
-    const std::string shown = option == "--shard" ? value : last_part(value).string();
+    const std::string shown = option == "--shard" ? value : outputs_.shown_name(value);
     line += " " + shell_word(word.substr(0, word.size() - value.size()) + shown);
   }
   return line;
@@ -118,6 +116,8 @@ void Session::tell_what_the_cpu_did() {
 void Session::finish() {
   if (std::exchange(finished_, true)) return;
   throw_if_cancelled(execution_);
+  // Only now is it known which inputs must not be named.
+  outputs_.set_command(recorded_command());
   outputs_.commit(execution_);
   tell_what_the_cpu_did();
   if (arguments().given("--json")) {

@@ -7,6 +7,7 @@
 
 #include "base/core/outputs.hpp"
 #include "base/core/progress.hpp"
+#include "base/core/scratch_folder.hpp"
 #include "base/core/text.hpp"
 #include "base/io/byte_source.hpp"
 #include "mri/pipeline/fibre_record.hpp"
@@ -16,7 +17,6 @@
 #include "viewer/dti/fibre_message.hpp"
 #include "viewer/server/page.hpp"
 #include "viewer/server/requests.hpp"
-#include "viewer/server/scratch_folder.hpp"
 
 namespace tracta::viewer {
 namespace {

@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <fstream>
 #include <list>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -365,6 +366,7 @@ class Outputs::State {
   std::set<FileId> inputs_;
   /// As they were named, by rising length.
   std::set<std::pair<std::size_t, std::string>> input_paths_;
+  std::map<Path, std::string> shown_names_;
   std::vector<Path> new_folders_;
   std::list<Entry> files_;
 
@@ -397,9 +399,19 @@ void Outputs::protect(const Path& input) {
   if (input.has_parent_path()) state_->input_paths_.emplace(input.native().size(), input);
   if (!is_there || !state_->add_input(status)) return;
   note_input(input, status);
-  state_->record_.inputs.push_back({last_part(input), S_ISREG(status.st_mode)
-                                                          ? std::optional<std::uint64_t>(status.st_size)
-                                                          : std::nullopt});
+  state_->record_.inputs.push_back({shown_name(input), S_ISREG(status.st_mode)
+                                                           ? std::optional<std::uint64_t>(status.st_size)
+                                                           : std::nullopt});
+}
+
+void Outputs::protect_unnamed(const Path& input, std::string shown_name) {
+  state_->shown_names_[input] = std::move(shown_name);
+  protect(input);
+}
+
+std::string Outputs::shown_name(const Path& path) const {
+  const auto named = state_->shown_names_.find(path);
+  return named != state_->shown_names_.end() ? named->second : last_part(path).string();
 }
 
 void Outputs::protect_standard_input() {
@@ -452,7 +464,7 @@ void Outputs::commit(const Execution& execution) { state_->commit(execution); }
 std::string Outputs::without_folders(std::string text) const {
   // The longest first, since one path may be the end of another.
   for (auto path = state_->input_paths_.rbegin(); path != state_->input_paths_.rend(); ++path)
-    replace_all(text, path->second, last_part(path->second).native());
+    replace_all(text, path->second, shown_name(path->second));
   return text;
 }
 

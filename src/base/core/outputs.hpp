@@ -26,6 +26,8 @@ class Outputs {
   /// Names a file or a folder that the job reads, which no output may replace and a record lists. `-` is
   /// standard input. Throws if it lies among results that a killed job has left half replaced.
   void protect(const Path& input);
+  /// The same for one whose own name may be a patient's too. Records and reports call it `shown_name`.
+  void protect_unnamed(const Path& input, std::string shown_name);
   /// The same for the file that standard input may come from, which is listed nowhere.
   void protect_standard_input();
 
@@ -53,6 +55,9 @@ class Outputs {
 
   /// Of the files that were created, and so not of the record.
   std::vector<Path> destinations() const;
+
+  /// What a record or a report may say of a path: its last part, or the name that stands for it.
+  std::string shown_name(const Path& path) const;
 
   /// The text with each input's path cut down to its last part. A report is made for mailing, and a folder's
   /// name may be a patient's.

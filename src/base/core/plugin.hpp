@@ -2,7 +2,12 @@
 
 #include <string_view>
 
+#include "base/core/failure.hpp"
+
 namespace tracta {
+
+/// That of the program or the shared library that holds this code, with every link followed.
+Path folder_of_this_code();
 
 /// The address of `symbol` in the plug-in `file`, which lies beside the program or the shared library that
 /// holds this code. It is never unloaded, since its objects and exceptions outlive the call. Where it cannot
