@@ -5,6 +5,7 @@ namespace tracta::app {
 std::vector<CommandGroup> command_groups() {
   return {
       {"dti", "Tensor maps and fibres from a diffusion scan"},
+      {"dwi", "Take a diffusion scan as it leaves the scanner"},
       {"tracts", "Convert, select, measure and draw fibres"},
       {"capsule", "Split capsule endoscopy videos by organ"},
       {"dna", "Index a genome, and find every hit of reads in it"},
@@ -17,6 +18,7 @@ std::vector<Command> all_commands() {
   return {
       demo_command(),
       info_command(),
+      dwi_convert_command(),
       dti_run_command(),
       dti_fit_command(),
       dti_track_command(),

@@ -207,11 +207,38 @@ Seeds vtp_seeds() {
                    block + "</AppendedData>")};
 }
 
+Seeds mif_seeds() {
+  const std::string start = "mrtrix image\ndim: 2,1,3,2\nvox: 2,2.5,3,nan\n";
+  const std::string place = "transform: 0,1,0,4\ntransform: -1,0,0,5\ntransform: 0,0,1,6\n";
+  const std::string tables =
+      "dw_scheme: 0,0,0,0\ndw_scheme: 0,0.6,0.8,1000\npe_scheme: 0,-1,0,0.05\npe_scheme: 1,0,0,0.04\n";
+  const std::string keys =
+      "PhaseEncodingDirection: j-\nTotalReadoutTime: 0.05\nSliceEncodingDirection: i\nSliceTiming: 0,1.5\n";
+  const auto attached = [](std::string header, std::size_t bytes) {
+    header += "file: . 400\nEND\n";
+    header.resize(400, '\0');
+    return header + std::string(bytes, 'U');
+  };
+  return {written_image("a.mif", 6), written_image("a.mif.gz", 3),
+          attached(start + "layout: -2,+3,-1,-0\ndatatype: Int16BE\nscaling: -1,0.5\n" + place + tables, 24),
+          deflated(attached(start + "layout: +1,-0,+2,+3\ndatatype: Bit\n" + keys, 2)),
+          several_files(
+              start + "layout: 0,1,3,2\r\ndatatype: uint8 # a comment\r\nfile: 1 2\nfile: 2 2\n" + place,
+              "..abcdef", "..ghijkl")};
+}
+
 }  // namespace
 
 Seeds seeds_for(std::string_view target) {
   if (target == "nifti") return nifti_seeds();
   if (target == "nrrd") return nrrd_seeds();
+  if (target == "mif") return mif_seeds();
+  if (target == "sidecar") {
+    return {R"({"PhaseEncodingDirection": "j-", "TotalReadoutTime": 0.05, "SliceEncodingDirection": "i-",
+                "SliceTiming": [0, 1.5], "ImageType": ["ORIGINAL", "M"], "Other": {"a": [null]}})",
+            R"({"PhaseEncodingAxis": "k", "EstimatedEffectiveEchoSpacing": "2e-4", "ReconMatrixPE": 128,
+                "AcquisitionMatrixPE": 96, "PercentPhaseFOV": 75, "Interpolation2D": false})"};
+  }
   if (target == "gzip") return gzip_seeds();
   if (target == "bzip2") return {bzipped("one two one two"), bzipped("one") + bzipped("two")};
   if (target == "sequences") return sequence_seeds();

@@ -16,6 +16,7 @@
 #include "fuzz/exam_targets.hpp"
 #include "fuzz/pictures.hpp"
 #include "fuzz/sequences.hpp"
+#include "mri/pipeline/scan_files.hpp"
 #include "mri/tract_io/fibre_file.hpp"
 #include "mri/volume/limits.hpp"
 #include "mri/volume/regions.hpp"
@@ -23,6 +24,8 @@
 #include "mri/volume_io/gradient_files.hpp"
 #include "mri/volume_io/image_file.hpp"
 #include "mri/volume_io/label_table.hpp"
+#include "mri/volume_io/mif.hpp"
+#include "mri/volume_io/mif_text.hpp"
 #include "mri/volume_io/nrrd_text.hpp"
 #include "mri/volume_io/points_file.hpp"
 #include "mri/volume_io/region_text.hpp"
@@ -87,6 +90,14 @@ void refuse_other_folders(const Path& path) {
   if (names.find('/') != std::string::npos) throw Error("not tried");
 }
 
+void refuse_other_folders_in_mif(const Path& path, bool gzipped) {
+  if (!mri::starts_as_mif((gzipped ? gunzip(open_file(path)) : open_file(path))->read_text(16))) return;
+  const mri::MifText text(path, gzipped);
+  for (const std::string& line : mri::values_of(text.keys(), "file")) {
+    if (line.find('/') != std::string::npos) throw Error("not tried");
+  }
+}
+
 /// The image, then its data files, which are named 1, 2 and so on.
 void fuzz_image(std::string_view input, const Scratch& folder, std::string_view name) {
   const std::vector<std::string_view> files = files_in(input);
@@ -94,7 +105,45 @@ void fuzz_image(std::string_view input, const Scratch& folder, std::string_view 
     folder.write(std::to_string(index), files[index]);
   const Path path = folder.write(name, files.front());
   if (input.substr(0, 8).find("NRRD") != std::string_view::npos) refuse_other_folders(path);
+  refuse_other_folders_in_mif(path, input.starts_with("\x1f\x8b"));
   read_whole_image(path);
+}
+
+/// What is read of a scan must come back from the .mif that is written of it.
+void check_acquisition(const Path& path, const Scratch& folder) {
+  const mri::ImageHeader header = mri::read_image_header(path, {});
+  if (mri::sample_count(header.image) > kMostUnpacked) return;
+  Outputs outputs(false);
+  mri::Job job{.outputs = &outputs};
+  const mri::GradientSource unweighted{.table =
+                                           mri::GradientTable{std::vector<Gradient>(header.image.volumes)}};
+  const mri::Scan scan =
+      mri::load_whole_scan(header, header.gradients ? mri::GradientSource{} : unweighted, job);
+  for (const auto& [axis, sign, readout] : scan.acquisition.phase_encodings) {
+    require(axis < 3 && std::abs(sign) <= 1 && readout >= 0 && readout <= mri::kMaxReadoutSeconds,
+            "a phase encoding is within its bounds");
+  }
+  mri::ScanFiles(outputs, folder / "out.mif", mri::SideFiles::always).write(scan, job);
+  outputs.commit();
+  const mri::Scan back = mri::load_whole_scan(mri::read_image_header(folder / "out.mif", {}), {}, job);
+  require(back.image.grid.size == scan.image.grid.size && back.image.volumes == scan.image.volumes,
+          "the size comes back");
+  require(back.acquisition.phase_encodings == scan.acquisition.phase_encodings &&
+              back.acquisition.slice_axis == scan.acquisition.slice_axis,
+          "the acquisition comes back");
+}
+
+void fuzz_mif(std::string_view input, const Scratch& folder) {
+  fuzz_image(input, folder, "in.mif");
+  check_acquisition(folder / "in.mif", folder);
+}
+
+void fuzz_sidecar(std::string_view input, const Scratch& folder) {
+  folder.write("in.json", input);
+  check_acquisition(folder.write("in.nrrd",
+                                 "NRRD0005\ntype: uint8\ndimension: 3\nsizes: 1 2 2\nspace: RAS\n"
+                                 "space directions: (0,-1,0) (0,0,1) (2,0,0)\nencoding: raw\n\nabcd"),
+                    folder);
 }
 
 /// Nothing unless the input is whole gzip members and no more.
@@ -250,9 +299,11 @@ void fuzz_trx_folder(std::string_view input, const Scratch& folder) {
   convert_fibres(folder / "in.trx", folder, input.size());
 }
 
-constexpr std::array<Target, 26> kTargets{{
+constexpr std::array<Target, 28> kTargets{{
     {"nifti", [](std::string_view input, const Scratch& folder) { fuzz_image(input, folder, "in.nii"); }},
     {"nrrd", [](std::string_view input, const Scratch& folder) { fuzz_image(input, folder, "in.nrrd"); }},
+    {"mif", fuzz_mif},
+    {"sidecar", fuzz_sidecar},
     {"gzip", fuzz_gzip},
     {"bzip2", fuzz_bzip2},
     {"sequences", fuzz_sequences},

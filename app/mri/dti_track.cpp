@@ -13,7 +13,7 @@ void run_dti_track(Session& session) {
   mri::check_fibre_extension(output);
   mri::Job job = job_of(session);
   const mri::TrackPlan plan = mri::plan_tracking(track_settings(session.arguments()), job);
-  const mri::ImageHeader header = mri::load_header(session.arguments().text("INPUT"), job);
+  const mri::ImageHeader header = load_scan_header(session.arguments(), "INPUT", job);
   OutputFile& file = session.outputs().create(output);
   const mri::TensorTracker tracker(load_tensor_input(session, header, job), job);
   tell(session, tracker.track(plan, &file, {}, job).summary);

@@ -25,7 +25,7 @@ std::string anchored(const std::string& value) {
 /// The start of a command that loads the same input in the same way.
 std::string loading_command(const Arguments& arguments, bool is_field) {
   std::string command = is_field ? "tracta flow " : "tracta dti track ";
-  command += shell_word(anchored(arguments.text("INPUT")));
+  command += shell_word(std::filesystem::absolute(arguments.text("INPUT")).string());
   for (const Parameter& parameter : tensor_input_parameters()) {
     if (!arguments.given(parameter.name)) continue;
     if (is_field) throw UsageError(parameter.name + " is for a scan or a tensor image, not a vector field.");
@@ -53,7 +53,8 @@ void run_dti_view(Session& session) {
   const std::uint16_t port = port_of(arguments);
   const std::uint64_t seeds =
       arguments.given("--seeds") ? arguments.integer("--seeds", 1, viewer::kMaxRequestSeeds) : 0;
-  const mri::ImageHeader header = load_header(session, arguments.text("INPUT"));
+  mri::Job job = job_of(session);
+  const mri::ImageHeader header = load_scan_header(arguments, "INPUT", job);
   const bool is_field = header.image.volumes == 3;
   const viewer::SceneSource source{header.path.filename(),
                                    loading_command(arguments, is_field),

@@ -30,7 +30,9 @@ std::optional<mri::TensorLayout> given_tensor_layout(const Arguments& arguments)
 }  // namespace
 
 Parameter scan_parameter() {
-  return {.name = "DWI", .help = "A diffusion scan, NIfTI or NRRD", .required = true};
+  return {.name = "DWI",
+          .help = "A diffusion scan: NIfTI, NRRD, .mif, or DICOM as a folder or an enhanced file",
+          .required = true};
 }
 
 Parameters fit_parameters() { return Parameters{mask_parameter()} + parameters_of(mri::fit_option_table()); }
@@ -53,7 +55,7 @@ mri::FitSettings fit_settings(const Arguments& arguments) {
 }
 
 mri::Scan load_scan(const Arguments& arguments, const mri::FitSettings& settings, mri::Job& job) {
-  return mri::load_scan(mri::load_header(arguments.text("DWI"), job), gradient_source(arguments),
+  return mri::load_scan(load_scan_header(arguments, "DWI", job), gradient_source(arguments),
                         settings.options.max_b, job);
 }
 

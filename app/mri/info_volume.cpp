@@ -64,12 +64,13 @@ void add_extent(InfoTable& info, const std::array<Vec3, 2>& bounds) {
            fmt::format("({:.1f}) to ({:.1f}) mm, RAS", fmt::join(low, ", "), fmt::join(high, ", ")));
 }
 
-void describe_image(Session& session, InfoTable& info, const Path& path) {
+void describe_image(Session& session, InfoTable& info, const Path& /*path*/) {
   mri::Job job = job_of(session);
-  const mri::ImageHeader header = mri::load_header(path, job);
+  const mri::ImageHeader header = load_scan_header(session.arguments(), "FILE", job);
   const Image image = mri::load_image(header, job);
   const Grid& grid = image.grid;
   info.add("format", header.format, "Format", header.format);
+  if (header.dicom) info.add("series", header.dicom_series, "Series", std::to_string(header.dicom_series));
   info.add("size", grid.size, "Size", fmt::format("{} voxels", fmt::join(grid.size, " x ")));
   info.add(
       "volumes", image.volumes, "Volumes",

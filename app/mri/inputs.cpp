@@ -1,5 +1,7 @@
 #include "app/mri/inputs.hpp"
 
+#include <cstdint>
+
 namespace tracta::app {
 
 mri::Job job_of(Session& session) {
@@ -25,14 +27,22 @@ std::vector<mri::RegionSource> region_sources(const Arguments& arguments, std::s
 
 Parameters gradient_parameters() {
   return {
-      {"--bval", "FILE", "FSL b-values (default: the NRRD header, or the .bval beside the scan)"},
-      {"--bvec", "FILE", "FSL directions (default: the NRRD header, or the .bvec beside the scan)"},
+      {"--series", "N", "The number of the series to take, where DICOM holds several"},
+      {"--bval", "FILE", "FSL b-values (default: the scan's header, or the .bval beside the scan)"},
+      {"--bvec", "FILE", "FSL directions (default: the scan's header, or the .bvec beside the scan)"},
       {"--grad", "FILE", "An MRtrix table instead: rows of x y z b in world axes"},
   };
 }
 
 mri::GradientSource gradient_source(const Arguments& arguments) {
   return {given_path(arguments, "--bval"), given_path(arguments, "--bvec"), given_path(arguments, "--grad")};
+}
+
+mri::ImageHeader load_scan_header(const Arguments& arguments, std::string_view name, mri::Job& job) {
+  std::optional<std::int64_t> series;
+  if (arguments.given("--series"))
+    series = static_cast<std::int64_t>(arguments.integer("--series", 0, INT32_MAX));
+  return mri::load_scan_header(arguments.text(name), series, job);
 }
 
 mri::ImageHeader load_header(Session& session, const Path& path) {

@@ -20,9 +20,12 @@ std::optional<Path> given_path(const Arguments& arguments, std::string_view opti
 /// Every value of an option that repeats.
 std::vector<mri::RegionSource> region_sources(const Arguments& arguments, std::string_view option);
 
-/// --bval, --bvec and --grad.
+/// --series, --bval, --bvec and --grad.
 Parameters gradient_parameters();
 mri::GradientSource gradient_source(const Arguments& arguments);
+
+/// Of the argument with this name, which may be DICOM.
+mri::ImageHeader load_scan_header(const Arguments& arguments, std::string_view name, mri::Job& job);
 
 mri::ImageHeader load_header(Session& session, const Path& path);
 

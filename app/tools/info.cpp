@@ -17,6 +17,7 @@
 #include "base/io/number_table.hpp"
 #include "base/io/suffixes.hpp"
 #include "mri/tract_io/fibre_file.hpp"
+#include "mri/volume_io/dicom.hpp"
 #include "mri/volume_io/image_formats.hpp"
 #include "picture/io/picture_file.hpp"
 
@@ -53,6 +54,17 @@ void refuse_folder_of_maps(const Path& path) {
                      "Name one of them, such as " + images.begin()->string());
 }
 
+/// A folder of frames may have DICOM somewhere below it.
+bool is_dicom_scan(const Path& path) {
+  std::error_code no_folder;
+  std::size_t pictures = 0;
+  for (const auto& entry : std::filesystem::directory_iterator(path, no_folder)) {
+    if (mri::is_dicom_file(entry.path())) return true;
+    if (picture::has_picture_extension(entry.path()) && ++pictures > 8) return false;
+  }
+  return mri::seems_to_be_dicom(path);
+}
+
 void describe_number_table(Session& /*session*/, InfoTable& info, const Path& path) {
   refuse_table_of_results(path);
   const bool holds_b_values = has_suffix(path, "bval bvals");
@@ -81,6 +93,7 @@ const FileKind& kind_of_file(const Path& path) {
       kManifestKind,
       FileKind{"a gradient table", is_number_table, describe_number_table},
       FileKind{"fibres", mri::has_fibre_extension, describe_fibres},
+      FileKind{"DICOM", is_dicom_scan, describe_image},
       kVideoKind,
       kPictureKind,
       FileKind{"an image", mri::is_image_file, describe_image},
@@ -102,7 +115,8 @@ void run_info(Session& session) {
   session.outputs().protect(path);
   InfoTable info(session);
   info.add("file", path.string(), "File", path.string());
-  if (std::error_code missing; is_directory(path, missing) && !holds_exam_scores(path))
+  if (std::error_code missing;
+      is_directory(path, missing) && !holds_exam_scores(path) && !is_dicom_scan(path))
     refuse_folder_of_maps(path);
   kind_of_file(path).describe(session, info, path);
   if (arguments.given("-o")) {

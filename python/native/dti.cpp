@@ -23,31 +23,12 @@
 namespace tracta::python {
 namespace {
 
-struct GivenGradients {
-  /// None means the scan's own table, one is MRtrix's, and two are FSL's.
-  std::vector<Path> files;
-  /// Where these are given, they are the table.
-  std::vector<double> b_values;
-  std::vector<Vec3> vectors;
-  std::optional<std::string> axes;
-};
-
 /// What `fit`, `check` and `run` share.
 struct FitRequest {
   mri::Scan load(mri::Job& job) const {
     mri::note_image(scan.header, job);
-    mri::GradientSource source;
-    if (gradients.files.size() == 1) source.grad = gradients.files[0];
-    if (gradients.files.size() == 2) source = {gradients.files[0], gradients.files[1]};
-    if (gradients.axes) {
-      const Grid& grid = scan.header.image.grid;
-      const std::array frames{mri::fsl_frame(grid), with_unit_columns(grid.voxel_to_world.linear), kIdentity};
-      const auto axes =
-          choice_of<std::size_t>("bvec_axes", *gradients.axes, std::array{"fsl", "voxel", "world"});
-      source.table = mri::gradients_from_numbers("gradients", gradients.b_values, gradients.vectors,
-                                                 frames.at(axes), scan.header, job.execution);
-    }
-    return mri::load_scan(scan.header, source, settings.options.max_b, job);
+    return mri::load_scan(scan.header, gradients.source(scan.header, job.execution), settings.options.max_b,
+                          job);
   }
 
   Volume scan;

@@ -9,6 +9,7 @@
 #include "base/core/progress.hpp"
 #include "mri/volume/limits.hpp"
 #include "mri/volume/samples.hpp"
+#include "mri/volume_io/dicom.hpp"
 #include "mri/volume_io/image_file.hpp"
 #include "python/native/jobs.hpp"
 #include "python/native/module.hpp"
@@ -53,7 +54,29 @@ Volume volume_of_file(const Path& path, const Execution& settings) {
   });
 }
 
+Volume volume_of_scan(const Path& path, std::optional<std::int64_t> series, const Execution& settings) {
+  return result_of_job(settings, [&](const Execution& execution) {
+    Volume volume;
+    volume.header = mri::read_scan_header(path, series, noting_warnings(execution, volume.warnings));
+    return volume;
+  });
+}
+
 }  // namespace
+
+mri::GradientSource GivenGradients::source(const mri::ImageHeader& scan, const Execution& execution) const {
+  mri::GradientSource source;
+  if (files.size() == 1) source.grad = files[0];
+  if (files.size() == 2) source = {files[0], files[1]};
+  if (axes) {
+    const Grid& grid = scan.image.grid;
+    const std::array frames{mri::fsl_frame(grid), with_unit_columns(grid.voxel_to_world.linear), kIdentity};
+    const auto frame = choice_of<std::size_t>("bvec_axes", *axes, std::array{"fsl", "voxel", "world"});
+    source.table =
+        mri::gradients_from_numbers("gradients", b_values, vectors, frames.at(frame), scan, execution);
+  }
+  return source;
+}
 
 Execution noting_warnings(const Execution& execution, std::vector<std::string>& warnings) {
   Execution noting = execution;
@@ -97,6 +120,8 @@ void bind_volumes(nb::module_& module) {
   nb::class_<Volume>(module, "Volume")
       .def_static("of_array", volume_of_array)
       .def_static("of_file", volume_of_file)
+      .def_static("of_scan", volume_of_scan)
+      .def_prop_ro("is_dicom", [](const Volume& self) { return self.header.dicom != nullptr; })
       .def("set_space", set_space)
       .def_prop_rw(
           "is_placed", [](const Volume& self) { return self.header.space.is_known(); },

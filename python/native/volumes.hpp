@@ -2,10 +2,12 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "mri/pipeline/inputs.hpp"
+#include "mri/pipeline/scan_input.hpp"
 #include "python/native/arrays.hpp"
 
 namespace tracta::python {
@@ -17,6 +19,17 @@ struct Volume {
   VolumeArray array;
   /// What was said on opening it, for a report.
   std::vector<std::string> warnings;
+};
+
+struct GivenGradients {
+  mri::GradientSource source(const mri::ImageHeader& scan, const Execution& execution) const;
+
+  /// None means the scan's own table, one is MRtrix's, and two are FSL's.
+  std::vector<Path> files;
+  /// Where these are given, they are the table.
+  std::vector<double> b_values;
+  std::vector<Vec3> vectors;
+  std::optional<std::string> axes;
 };
 
 struct GivenRegion {

@@ -1,20 +1,31 @@
 """Fast biomedical computing, for research and not for diagnosis.
 
-The modules are `dti`, `tracts`, `image`, `capsule` and `dna`. Their calls take `device`, as the command
-line spells it, and `threads`, on which no result depends. They release the GIL, and stop on Ctrl-C.
+The modules are `dwi`, `dti`, `tracts`, `image`, `capsule` and `dna`. Their calls take `device`, as the
+command line spells it, and `threads`, on which no result depends. They release the GIL, and stop on Ctrl-C.
 """
 
 from importlib import import_module as _import_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from . import capsule, dna, dti, image, tracts
+    from . import capsule, dna, dti, dwi, image, tracts
 
     __version__: str
 
 from ._errors import DataWarning, Error, UsageError  # noqa: E402
 
-__all__ = ["DataWarning", "Error", "UsageError", "__version__", "capsule", "dna", "dti", "image", "tracts"]
+__all__ = [
+    "DataWarning",
+    "Error",
+    "UsageError",
+    "__version__",
+    "capsule",
+    "dna",
+    "dti",
+    "dwi",
+    "image",
+    "tracts",
+]
 
 
 def __getattr__(name: str) -> object:

@@ -37,6 +37,10 @@ class Volume:
     ) -> Volume: ...
     @staticmethod
     def of_file(path: FilePath, execution: Execution, /) -> Volume: ...
+    @staticmethod
+    def of_scan(path: FilePath, series: int | None, execution: Execution, /) -> Volume: ...
+    @property
+    def is_dicom(self) -> bool: ...
     def set_space(
         self,
         sform_code: int,
@@ -57,6 +61,21 @@ class Gradients:
     def of_arrays(
         b_values: Sequence[float], vectors: Sequence[Sequence[float]], axes: str, /
     ) -> Gradients: ...
+
+def scan_arrays(
+    scan: Volume, gradients: Gradients, execution: Execution, /
+) -> tuple[
+    NDArray[np.float32], list[float], list[list[float]], list[tuple[int, int, float]], int, bool, str
+]: ...
+def convert_scan(
+    scan: Volume,
+    gradients: Gradients,
+    output: FilePath,
+    force: bool,
+    inputs: list[str],
+    execution: Execution,
+    /,
+) -> list[Path]: ...
 
 class Region:
     @staticmethod

@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from typing import Any, Protocol, TypeAlias, cast, runtime_checkable
+from typing import Any, Literal, Protocol, TypeAlias, cast, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arguments import FilePath, is_path, numbers
+from ._arguments import FilePath, is_path, numbers, whole
 from ._errors import UsageError
 
 # By NIfTI's code for the unit of space.
@@ -38,6 +38,7 @@ class GradientTable(Protocol):
     def bvecs(self) -> Any: ...
 
 
+BvecAxes: TypeAlias = Literal["fsl", "voxel", "world"]
 ImageLike: TypeAlias = FilePath | SpatialImage | ArrayLike
 GradientsLike: TypeAlias = GradientTable | tuple[ArrayLike, ArrayLike] | tuple[FilePath, FilePath] | FilePath
 
@@ -141,7 +142,7 @@ class Space:
     """The grid on which a bare array lies."""
 
     def __init__(self, of: _native.Volume, is_in_world: bool) -> None:
-        self.is_in_world, self.is_placed = is_in_world, of.is_placed
+        self.is_in_world, self.is_placed, self.is_dicom = is_in_world, of.is_placed, of.is_dicom
         self.grid = of.shape, of.affine
         self.shape = tuple(of.shape)
         self.affine: NDArray[np.float64] = np.array([*of.affine, [0, 0, 0, 1]], float)
@@ -241,3 +242,23 @@ def gradient_table(gradients: GradientsLike | None, axes: str | None, is_in_worl
     axes = axes or ("fsl" if is_in_world else "voxel")
     b_values, vectors = _table_arrays(gradients)
     return _native.Gradients.of_arrays(b_values.tolist(), vectors.tolist(), axes)
+
+
+def open_scan(
+    dwi: ImageLike,
+    gradients: GradientsLike | None,
+    affine: ArrayLike | None,
+    bvec_axes: BvecAxes | None,
+    series: int | None,
+    execution: _native.Execution,
+) -> tuple[_native.Volume, _native.Gradients]:
+    """A path may also lead to DICOM, of which `series` chooses one."""
+    if gradients is None and not is_path(dwi):
+        raise UsageError("a scan in memory has no gradient table. Give gradients, or the scan's path.")
+    if series is not None and not is_path(dwi):
+        raise UsageError("a scan in memory has no series. Give series only with the path of DICOM.")
+    if is_path(dwi) and affine is None:
+        scan = _native.Volume.of_scan(dwi, None if series is None else whole("series", series), execution)
+    else:
+        scan = volume("dwi", dwi, affine, execution)
+    return scan, gradient_table(gradients, bvec_axes, has_affine(dwi, affine))

@@ -1,6 +1,7 @@
 """Tensor maps and fibres from a diffusion scan.
 
-An image is a path to NIfTI or NRRD, a nibabel image, or an array whose first three axes are space.
+An image is a path to NIfTI, NRRD or .mif, a nibabel image, or an array whose first three axes are space.
+A scan may also be DICOM, as a folder or an enhanced file.
 Coordinates are world RAS millimetres, and vectors and tensors are in world axes. An array without an
 `affine` has voxels of 1 mm, and its own axes as the world's.
 
@@ -23,15 +24,16 @@ from ._arguments import FilePath, execution, is_path, numbers, option_texts
 from ._errors import UsageError
 from ._fibres import Fibres
 from ._volumes import (
+    BvecAxes,
     GradientsLike,
     ImageLike,
     Maps,
     Space,
     files_behind,
     fitted_volume,
-    gradient_table,
     has_affine,
     is_symmetric_matrix,
+    open_scan,
     placed_region,
     region_list,
     volume,
@@ -39,7 +41,6 @@ from ._volumes import (
 
 __all__ = ["Check", "Fibres", "Maps", "Run", "TrackOptions", "Tracker", "check", "fit", "run", "stats"]
 
-BvecAxes: TypeAlias = Literal["fsl", "voxel", "world"]
 Method: TypeAlias = Literal["ols", "wls", "iwls"]
 TensorLayout: TypeAlias = Literal["mrtrix", "fsl", "dipy", "ants", "symmatrix"]
 _Call = TypeVar("_Call", bound=Callable[..., Any])
@@ -81,6 +82,7 @@ def fit(
     *,
     affine: ArrayLike | None = None,
     bvec_axes: BvecAxes | None = None,
+    series: int | None = None,
     mask: ImageLike | None = "auto",
     method: Method | None = None,
     bmax: float | None = None,
@@ -100,13 +102,14 @@ def fit(
         bvec_axes: Of vectors that are given as numbers. "fsl", the default, is right for those read from
             a .bvec: the voxel axes, with the first reversed where the affine's determinant is positive.
             "voxel" is the array's axes, and "world" is RAS. An array without an affine has only its own.
+        series: The number of a DICOM series, where there are several.
         mask: "auto" finds the brain, None takes every voxel, and anything else is a region.
         fix_gradients: Mends a table that is clearly flipped or swapped, with a warning. False skips this.
         maps: Beside the defaults there are trace, l1, l2, l3, v2, v3, cl, cp, cs, mode and residual.
     """
     settings = execution(device, threads)
     request, space = _fit_request(
-        dwi, gradients, affine, bvec_axes, mask, method, bmax, fix_gradients, settings
+        dwi, gradients, affine, bvec_axes, series, mask, method, bmax, fix_gradients, settings
     )
     arrays, summary = request.fit(_map_list(maps), settings)
     return Maps(arrays, space, json.loads(summary))
@@ -133,6 +136,7 @@ def check(
     *,
     affine: ArrayLike | None = None,
     bvec_axes: BvecAxes | None = None,
+    series: int | None = None,
     mask: ImageLike | None = "auto",
     method: Method | None = None,
     bmax: float | None = None,
@@ -141,7 +145,7 @@ def check(
 ) -> Check:
     """Finds a flipped or swapped gradient table, as `tracta dti check` does. The arguments are `fit`'s."""
     settings = execution(device, threads)
-    request, _ = _fit_request(dwi, gradients, affine, bvec_axes, mask, method, bmax, False, settings)
+    request, _ = _fit_request(dwi, gradients, affine, bvec_axes, series, mask, method, bmax, False, settings)
     summary, message, b_values, vectors = request.check(settings)
     found = json.loads(summary)["gradient_check"]
     ranking = {variant["axes"]: variant["mean_length_mm"] for variant in found["ranking"]}
@@ -170,12 +174,13 @@ def run(
     force: bool = False,
     affine: ArrayLike | None = None,
     bvec_axes: BvecAxes | None = None,
+    series: int | None = None,
     mask: ImageLike | None = "auto",
     method: Method | None = None,
     bmax: float | None = None,
     fix_gradients: bool = True,
     maps: Sequence[str] = _native.default_maps,
-    format: Literal["nii.gz", "nii", "nrrd"] = "nii.gz",
+    format: Literal["nii.gz", "nii", "nrrd", "mif", "mif.gz"] = "nii.gz",
     tensor_layout: TensorLayout | None = None,
     device: str = "auto",
     threads: int | None = None,
@@ -193,13 +198,22 @@ def run(
     """
     settings = execution(device, threads)
     request, space = _fit_request(
-        dwi, gradients, affine, bvec_axes, mask, method, bmax, fix_gradients, settings
+        dwi, gradients, affine, bvec_axes, series, mask, method, bmax, fix_gradients, settings
     )
-    given = {"bvec_axes": bvec_axes, "mask": mask, "method": method, "bmax": bmax, **tracking}
+    given = {
+        "bvec_axes": bvec_axes,
+        "series": series,
+        "mask": mask,
+        "method": method,
+        "bmax": bmax,
+        **tracking,
+    }
     keywords = (
         f"{name}={_shown(value)}" for name, value in given.items() if value is not None or name == "mask"
     )
-    call = f"tracta.dti.run({', '.join([_shown(dwi), _shown(gradients), *keywords])})"
+    # A DICOM folder is often named after the patient.
+    scan = _shown("DICOM" if space.is_dicom else dwi)
+    call = f"tracta.dti.run({', '.join([scan, _shown(gradients), *keywords])})"
     regions = [*region_list(tracking.get("include")), *region_list(tracking.get("exclude"))]
     arrays, fibres, properties, report, text = request.run(
         _track_request(space, tracking, settings),
@@ -343,17 +357,15 @@ def _fit_request(
     gradients: GradientsLike | None,
     affine: ArrayLike | None,
     bvec_axes: BvecAxes | None,
+    series: int | None,
     mask: ImageLike | None,
     method: Method | None,
     bmax: float | None,
     fix_gradients: bool,
     settings: _native.Execution,
 ) -> tuple[_native.FitRequest, Space]:
-    if gradients is None and not is_path(dwi):
-        raise UsageError("a scan in memory has no gradient table. Give gradients, or the scan's path.")
-    scan = volume("dwi", dwi, affine, settings)
+    scan, table = open_scan(dwi, gradients, affine, bvec_axes, series, settings)
     space = Space(scan, has_affine(dwi, affine))
-    table = gradient_table(gradients, bvec_axes, space.is_in_world)
     options = option_texts({"method": method, "bmax": bmax})
     return _native.FitRequest(scan, table, space.mask(mask, settings), options, bool(fix_gradients)), space
 

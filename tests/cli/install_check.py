@@ -24,6 +24,7 @@ class Elsewhere:
     def __init__(self, folder, data):
         self.folder = folder
         self.hidden_files = []
+        shutil.copytree(data.parent / "pipeline/dicom-ge/dicom", folder / "dicom")
         for name in ("dwi.nii.gz", "dwi.bval", "dwi.bvec"):
             shutil.copy(data / "siemens-sagittal" / name, folder)
 
@@ -55,6 +56,7 @@ class Elsewhere:
         )
         assert summary["tracking"]["fibres"] > 1000 and summary["gradient_check"]["verdict"] == "right"
         assert (self.folder / "out/report.html").stat().st_size > 100_000
+        self(program, "dwi", "convert", "dicom", "-o", "converted.nii")
         # Each plug-in loads.
         self("ffmpeg", "-f", "lavfi", "-i", "color=red:s=32x32:r=5:d=1", "-c:v", "ffv1", "red.mkv")
         assert json.loads(self(program, "info", "red.mkv", "--json"))["frames"] == 5
@@ -64,6 +66,8 @@ class Elsewhere:
         assert "http://" in self("bash", "-c", view.replace("coproc", "coproc exec"), program)
 
     def check_python(self, venv):
+        # So that only the converter that pip brought can serve.
+        self.hidden_files.append("/usr/bin/dcm2niix")
         self.check_program(venv / "bin/tracta")
         program = """if True:
             import tracta
@@ -122,7 +126,9 @@ def test_the_debian_package_has_its_dependencies_manual_and_completion(elsewhere
     run(ROOT / "scripts/deb", tmp_path)
     [package] = tmp_path.glob("tracta_*.deb")
     depends = run("dpkg-deb", "--field", package, "Depends")
-    assert all(name in depends for name in ("libisal2", "libhwy1", "libavformat59", "libcpp-httplib"))
+    assert all(
+        name in depends for name in ("libisal2", "libhwy1", "libavformat59", "libcpp-httplib", "dcm2niix")
+    )
     assert "Inst tracta" in run("apt-get", "install", "--simulate", "--reinstall", package)
     run("dpkg-deb", "--extract", package, tmp_path / "root")
     usr = tmp_path / "root/usr"

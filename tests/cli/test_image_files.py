@@ -178,7 +178,7 @@ def test_files_that_are_cut_short_or_damaged(tracta, tmp_path):
         ("dwi.nii", b"", "empty"),
         ("dwi.nii", whole[:200], "cut short"),
         ("dwi.nii", whole[:-1], "cut short"),
-        ("dwi.nii", b"mrtrix image\n" * 99, "neither a NIfTI nor a NRRD"),
+        ("dwi.nii", b"mrtrix tracks\n" * 99, "not an image in any of the formats"),
         ("dwi.nii.gz", packed[:-400], "cut short"),
         ("dwi.nii.gz", packed[:-4], "cut short"),
         ("dwi.nii.gz", gzip.compress(whole[:-8]), "cut short"),

@@ -7,6 +7,7 @@
 #include "base/math/algebra.hpp"
 #include "mri/volume/masks.hpp"
 #include "mri/volume/regions.hpp"
+#include "mri/volume_io/dicom.hpp"
 #include "mri/volume_io/image_file.hpp"
 #include "mri/volume_io/label_image.hpp"
 #include "mri/volume_io/region_text.hpp"
@@ -38,11 +39,19 @@ ImageHeader load_header(const Path& path, Job& job) {
   return header;
 }
 
+ImageHeader load_scan_header(const Path& path, std::optional<std::int64_t> series, Job& job) {
+  return note_image(job.timed("read", [&] { return read_scan_header(path, series, job.execution); }), job);
+}
+
 ImageHeader note_image(const ImageHeader& header, Job& job) {
   (header.space.is_known() ? job.placed_image : job.unplaced_image) = header.path;
   if (!header.space.is_known()) job.unplaced_grid = header.image.grid;
   if (!job.placed_image.empty() && !job.unplaced_image.empty())
     throw unplaced_error(job, job.placed_image.string());
+  if (header.dicom) {
+    if (job.outputs != nullptr) job.outputs->protect_unnamed(header.dicom->path, std::string(kDicomName));
+    job.inputs.push_back(header.dicom->path);
+  }
   // A caller's array has a name, but no file.
   if (!header.storage.files.empty()) job.protect(header.path);
   for (const Path& file : header.storage.files) {

@@ -1,6 +1,7 @@
 // Loads images, regions and masks as users name them. Every message names the input at fault.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
@@ -14,6 +15,8 @@
 namespace tracta::mri {
 
 ImageHeader load_header(const Path& path, Job& job);
+/// The same where a diffusion scan may be given, which may also be DICOM. `series` chooses among several.
+ImageHeader load_scan_header(const Path& path, std::optional<std::int64_t> series, Job& job);
 /// For a header that was read before the job began: protects its files, and refuses to match an image that
 /// does not say where it lies with one that does.
 ImageHeader note_image(const ImageHeader& header, Job& job);

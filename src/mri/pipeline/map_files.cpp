@@ -110,6 +110,9 @@ MapFiles::MapFiles(Outputs& outputs, const Path& folder, MapChoice choice, MapFo
         execution,
         "--tensor-layout has no effect on NRRD, whose tensor is always a 3D-symmetric-matrix in world axes.");
   }
+  if (format_.suffix.starts_with("mif") &&
+      format_.tensor_layout.value_or(TensorLayout::mrtrix) != TensorLayout::mrtrix)
+    warn(execution, "--tensor-layout has no effect on .mif, whose tensor is always in MRtrix3's layout.");
   outputs.hold_folder(folder);
   refuse_other_kind(folder, ResultKind::maps);
   outputs.claim_folder(folder, [&] {
@@ -127,7 +130,7 @@ Summary MapFiles::write(const FitStep& step, const Job& job) {
   job.timed("write", [&] {
     // Packing uses every thread on one file. Plain files are written side by side, the tensor early.
     const std::vector<std::pair<Map, OutputFile*>> files(files_.rbegin(), files_.rend());
-    const unsigned threads = format_.suffix == "nii" ? thread_count(execution) : 1;
+    const unsigned threads = format_.suffix == "nii" || format_.suffix == "mif" ? thread_count(execution) : 1;
     parallel_for(threads, files.size(), [&](std::size_t index, unsigned) {
       const auto [map, file] = files[index];
       const Image& image = step.fit.maps.at(map);

@@ -1,9 +1,10 @@
-// Finds a diffusion scan's gradient table, and loads both.
+// Finds a diffusion scan's gradient table and sidecars, and loads them with it.
 #pragma once
 
 #include <optional>
 
 #include "mri/pipeline/job.hpp"
+#include "mri/pipeline/sidecar.hpp"
 #include "mri/volume_io/gradient_files.hpp"
 
 namespace tracta::mri {
@@ -29,11 +30,23 @@ struct Scan {
   ImageHeader header;
   Image image;
   GradientTable table;
+  /// Only what the image's header holds, until `load_acquisition`.
   Acquisition acquisition;
+  /// The listed keys, from `load_acquisition`.
+  Sidecar sidecar = Sidecar::object();
 };
 
 /// Warns of weighted volumes without a direction. Before it reads any sample, it refuses a table that cannot
 /// determine a tensor within `max_b`, which is as in FitOptions.
 Scan load_scan(const ImageHeader& header, const GradientSource& gradients, double max_b, Job& job);
+
+/// Fills `acquisition` and `sidecar` from the header and the sidecars, and refuses any that make no sense.
+/// A .mif has no sidecar, since a JSON file beside it may count in other axes.
+void load_acquisition(Scan& scan, Job& job);
+/// For work that can do without: leaves the scan as it is where they make no sense, and records no input.
+void try_load_acquisition(Scan& scan);
+
+/// With its acquisition, and with any gradient table, whether or not that determines a tensor.
+Scan load_whole_scan(const ImageHeader& header, const GradientSource& gradients, Job& job);
 
 }  // namespace tracta::mri

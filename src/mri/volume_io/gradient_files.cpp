@@ -24,16 +24,6 @@ void check_b_value(const Path& table, double b, std::size_t line) {
                    "Give b-values of 0 or more, in s/mm²");
 }
 
-std::vector<double> read_b_values(const Path& bval, const ImageHeader& scan) {
-  std::vector<double> values;
-  read_number_rows(bval, [&](std::span<const double> row, std::size_t line) {
-    for (const double b : row) check_b_value(bval, b, line);
-    values.insert(values.end(), row.begin(), row.end());
-  });
-  if (values.size() != scan.image.volumes) throw wrong_length_error(bval, values.size(), "b-values", scan);
-  return values;
-}
-
 std::vector<Vec3> read_b_vectors(const Path& bvec, const ImageHeader& scan) {
   std::vector<double> values;
   std::size_t width = 0;
@@ -157,6 +147,16 @@ GradientTable gradients_from_numbers(const Path& name, std::span<const double> b
   for (std::size_t volume = 0; volume < b_values.size(); ++volume)
     check_b_value(name, b_values[volume], volume + 1);
   return make_gradients(name, std::move(vectors), b_values, frame, execution);
+}
+
+std::vector<double> read_b_values(const Path& bval, const ImageHeader& scan) {
+  std::vector<double> values;
+  read_number_rows(bval, [&](std::span<const double> row, std::size_t line) {
+    for (const double b : row) check_b_value(bval, b, line);
+    values.insert(values.end(), row.begin(), row.end());
+  });
+  if (values.size() != scan.image.volumes) throw wrong_length_error(bval, values.size(), "b-values", scan);
+  return values;
 }
 
 GradientTable read_fsl_gradients(const Path& bval, const Path& bvec, const ImageHeader& scan,

@@ -37,6 +37,9 @@ GradientTable gradients_from_numbers(const Path& name, std::span<const double> b
                                      std::vector<Vec3> vectors, const Mat3& frame, const ImageHeader& scan,
                                      const Execution& execution);
 
+/// One for each of the scan's volumes.
+std::vector<double> read_b_values(const Path& bval, const ImageHeader& scan);
+
 GradientTable read_fsl_gradients(const Path& bval, const Path& bvec, const ImageHeader& scan,
                                  const Execution& execution);
 

@@ -2,43 +2,15 @@
 // trouble, so one that could belong to another is never taken.
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <set>
+#include <vector>
 
 #include "base/core/text.hpp"
-#include "base/io/suffixes.hpp"
+#include "mri/volume_io/bids.hpp"
 #include "mri/volume_io/gradient_files.hpp"
 #include "mri/volume_io/image_file.hpp"
 
 namespace tracta::mri {
 namespace {
-
-/// In order. None where the folder cannot be listed.
-std::set<std::string> file_names_in(const Path& folder) {
-  std::set<std::string> names;
-  std::error_code ignored;
-  for (const auto& entry : std::filesystem::directory_iterator(folder.empty() ? "." : folder, ignored))
-    names.insert(entry.path().filename().string());
-  return names;
-}
-
-/// "a.b.nii.gz" gives "a.b".
-std::string stem_of_image(const Path& name) { return without_gz(name).stem().string(); }
-
-bool is_named_as_image(const std::string& name) {
-  const std::string ending = lower_case(name.substr(stem_of_image(name).size()));
-  return std::ranges::count(words(".nii .nii.gz .hdr .hdr.gz .nrrd .nhdr .mif .mif.gz .mih"), ending) > 0;
-}
-
-/// Such as {"sub-01", "dir-AP"} for sub-01_dir-AP_dwi. Nothing for a name that BIDS gives no diffusion scan.
-std::optional<std::set<std::string_view>> bids_entities(std::string_view stem) {
-  std::vector<std::string_view> parts = split(stem, '_');
-  if (parts.back() != "dwi") return std::nullopt;
-  parts.pop_back();
-  const auto is_entity = [](std::string_view part) { return part.find('-') != std::string_view::npos; };
-  if (!std::ranges::all_of(parts, is_entity)) return std::nullopt;
-  return std::set<std::string_view>(parts.begin(), parts.end());
-}
 
 class GradientSearch {
  public:
@@ -58,23 +30,8 @@ class GradientSearch {
 
   /// The nearest whose entities are among the scan's, from its own folder up to the dataset's root.
   std::optional<Path> inherited() const {
-    const auto own = bids_entities(stem_);
-    if (!own || !stem_.starts_with("sub-")) return std::nullopt;
-    std::vector<Path> folders{absolute(scan_).lexically_normal().parent_path()};
-    for (const std::string_view level : {"dwi", "ses-", "sub-"}) {
-      if (folders.back().filename().string().starts_with(level))
-        folders.push_back(folders.back().parent_path());
-    }
-    std::error_code missing;
-    const bool is_in_dataset = exists(folders.back() / "dataset_description.json", missing);
-    const auto applies = [&](const std::string& name) {
-      const std::string stem = Path(name).stem().string();
-      const auto entities = bids_entities(stem);
-      return name == stem + "." + extension_ && entities && std::ranges::includes(*own, *entities) &&
-             (is_in_dataset || stem.starts_with("sub-"));
-    };
-    for (const Path& folder : folders) {
-      if (auto table = only_file(folder, applies)) return is_shared(*table, *own) ? table : std::nullopt;
+    for (const std::vector<Path>& tables : bids_files_for(scan_, extension_)) {
+      if (const auto table = only_one(tables)) return is_shared_with(*table, scan_) ? table : std::nullopt;
     }
     return std::nullopt;
   }
@@ -99,37 +56,22 @@ class GradientSearch {
     return ending == extension_ || ending == extension_ + "s";
   }
 
-  template <class Predicate>
-  std::optional<Path> only_file(const Path& folder, Predicate fits) const {
-    std::optional<Path> found;
-    for (const std::string& name : file_names_in(folder)) {
-      if (!fits(name)) continue;
-      if (found) {
-        throw file_error(
-            scan_,
-            fmt::format("both {} and {} could be its table", found->string(), (folder / name).string()),
-            fmt::format("Name the right one with --{}", extension_));
-      }
-      found = folder / name;
+  std::optional<Path> only_one(const std::vector<Path>& tables) const {
+    if (tables.size() > 1) {
+      throw file_error(
+          scan_, fmt::format("both {} and {} could be its table", tables[0].string(), tables[1].string()),
+          fmt::format("Name the right one with --{}", extension_));
     }
-    return found;
+    return tables.empty() ? std::nullopt : std::optional(tables.front());
   }
 
-  /// Not so for a scan that was processed or resampled since, or for a table that has a scan of its own. The
-  /// magnitude and the phase of one scan do share theirs.
-  static bool is_shared(const Path& table, const std::set<std::string_view>& scan_entities) {
-    const std::string stem = table.stem().string();
-    const auto table_entities = bids_entities(stem);
-    const auto adds = [&](auto is_such) {
-      return std::ranges::any_of(
-          scan_entities, [&](auto entity) { return !table_entities->contains(entity) && is_such(entity); });
-    };
-    if (adds([](auto entity) { return entity.starts_with("desc-") || entity.starts_with("space-"); }))
-      return false;
-    return !adds([](auto entity) { return !entity.starts_with("part-"); }) ||
-           std::ranges::none_of(file_names_in(table.parent_path()), [&](const std::string& name) {
-             return is_named_as_image(name) && stem_of_image(name) == stem;
-           });
+  template <class Predicate>
+  std::optional<Path> only_file(const Path& folder, Predicate fits) const {
+    std::vector<Path> tables;
+    for (const std::string& name : file_names_in(folder)) {
+      if (fits(name)) tables.push_back(folder / name);
+    }
+    return only_one(tables);
   }
 
   /// A tensor takes seven volumes to fit. An image that cannot be read may have as many.

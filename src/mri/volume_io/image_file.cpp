@@ -59,6 +59,13 @@ void read_words(const ImageHeader& header, Word* samples, const Execution& execu
   }
 }
 
+void reverse_volumes(const Image& image, void* samples) {
+  const std::size_t bytes = image.grid.voxel_count() * sample_bytes(image.type);
+  const auto volume = [&](std::size_t index) { return static_cast<std::byte*>(samples) + index * bytes; };
+  for (std::size_t index = 0; index < image.volumes / 2; ++index)
+    std::swap_ranges(volume(index), volume(index + 1), volume(image.volumes - 1 - index));
+}
+
 std::shared_ptr<const void> unpacked_image_samples(const ImageHeader& header, const Execution& execution) {
   const std::size_t size = sample_bytes(header.image.type);
   std::shared_ptr<void> samples = allocate_pages(sample_count(header.image) * size);
@@ -66,6 +73,7 @@ std::shared_ptr<const void> unpacked_image_samples(const ImageHeader& header, co
   if (size == 2) read_words(header, static_cast<std::uint16_t*>(samples.get()), execution);
   if (size == 4) read_words(header, static_cast<std::uint32_t*>(samples.get()), execution);
   if (size == 8) read_words(header, static_cast<std::uint64_t*>(samples.get()), execution);
+  if (header.storage.reverses_volumes) reverse_volumes(header.image, samples.get());
   return samples;
 }
 

@@ -7,6 +7,8 @@
 #include "base/core/text.hpp"
 #include "base/io/compression.hpp"
 #include "base/io/suffixes.hpp"
+#include "mri/volume_io/dicom.hpp"
+#include "mri/volume_io/mif.hpp"
 #include "mri/volume_io/nifti.hpp"
 #include "mri/volume_io/nrrd.hpp"
 
@@ -17,11 +19,8 @@ constexpr std::array kImageFormats{
     ImageFormat{"NIfTI", "nii.gz nii", "nii hdr img", starts_as_nifti, read_nifti_header, write_nifti},
     ImageFormat{"NRRD", "nrrd", "nrrd nhdr", starts_as_nrrd, read_nrrd_header, write_nrrd,
                 VolumeKind::upper_triangle},
+    ImageFormat{kMifFormat, "mif mif.gz", "mif mih", starts_as_mif, read_mif_header, write_mif},
 };
-
-/// Of the formats that other programs must convert.
-constexpr std::string_view kConvertedSuffixes = "dcm mif";
-constexpr std::string_view kConverters = "dcm2niix converts DICOM, and mrconvert .mif";
 
 std::vector<std::string> each_image_word(std::string_view ImageFormat::* column) {
   std::vector<std::string> all;
@@ -60,7 +59,7 @@ const ImageFormat& check_image_extension(const Path& path) {
 bool has_image_extension(const Path& path) {
   const Path plain = without_gz(path);
   const auto is_named = [&](const ImageFormat& format) { return has_suffix(plain, format.read_suffixes); };
-  return has_suffix(plain, kConvertedSuffixes) || std::ranges::any_of(kImageFormats, is_named);
+  return std::ranges::any_of(kImageFormats, is_named);
 }
 
 bool is_image_file(const Path& path) {
@@ -74,10 +73,12 @@ ImageHeader read_header_of_any_format(const Path& path, const Execution& executi
   if (file_bytes(path) == 0) throw damaged_file_error(path, "it is empty");
   if (const ImageFormat* format = image_format_by_content(path))
     return format->read_header(path, starts_as_gzip(path), execution);
-  throw file_error(
-      path,
-      fmt::format("it is neither a {} image", fmt::join(each_image_word(&ImageFormat::name), " nor a ")),
-      fmt::format("Give one of those; {}", kConverters));
+  if (is_dicom_file(path))
+    throw file_error(path, "it is DICOM, which is read only as a diffusion scan", "Convert it with dcm2niix");
+  throw file_error(path,
+                   fmt::format("it is not an image in any of the formats {}",
+                               fmt::join(each_image_word(&ImageFormat::name), ", ")),
+                   "Give one of those");
 }
 
 }  // namespace tracta::mri

@@ -19,7 +19,7 @@ struct ImageFormat {
   /// Given its first 16 bytes, unpacked.
   bool (*starts)(std::string_view start);
   ImageHeader (*read_header)(const Path& path, bool gzipped, const Execution& execution);
-  /// Writes the header's image, which has its samples.
+  /// Writes the header's image, which has its samples, and as much of the rest as the format can hold.
   void (*write)(OutputFile& file, const ImageHeader& header, const Execution& execution);
   /// How it always stores tensors, or `unspecified` where the user chooses a layout.
   VolumeKind tensors = VolumeKind::unspecified;
@@ -35,7 +35,6 @@ const ImageFormat& check_image_extension(const Path& path);
 
 /// Whether it is named as an image is, or has the first bytes of one.
 bool is_image_file(const Path& path);
-/// Also true of the images whose refusal names a converter.
 bool has_image_extension(const Path& path);
 
 /// By the file's content, whatever its name.

@@ -2,17 +2,26 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/core/failure.hpp"
 #include "base/math/algebra.hpp"
+#include "mri/volume_io/header_keys.hpp"
 #include "tracta/diffusion.hpp"
 #include "tracta/image.hpp"
 
 namespace tracta::mri {
+
+struct DicomInput;
+
+inline constexpr std::string_view kMifFormat = "MRtrix";
+/// No echo train is so long, and every one is longer in milliseconds.
+inline constexpr double kMaxReadoutSeconds = 1;
 
 enum class Encoding { raw, gzip, bzip2, ascii, hex };
 
@@ -29,6 +38,10 @@ struct SampleStorage {
   bool swap_bytes = false;
   /// How many of the three space axes run faster than the axis of volumes.
   std::size_t volume_axis = 3;
+  /// The last volume comes first.
+  bool reverses_volumes = false;
+  /// Eight samples a byte, the first in its highest bit.
+  bool has_packed_bits = false;
 };
 
 /// What the header says that the volumes are.
@@ -62,9 +75,9 @@ struct LabelSegment {
 
 struct ImageHeader {
   Path path;
-  /// "NIfTI-1", "NIfTI-2" or "NRRD".
+  /// "NIfTI-1", "NIfTI-2", "NRRD", "MRtrix" or "DICOM".
   std::string format;
-  /// Without its samples, unless they are a caller's array and lie in no file.
+  /// Without its samples, unless they lie in no file: a caller's array, or converted DICOM.
   Image image;
   SampleStorage storage;
   VolumeKind kind = VolumeKind::unspecified;
@@ -72,10 +85,20 @@ struct ImageHeader {
   Mat3 measurement_frame = kIdentity;
   /// NIfTI's SYMMATRIX names no axes. Our own files do, in the intent's name.
   bool states_axes = false;
-  /// Of a NRRD scan, in world axes.
+  /// Of a scan that holds its own, in world axes.
   std::optional<std::vector<Gradient>> gradients;
   ImageSpace space;
   std::vector<LabelSegment> segments;
+  /// From NIfTI's `dim_info` or MRtrix's `pe_scheme`. A sidecar or `keys` may say more.
+  Acquisition acquisition;
+  /// Axes in them are the grid's. Those of an input may name the patient.
+  HeaderKeys keys;
+  /// What is wrong with a table in the header, which matters only to a job that uses that table.
+  std::optional<Error> gradients_error;
+  std::optional<Error> phase_encodings_error;
+  /// All that was converted with a DICOM series, and which series this is.
+  std::shared_ptr<const DicomInput> dicom;
+  std::int64_t dicom_series = 0;
 };
 
 /// Sets the grid's size and the number of volumes, which is the product of `other_axes`.

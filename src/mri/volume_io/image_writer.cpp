@@ -1,8 +1,11 @@
 #include "mri/volume_io/image_writer.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <vector>
 
+#include "base/core/memory.hpp"
 #include "base/core/progress.hpp"
 #include "base/core/threads.hpp"
 #include "base/io/compression.hpp"
@@ -34,6 +37,20 @@ void interleave(const Image& image, std::size_t first, std::size_t count, std::v
 }
 
 }  // namespace
+
+Image without_scaling(const Image& image) {
+  if (image.slope == 1 && image.intercept == 0) return image;
+  const std::size_t count = sample_count(image);
+  const auto doubles = allocate_zeroed<double>(count);
+  const std::span<double> values(doubles.get(), count);
+  read_samples(image, 0, values);
+  const Image exact{image.grid, image.volumes, SampleType::float64, doubles};
+  const auto fits_float = [](double value) {
+    return !std::isfinite(value) ||
+           (std::abs(value) <= std::numeric_limits<float>::max() && static_cast<float>(value) == value);
+  };
+  return std::ranges::all_of(values, fits_float) ? as_float32(exact) : exact;
+}
 
 void write_gzipped_samples(OutputFile& file, std::string_view packed_header, const Image& image,
                            bool interleaved, const Execution& execution) {

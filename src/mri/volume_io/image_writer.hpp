@@ -4,10 +4,14 @@
 
 namespace tracta::mri {
 
-/// Writes an unscaled image in the format that the file's destination names. Vectors and tensors are
+/// Writes an image in the format that the file's destination names. Vectors and tensors are
 /// labelled as being in world axes. `space` is that of the input whose grid the image has.
 void write_image(OutputFile& file, const Image& image, const Execution& execution,
                  VolumeKind kind = VolumeKind::unspecified, const ImageSpace& space = {});
+
+/// The same values without a slope or an intercept: as float32 if that holds them all exactly, and else as
+/// float64. An image that has neither is shared, not copied.
+Image without_scaling(const Image& image);
 
 /// For each format's writer. `interleaved` makes the axis of volumes the fastest.
 void write_gzipped_samples(OutputFile& file, std::string_view packed_header, const Image& image,

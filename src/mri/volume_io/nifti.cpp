@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <climits>
+#include <cmath>
 #include <cstring>
+#include <limits>
 
 #include "base/core/progress.hpp"
 #include "base/io/byte_order.hpp"
@@ -105,6 +107,30 @@ void read_dimensions(const Header& raw, ImageHeader& header) {
   set_sizes(header, std::span<const std::int64_t, 3>(sizes.data(), 3), std::span(sizes).subspan(3));
 }
 
+/// `dim_info` counts the axes from 1, with 0 for one that is not known.
+void read_dim_info(unsigned dim_info, ImageHeader& header) {
+  const std::size_t phase = DIM_INFO_TO_PHASE_DIM(dim_info);
+  const std::size_t slice = DIM_INFO_TO_SLICE_DIM(dim_info);
+  if (slice > 0) header.acquisition.slice_axis = slice - 1;
+  if (phase > 0) header.acquisition.phase_encodings.assign(header.image.volumes, {.axis = phase - 1});
+}
+
+char dim_info_of(const Acquisition& acquisition) {
+  const std::vector<PhaseEncoding>& encodings = acquisition.phase_encodings;
+  const std::size_t slice = acquisition.slice_axis + 1;
+  const std::size_t phase = encodings.empty() || encodings[0].axis + 1 == slice ? 0 : encodings[0].axis + 1;
+  const std::size_t frequency = phase > 0 ? 6 - phase - slice : 0;
+  return static_cast<char>(frequency | phase << 2 | slice << 4);
+}
+
+/// Whether NIfTI-1's floats hold the scaling exactly. A slope of 0 would mean none.
+bool fits_nifti_scaling(const Image& image) {
+  return image.slope != 0 && std::ranges::all_of(std::array{image.slope, image.intercept}, [](double number) {
+           return std::abs(number) <= std::numeric_limits<float>::max() &&
+                  static_cast<float>(number) == number;
+         });
+}
+
 /// The image of a pair lies beside its header, under the same name.
 Path paired_image(const Path& header_path, bool gzipped) {
   Path image = gzipped ? Path(header_path).replace_extension() : header_path;
@@ -140,6 +166,7 @@ ImageHeader interpret_nifti(const Path& path, std::string_view bytes, bool gzipp
     header.image.intercept = std::isfinite(raw.scl_inter) ? raw.scl_inter : 0;
   }
   place_in_world(raw, header, execution);
+  read_dim_info(static_cast<unsigned char>(raw.dim_info), header);
   if (raw.intent_code == NIFTI_INTENT_SYMMATRIX && header.image.volumes == 6) {
     header.kind = VolumeKind::lower_triangle;
     const std::string_view intent(raw.intent_name, strnlen(raw.intent_name, sizeof raw.intent_name));
@@ -213,7 +240,7 @@ ImageHeader read_nifti_header(const Path& path, bool gzipped, const Execution& e
 }
 
 void write_nifti(OutputFile& file, const ImageHeader& header, const Execution& execution) {
-  const Image& image = header.image;
+  const Image image = fits_nifti_scaling(header.image) ? header.image : without_scaling(header.image);
   const VolumeKind kind = header.kind;
   nifti_1_header raw{};
   raw.sizeof_hdr = sizeof raw;
@@ -230,7 +257,9 @@ void write_nifti(OutputFile& file, const ImageHeader& header, const Execution& e
   raw.datatype = static_cast<short>(kNiftiTypes.at(static_cast<std::size_t>(image.type)));
   raw.bitpix = static_cast<short>(8 * sample_bytes(image.type));
   raw.vox_offset = sizeof raw + kExtenderBytes;
-  raw.scl_slope = 1;
+  raw.scl_slope = static_cast<float>(image.slope);
+  raw.scl_inter = static_cast<float>(image.intercept);
+  if (header.gradients) raw.dim_info = dim_info_of(header.acquisition);
   raw.xyzt_units = NIFTI_UNITS_MM;
   set_transforms(raw, image.grid, header.space);
   std::memcpy(raw.magic, "n+1", sizeof raw.magic);

@@ -266,15 +266,16 @@ ImageHeader read_nrrd_header(const Path& path, bool gzipped, const Execution& ex
   header.measurement_frame = to_ras * read_measurement_frame(text);
   header.gradients = read_nrrd_gradients(text, header.image.volumes, header.measurement_frame);
   header.segments = read_segments(text, header.image.volumes);
+  for (const auto& [key, value] : text.pairs()) header.keys[key] = {value};
   return header;
 }
 
 void write_nrrd(OutputFile& file, const ImageHeader& header, const Execution& execution) {
-  const Image& image = header.image;
-  const bool has_volumes = image.volumes > 1;
+  const Image image = without_scaling(header.image);
+  const bool has_volumes = image.volumes > 1 || header.gradients;
   const Affine& affine = image.grid.voxel_to_world;
   const char* const volume_kind = header.kind == VolumeKind::upper_triangle ? "3D-symmetric-matrix "
-                                  : image.volumes == 3                      ? "vector "
+                                  : image.volumes == 3 && !header.gradients ? "vector "
                                                                             : "list ";
   std::string text = "NRRD0005\n";
   text += fmt::format("type: {}\n", split(kNrrdTypes.at(static_cast<std::size_t>(image.type)), '|').front());
@@ -289,6 +290,8 @@ void write_nrrd(OutputFile& file, const ImageHeader& header, const Execution& ex
       fmt::format("endian: {}\nencoding: gzip\n", std::endian::native == std::endian::big ? "big" : "little");
   text += fmt::format("space units: \"mm\" \"mm\" \"mm\"\nspace origin: {}\n", nrrd_vector(affine.offset));
   if (has_volumes) text += "measurement frame: (1,0,0) (0,1,0) (0,0,1)\n";
+  for (const auto& [key, values] : header.keys) text += fmt::format("{}:={}\n", key, fmt::join(values, ","));
+  if (header.gradients) text += nrrd_gradient_lines(*header.gradients);
   file.write(text + "\n");
   write_gzipped_samples(file, "", image, has_volumes, execution);
 }

@@ -1,6 +1,6 @@
 #include "mri/volume_io/nrrd_gradients.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
@@ -119,6 +119,35 @@ std::optional<std::vector<Gradient>> read_nrrd_gradients(const NrrdText& text, s
     }
   }
   return gradients;
+}
+
+bool has_cross_terms(std::span<const Gradient> gradients) {
+  // More than the rounding of a matrix that was written with six digits.
+  return std::ranges::any_of(gradients, [](const Gradient& gradient) {
+    return frobenius_norm(gradient.cross_terms) > 1e-4 * std::max(gradient.b, kMaxUnweightedB);
+  });
+}
+
+std::string nrrd_gradient_lines(std::span<const Gradient> gradients) {
+  const bool as_matrices = has_cross_terms(gradients);
+  std::vector<Mat3> matrices;
+  double largest = 0;
+  for (const auto& [direction, b, cross_terms] : gradients) {
+    Mat3& matrix = matrices.emplace_back();
+    for (std::size_t row = 0; row < 3; ++row)
+      matrix[row] = (b * direction[row]) * direction + cross_terms[row];
+    largest = std::max(largest, as_matrices ? frobenius_norm(matrix) : norm(direction) > 0 ? b : 0);
+  }
+  std::string text = fmt::format("modality:=DWMRI\nDWMRI_b-value:={}\n", largest);
+  const double scale = largest > 0 ? 1 / largest : 0;
+  for (std::size_t volume = 0; volume < gradients.size(); ++volume) {
+    const Mat3& m = matrices[volume];
+    const Vec3 vector = std::sqrt(scale * gradients[volume].b) * gradients[volume].direction + Vec3{};
+    text += as_matrices ? fmt::format("DWMRI_B-matrix_{:04}:={} {}\n", volume, fmt::join(scale * m[0], " "),
+                                      fmt::join(scale * Vec3{m[1][1], m[1][2], m[2][2]}, " "))
+                        : fmt::format("DWMRI_gradient_{:04}:={}\n", volume, fmt::join(vector, " "));
+  }
+  return text;
 }
 
 }  // namespace tracta::mri

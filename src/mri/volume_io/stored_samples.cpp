@@ -17,8 +17,14 @@ namespace {
 
 constexpr std::uint64_t kEverything = std::numeric_limits<std::uint64_t>::max();
 
-std::uint64_t bytes_per_file(const ImageHeader& header) {
+/// As an Image holds them.
+std::uint64_t sample_bytes_per_file(const ImageHeader& header) {
   return sample_count(header.image) / header.storage.files.size() * sample_bytes(header.image.type);
+}
+
+std::uint64_t bytes_per_file(const ImageHeader& header) {
+  return header.storage.has_packed_bits ? (sample_bytes_per_file(header) + 7) / 8
+                                        : sample_bytes_per_file(header);
 }
 
 Error cut_short_error(const Path& file, const ImageHeader& header) {
@@ -105,6 +111,30 @@ class TextSamples final : public ByteSource {
   std::string word_;
 };
 
+/// A byte for each bit.
+class BitSamples final : public ByteSource {
+ public:
+  explicit BitSamples(std::unique_ptr<ByteSource> packed)
+      : ByteSource(packed->path()), packed_(std::move(packed)) {}
+
+  std::size_t read(std::span<std::byte> bytes) override {
+    for (std::size_t filled = 0; filled < bytes.size(); ++filled, ++next_bit_) {
+      if (next_bit_ == 8 * piece_.size()) {
+        piece_ = packed_->read_text(std::size_t{64} << 10);
+        next_bit_ = 0;
+        if (piece_.empty()) return filled;
+      }
+      bytes[filled] = static_cast<std::byte>(piece_[next_bit_ / 8]) >> (7 - next_bit_ % 8) & std::byte{1};
+    }
+    return bytes.size();
+  }
+
+ private:
+  std::unique_ptr<ByteSource> packed_;
+  std::string piece_;
+  std::size_t next_bit_ = 0;
+};
+
 bool is_compressed(Encoding encoding) { return encoding == Encoding::gzip || encoding == Encoding::bzip2; }
 
 std::unique_ptr<ByteSource> open_at_first_sample(const Path& file, const ImageHeader& header) {
@@ -137,7 +167,8 @@ class StoredSamples final : public ByteSource {
     while (filled < bytes.size() && (left_in_file_ > 0 || next_file_ < header_.storage.files.size())) {
       if (left_in_file_ == 0) {
         file_ = open_at_first_sample(header_.storage.files[next_file_++], header_);
-        left_in_file_ = bytes_per_file(header_);
+        if (header_.storage.has_packed_bits) file_ = std::make_unique<BitSamples>(std::move(file_));
+        left_in_file_ = sample_bytes_per_file(header_);
       }
       const std::size_t wanted = std::min<std::uint64_t>(left_in_file_, bytes.size() - filled);
       if (file_->read(bytes.subspan(filled, wanted)) != wanted) throw cut_short_error(file_->path(), header_);
@@ -159,10 +190,11 @@ class StoredSamples final : public ByteSource {
 
 void check_stored_size(const ImageHeader& header) {
   const std::uint64_t needed = bytes_per_file(header);
-  if (needed * header.storage.files.size() > kMaxImageBytes) {
+  const std::uint64_t in_memory = sample_bytes_per_file(header) * header.storage.files.size();
+  if (in_memory > kMaxImageBytes) {
     throw file_error(header.path,
                      fmt::format("its header claims {} GiB of samples, past the limit of {} GiB",
-                                 needed * header.storage.files.size() >> 30, kMaxImageBytes >> 30),
+                                 in_memory >> 30, kMaxImageBytes >> 30),
                      "If that is true, crop the image; if not, export it again");
   }
   for (const Path& file : header.storage.files) {
@@ -179,7 +211,7 @@ void check_stored_size(const ImageHeader& header) {
 std::shared_ptr<const void> map_stored_samples(const ImageHeader& header) {
   const SampleStorage& storage = header.storage;
   if (storage.encoding != Encoding::raw || storage.swap_bytes || storage.files.size() > 1 ||
-      storage.volume_axis < 3) {
+      storage.volume_axis < 3 || storage.reverses_volumes || storage.has_packed_bits) {
     return nullptr;
   }
   const std::uint64_t offset = raw_samples_offset(storage.files.front(), header);

@@ -188,6 +188,7 @@ void write_tensors(OutputFile& file, const Image& tensors, TensorLayout layout, 
   const ImageFormat& format = check_image_extension(file.destination());
   ImageHeader header{.kind = format.tensors, .space = space};
   TensorConvention convention{kUpperTriangle};
+  if (format.name == kMifFormat) layout = TensorLayout::mrtrix;
   if (header.kind == VolumeKind::unspecified) {
     convention = convention_of(layout, tensors.grid);
     if (layout == TensorLayout::symmatrix || layout == TensorLayout::ants)

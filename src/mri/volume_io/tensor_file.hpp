@@ -22,7 +22,7 @@ bool could_hold_tensors(const ImageHeader& header);
 /// MRtrix's, unless their values plainly follow another order.
 Image read_tensors(const ImageHeader& header, std::optional<TensorLayout> layout, const Execution& execution);
 
-/// A NRRD is always a 3D-symmetric-matrix in world axes.
+/// A NRRD is always a 3D-symmetric-matrix in world axes, and a .mif in MRtrix's layout.
 void write_tensors(OutputFile& file, const Image& tensors, TensorLayout layout, const Execution& execution,
                    const ImageSpace& space = {});
 

@@ -36,7 +36,7 @@ RC_GTEST_PROP(ImageFiles, ComeBackAsWritten, ()) {
       *rc::gen::container<std::vector<std::uint8_t>>(size, rc::gen::arbitrary<std::uint8_t>()));
   image.samples = {bytes, bytes->data()};
   const Scratch scratch;
-  const Path path = scratch / *rc::gen::element("a.nii", "a.NII.GZ", "a.nrrd");
+  const Path path = scratch / *rc::gen::element("a.nii", "a.NII.GZ", "a.nrrd", "a.mif", "a.mif.gz");
   Outputs outputs(false);
   write_image(outputs.create(path), image, {});
   outputs.commit();
