@@ -39,7 +39,7 @@ need_python() {
 
 # configure PRESET [CMAKE_OPTION...]
 configure() {
-  need_packages "${build_packages[@]}"
+  need_packages "${build_packages[@]}" "${run_packages[@]}"
   cmake -S "$root" --preset "$@" --log-level=NOTICE >/dev/null
 }
 

@@ -12,6 +12,11 @@ build_packages=(
   libcpp-httplib-dev
 )
 
+# The programs that Tracta itself runs.
+run_packages=(
+  dcm2niix
+)
+
 test_packages=(
   ccache libgtest-dev libgmock-dev librapidcheck-dev
   mrtrix3 teem-apps gnuplot-nox time ffmpeg
