@@ -19,6 +19,7 @@ std::vector<Command> all_commands() {
       demo_command(),
       info_command(),
       dwi_convert_command(),
+      dwi_clean_command(),
       dti_run_command(),
       dti_fit_command(),
       dti_track_command(),

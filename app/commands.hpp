@@ -29,6 +29,7 @@ Command dti_stats_command();
 Command dti_track_command();
 Command dti_view_command();
 Command dwi_convert_command();
+Command dwi_clean_command();
 Command flow_command();
 Command hist_command();
 Command info_command();

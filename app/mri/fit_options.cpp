@@ -45,13 +45,15 @@ Parameters table_check_parameters() {
   };
 }
 
-mri::FitSettings fit_settings(const Arguments& arguments) {
+mri::TableCheck table_check(const Arguments& arguments) {
   const bool skips_check = arguments.given("--no-fix-gradients");
   if (skips_check && arguments.given("--fix-gradients"))
     throw UsageError("give either --fix-gradients or --no-fix-gradients, not both.");
-  return {options_of(mri::fit_option_table(), arguments),
-          {arguments.text("--mask")},
-          skips_check ? mri::TableCheck::skip : mri::TableCheck::mend};
+  return skips_check ? mri::TableCheck::skip : mri::TableCheck::mend;
+}
+
+mri::FitSettings fit_settings(const Arguments& arguments) {
+  return {options_of(mri::fit_option_table(), arguments), {arguments.text("--mask")}, table_check(arguments)};
 }
 
 mri::Scan load_scan(const Arguments& arguments, const mri::FitSettings& settings, mri::Job& job) {

@@ -14,6 +14,7 @@ Parameter scan_parameter();
 Parameters fit_parameters();
 /// --fix-gradients and --no-fix-gradients.
 Parameters table_check_parameters();
+mri::TableCheck table_check(const Arguments& arguments);
 /// With the defaults for those that the command lacks.
 mri::FitSettings fit_settings(const Arguments& arguments);
 mri::Scan load_scan(const Arguments& arguments, const mri::FitSettings& settings, mri::Job& job);

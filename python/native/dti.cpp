@@ -157,7 +157,7 @@ nb::tuple run(const FitRequest& request, const TrackRequest& tracking, const std
     return done;
   });
   return nb::make_tuple(chosen_maps(result.fit, scan.maps), fibres.release(),
-                        properties_of(result.track.header), python_text(result.report_html),
+                        properties_of(result.track.header), python_text(result.verdict.report_html),
                         json_text(result.summary));
 }
 

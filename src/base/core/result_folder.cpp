@@ -1,11 +1,13 @@
 #include "base/core/result_folder.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <utility>
@@ -22,6 +24,7 @@ constexpr std::string_view kJournalFile = ".tracta-journal";
 // An exam and each of its shards have both.
 constexpr std::string_view kExamTable = "frames.csv";
 constexpr std::string_view kExamSource = "source.json";
+constexpr std::string_view kCleanedSidecar = "dwi.json";
 
 /// By its record, or where it has none, by the names that the first release gave its results.
 bool holds_kind(const Path& folder, ResultKind kind) {
@@ -29,6 +32,7 @@ bool holds_kind(const Path& folder, ResultKind kind) {
     const auto is_there = [&](const RecordedFile& file) { return is_taken(folder / file.name); };
     return kind_of(*record) == kind && std::ranges::any_of(record->files, is_there);
   }
+  if (kind == ResultKind::cleaned_scan) return false;
   if (kind == ResultKind::exam) return is_taken(folder / kExamTable) && is_taken(folder / kExamSource);
   for (const std::string map : {"fa", "md", "tensor"}) {
     for (const char* suffix : {".nii.gz", ".nii", ".nrrd"}) {
@@ -141,16 +145,19 @@ bool restore_folder(const Path& folder) {
 }
 
 ResultKind kind_of(const ResultRecord& record) {
+  if (find_recorded(record.files, kCleanedSidecar) != nullptr) return ResultKind::cleaned_scan;
   return find_recorded(record.files, kExamSource) != nullptr ? ResultKind::exam : ResultKind::maps;
 }
 
 void refuse_other_kind(const Path& folder, ResultKind kind) {
-  const bool is_exam = kind == ResultKind::exam;
-  if (!holds_kind(folder, is_exam ? ResultKind::maps : ResultKind::exam)) return;
-  throw file_error(folder.empty() ? "." : folder,
-                   is_exam ? "it holds the maps of a scan, which an exam does not replace"
-                           : "it holds a capsule exam, which the maps of a scan do not replace",
-                   "Choose another folder");
+  constexpr std::array kHeld{"the maps of a scan", "a capsule exam", "a cleaned scan"};
+  constexpr std::array kNew{"the maps of a scan do", "an exam does", "a cleaned scan does"};
+  for (std::size_t other = 0; other < kHeld.size(); ++other) {
+    if (static_cast<ResultKind>(other) == kind || !holds_kind(folder, static_cast<ResultKind>(other))) continue;
+    throw file_error(folder.empty() ? "." : folder,
+                     fmt::format("it holds {}, which {} not replace", kHeld[other], kNew[static_cast<std::size_t>(kind)]),
+                     "Choose another folder");
+  }
 }
 
 bool is_often_edited(const Path& file) {

@@ -37,7 +37,7 @@ header p:last-child { flex-basis: 100%; }
 #warnings { margin-top: 10px; }
 #warnings ul { margin: 2px 0; padding-left: 18px; }
 figure { margin: 0 0 16px; break-inside: avoid; }
-img { display: block; max-width: 100%; margin: 0 auto; }
+img, svg { display: block; max-width: 100%; margin: 0 auto; }
 figcaption { margin-top: 5px; font-size: 13.5px; }
 figcaption b { color: #282c34; }
 .dark img { width: 100%; max-height: 520px; border-radius: 4px; background: #000; object-fit: contain; }

@@ -15,17 +15,6 @@
 namespace tracta::mri {
 namespace {
 
-std::shared_ptr<const Mask> mask_for_scan(const Scan& scan, const RegionSource& mask, Job& job) {
-  if (!is_automatic_mask(mask)) return load_mask(mask, scan.image.grid, job);
-  auto brain =
-      std::make_shared<const Mask>(job.timed("mask", [&] { return brain_mask(scan.dwi(), job.execution); }));
-  if (count_inside(*brain) == 0) {
-    throw file_error(scan.header.path, "it has no signal in which to find a brain",
-                     "Check the scan, or give a mask with --mask");
-  }
-  return brain;
-}
-
 void fit_maps(FitStep& step, const Job& job) {
   // An earlier fit's memory is given back first.
   step.fit = {};
@@ -117,6 +106,17 @@ void summarise_fit(FitStep& step) {
 }
 
 }  // namespace
+
+std::shared_ptr<const Mask> mask_for_scan(const Scan& scan, const RegionSource& mask, Job& job) {
+  if (!is_automatic_mask(mask)) return load_mask(mask, scan.image.grid, job);
+  auto brain =
+      std::make_shared<const Mask>(job.timed("mask", [&] { return brain_mask(scan.dwi(), job.execution); }));
+  if (count_inside(*brain) == 0) {
+    throw file_error(scan.header.path, "it has no signal in which to find a brain",
+                     "Check the scan, or give a mask with --mask");
+  }
+  return brain;
+}
 
 FitStep fit_scan(Scan scan, const FitSettings& settings, Job& job) {
   FitStep step{std::move(scan), settings.options};

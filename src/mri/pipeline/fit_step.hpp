@@ -38,6 +38,9 @@ struct FitStep {
   Summary summary;
 };
 
+/// As `load_mask`, and finds the brain for "auto".
+std::shared_ptr<const Mask> mask_for_scan(const Scan& scan, const RegionSource& mask, Job& job);
+
 FitStep fit_scan(Scan scan, const FitSettings& settings, Job& job);
 
 /// Throws where the table as given is wrong, and the check cannot tell which is right.

@@ -28,6 +28,8 @@ void check_b_units(const GradientTable& table) {
   }
 }
 
+}  // namespace
+
 void check_gradient_table(const GradientTable& table, double max_b, const Execution& execution) {
   const std::vector<Gradient>& gradients = table.gradients;
   std::vector<std::size_t> dropped;
@@ -49,8 +51,6 @@ void check_gradient_table(const GradientTable& table, double max_b, const Execut
                      limited ? "Raise --bmax" : "Check that it is this scan's table, with b in s/mm²");
   }
 }
-
-}  // namespace
 
 bool has_gradients(const ImageHeader& scan, const GradientSource& source) {
   return scan.gradients || source.table || source.grad || fsl_file(source.bval, scan, "bval") ||

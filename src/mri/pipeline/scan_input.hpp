@@ -36,8 +36,10 @@ struct Scan {
   Sidecar sidecar = Sidecar::object();
 };
 
-/// Warns of weighted volumes without a direction. Before it reads any sample, it refuses a table that cannot
-/// determine a tensor within `max_b`, which is as in FitOptions.
+/// Warns of weighted volumes without a direction, and refuses a table that cannot determine a tensor within `max_b`.
+void check_gradient_table(const GradientTable& table, double max_b, const Execution& execution);
+
+/// Checks the table before it reads any sample. `max_b` is as in FitOptions.
 Scan load_scan(const ImageHeader& header, const GradientSource& gradients, double max_b, Job& job);
 
 /// Fills `acquisition` and `sidecar` from the header and the sidecars, and refuses any that make no sense.

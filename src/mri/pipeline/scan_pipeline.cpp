@@ -4,19 +4,9 @@
 
 #include "base/core/text.hpp"
 #include "base/core/threads.hpp"
-#include "mri/volume/brain_size.hpp"
 
 namespace tracta::mri {
 namespace {
-
-/// The scan without the directions of the volumes that the fit left out.
-Dwi as_fitted(const FitStep& step) {
-  Dwi dwi = step.scan.dwi();
-  for (Gradient& gradient : dwi.gradients) {
-    if (gradient.b > step.options.max_b) gradient = {.b = gradient.b};
-  }
-  return dwi;
-}
 
 std::string devices_used(const ScanResult& result, const Execution& execution) {
   const std::string &fit = result.fit.fit.device, &tracking = result.track.tracking.device;
@@ -36,11 +26,12 @@ ScanPipeline::ScanPipeline(ScanSettings settings, const std::optional<Path>& fol
   map_files_.emplace(*job.outputs, *folder, std::move(settings.maps), std::move(settings.format),
                      job.execution);
   tracks_ = &job.outputs->create(*folder / "tracks.tck");
-  report_ = &job.outputs->create(*folder / "report.html");
+  verdict_files_.emplace(*job.outputs, *folder);
 }
 
 ScanResult ScanPipeline::run(Scan scan, const std::function<Provenance()>& provenance,
                              const FibreSink& observer) {
+  try_load_acquisition(scan);
   ScanResult result{fit_scan(std::move(scan), fit_, job_)};
   result.summary = result.fit.summary;
   if (map_files_) result.summary.add(map_files_->write(result.fit, job_));
@@ -61,33 +52,12 @@ ScanResult ScanPipeline::run(Scan scan, const std::function<Provenance()>& prove
 void ScanPipeline::add_report(ScanResult& result, const FibreSample& sample,
                               const std::function<Provenance()>& provenance) {
   const FitStep& step = result.fit;
-  const Dwi dwi = as_fitted(step);
-  auto& figures = result.summary.figures["report"];
-  const ScanReport report = job_.timed("report", [&] {
-    const Mask mask = mask_on_grid(step.options.mask, dwi.image.grid);
-    const ScanResiduals residuals = volume_residuals(dwi, mask, job_.execution);
-    figures["outlier_volumes"] = outliers_of(residuals);
-    const double scale = brain_scale(dwi.image.grid, step.options.mask.get());
-    const std::vector sections{gradients_section(step.check), maps_section(dwi, mask, step.fit, scale),
-                               fibres_section(result.track.tracking, sample.fibres(), scale),
-                               tissue_section(step.fit), volumes_section(dwi, residuals)};
-    return join_sections(sections, job_.execution);
-  });
-
-  Provenance made = provenance();
-  for (std::string& warning : made.warnings) warning = job_.outputs->without_folders(warning);
-  result.report_html = scan_report_html(step.scan.header.path.filename().string(), describe_scan(dwi), report,
-                                        devices_used(result, job_.execution), made);
-  const plot::Finding verdict = plot::overall_verdict(report.findings, !made.warnings.empty());
-  figures["verdict"] = level_name(verdict.level);
-  for (const auto& [topic, level, headline, detail] : report.findings) {
-    figures["checks"].push_back(
-        {{"topic", topic}, {"level", level_name(level)}, {"headline", headline}, {"detail", detail}});
-  }
-  if (report_ == nullptr) return;
-  report_->write(result.report_html);
-  result.summary.lines.push_back(
-      fmt::format("Wrote {}. {} {}", report_->destination().string(), verdict.headline, verdict.detail));
+  const QualityChecks checks(step, is_automatic_mask(fit_.mask), {}, job_);
+  const std::vector sections{checks.gradients, checks.maps, fibres_section(result.track.tracking, sample.fibres(), checks.scale()),
+                             checks.tissue, checks.volumes, checks.motion};
+  result.verdict = give_verdict(step.scan.header.path.filename(), checks, sections, devices_used(result, job_.execution), provenance, job_);
+  result.summary.add(result.verdict.summary);
+  if (verdict_files_) result.summary.add(verdict_files_->write(result.verdict));
 }
 
 }  // namespace tracta::mri

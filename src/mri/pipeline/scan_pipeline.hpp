@@ -6,8 +6,8 @@
 #include <string>
 
 #include "mri/pipeline/map_files.hpp"
+#include "mri/pipeline/quality_step.hpp"
 #include "mri/pipeline/track_step.hpp"
-#include "mri/report/scan_sections.hpp"
 
 namespace tracta::mri {
 
@@ -22,7 +22,7 @@ struct ScanResult {
   /// It holds `fa`, `md`, `rgb`, `v1` and `tensor` beside the maps that were asked for.
   FitStep fit;
   TrackStep track;
-  std::string report_html;
+  Verdict verdict;
   /// Of all the steps.
   Summary summary;
 };
@@ -45,7 +45,7 @@ class ScanPipeline {
   TrackPlan plan_;
   std::optional<MapFiles> map_files_;
   OutputFile* tracks_ = nullptr;
-  OutputFile* report_ = nullptr;
+  std::optional<VerdictFiles> verdict_files_;
 };
 
 }  // namespace tracta::mri

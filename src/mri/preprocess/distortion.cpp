@@ -10,6 +10,7 @@
 #include "mri/preprocess/knob.hpp"
 #include "mri/preprocess/motion.hpp"
 #include "mri/volume/morphology.hpp"
+#include "mri/volume/rows.hpp"
 
 namespace tracta::mri {
 namespace {
@@ -64,6 +65,21 @@ float solver_scale(std::span<const float> volume, const Mask& brain) {
 float brightness_ratio(std::span<const float> volume, std::span<const float> other) {
   const double ratio = std::accumulate(volume.begin(), volume.end(), 0.0) / std::accumulate(other.begin(), other.end(), 0.0);
   return ratio > 1e-10 && ratio < 1e10 ? static_cast<float>(ratio) : 1;
+}
+
+double agreement_of(const Series& series, std::size_t opposite, const Mask& brain, const Displacements& displacements, CpuBackend backend) {
+  SamplePoints points = points_in(brain, 8000);
+  finish_points(points, displacements.field, series.grid().size, backend);
+  std::array<Sampled, 2> sampled;
+  const std::array volumes{displacements.reference, opposite};
+  for (std::size_t image = 0; image < 2; ++image) {
+    sample_at(points, {series.volumes()[volumes[image]], series.grid().size, displacements.view}, displacements.warp(volumes[image]), Gradients::without, backend, sampled[image]);
+  }
+  const std::vector ones(points.size(), 1.0F);
+  const Matrix sums = row_products(std::array<const float*, 3>{sampled[0].values.data(), sampled[1].values.data(), ones.data()}, points.size(), CpuBackend::reference);
+  const auto covariance = [&](std::size_t a, std::size_t b) { return sums(a, b) - sums(a, 2) * sums(b, 2) / sums(2, 2); };
+  const double spread = std::sqrt(covariance(0, 0) * covariance(1, 1));
+  return spread > 0 ? covariance(0, 1) / spread : 0;
 }
 
 /// Finds how the head moved between the two. A shift, shear or stretch along the phase axis looks just as a field
@@ -125,7 +141,7 @@ class PairMotion {
 
 }  // namespace
 
-void estimate_distortion(const Series& series, std::size_t opposite, const Mask& brain, Displacements& displacements, const Host& host) {
+double estimate_distortion(const Series& series, std::size_t opposite, const Mask& brain, Displacements& displacements, const Host& host) {
   const Volumes volumes = series.volumes();
   const std::span<const float> reference = volumes[displacements.reference];
   const PhaseEncoding &own = displacements.encodings[displacements.reference], &other = displacements.encodings[opposite];
@@ -168,6 +184,7 @@ void estimate_distortion(const Series& series, std::size_t opposite, const Mask&
   for (std::size_t volume = 0; volume < volumes.count(); ++volume) {
     if (is_opposite(volume)) displacements.poses[volume] = displacements.poses[opposite];
   }
+  return agreement_of(series, opposite, brain, displacements, host.backend);
 }
 
 }  // namespace tracta::mri

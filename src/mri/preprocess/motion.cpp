@@ -170,4 +170,15 @@ void estimate_motion(const Series& series, const Mask& brain, MotionSearch searc
   }
 }
 
+SliceTable find_motion_and_outliers(const Series& series, const Mask& brain, Displacements& displacements, const Host& host) {
+  constexpr double kMisleadingLoss = 0.2;
+  estimate_motion(series, brain, MotionSearch::whole, displacements, host);
+  SliceTable table = replace_outlier_slices(series, brain, displacements, kLeastJudgedVoxels, host);
+  const auto misleads = [](const JudgedSlice& slice) { return slice.is_outlier() && slice.loss > kMisleadingLoss; };
+  if (std::ranges::none_of(table, [&](const auto& slices) { return std::ranges::any_of(slices, misleads); })) return table;
+  estimate_motion(series, brain, MotionSearch::refining, displacements, host);
+  renew_replaced_slices(series, brain, displacements, table, host);
+  return table;
+}
+
 }  // namespace tracta::mri

@@ -28,6 +28,9 @@ struct JudgedSlice {
   double loss = 0;
 };
 
+/// A slice with less brain than this says too little of its signal.
+inline constexpr std::size_t kLeastJudgedVoxels = 250;
+
 /// By volume, and then by acquired slice.
 using SliceTable = std::vector<std::vector<JudgedSlice>>;
 

@@ -8,22 +8,10 @@
 
 #include "base/math/algebra.hpp"
 #include "base/math/statistics.hpp"
-#include "mri/volume/masks.hpp"
+#include "mri/volume/brain_size.hpp"
 
 namespace tracta::mri {
 namespace {
-
-/// Brain tissue gives medians well within these at the usual b-values. mm²/s.
-constexpr double kLeastMedianMd = 0.35e-3;
-constexpr double kMostMedianMd = 1.6e-3;
-constexpr double kLeastMedianFa = 0.05;
-constexpr double kMostMedianFa = 0.5;
-/// The oldest scheme of six directions leaves 45°.
-constexpr double kMostGapDegrees = 50;
-constexpr double kMostUnfitShare = 0.02;
-/// These two are for a human brain.
-constexpr double kMostCutAreaCm2 = 15;
-constexpr double kLeastMeanLengthMm = 20;
 
 bool is_weighted_direction(const Gradient& gradient) {
   return gradient.b > kMaxUnweightedB && norm(gradient.direction) > 0;
@@ -38,35 +26,7 @@ std::string outlier_text(std::size_t volume, const VolumeResidual& residual) {
   return text + ". ";
 }
 
-/// The sides on which the mask runs into the edge of the grid. Every scan of a head is cut at the neck.
-std::vector<std::string_view> cut_sides(const Mask& mask, double scale) {
-  constexpr std::string_view kLetters = "LRPAIS";
-  constexpr std::array kSides{"left", "right", "back", "front", "", "top"};
-  const auto& size = mask.grid.size;
-  const std::array<std::size_t, 3> stride{1, size[0], size[0] * size[1]};
-  const Vec3 sides = voxel_size(mask.grid);
-  const std::string codes = axis_codes(mask.grid);
-  std::vector<std::string_view> cut;
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    const std::size_t first = (axis + 1) % 3, second = (axis + 2) % 3;
-    for (const bool far_end : {false, true}) {
-      const std::size_t face = far_end ? (size[axis] - 1) * stride[axis] : 0;
-      double voxels = 0;
-      for (std::size_t i = 0; i < size[first]; ++i) {
-        for (std::size_t j = 0; j < size[second]; ++j)
-          voxels += mask.inside[face + i * stride[first] + j * stride[second]];
-      }
-      const std::string_view side = kSides.at(kLetters.find(codes[axis]) ^ (far_end ? 0U : 1U));
-      if (!side.empty() && voxels * sides[first] * sides[second] / 100 > scale * scale * kMostCutAreaCm2)
-        cut.push_back(side);
-    }
-  }
-  return cut;
-}
-
-}  // namespace
-
-plot::Finding gradients_finding(const std::optional<GradientCheck>& checked) {
+plot::Finding table_finding(const std::optional<GradientCheck>& checked) {
   const std::string topic = "Gradient table";
   if (!checked)
     return {topic, plot::Level::unknown, "Not checked", "It was taken as it is, by --no-fix-gradients."};
@@ -87,7 +47,7 @@ plot::Finding gradients_finding(const std::optional<GradientCheck>& checked) {
                       best.axes, best.mean_length_mm, check.ranking[check.given].mean_length_mm)};
 }
 
-plot::Finding volumes_finding(const ScanResiduals& residuals) {
+plot::Finding outliers_finding(const ScanResiduals& residuals) {
   constexpr std::size_t kMostDescribed = 2;
   constexpr std::size_t kMostListed = 20;
   const std::string topic = "Volumes";
@@ -122,52 +82,67 @@ plot::Finding volumes_finding(const ScanResiduals& residuals) {
                       one ? "it" : "them", one ? "it" : "them")};
 }
 
-plot::Finding mask_finding(const Mask& mask, const FitResult& fit, double scale) {
-  const auto voxels = static_cast<double>(count_inside(mask));
-  const double millilitres = voxels * std::abs(determinant(mask.grid.voxel_to_world.linear)) / 1000;
-  const std::string size = fmt::format("{:.{}f} mL", millilitres, millilitres < 10 ? 2 : 0);
-  plot::Finding finding{
-      "Brain mask", plot::Level::good, size,
-      fit.voxels_unfit == 0
-          ? fmt::format("All {} voxels were fitted. Check the outline below.",
-                        fmt::group_digits(fit.voxels_fitted))
-          : fmt::format("{} voxels were fitted and {} could not be. Check the outline below.",
-                        fmt::group_digits(fit.voxels_fitted), fmt::group_digits(fit.voxels_unfit))};
-  if (const std::vector<std::string_view> cut = cut_sides(mask, scale); !cut.empty()) {
-    finding.level = plot::Level::caution;
-    finding.headline = fmt::format("Cut off at the {}", fmt::join(cut, ", "));
-    finding.detail = fmt::format("Its {} run into the edge of the field of view, and fibres end there. {}",
-                                 size, finding.detail);
-  }
-  if (static_cast<double>(fit.voxels_unfit) > kMostUnfitShare * voxels) {
-    finding.level = plot::Level::caution;
-    finding.headline =
-        fmt::format("{:.0f}% of it has no tensor", 100 * static_cast<double>(fit.voxels_unfit) / voxels);
-  }
-  if (fit.voxels_fitted == 0) finding.level = plot::Level::problem;
-  return finding;
+}  // namespace
+
+Check gradients_finding(const std::optional<GradientCheck>& checked) {
+  Measure measure{"gradient_table_wrong", "", {.care_above = 0}};
+  if (checked && checked->verdict != GradientVerdict::unclear) measure.figure = checked->verdict == GradientVerdict::wrong ? 1 : 0;
+  return {table_finding(checked), {measure}};
 }
 
-plot::Finding tissue_finding(std::span<const float> fa, std::span<const float> md) {
-  if (fa.empty())
-    return {"FA and MD", plot::Level::problem, "No voxel was fitted",
-            "Check the mask and the gradient table."};
-  const double median_fa = median_of({fa.begin(), fa.end()}), median_md = median_of({md.begin(), md.end()});
-  plot::Finding finding{"FA and MD", plot::Level::caution,
-                        fmt::format("{:.2f} and {:.2g} ×10⁻³ mm²/s", median_fa, 1000 * median_md)};
-  if (median_md < kLeastMedianMd || median_md > kMostMedianMd) {
-    finding.detail =
-        "This median MD is not that of a living brain. Check that the b-values are in s/mm² and in the order "
-        "of the "
-        "volumes.";
-  } else if (median_fa < kLeastMedianFa || median_fa > kMostMedianFa) {
-    finding.detail =
-        "This median FA is not that of a whole brain. Check the mask, the noise and the gradient table.";
-  } else {
-    finding.level = plot::Level::good;
-    finding.detail = "Both medians are within the range of a living brain.";
-  }
-  return finding;
+Check volumes_finding(const ScanResiduals& residuals) {
+  Measure measure{"outlier_volumes_percent", "%", {.care_above = 0, .unusable_above = 10}};
+  const auto used = std::ranges::count_if(residuals.volumes, [](const auto& residual) { return residual.has_value(); });
+  if (residuals.can_tell) measure.figure = 100 * static_cast<double>(outliers_of(residuals).size()) / static_cast<double>(used);
+  return {outliers_finding(residuals), {measure}};
+}
+
+Check tissue_finding(std::span<const float> fa, std::span<const float> md, double b) {
+  const std::string topic = "FA and MD";
+  // Tissue seems to diffuse less the higher b is. This is three quarters of what a brain usually shows.
+  const double least_md = 0.77e-3 / (0.95 + 0.24e-3 * b);
+  Measure of_fa{"median_fa", "", {.care_below = 0.05, .care_above = 0.5}};
+  Measure of_md{"median_md", "mm²/s", {.care_below = to_figures(least_md, 2), .care_above = 1.6e-3}};
+  if (fa.empty()) return {{topic, plot::Level::problem, "No voxel was fitted", "Check the mask and the gradient table."}, {of_fa, of_md}};
+  of_fa.figure = median_of({fa.begin(), fa.end()});
+  of_md.figure = median_of({md.begin(), md.end()});
+  return judged(topic, {of_fa, of_md}, fmt::format("{:.2f} and {:.2g} ×10⁻³ mm²/s", *of_fa.figure, 1000 * *of_md.figure),
+                of_md.is_faulty() ? "This median MD is not that of a living brain at this b. Check that the b-values are this scan's, in s/mm² and in the order of the volumes."
+                : of_fa.is_faulty() ? "This median FA is not that of a whole brain. Check the mask, the noise and the gradient table."
+                                    : "Both medians are within the range of a living brain.");
+}
+
+Check fluid_finding(std::span<const float> md, double b, double scale) {
+  // Weighting sinks the fluid's signal into the noise, so at a high b its diffusivity seems low. A small brain
+  // has hardly a voxel of fluid alone.
+  constexpr double kLeastAttenuation = 3.2;
+  Measure measure{"fluid_diffusivity", "mm²/s", {.care_above = 3.9e-3, .unusable_above = 6e-3}};
+  if (scale == 1) measure.limits.care_below = to_figures(std::min(2e-3, kLeastAttenuation / b), 2);
+  if (md.empty()) return unchecked("Fluid", {measure}, "No voxel of the brain was fitted.");
+  measure.figure = quantile_of({md.begin(), md.end()}, 0.99);
+  return judged("Fluid", {measure}, fmt::format("{:.2g} ×10⁻³ mm²/s", 1000 * *measure.figure),
+                !measure.is_faulty() ? "The highest MD is that of water at body temperature, as far as this b shows it."
+                : *measure.figure > 3e-3 ? "Water at body temperature has 3.0, so the b-values are probably too low. Check that they are this scan's."
+                                         : "Water at body temperature has 3.0, so either the b-values are too high, or the scan holds no free fluid.");
+}
+
+Check anisotropy_finding(std::span<const float> fa) {
+  const std::string topic = "FA near 1";
+  Measure measure{"fa_near_one_percent", "%", {.care_above = 1, .unusable_above = 10}};
+  if (fa.empty()) return unchecked(topic, {measure}, "No voxel of the brain was fitted.");
+  measure.figure = 100 * static_cast<double>(std::ranges::count_if(fa, [](float value) { return value > 0.95F; })) / static_cast<double>(fa.size());
+  return judged(topic, {measure}, fmt::format("{:.1f}% of the brain", *measure.figure),
+                measure.is_faulty() ? "No tissue has an FA above 0.95. Motion, eddy currents, ringing or noise give it."
+                                    : "Few voxels have an FA above 0.95, which no tissue has.");
+}
+
+Check noise_finding(std::optional<double> signal_to_noise) {
+  const std::string topic = "Signal to noise";
+  const Measure measure{"signal_to_noise", "", {.care_below = 8, .unusable_below = 3}, signal_to_noise};
+  if (!signal_to_noise) return unchecked(topic, {measure}, "It takes an unweighted volume, and a shell of eight volumes or more.");
+  return judged(topic, {measure}, *signal_to_noise < 1000 ? fmt::format("{:.0f}", *signal_to_noise) : "Over 1,000",
+                measure.is_faulty() ? "Without weighting, in the middle of the brain. So much noise raises FA and lowers MD."
+                                    : "Without weighting, in the middle of the brain.");
 }
 
 double largest_gap_degrees(std::span<const Gradient> gradients) {
@@ -187,32 +162,27 @@ double largest_gap_degrees(std::span<const Gradient> gradients) {
   return std::acos(least_cosine) * 180 / std::numbers::pi;
 }
 
-plot::Finding directions_finding(std::span<const Gradient> gradients) {
+Check directions_finding(std::span<const Gradient> gradients) {
   const double gap = largest_gap_degrees(gradients);
   const auto count = std::ranges::count_if(gradients, is_weighted_direction);
-  if (gap > kMostGapDegrees) {
-    return {
-        "Directions", plot::Level::caution, fmt::format("{}, spread unevenly", count),
-        fmt::format("Some axes are {:.0f}° from any of them, so FA will depend on how the fibres lie.", gap)};
-  }
-  return {"Directions", plot::Level::good, fmt::format("{}, well spread", count),
-          fmt::format("No axis is more than {:.0f}° from one of them.", gap)};
+  // The oldest scheme of six directions leaves 45°.
+  const Measure measure{"largest_gap_degrees", "°", {.care_above = 50}, gap};
+  return judged("Directions", {measure}, fmt::format("{}, {}", count, measure.is_faulty() ? "spread unevenly" : "well spread"),
+                measure.is_faulty() ? fmt::format("Some axes are {:.0f}° from any of them, so FA will depend on how the fibres lie.", gap)
+                                    : fmt::format("No axis is more than {:.0f}° from one of them.", gap));
 }
 
-plot::Finding fibres_finding(const TrackSummary& tracking, double scale) {
+Check fibres_finding(const TrackSummary& tracking, double scale) {
   const auto seeds = fmt::group_digits(tracking.seeds);
-  if (tracking.fibres == 0) {
-    return {"Fibres", plot::Level::problem, "None",
-            fmt::format("None of {} seeds gave a fibre. Check FA and the mask.", seeds)};
-  }
-  const double mean_length = tracking.step * static_cast<double>(tracking.points - tracking.fibres) /
-                             static_cast<double>(tracking.fibres);
-  const bool is_short = mean_length < scale * kLeastMeanLengthMm;
-  return {"Fibres", is_short ? plot::Level::caution : plot::Level::good,
-          fmt::format("{}, {:.{}f} mm long on average", fmt::group_digits(tracking.fibres), mean_length,
-                      mean_length < 10 ? 1 : 0),
-          fmt::format("From {} seeds.{}", seeds,
-                      is_short ? " That is short for a brain: check the noise and the gradient table." : "")};
+  const Measure count{"fibres", "", {.unusable_below = 1}, static_cast<double>(tracking.fibres)};
+  Measure length{"mean_fibre_length_mm", "mm", {.care_below = 20 * scale}};
+  if (tracking.fibres == 0)
+    return judged("Fibres", {count, length}, "None", fmt::format("None of {} seeds gave a fibre. Check FA and the mask.", seeds));
+  length.figure = tracking.step * static_cast<double>(tracking.points - tracking.fibres) / static_cast<double>(tracking.fibres);
+  return judged("Fibres", {count, length},
+                fmt::format("{}, {:.{}f} mm long on average", fmt::group_digits(tracking.fibres), *length.figure, *length.figure < 10 ? 1 : 0),
+                fmt::format("From {} seeds.{}", seeds,
+                            length.is_faulty() ? " That is short for a brain: check the noise and the gradient table." : ""));
 }
 
 }  // namespace tracta::mri

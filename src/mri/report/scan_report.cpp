@@ -12,7 +12,7 @@ ScanReport join_sections(std::span<const Section> sections, const Execution& exe
   std::vector<const std::function<std::string()>*> figures;
   std::vector<std::string> parts;
   for (const Section& section : sections) {
-    report.findings.insert(report.findings.end(), section.findings.begin(), section.findings.end());
+    report.checks.insert(report.checks.end(), section.checks.begin(), section.checks.end());
     for (const auto& figure : section.figures) {
       const bool is_first = &figure == section.figures.data();
       parts.push_back(is_first ? fmt::format("<h2>{}</h2>\n", plot::escaped(section.title)) : "");
@@ -44,7 +44,7 @@ std::string scan_report_html(std::string_view title, std::string_view descriptio
       fmt::join(times, ", "), provenance.warnings.empty() ? "None" : "At the top of this page");
   return plot::page_html(
       title, description,
-      plot::verdict_html(report.findings, provenance.warnings) + report.figures_html + record);
+      plot::verdict_html(report.findings(), provenance.warnings) + report.figures_html + record);
 }
 
 }  // namespace tracta::mri

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "base/plot/html.hpp"
+#include "mri/report/check.hpp"
 #include "tracta/execution.hpp"
 
 namespace tracta::mri {
@@ -17,13 +17,15 @@ struct Section {
   /// The heading of its figures, if it has any.
   std::string title;
   /// They stand at the top of the page.
-  std::vector<plot::Finding> findings;
+  std::vector<Check> checks;
   /// Each gives HTML. Drawing takes most of a report's time, so all are drawn side by side.
   std::vector<std::function<std::string()>> figures;
 };
 
 struct ScanReport {
-  std::vector<plot::Finding> findings;
+  std::vector<plot::Finding> findings() const { return {checks.begin(), checks.end()}; }
+
+  std::vector<Check> checks;
   std::string figures_html;
 };
 

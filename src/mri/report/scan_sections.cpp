@@ -22,7 +22,6 @@ constexpr std::size_t kSampledFibres = 4000;
 constexpr std::size_t kSampledPoints = 400'000;
 
 /// Pixels. The page shows plots at about two thirds of their size, so that they stay sharp in print.
-constexpr int kPageWidth = 1192;
 constexpr int kPlotWidth = 880;
 constexpr int kPlotHeight = 440;
 constexpr double kPlotText = 20;
@@ -187,10 +186,10 @@ std::string describe_scan(const Dwi& dwi) {
 }
 
 Section gradients_section(const std::optional<GradientCheck>& check) {
-  return {.findings = {gradients_finding(check)}};
+  return {.checks = {gradients_finding(check)}};
 }
 
-Section maps_section(const Dwi& dwi, const Mask& mask, const FitResult& fit, double scale) {
+Section maps_section(const Dwi& dwi, const Mask& mask, const FitResult& fit, Check of_mask) {
   const auto slices = std::make_shared<const SliceRow>(mask, kPageWidth);
   const auto colour = [&fit, slices] {
     return plot::figure_html(slices->draw(colour_backdrop(fit.maps.at(Map::rgb), 0.7F)), "Direction colour",
@@ -204,7 +203,7 @@ Section maps_section(const Dwi& dwi, const Mask& mask, const FitResult& fit, dou
   const auto outline = [&dwi, &mask, slices] {
     return mask_figure(dwi, mask, *slices, shells_of(dwi.gradients).front().volumes.front());
   };
-  return {"Maps", {mask_finding(mask, fit, scale)}, {colour, fa, outline}};
+  return {"Maps", {std::move(of_mask)}, {colour, fa, outline}};
 }
 
 Section fibres_section(const TrackSummary& tracking, const FibreBatch& sample, double scale) {
@@ -212,7 +211,7 @@ Section fibres_section(const TrackSummary& tracking, const FibreBatch& sample, d
       "Tractography", {fibres_finding(tracking, scale)}, {[&] { return fibres_figure(tracking, sample); }}};
 }
 
-Section tissue_section(const FitResult& fit) {
+Section tissue_section(const FitResult& fit, const FitResult& of_brain, double b, double scale) {
   const auto tissue = std::make_shared<const TissueValues>(tissue_values(fit));
   const auto histograms = [tissue] {
     return "<div class=\"columns\">\n" +
@@ -222,7 +221,8 @@ Section tissue_section(const FitResult& fit) {
                             "A brain peaks near 0.7, a little lower at a high b, with a tail of fluid.") +
            "</div>\n";
   };
-  return {"Values in the mask", {tissue_finding(tissue->fa, tissue->md)}, {histograms}};
+  const TissueValues brain = tissue_values(of_brain);
+  return {"Values in the mask", {tissue_finding(tissue->fa, tissue->md, b), fluid_finding(brain.md, b, scale), anisotropy_finding(brain.fa)}, {histograms}};
 }
 
 Section volumes_section(const Dwi& dwi, const ScanResiduals& residuals) {

@@ -29,10 +29,10 @@ std::string describe_scan(const Dwi& dwi);
 /// `check` is of the table as it was given, and is empty where that was not checked.
 Section gradients_section(const std::optional<GradientCheck>& check);
 /// `mask` is on the scan's grid, and `fit` has the maps `fa` and `rgb`.
-Section maps_section(const Dwi& dwi, const Mask& mask, const FitResult& fit, double scale);
+Section maps_section(const Dwi& dwi, const Mask& mask, const FitResult& fit, Check of_mask);
 Section fibres_section(const TrackSummary& tracking, const FibreBatch& sample, double scale);
-/// `fit` has the maps `fa` and `md`.
-Section tissue_section(const FitResult& fit);
+/// Both fits have the maps `fa` and `md`, and used volumes up to `b`. The second is of the whole brain.
+Section tissue_section(const FitResult& fit, const FitResult& of_brain, double b, double scale);
 Section volumes_section(const Dwi& dwi, const ScanResiduals& residuals);
 
 }  // namespace tracta::mri

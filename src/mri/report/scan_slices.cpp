@@ -16,18 +16,6 @@ namespace {
 constexpr double kSliceText = 12;
 constexpr int kSliceMargin = 19;
 
-struct Cut {
-  View view;
-  /// The share of the mask that lies below it on the world axis.
-  double share;
-};
-constexpr std::array<Cut, 6> kCuts{{{View::axial, 0.15},
-                                    {View::axial, 0.4},
-                                    {View::axial, 0.62},
-                                    {View::axial, 0.85},
-                                    {View::coronal, 0.5},
-                                    {View::sagittal, 0.5}}};
-
 /// Black where the marks go.
 plot::Canvas within_margin(const plot::Canvas& slice) {
   plot::Canvas inner(slice.width() - 2 * kSliceMargin, slice.height() - 2 * kSliceMargin, plot::kBlack);
@@ -39,7 +27,7 @@ plot::Canvas within_margin(const plot::Canvas& slice) {
 
 }  // namespace
 
-SliceRow::SliceRow(const Mask& mask, int width) {
+SliceRow::SliceRow(const Mask& mask, int width, std::span<const Cut> cuts) {
   constexpr std::size_t kMostVoxels = 20'000;
   const std::size_t stride = count_inside(mask) / kMostVoxels + 1;
   Box box = empty_box();
@@ -59,11 +47,11 @@ SliceRow::SliceRow(const Mask& mask, int width) {
   const Vec3 room = 1.5 * Vec3{voxel_side, voxel_side, voxel_side};
 
   std::vector<View> views;
-  for (const auto& [view, share] : kCuts) {
+  for (const auto& [view, share] : cuts) {
     views.push_back(view);
     positions_.push_back(quantile_of(coordinates[depth_axis(view)], share));
   }
-  cameras_ = cameras_in_a_row(views, {box.low - room, box.high + room}, {width, width / 3, kSliceMargin});
+  cameras_ = cameras_in_a_row(views, {box.low - room, box.high + room}, {width, kPageWidth / 3, kSliceMargin});
 }
 
 plot::Canvas SliceRow::draw(const Backdrop& backdrop, const Backdrop* outline) const {
