@@ -18,7 +18,11 @@ constexpr std::string_view kMifCure = "Correct the header, or export the file ag
 
 MifText::MifText(const Path& path, bool gzipped) : path_(path) {
   ByteReader reader(gzipped ? gunzip(open_file(path)) : open_file(path), 4096);
-  const bool is_moved = reader.line().value_or("").starts_with(kByteOrderMark);
+  const std::string_view first = trimmed(reader.line().value_or(""));
+  if (first.find('\r') != std::string_view::npos)
+    throw file_error(path, "its lines end in carriage returns alone",
+                     "Save it with Unix or Windows line ends");
+  const bool is_moved = first.starts_with(kByteOrderMark);
   for (std::size_t number = 2; const auto whole = reader.line(); ++number) {
     if (reader.position() > kMaxHeaderBytes) {
       throw damaged_file_error(path,
