@@ -31,21 +31,22 @@ void multiply_all(std::span<float> values, float factor) {
 
 /// Where the volumes differ by their directions, as in white matter, or by the pulse, a point tells less.
 struct PointSpread {
-  PointSpread(std::span<const std::vector<float>> residuals, std::span<const float> seen) : variances(seen.size()) {
+  PointSpread(std::span<const Sampled> members, const Sampled& mean) : variances(mean.seen.size()) {
+    const std::vector<float>& seen = mean.seen;
     float* const variance = variances.data();
     const std::size_t count = seen.size();
-    const float share = 1 / static_cast<float>(residuals.size());
-    for (const std::vector<float>& of_volume : residuals) {
-      const float* const residual = of_volume.data();
+    const float share = 1 / static_cast<float>(members.size());
+    for (const Sampled& member : members) {
+      const float *const own = member.values.data(), *const usual = mean.values.data();
 #pragma omp simd
-      for (std::size_t i = 0; i < count; ++i) variance[i] += share * residual[i] * residual[i];
+      for (std::size_t i = 0; i < count; ++i) variance[i] += share * (own[i] - usual[i]) * (own[i] - usual[i]);
     }
     std::vector<double> some{0};
     for (std::size_t i = 0; i < count; i += 5) {
       if (seen[i] > 0) some.push_back(variance[i]);
     }
     // The samples have a mean of 1, so no scan is as free of noise as this floor.
-    const auto usual = static_cast<float>(std::max(KNOB("FLOOR", 1) * quantile_of(some, 0.75), 1e-6));
+    const auto usual = static_cast<float>(std::max(KNOB("FLOOR", 0.3) * quantile_of(some, KNOB("Q", 0.25)), 1e-6));
     for (float& each : variances) each += usual;
   }
 
@@ -103,7 +104,7 @@ std::vector<Matrix> GroupAlignment::equations(Target target) {
 #pragma omp simd
     for (std::size_t i = 0; i < count; ++i) residual[i] -= own[i];
   });
-  const PointSpread spread(residuals, mean_.seen);
+  const PointSpread spread(sampled_, mean_);
 
   std::vector<Matrix> all(members_.size());
   std::vector<Sampled> predicted(host_.threads);
@@ -128,7 +129,7 @@ std::vector<Matrix> GroupAlignment::equations(Target target) {
 /// A step moves the predictions of the other volumes too. Allowing for most of that speeds the volumes that err
 /// alike, and stays stable.
 void GroupAlignment::couple(std::vector<PoseStep>& steps) const {
-  const double kCoupling = KNOB("COUPLE", 0.7);
+  const double kCoupling = KNOB("COUPLE", 0.8);
   const std::vector<PoseStep> own = steps;
   for (int round = 0; round < 12; ++round) {
     const std::vector<PoseStep> last = std::exchange(steps, own);

@@ -12,13 +12,15 @@
 #include "mri/dwi/shells.hpp"
 #include "mri/preprocess/group_alignment.hpp"
 #include "mri/preprocess/knob.hpp"
-#include "mri/registration/mutual_information.hpp"
+#include "mri/preprocess/shell_anchor.hpp"
 #include "mri/volume/brain_size.hpp"
 #include "mri/volume/masks.hpp"
 #include "mri/volume/morphology.hpp"
 
 namespace tracta::mri {
 namespace {
+
+constexpr std::size_t kAnchorPoints = 18'000;
 
 /// Lengths are for a human brain.
 struct Pass {
@@ -45,32 +47,20 @@ std::vector<std::vector<std::size_t>> motion_groups(std::span<const Gradient> gr
   return groups;
 }
 
-/// The brain and what lies near it, so that both sides of its surface count.
-Mask surroundings(Mask brain, double reach_mm) {
-  const Vec3 sides = voxel_size(brain.grid);
-  for (double round = 0.5; round < 16; ++round) {
-    const std::array axes{round * sides[0] < reach_mm, round * sides[1] < reach_mm, round * sides[2] < reach_mm};
-    if (std::ranges::count(axes, true) > 0) brain = dilated(brain, axes);
-  }
-  return brain;
+/// The blur of the outermost voxels holds their mirror images, which stay as the head moves.
+Vec3 tolerance_under(const Grid& grid, double blur_mm) {
+  const Vec3 sides = voxel_size(grid);
+  return {-blur_mm / sides[0], -blur_mm / sides[1], -blur_mm / sides[2]};
 }
 
 class MotionPass {
  public:
-  MotionPass(const Series& series, const Mask& head, const Pass& pass, Displacements& displacements, const Host& host)
-      : series_(series), pass_(pass), displacements_(displacements), host_(host), points_(points_in(head, pass.points)) {
-    const Grid& grid = series.grid();
-    finish_points(points_, displacements.field, grid.size, host.backend);
-    undistorted_points_.coordinates = points_.coordinates;
-    const double blur_mm = pass.blur_mm * displacements.scale;
-    taps_ = gaussian_taps(grid, blur_mm);
-    // The blur of the outermost voxels holds their mirror images, which stay as the head moves.
-    for (std::size_t axis = 0; axis < 3; ++axis) tolerance_[axis] = -KNOB("MARGIN", 1) * blur_mm / voxel_size(grid)[axis];
-
-    const std::span<const float> reference = series.volumes()[displacements.reference];
-    reference_ = filtered(reference, grid.size, taps_, host);
-    if (displacements.field.empty()) return;
-    resample({reference_, grid.size, displacements.view, {INFINITY, INFINITY, INFINITY}}, displacements.warp(displacements.reference), displacements.field, reference_, host);
+  MotionPass(const Series& series, const HeadRegions& regions, const Pass& pass, Displacements& displacements, const Host& host)
+      : series_(series), pass_(pass), displacements_(displacements), host_(host), points_(points_in(regions.whole, pass.points)),
+        taps_(gaussian_taps(series.grid(), pass.blur_mm * displacements.scale)),
+        tolerance_(tolerance_under(series.grid(), pass.blur_mm * displacements.scale)),
+        anchor_(series, regions, taps_, tolerance_, displacements, host) {
+    finish_points(points_, displacements.field, series.grid().size, host.backend);
   }
 
   /// `room` holds as many volumes.
@@ -78,20 +68,17 @@ class MotionPass {
     const bool has_reference = std::ranges::count(members, displacements_.reference) > 0;
     if (has_reference && members.size() == 1) return;
     const Size& size = series_.grid().size;
-    const Volumes smoothed{size, {room, members.size() * voxels_in(size)}};
+    const Volumes blurred{size, {room, members.size() * voxels_in(size)}};
     host_.for_each(members.size(), [&](std::size_t member, unsigned) {
-      filter_volume(series_.volumes()[members[member]], smoothed[member], size, taps_, host_.alone());
+      filter_volume(series_.volumes()[members[member]], blurred[member], size, taps_, host_.alone());
     });
-    GroupAlignment group(series_.gradients, members, smoothed, tolerance_, points_, displacements_, host_);
-    if (members.size() > 1) align_with_each_other(group, series_.gradients[members.back()].b > kMaxUnweightedB);
-
-    Affine to_reference = displacements_.poses[displacements_.reference].rigid;
-    if (!has_reference) {
-      const Sampled& mean = group.mean();
-      to_reference = align_by_information(undistorted_points_, mean.values, mean.seen, {reference_, size, displacements_.view, tolerance_},
-                                          displacements_.frame, host_.backend);
+    if (members.size() > 1) {
+      GroupAlignment group(series_.gradients, members, blurred, tolerance_, points_, displacements_, host_);
+      align_with_each_other(group, series_.gradients[members.back()].b > kMaxUnweightedB);
     }
-    for (const std::size_t volume : members) displacements_.poses[volume].rigid = displacements_.poses[volume].rigid * inverse(to_reference);
+    if (!has_reference) return anchor_.anchor(members, blurred, kAnchorPoints / 3, pass_.target == Target::mean);
+    const Affine from_reference = inverse(displacements_.poses[displacements_.reference].rigid);
+    for (const std::size_t volume : members) displacements_.poses[volume].rigid = displacements_.poses[volume].rigid * from_reference;
     // Exactly, so that the reference need not be resampled.
     displacements_.poses[displacements_.reference] = {};
   }
@@ -122,11 +109,9 @@ class MotionPass {
   Displacements& displacements_;
   const Host& host_;
   SamplePoints points_;
-  SamplePoints undistorted_points_;
   Taps taps_;
-  Vec3 tolerance_{};
-  /// Blurred, and without its distortion.
-  std::vector<float> reference_;
+  Vec3 tolerance_;
+  ShellAnchor anchor_;
 };
 
 }  // namespace
@@ -149,9 +134,9 @@ std::optional<std::string> why_motion_is_hidden(const Image& scan, const Mask& b
 }
 
 void estimate_motion(const Series& series, const Mask& brain, MotionSearch search, Displacements& displacements, const Host& host) {
-  const Pass kBlurred{KNOB("BLUR1", 4), 4000, Target::mean, 12, 0.1};
-  const Pass kSharp{KNOB("BLUR2", 2), static_cast<std::size_t>(KNOB("POINTS", 16000)), Target::prediction, static_cast<int>(KNOB("STEPS", 5)), 0.05};
-  const Pass kQuick{KNOB("BLUR2", 2), 8000, Target::prediction, 2, 0.1};
+  const Pass kBlurred{KNOB("BLUR1", 3), 4000, Target::mean, 12, 0.1};
+  const Pass kSharp{KNOB("BLUR2", 1.4), static_cast<std::size_t>(KNOB("POINTS", 16000)), Target::prediction, static_cast<int>(KNOB("STEPS", 8)), 0.05};
+  const Pass kQuick{KNOB("BLUR2", 1.4), 8000, Target::prediction, 2, 0.1};
   std::vector<Pass> passes{search == MotionSearch::whole ? kSharp : search == MotionSearch::rough ? kQuick : kSharp};
   if (search != MotionSearch::refining) passes.insert(passes.begin(), kBlurred);
 
@@ -159,14 +144,20 @@ void estimate_motion(const Series& series, const Mask& brain, MotionSearch searc
   std::size_t largest = 0;
   for (const std::vector<std::size_t>& members : groups) largest = std::max(largest, members.size());
   const auto room = allocate_zeroed<float>(largest * series.grid().voxel_count());
-  const Mask head = surroundings(brain, KNOB("REACH", 8) * displacements.scale);
+  const HeadRegions regions(brain, displacements.scale);
   Progress progress(host.execution, "Finding the motion", passes.size() * groups.size());
   for (const Pass& pass : passes) {
-    MotionPass aligner(series, head, pass, displacements, host);
+    MotionPass aligner(series, regions, pass, displacements, host);
     for (const std::vector<std::size_t>& members : groups) {
       aligner.align(members, room.get());
       progress.advance(1);
     }
+  }
+  if (KNOB("FINAL", 1) == 0) return;
+  // A blur, too, moves the edges of fluid and tissue apart.
+  const ShellAnchor anchor(series, regions, gaussian_taps(Vec3{}), {}, displacements, host);
+  for (const std::vector<std::size_t>& members : groups) {
+    if (std::ranges::count(members, displacements.reference) == 0) anchor.anchor(members, series.volumes(members), search == MotionSearch::rough ? kAnchorPoints / 2 : kAnchorPoints, false);
   }
 }
 

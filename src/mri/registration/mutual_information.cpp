@@ -37,13 +37,14 @@ class Binning {
 
 class Information {
  public:
-  Information(const SamplePoints& points, std::span<const float> fixed, std::span<const float> seen, const Source& moving,
+  Information(const SamplePoints& points, const FixedSamples& samples, const Source& moving, const Pose& start,
               const HeadFrame& frame, CpuBackend backend)
-      : points_(points), moving_(moving), frame_(frame), backend_(backend), scores_(points.size()) {
-    sample(Pose{});
+      : points_(points), evening_(samples.evening), moving_(moving), frame_(frame), backend_(backend), scores_(points.size()) {
+    sample(start);
     // The points that count stay the same, or a step could gain by losing some.
-    std::vector<float> both(points.size());
-    std::ranges::transform(seen, sampled_.seen, both.begin(), std::multiplies());
+    std::vector<float> both(points.size()), fixed(points.size());
+    std::ranges::transform(samples.seen, sampled_.seen, both.begin(), std::multiplies());
+    std::ranges::transform(samples.values, evening_, fixed.begin(), std::multiplies());
     const Binning fixed_bins(fixed, both);
     bins_.emplace(sampled_.values, both);
     for (std::size_t point = 0; point < points.size(); ++point) {
@@ -53,7 +54,7 @@ class Information {
 
   bool has_enough_points() const { return counted_.size() >= kLeastCountedPoints; }
 
-  /// Summed over the points, and without the fixed image's own entropy.
+  /// In nats a point.
   double at(const Pose& pose) {
     sample(pose);
     std::array<float, kBins * kBins> joint{};
@@ -70,14 +71,18 @@ class Information {
     }
     // A little in every cell keeps a lone point from having a steep slope.
     constexpr float kPrior = 0.1F;
-    std::array<float, kBins> marginal{};
-    for (std::size_t cell = 0; cell < joint.size(); ++cell) marginal[cell % kBins] += joint[cell] += kPrior;
+    std::array<float, kBins> of_fixed{}, of_moving{};
+    for (std::size_t cell = 0; cell < joint.size(); ++cell) {
+      of_fixed[cell / kBins] += joint[cell] += kPrior;
+      of_moving[cell % kBins] += joint[cell];
+    }
+    const float total = static_cast<float>(counted_.size()) + kPrior * joint.size();
     double information = 0;
     for (std::size_t cell = 0; cell < joint.size(); ++cell) {
-      logarithms_[cell] = std::log(joint[cell] / marginal[cell % kBins]);
+      logarithms_[cell] = std::log(total * joint[cell] / (of_fixed[cell / kBins] * of_moving[cell % kBins]));
       information += double{joint[cell]} * logarithms_[cell];
     }
-    return information;
+    return information / total;
   }
 
   /// From the pose of the last call of `at`. The outer products of the points' slopes stand for the Hessian.
@@ -89,7 +94,7 @@ class Information {
       const auto bin = static_cast<int>(place);
       const float t = place - static_cast<float>(bin), rest = 1 - t;
       const float* const cells = &logarithms_[row + bin - 1];
-      const float score = bins_->slope(value) * ((cells[1] - cells[0]) * rest * rest / 2 + (cells[2] - cells[1]) * (0.5F + t * rest) + (cells[3] - cells[2]) * t * t / 2);
+      const float score = evening_[point] * bins_->slope(value) * ((cells[1] - cells[0]) * rest * rest / 2 + (cells[2] - cells[1]) * (0.5F + t * rest) + (cells[3] - cells[2]) * t * t / 2);
       scores_[point] = std::abs(score) > 1e-20F ? score : 0;
       ones[point] = scores_[point] != 0 ? 1 / score : 0;
     }
@@ -104,9 +109,12 @@ class Information {
     std::size_t row;
   };
 
-  void sample(const Pose& pose) { sample_at(points_, moving_, {frame_.in_voxels(pose, 0)}, Gradients::with, backend_, sampled_); }
+  void sample(const Pose& pose) { sample_at(points_, moving_, {frame_.in_voxels(pose, 0)}, Gradients::with, backend_, sampled_);
+    std::ranges::transform(sampled_.values, evening_, sampled_.values.begin(), std::multiplies());
+ }
 
   const SamplePoints& points_;
+  std::span<const float> evening_;
   const Source& moving_;
   const HeadFrame& frame_;
   CpuBackend backend_;
@@ -119,12 +127,11 @@ class Information {
 
 }  // namespace
 
-Affine align_by_information(const SamplePoints& points, std::span<const float> fixed, std::span<const float> seen,
-                            const Source& moving, const HeadFrame& frame, CpuBackend backend) {
+RigidMatch align_by_information(const SamplePoints& points, const FixedSamples& fixed, const Source& moving, const Affine& start, const HeadFrame& frame, CpuBackend backend) {
   constexpr int kMostTrials = 60;
-  Information information(points, fixed, seen, moving, frame, backend);
-  Pose pose;
-  if (!information.has_enough_points()) return pose.rigid;
+  Pose pose{start};
+  Information information(points, fixed, moving, pose, frame, backend);
+  if (!information.has_enough_points()) return {start};
   const double least_mm = 0.004 * std::ranges::min(voxel_size(frame.grid()));
   double best = information.at(pose);
   PoseStep direction = information.step().step;
@@ -143,7 +150,7 @@ Affine align_by_information(const SamplePoints& points, std::span<const float> f
       stretch *= 0.4;
     }
   }
-  return pose.rigid;
+  return {pose.rigid, best};
 }
 
 }  // namespace tracta::mri

@@ -4,6 +4,8 @@
 #include <cstring>
 #include <vector>
 
+#include "base/math/algebra.hpp"
+
 namespace tracta::mri {
 namespace {
 
@@ -124,6 +126,17 @@ Mask eroded(const Mask& mask, std::array<bool, 3> axes) {
 Mask dilated(const Mask& mask, std::array<bool, 3> axes) {
   return combine_neighbours(mask, axes,
                             [](auto own, auto before, auto after) { return own | before | after; });
+}
+
+Mask grown(Mask mask, double millimetres) {
+  constexpr int kMostRounds = 16;
+  const Vec3 sides = voxel_size(mask.grid);
+  for (int round = 0; round < kMostRounds; ++round) {
+    std::array<bool, 3> axes{};
+    for (std::size_t axis = 0; axis < 3; ++axis) axes[axis] = (round + 0.5) * sides[axis] < std::abs(millimetres);
+    if (std::ranges::count(axes, true) > 0) mask = (millimetres > 0 ? dilated : eroded)(mask, axes);
+  }
+  return mask;
 }
 
 Mask main_components(Mask mask, double share) {
