@@ -153,10 +153,12 @@ void refuse_other_kind(const Path& folder, ResultKind kind) {
   constexpr std::array kHeld{"the maps of a scan", "a capsule exam", "a cleaned scan"};
   constexpr std::array kNew{"the maps of a scan do", "an exam does", "a cleaned scan does"};
   for (std::size_t other = 0; other < kHeld.size(); ++other) {
-    if (static_cast<ResultKind>(other) == kind || !holds_kind(folder, static_cast<ResultKind>(other))) continue;
-    throw file_error(folder.empty() ? "." : folder,
-                     fmt::format("it holds {}, which {} not replace", kHeld[other], kNew[static_cast<std::size_t>(kind)]),
-                     "Choose another folder");
+    if (static_cast<ResultKind>(other) == kind || !holds_kind(folder, static_cast<ResultKind>(other)))
+      continue;
+    throw file_error(
+        folder.empty() ? "." : folder,
+        fmt::format("it holds {}, which {} not replace", kHeld[other], kNew[static_cast<std::size_t>(kind)]),
+        "Choose another folder");
   }
 }
 

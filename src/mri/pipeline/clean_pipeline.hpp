@@ -23,8 +23,8 @@ std::string motion_table(const MotionRecord& record, std::span<const Gradient> g
 
 class CleanPipeline {
  public:
-  /// Claims the files in `folder`, so that a refusal comes before the work. Without a folder nothing is written.
-  /// `suffix` is one of `image_suffixes`. `job` has outputs, and must outlive it.
+  /// Claims the files in `folder`, so that a refusal comes before the work. Without a folder nothing is
+  /// written. `suffix` is one of `image_suffixes`. `job` has outputs, and must outlive it.
   CleanPipeline(CleanSettings settings, std::optional<Path> folder, std::string suffix, Job& job);
 
   /// Both scans have their acquisition. `provenance` is asked last.

@@ -13,7 +13,8 @@ namespace tracta::mri {
 
 struct StepChoice {
   /// At most one list is given, of names in any letter case between commas or blanks.
-  explicit StepChoice(const std::optional<std::string>& only = {}, const std::optional<std::string>& skip = {});
+  explicit StepChoice(const std::optional<std::string>& only = {},
+                      const std::optional<std::string>& skip = {});
 
   PerStep<bool> is_wanted{};
   /// The steps were named one by one, so there is no verdict.

@@ -24,13 +24,19 @@ namespace {
 
 constexpr const char* kCleaningKey = "TractaCleaning";
 
-bool is_whole_series(const Scan& scan) { return std::ranges::max(scan.table.gradients, {}, &Gradient::b).b > kMaxUnweightedB; }
+bool is_whole_series(const Scan& scan) {
+  return std::ranges::max(scan.table.gradients, {}, &Gradient::b).b > kMaxUnweightedB;
+}
 
 /// Of a reversed series without weighting, only the first volume is needed.
 Series joined(const Scan& scan, const std::optional<Scan>& reversed, const Host& host) {
-  const std::size_t own = scan.image.volumes, more = !reversed ? 0 : is_whole_series(*reversed) ? reversed->image.volumes : 1;
+  const std::size_t own = scan.image.volumes, more = !reversed                    ? 0
+                                                     : is_whole_series(*reversed) ? reversed->image.volumes
+                                                                                  : 1;
   if (own + more > kMostCleanedVolumes) {
-    throw file_error(scan.header.path, fmt::format("it comes to {} volumes, past the limit of {} for cleaning", with_commas(own + more), with_commas(kMostCleanedVolumes)),
+    throw file_error(scan.header.path,
+                     fmt::format("it comes to {} volumes, past the limit of {} for cleaning",
+                                 with_commas(own + more), with_commas(kMostCleanedVolumes)),
                      "Clean each series by itself");
   }
   Series series{{scan.image.grid, own + more}, scan.table.gradients, scan.acquisition};
@@ -40,9 +46,12 @@ Series joined(const Scan& scan, const std::optional<Scan>& reversed, const Host&
   }
   std::atomic<std::size_t> replaced = 0;
   host.for_each(own + more, [&](std::size_t volume, unsigned) {
-    replaced += copy_volume(volume < own ? scan.image : reversed->image, volume < own ? volume : volume - own, series.volumes()[volume]);
+    replaced += copy_volume(volume < own ? scan.image : reversed->image, volume < own ? volume : volume - own,
+                            series.volumes()[volume]);
   });
-  if (replaced > 0) warn(host.execution, fmt::format("{}: took {} that had no finite value as 0.", scan.header.path.string(), count_of(replaced, "sample")));
+  if (replaced > 0)
+    warn(host.execution, fmt::format("{}: took {} that had no finite value as 0.", scan.header.path.string(),
+                                     count_of(replaced, "sample")));
   return series;
 }
 
@@ -52,7 +61,8 @@ std::vector<std::vector<std::size_t>> volumes_by_encoding(const Series& series) 
   std::vector<std::vector<std::size_t>> groups;
   for (std::size_t volume = 0; volume < series.gradients.size(); ++volume) {
     const auto group = std::ranges::find_if(groups, [&](const std::vector<std::size_t>& members) {
-      return encodings.empty() || (encodings[members[0]].axis == encodings[volume].axis && encodings[members[0]].sign == encodings[volume].sign);
+      return encodings.empty() || (encodings[members[0]].axis == encodings[volume].axis &&
+                                   encodings[members[0]].sign == encodings[volume].sign);
     });
     (group != groups.end() ? *group : groups.emplace_back()).push_back(volume);
   }
@@ -61,11 +71,19 @@ std::vector<std::vector<std::size_t>> volumes_by_encoding(const Series& series) 
 
 class Cleaner {
  public:
-  Cleaner(Scan scan, Polarities polarities, const CleanSettings& settings, std::shared_ptr<const Mask> brain, Job& job)
-      : settings_(settings), job_(job), host_(job.execution), brain_(std::move(brain)), polarities_(std::move(polarities)),
+  Cleaner(Scan scan, Polarities polarities, const CleanSettings& settings, std::shared_ptr<const Mask> brain,
+          Job& job)
+      : settings_(settings),
+        job_(job),
+        host_(job.execution),
+        brain_(std::move(brain)),
+        polarities_(std::move(polarities)),
         series_(job.timed("read", [&] { return joined(scan, polarities_.reversed, host_); })),
-        kept_volumes_(polarities_.reversed && is_whole_series(*polarities_.reversed) ? series_.gradients.size() : scan.image.volumes),
-        pictures_(series_, settings.steps.is_only ? nullptr : brain_), cleaned_{std::move(scan)} {
+        kept_volumes_(polarities_.reversed && is_whole_series(*polarities_.reversed)
+                          ? series_.gradients.size()
+                          : scan.image.volumes),
+        pictures_(series_, settings.steps.is_only ? nullptr : brain_),
+        cleaned_{std::move(scan)} {
     cleaned_.scan.image.samples.reset();
     cleaned_.scan.header.image.samples.reset();
     polarities_.reversed.reset();
@@ -92,7 +110,8 @@ class Cleaner {
     outcome = !settings_.steps.is_wanted.of(step) ? left_out("It was not asked for.")
               : had(step) ? left_out("The scan has had it already, as its sidecar says.")
                           : job_.timed(name, [&] { return (this->*work)(); });
-    if (outcome.has_run && step != CleanStep::distortion && step != CleanStep::motion) job_.timed("report", [&] { pictures_.after(step, host_); });
+    if (outcome.has_run && step != CleanStep::distortion && step != CleanStep::motion)
+      job_.timed("report", [&] { pictures_.after(step, host_); });
   }
 
   bool had(CleanStep step) const { return has_had(cleaned_.scan, step); }
@@ -114,18 +133,23 @@ class Cleaner {
       denoise(volumes, noise, host_);
       if (outcome.has_run) continue;
       cleaned_.noise = image_of(series_.grid(), noise);
-      outcome = {true, fmt::format("Removed noise in patches of {} voxels.", fmt::join(patch_size(volumes.size, members.size()), " x "))};
+      outcome = {true, fmt::format("Removed noise in patches of {} voxels.",
+                                   fmt::join(patch_size(volumes.size, members.size()), " x "))};
     }
     return outcome;
   }
 
   StepOutcome remove_ringing() {
     if (series_.acquisition.is_interpolated || was_resampled())
-      return left_out(fmt::format("The {}, so its ringing no longer keeps step with its voxels.", was_resampled() ? "scan has been resampled" : "scanner has interpolated the scan"));
+      return left_out(
+          fmt::format("The {}, so its ringing no longer keeps step with its voxels.",
+                      was_resampled() ? "scan has been resampled" : "scanner has interpolated the scan"));
     const std::size_t slice_axis = series_.acquisition.slice_axis;
-    const auto [shortest, longest] = std::minmax({series_.grid().size[(slice_axis + 1) % 3], series_.grid().size[(slice_axis + 2) % 3]});
+    const auto [shortest, longest] =
+        std::minmax({series_.grid().size[(slice_axis + 1) % 3], series_.grid().size[(slice_axis + 2) % 3]});
     if (shortest < kLeastUnringSide || longest > kMostUnringSide)
-      return left_out(fmt::format("It takes slices of {} to {} voxels a side.", kLeastUnringSide, with_commas(kMostUnringSide)));
+      return left_out(fmt::format("It takes slices of {} to {} voxels a side.", kLeastUnringSide,
+                                  with_commas(kMostUnringSide)));
     pictures_.before(CleanStep::unring, reference_volume(series_.gradients));
     unring(series_.volumes(), slice_axis, host_);
     return {true, fmt::format("Removed ringing in the slices across axis {}.", "ijk"[slice_axis])};
@@ -133,7 +157,8 @@ class Cleaner {
 
   StepOutcome find_distortion() {
     if (!polarities_.why_not.empty()) return left_out(polarities_.why_not);
-    const std::size_t opposite = opposite_volume(series_.gradients, series_.acquisition.phase_encodings).value();
+    const std::size_t opposite =
+        opposite_volume(series_.gradients, series_.acquisition.phase_encodings).value();
     Displacements& displacements = displacements_.emplace(series_, *brain_);
     cleaned_.agreement = estimate_distortion(series_, opposite, *brain_, displacements, host_);
     pictures_.before(CleanStep::distortion, displacements.reference);
@@ -142,31 +167,50 @@ class Cleaner {
     series_.keep_first(kept_volumes_);
     displacements.poses.resize(kept_volumes_);
     if (polarities_.knows_field) cleaned_.field_hz = image_of(series_.grid(), displacements.field.hertz);
-    return {true, fmt::format("Undid the distortion along axis {}.{}{}", "ijk"[displacements.encodings[0].axis],
-                              kept_volumes_ > own ? fmt::format(" The {} of the reversed series follow the scan's own.", count_of(kept_volumes_ - own, "volume")) : "",
-                              polarities_.knows_field ? "" : " The field is not written, since that takes the sign of the phase encoding and the readout time.")};
+    return {
+        true,
+        fmt::format("Undid the distortion along axis {}.{}{}", "ijk"[displacements.encodings[0].axis],
+                    kept_volumes_ > own ? fmt::format(" The {} of the reversed series follow the scan's own.",
+                                                      count_of(kept_volumes_ - own, "volume"))
+                                        : "",
+                    polarities_.knows_field ? ""
+                                            : " The field is not written, since that takes the sign of the "
+                                              "phase encoding and the readout time.")};
   }
 
   StepOutcome find_motion() {
-    if (const auto cause = why_motion_is_hidden(series_.samples.image, *brain_)) return left_out(fmt::format("The scan does not allow it: {}.", *cause));
+    if (const auto cause = why_motion_is_hidden(series_.samples.image, *brain_))
+      return left_out(fmt::format("The scan does not allow it: {}.", *cause));
     if (!displacements_ && volumes_by_encoding(series_).size() > 1)
-      return left_out("The volumes differ in their phase encoding, so without the distortion step they cannot be aligned.");
-    Displacements& displacements = displacements_ ? *displacements_ : displacements_.emplace(series_, *brain_);
+      return left_out(
+          "The volumes differ in their phase encoding, so without the distortion step they cannot be "
+          "aligned.");
+    Displacements& displacements =
+        displacements_ ? *displacements_ : displacements_.emplace(series_, *brain_);
     SliceTable slices = find_motion_and_outliers(series_, *brain_, displacements, host_);
-    const MotionRecord& record = cleaned_.motion.emplace(record_of(displacements, series_.gradients, std::move(slices)));
-    const auto displacement = [](const std::optional<VolumeMotion>& motion) { return motion ? motion->displacement : 0; };
+    const MotionRecord& record =
+        cleaned_.motion.emplace(record_of(displacements, series_.gradients, std::move(slices)));
+    const auto displacement = [](const std::optional<VolumeMotion>& motion) {
+      return motion ? motion->displacement : 0;
+    };
     const auto furthest = std::ranges::max_element(record.volumes, {}, displacement);
     pictures_.before(CleanStep::motion, furthest - record.volumes.begin());
-    const std::size_t outliers = std::transform_reduce(record.slices.begin(), record.slices.end(), std::size_t{0}, std::plus(), count_outliers);
-    return {true, fmt::format("Corrected motion and eddy currents of up to {:.2g} mm, with the phase axis {} as {}, and {}.", displacement(*furthest),
-                              series_.acquisition.phase_encodings.empty() ? "found" : "given", "ijk"[displacements.encodings[0].axis], count_of(outliers, "outlier slice"))};
+    const std::size_t outliers = std::transform_reduce(record.slices.begin(), record.slices.end(),
+                                                       std::size_t{0}, std::plus(), count_outliers);
+    return {
+        true,
+        fmt::format(
+            "Corrected motion and eddy currents of up to {:.2g} mm, with the phase axis {} as {}, and {}.",
+            displacement(*furthest), series_.acquisition.phase_encodings.empty() ? "found" : "given",
+            "ijk"[displacements.encodings[0].axis], count_of(outliers, "outlier slice"))};
   }
 
   void undo_both() {
     job_.timed("resample", [&] { undo_displacements(series_, *displacements_, host_); });
     displacements_.reset();
     if (is_automatic_mask(settings_.mask)) {
-      auto found = std::make_shared<const Mask>(job_.timed("mask", [&] { return brain_mask(series_.dwi(), host_.execution); }));
+      auto found = std::make_shared<const Mask>(
+          job_.timed("mask", [&] { return brain_mask(series_.dwi(), host_.execution); }));
       if (count_inside(*found) > 0) brain_ = std::move(found);
     }
     job_.timed("report", [&] {
@@ -178,8 +222,11 @@ class Cleaner {
   StepOutcome remove_bias() {
     const Shell lowest = shells_of(series_.gradients).front();
     if (lowest.b > 0) return left_out("The scan has no unweighted volume.");
-    std::vector<float> field = bias_field(mean_volume(series_.volumes(lowest.volumes), host_), *brain_, host_);
-    if (field.empty()) return left_out("The scan holds too small or thin a part of the brain to tell the bias from the anatomy.");
+    std::vector<float> field =
+        bias_field(mean_volume(series_.volumes(lowest.volumes), host_), *brain_, host_);
+    if (field.empty())
+      return left_out(
+          "The scan holds too small or thin a part of the brain to tell the bias from the anatomy.");
     pictures_.before(CleanStep::bias, reference_volume(series_.gradients));
     cleaned_.bias = image_of(series_.grid(), field);
     const auto [least, most] = std::ranges::minmax(field);
@@ -192,7 +239,8 @@ class Cleaner {
     Scan& scan = cleaned_.scan;
     Sidecar done = Sidecar::array();
     for (std::size_t step = 0; step < kCleanStepNames.size(); ++step) {
-      if (cleaned_.steps[step].has_run || had(static_cast<CleanStep>(step))) done.push_back(kCleanStepNames[step]);
+      if (cleaned_.steps[step].has_run || had(static_cast<CleanStep>(step)))
+        done.push_back(kCleanStepNames[step]);
     }
     scan.sidecar[kCleaningKey] = done;
     scan.image = series_.samples.image;
@@ -225,7 +273,8 @@ bool has_had(const Scan& scan, CleanStep step) {
   return std::count(steps.begin(), steps.end(), Sidecar(kCleanStepNames[static_cast<std::size_t>(step)])) > 0;
 }
 
-Cleaned run_cleaning(Scan scan, Polarities polarities, const CleanSettings& settings, std::shared_ptr<const Mask> brain, Job& job) {
+Cleaned run_cleaning(Scan scan, Polarities polarities, const CleanSettings& settings,
+                     std::shared_ptr<const Mask> brain, Job& job) {
   return Cleaner(std::move(scan), std::move(polarities), settings, std::move(brain), job).run();
 }
 

@@ -32,8 +32,9 @@ struct Cleaned {
 /// Whether its sidecar says that Tracta has done that step to it.
 bool has_had(const Scan& scan, CleanStep step);
 
-/// `brain` is on the scan's grid, and may be null where only denoising and unringing are asked for. The samples of
-/// both scans are let go as soon as they are copied.
-Cleaned run_cleaning(Scan scan, Polarities polarities, const CleanSettings& settings, std::shared_ptr<const Mask> brain, Job& job);
+/// `brain` is on the scan's grid, and may be null where only denoising and unringing are asked for. The
+/// samples of both scans are let go as soon as they are copied.
+Cleaned run_cleaning(Scan scan, Polarities polarities, const CleanSettings& settings,
+                     std::shared_ptr<const Mask> brain, Job& job);
 
 }  // namespace tracta::mri

@@ -16,47 +16,65 @@ namespace {
 SignedAxis parse_phase_encoding(const std::string& text, const Grid& grid) {
   constexpr std::string_view kSides = "lrpais";
   const std::string letters = lower_case(trimmed(text)), codes = lower_case(axis_codes(grid));
-  if (letters.size() == 2 && kSides.find(letters[0]) != std::string_view::npos && kSides[kSides.find(letters[0]) ^ 1U] == letters[1]) {
+  if (letters.size() == 2 && kSides.find(letters[0]) != std::string_view::npos &&
+      kSides[kSides.find(letters[0]) ^ 1U] == letters[1]) {
     const std::size_t axis = codes.find_first_of(letters);
     return {axis, codes.at(axis) == letters[1] ? 1 : -1};
   }
   if (const auto axis = parse_axis(letters)) return *axis;
-  throw UsageError(fmt::format("--phase-encode takes i, j or k, with - after it for the way to lower indices, or AP, PA, LR, RL, IS or SI, not {}.", excerpt(text)));
+  throw UsageError(
+      fmt::format("--phase-encode takes i, j or k, with - after it for the way to lower indices, or AP, PA, "
+                  "LR, RL, IS or SI, not {}.",
+                  excerpt(text)));
 }
 
-/// No phase is encoded across the slices, so a scan that says so was turned since. Slices are thicker than their
-/// voxels are wide, or else fewer.
+/// No phase is encoded across the slices, so a scan that says so was turned since. Slices are thicker than
+/// their voxels are wide, or else fewer.
 void settle_slice_axis(Scan& scan) {
   const std::vector<PhaseEncoding>& encodings = scan.acquisition.phase_encodings;
-  const auto is_encoded = [&](std::size_t axis) { return std::ranges::count(encodings, axis, &PhaseEncoding::axis) > 0; };
+  const auto is_encoded = [&](std::size_t axis) {
+    return std::ranges::count(encodings, axis, &PhaseEncoding::axis) > 0;
+  };
   if (!is_encoded(scan.acquisition.slice_axis)) return;
   const Grid& grid = scan.image.grid;
   const std::size_t a = (scan.acquisition.slice_axis + 1) % 3, b = (scan.acquisition.slice_axis + 2) % 3;
-  if (is_encoded(a) && is_encoded(b)) throw file_error(scan.header.path, "its volumes are phase encoded along all three axes", "Clean each series by itself");
+  if (is_encoded(a) && is_encoded(b))
+    throw file_error(scan.header.path, "its volumes are phase encoded along all three axes",
+                     "Clean each series by itself");
   const Vec3 sides = voxel_size(grid);
-  const double in_plane = sides[scan.acquisition.slice_axis], odder = std::abs(sides[a] - in_plane) - std::abs(sides[b] - in_plane);
+  const double in_plane = sides[scan.acquisition.slice_axis],
+               odder = std::abs(sides[a] - in_plane) - std::abs(sides[b] - in_plane);
   const bool prefers_a = std::abs(odder) > 1e-3 * in_plane ? odder > 0 : grid.size[a] < grid.size[b];
   scan.acquisition.slice_axis = is_encoded(b) || (!is_encoded(a) && prefers_a) ? a : b;
 }
 
-bool has_unweighted_volume(const Scan& scan) { return scan.table.gradients[reference_volume(scan.table.gradients)].b <= kMaxUnweightedB; }
+bool has_unweighted_volume(const Scan& scan) {
+  return scan.table.gradients[reference_volume(scan.table.gradients)].b <= kMaxUnweightedB;
+}
 
 /// Returns why it cannot serve, as a clause, or nothing.
 std::string oppose(Scan& scan, Scan& reversed, const CleanSettings& settings, bool& knows_sign) {
-  std::vector<PhaseEncoding> &ours = scan.acquisition.phase_encodings, &theirs = reversed.acquisition.phase_encodings;
+  std::vector<PhaseEncoding>&ours = scan.acquisition.phase_encodings,
+  &theirs = reversed.acquisition.phase_encodings;
   if (!has_unweighted_volume(reversed)) return "it has no unweighted volume";
-  if (ours.empty() && theirs.empty()) return "neither it nor the scan states the phase encoding, which --phase-encode gives";
+  if (ours.empty() && theirs.empty())
+    return "neither it nor the scan states the phase encoding, which --phase-encode gives";
   if (ours.empty()) ours.assign(scan.image.volumes, {theirs[0].axis, -theirs[0].sign});
-  const auto differs = [](const PhaseEncoding& a, const PhaseEncoding& b) { return a.axis != b.axis || a.sign != b.sign; };
-  if (std::ranges::adjacent_find(ours, differs) != ours.end() || std::ranges::adjacent_find(theirs, differs) != theirs.end())
+  const auto differs = [](const PhaseEncoding& a, const PhaseEncoding& b) {
+    return a.axis != b.axis || a.sign != b.sign;
+  };
+  if (std::ranges::adjacent_find(ours, differs) != ours.end() ||
+      std::ranges::adjacent_find(theirs, differs) != theirs.end())
     return "the volumes of one of the two differ in their phase encoding";
   const PhaseEncoding stated = theirs.empty() ? PhaseEncoding{ours[0].axis} : theirs[0];
   if (!settings.phase_encoding && (stated.axis != ours[0].axis || stated.sign * ours[0].sign > 0))
-    return fmt::format("its phase encoding is {}, which is not the opposite of the scan's {}", axis_name({stated.axis, stated.sign}), axis_name({ours[0].axis, ours[0].sign}));
+    return fmt::format("its phase encoding is {}, which is not the opposite of the scan's {}",
+                       axis_name({stated.axis, stated.sign}), axis_name({ours[0].axis, ours[0].sign}));
   const int sign = ours[0].sign != 0 ? ours[0].sign : -stated.sign;
   knows_sign = sign != 0;
   for (PhaseEncoding& encoding : ours) encoding.sign = knows_sign ? sign : 1;
-  theirs.assign(reversed.image.volumes, {ours[0].axis, -ours[0].sign, settings.readout_seconds.value_or(stated.readout_seconds)});
+  theirs.assign(reversed.image.volumes,
+                {ours[0].axis, -ours[0].sign, settings.readout_seconds.value_or(stated.readout_seconds)});
   return "";
 }
 
@@ -81,16 +99,22 @@ void apply_encoding_settings(Scan& scan, const CleanSettings& settings) {
   std::vector<PhaseEncoding>& encodings = scan.acquisition.phase_encodings;
   if (settings.phase_encoding) {
     const auto [axis, sign] = parse_phase_encoding(*settings.phase_encoding, scan.image.grid);
-    encodings.assign(scan.image.volumes, {axis, sign, encodings.empty() ? readout_seconds(scan.sidecar, scan.image.grid.size[axis]) : encodings[0].readout_seconds});
+    encodings.assign(scan.image.volumes,
+                     {axis, sign,
+                      encodings.empty() ? readout_seconds(scan.sidecar, scan.image.grid.size[axis])
+                                        : encodings[0].readout_seconds});
   }
-  for (PhaseEncoding& encoding : encodings) encoding.readout_seconds = settings.readout_seconds.value_or(encoding.readout_seconds);
+  for (PhaseEncoding& encoding : encodings)
+    encoding.readout_seconds = settings.readout_seconds.value_or(encoding.readout_seconds);
   settle_slice_axis(scan);
 }
 
-std::optional<std::size_t> opposite_volume(std::span<const Gradient> gradients, std::span<const PhaseEncoding> encodings) {
+std::optional<std::size_t> opposite_volume(std::span<const Gradient> gradients,
+                                           std::span<const PhaseEncoding> encodings) {
   const std::size_t reference = reference_volume(gradients);
   for (std::size_t volume = 0; volume < encodings.size(); ++volume) {
-    if (gradients[volume].b <= kMaxUnweightedB && encodings[volume].sign * encodings[reference].sign < 0) return volume;
+    if (gradients[volume].b <= kMaxUnweightedB && encodings[volume].sign * encodings[reference].sign < 0)
+      return volume;
   }
   return std::nullopt;
 }
@@ -101,8 +125,11 @@ Polarities settle_polarities(Scan& scan, std::optional<Scan> given, const CleanS
   const bool is_given = polarities.reversed.has_value();
   if (!has_unweighted_volume(scan)) return {.why_not = "The scan has no unweighted volume."};
   if (!is_given && opposite_volume(scan.table.gradients, encodings)) {
-    if (std::ranges::any_of(encodings, [&](const PhaseEncoding& one) { return one.axis != encodings[0].axis || one.sign == 0; }))
-      return {.why_not = "The scan's volumes are phase encoded along different axes, so clean each axis by itself."};
+    if (std::ranges::any_of(encodings, [&](const PhaseEncoding& one) {
+          return one.axis != encodings[0].axis || one.sign == 0;
+        }))
+      return {.why_not =
+                  "The scan's volumes are phase encoded along different axes, so clean each axis by itself."};
   } else {
     if (!is_given && !settings.finds_reversed) return {.why_not = "No reversed series was to be taken."};
     if (!is_given) {
@@ -110,8 +137,11 @@ Polarities settle_polarities(Scan& scan, std::optional<Scan> given, const CleanS
       if (!search.scan) return {.why_not = std::move(search.why_none)};
       polarities.reversed = std::move(search.scan);
     }
-    if (const std::string cause = oppose(scan, *polarities.reversed, settings, polarities.knows_field); !cause.empty()) {
-      if (is_given) throw file_error(polarities.reversed->header.path, "it cannot serve as the reversed series: " + cause, "Give unweighted volumes of the opposite phase encoding");
+    if (const std::string cause = oppose(scan, *polarities.reversed, settings, polarities.knows_field);
+        !cause.empty()) {
+      if (is_given)
+        throw file_error(polarities.reversed->header.path, "it cannot serve as the reversed series: " + cause,
+                         "Give unweighted volumes of the opposite phase encoding");
       return {.why_not = fmt::format("The reversed series cannot serve: {}.", cause)};
     }
     settle_slice_axis(scan);

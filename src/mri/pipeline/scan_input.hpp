@@ -36,7 +36,8 @@ struct Scan {
   Sidecar sidecar = Sidecar::object();
 };
 
-/// Warns of weighted volumes without a direction, and refuses a table that cannot determine a tensor within `max_b`.
+/// Warns of weighted volumes without a direction, and refuses a table that cannot determine a tensor within
+/// `max_b`.
 void check_gradient_table(const GradientTable& table, double max_b, const Execution& execution);
 
 /// Checks the table before it reads any sample. `max_b` is as in FitOptions.

@@ -53,9 +53,14 @@ void ScanPipeline::add_report(ScanResult& result, const FibreSample& sample,
                               const std::function<Provenance()>& provenance) {
   const FitStep& step = result.fit;
   const QualityChecks checks(step, is_automatic_mask(fit_.mask), {}, job_);
-  const std::vector sections{checks.gradients, checks.maps, fibres_section(result.track.tracking, sample.fibres(), checks.scale()),
-                             checks.tissue, checks.volumes, checks.motion};
-  result.verdict = give_verdict(step.scan.header.path.filename(), checks, sections, devices_used(result, job_.execution), provenance, job_);
+  const std::vector sections{checks.gradients,
+                             checks.maps,
+                             fibres_section(result.track.tracking, sample.fibres(), checks.scale()),
+                             checks.tissue,
+                             checks.volumes,
+                             checks.motion};
+  result.verdict = give_verdict(step.scan.header.path.filename(), checks, sections,
+                                devices_used(result, job_.execution), provenance, job_);
   result.summary.add(result.verdict.summary);
   if (verdict_files_) result.summary.add(verdict_files_->write(result.verdict));
 }

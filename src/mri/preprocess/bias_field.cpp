@@ -23,8 +23,10 @@ constexpr std::size_t kLeastBiasPoints = 200;
 /// For each output along one axis, the weight of each input.
 using AxisMap = std::vector<std::vector<float>>;
 
-std::vector<float> mapped_along(std::size_t axis, const AxisMap& map, std::span<const float> values, Size& size, CpuBackend backend) {
-  const std::size_t run = strides_of(size)[axis], inputs = size[axis], blocks = values.size() / (run * inputs);
+std::vector<float> mapped_along(std::size_t axis, const AxisMap& map, std::span<const float> values,
+                                Size& size, CpuBackend backend) {
+  const std::size_t run = strides_of(size)[axis], inputs = size[axis],
+                    blocks = values.size() / (run * inputs);
   size[axis] = map.size();
   std::vector<float> result(voxels_in(size));
   std::vector<const float*> rows(inputs);
@@ -43,18 +45,23 @@ std::vector<float> mapped_along(std::size_t axis, const AxisMap& map, std::span<
   return result;
 }
 
-/// Cubic B-splines along one axis, placed as ANTs places them: the axis is padded to whole spans, and those reach
-/// over the shrunken image while the field is fitted, and over the whole one when it is applied.
+/// Cubic B-splines along one axis, placed as ANTs places them: the axis is padded to whole spans, and those
+/// reach over the shrunken image while the field is fitted, and over the whole one when it is applied.
 struct SplineAxis {
   SplineAxis(std::size_t voxels, double voxel_mm, double spacing_mm, std::size_t first, std::size_t end) {
     const double length = static_cast<double>(voxels - 1) * voxel_mm;
     spans = static_cast<std::size_t>(std::clamp(std::ceil(length / spacing_mm), 1.0, 16.0));
-    const auto padding = static_cast<std::size_t>(std::max(0L, std::lround((static_cast<double>(spans) * spacing_mm - length) / voxel_mm)));
+    const auto padding = static_cast<std::size_t>(
+        std::max(0L, std::lround((static_cast<double>(spans) * spacing_mm - length) / voxel_mm)));
     const std::size_t padded = voxels + padding, shrunken = std::max<std::size_t>(padded / kShrink, 2);
-    const std::size_t offset = (padded - std::min(padded, kShrink * (shrunken - 1))) / 2;
+    // The shrunken image is centred, but never starts before a multiple of four voxels from the first real
+    // one.
+    const std::size_t offset =
+        std::max((padded - std::min(padded, kShrink * (shrunken - 1))) / 2, padding / 2 % kShrink);
     for (std::size_t voxel = 0; voxel < voxels; ++voxel) {
       const std::size_t place = voxel + padding / 2;
-      at_voxels.push_back(weights_at(static_cast<double>(place) / static_cast<double>(std::max<std::size_t>(padded - 1, 1))));
+      at_voxels.push_back(
+          weights_at(static_cast<double>(place) / static_cast<double>(std::max<std::size_t>(padded - 1, 1))));
       if (voxel < first || voxel >= end || place < offset || (place - offset) % kShrink != 0) continue;
       const std::size_t point = (place - offset) / kShrink;
       points.push_back(voxel);
@@ -72,12 +79,15 @@ struct SplineAxis {
     return weights;
   }
 
-  /// From the points to the knots, by the weights to that power. Cubes are divided by each point's sum of squares.
+  /// From the points to the knots, by the weights to that power. Cubes are divided by each point's sum of
+  /// squares.
   AxisMap gathering(int power) const {
     AxisMap map(spans + 3);
     for (const std::vector<float>& weights : at_points) {
-      const float squares = power == 3 ? std::inner_product(weights.begin(), weights.end(), weights.begin(), 0.0F) : 1;
-      for (std::size_t knot = 0; knot < map.size(); ++knot) map[knot].push_back(static_cast<float>(std::pow(weights[knot], power)) / squares);
+      const float squares =
+          power == 3 ? std::inner_product(weights.begin(), weights.end(), weights.begin(), 0.0F) : 1;
+      for (std::size_t knot = 0; knot < map.size(); ++knot)
+        map[knot].push_back(static_cast<float>(std::pow(weights[knot], power)) / squares);
     }
     return map;
   }
@@ -96,7 +106,8 @@ class BiasFit {
     const Size& size = brain.grid.size;
     const double spacing_mm = kKnotSpacingMm * brain_scale(brain.grid, &brain);
     for (std::size_t axis = 0; axis < 3; ++axis) {
-      axes_.emplace_back(size[axis], voxel_size(brain.grid)[axis], spacing_mm, box.first[axis], box.end[axis]);
+      axes_.emplace_back(size[axis], voxel_size(brain.grid)[axis], spacing_mm, box.first[axis],
+                         box.end[axis]);
       lattice_[axis] = axes_[axis].points.size();
       knots_[axis] = axes_[axis].spans + 3;
     }
@@ -116,17 +127,21 @@ class BiasFit {
     }
     // One voxel near zero would squeeze all the others into a few bins.
     const double least = values.empty() ? 0 : 0.01 * median_of(values);
-    for (const double value : values) logarithms_.push_back(static_cast<float>(std::log(std::max(value, least))));
+    for (const double value : values)
+      logarithms_.push_back(static_cast<float>(std::log(std::max(value, least))));
   }
 
-  bool has_enough_points() const { return places_.size() >= kLeastBiasPoints && std::ranges::min(lattice_) >= 3; }
+  bool has_enough_points() const {
+    return places_.size() >= kLeastBiasPoints && std::ranges::min(lattice_) >= 3;
+  }
 
-  /// Each round adds the spline that approximates what the sharpening takes away (Lee, Wolberg and Shin, IEEE Trans
-  /// Vis Comput Graph 3, 1997). Returns the logarithm of the field at every voxel.
+  /// Each round adds the spline that approximates what the sharpening takes away (Lee, Wolberg and Shin, IEEE
+  /// Trans Vis Comput Graph 3, 1997). Returns the logarithm of the field at every voxel.
   std::vector<float> run(const Execution& execution) const {
     std::vector<float> on_lattice(voxels_in(lattice_)), coefficients(voxels_in(knots_)), excess = logarithms_;
     for (const std::size_t place : places_) on_lattice[place] = 1;
-    const std::vector<float> support = gathered(on_lattice, {axes_[0].gathering(2), axes_[1].gathering(2), axes_[2].gathering(2)});
+    const std::vector<float> support =
+        gathered(on_lattice, {axes_[0].gathering(2), axes_[1].gathering(2), axes_[2].gathering(2)});
     const std::array cubes{axes_[0].gathering(3), axes_[1].gathering(3), axes_[2].gathering(3)};
     HistogramSharpening sharpening(backend_);
     for (int round = 0; round < kBiasRounds; ++round) {
@@ -134,9 +149,11 @@ class BiasFit {
       sharpening.keep_excess(excess);
       for (std::size_t point = 0; point < places_.size(); ++point) on_lattice[places_[point]] = excess[point];
       const std::vector<float> change = gathered(on_lattice, cubes);
-      for (std::size_t knot = 0; knot < change.size(); ++knot) coefficients[knot] += support[knot] > 1e-30F ? change[knot] / support[knot] : 0;
+      for (std::size_t knot = 0; knot < change.size(); ++knot)
+        coefficients[knot] += support[knot] > 1e-30F ? change[knot] / support[knot] : 0;
       const std::vector<float> field = evaluated(coefficients, &SplineAxis::at_points);
-      for (std::size_t point = 0; point < places_.size(); ++point) excess[point] = logarithms_[point] - field[places_[point]];
+      for (std::size_t point = 0; point < places_.size(); ++point)
+        excess[point] = logarithms_[point] - field[places_[point]];
     }
     return evaluated(coefficients, &SplineAxis::at_voxels);
   }
@@ -150,7 +167,8 @@ class BiasFit {
 
   std::vector<float> evaluated(std::vector<float> values, AxisMap SplineAxis::* map) const {
     Size size = knots_;
-    for (std::size_t axis = 0; axis < 3; ++axis) values = mapped_along(axis, axes_[axis].*map, values, size, backend_);
+    for (std::size_t axis = 0; axis < 3; ++axis)
+      values = mapped_along(axis, axes_[axis].*map, values, size, backend_);
     return values;
   }
 

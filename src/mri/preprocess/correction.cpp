@@ -14,7 +14,8 @@ void fill_unseen(const Series& series, std::span<const std::size_t> members, con
   const std::size_t count = members.size();
   std::vector<float> weights(count * count);
   for (std::size_t pair = 0; pair < weights.size(); ++pair) {
-    const double alike = likeness(series.gradients[members[pair / count]], series.gradients[members[pair % count]]);
+    const double alike =
+        likeness(series.gradients[members[pair / count]], series.gradients[members[pair % count]]);
     weights[pair] = static_cast<float>(std::pow(alike, 3) + 1e-6);
   }
   const Volumes volumes = series.volumes();
@@ -37,7 +38,8 @@ void fill_unseen(const Series& series, std::span<const std::size_t> members, con
       }
       for (std::size_t member = 0; member < count; ++member) {
         if (seen[member] > 0) continue;
-        const float *const weight = &weights[member * count], *const value = values.data(), *const counts = seen.data();
+        const float *const weight = &weights[member * count], *const value = values.data(),
+                           *const counts = seen.data();
         float sum = 0, total = 0;
 #pragma omp simd reduction(+ : sum, total)
         for (std::size_t other = 0; other < count; ++other) {
@@ -66,7 +68,8 @@ void undo_displacements(Series& series, const Displacements& displacements, cons
     const Warp warp = displacements.warp(volume);
     const Vec3 tolerance = is_in_shell[volume] ? kTolerance : Vec3{INFINITY, INFINITY, INFINITY};
     if (warp.affine != Affine{} || !displacements.field.empty())
-      resample({volumes[volume], volumes.size, displacements.view, tolerance}, warp, displacements.field, volumes[volume], host.alone());
+      resample({volumes[volume], volumes.size, displacements.view, tolerance}, warp, displacements.field,
+               volumes[volume], host.alone());
     const Mat3& turn = displacements.poses[volume].rigid.linear;
     Gradient& gradient = series.gradients[volume];
     gradient.direction = transposed(turn) * gradient.direction;

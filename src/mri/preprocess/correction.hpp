@@ -5,8 +5,8 @@
 
 namespace tracta::mri {
 
-/// Also turns the gradients with the head. Where the head had left the field of view, a volume gets the mean of
-/// those of its shell that saw the place, the nearest in direction counting most, or 0 if none did.
+/// Also turns the gradients with the head. Where the head had left the field of view, a volume gets the mean
+/// of those of its shell that saw the place, the nearest in direction counting most, or 0 if none did.
 void undo_displacements(Series& series, const Displacements& displacements, const Host& host);
 
 }  // namespace tracta::mri

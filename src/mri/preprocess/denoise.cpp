@@ -69,11 +69,13 @@ class Denoiser {
 
   Shrinker& shrinker(unsigned worker) {
     std::unique_ptr<Shrinker>& own = workers_[worker].shrinker;
-    if (!own) own = (host_.backend == CpuBackend::simd ? simd_shrinker : reference_shrinker)(volumes_.count());
+    if (!own)
+      own = (host_.backend == CpuBackend::simd ? simd_shrinker : reference_shrinker)(volumes_.count());
     return *own;
   }
 
-  void for_each_stretch(std::size_t first_slice, std::size_t end_slice, void (Denoiser::*work)(std::size_t, std::size_t)) {
+  void for_each_stretch(std::size_t first_slice, std::size_t end_slice,
+                        void (Denoiser::*work)(std::size_t, std::size_t)) {
     constexpr std::size_t kItem = 8 * kStretch;
     const std::size_t per_slice = divided_upwards(area_, kItem);
     host_.for_each((end_slice - first_slice) * per_slice, [&](std::size_t item, unsigned) {
@@ -140,7 +142,8 @@ class Denoiser {
       }
     }
     if (rows.size() < 2) return;
-    const float weight = shrinker(worker).add_estimates({rows, sums, variance / static_cast<double>(rows.size())});
+    const float weight =
+        shrinker(worker).add_estimates({rows, sums, variance / static_cast<double>(rows.size())});
     for (const std::size_t place : places) weights_[place] += weight;
   }
 

@@ -7,7 +7,6 @@
 #include "base/math/algebra.hpp"
 #include "base/math/statistics.hpp"
 #include "mri/preprocess/field_solver.hpp"
-#include "mri/preprocess/knob.hpp"
 #include "mri/preprocess/motion.hpp"
 #include "mri/volume/morphology.hpp"
 #include "mri/volume/rows.hpp"
@@ -18,7 +17,8 @@ namespace {
 /// Between the scan's order of voxels and the solver's.
 class PhaseOrder {
  public:
-  PhaseOrder(const Grid& grid, std::size_t phase_axis) : axes_{phase_axis == 0 ? 1U : 0U, phase_axis == 2 ? 1U : 2U, phase_axis} {
+  PhaseOrder(const Grid& grid, std::size_t phase_axis)
+      : axes_{phase_axis == 0 ? 1U : 0U, phase_axis == 2 ? 1U : 2U, phase_axis} {
     for (std::size_t axis = 0; axis < 3; ++axis) {
       empty_.size[axis] = grid.size[axes_[axis]];
       empty_.voxel_mm[axis] = voxel_size(grid)[axes_[axis]];
@@ -41,7 +41,8 @@ class PhaseOrder {
 
   std::vector<float> reordered(std::span<const float> volume, float scale) const {
     std::vector<float> image(volume.size());
-    for_each_voxel([&](std::size_t voxel, std::size_t index) { image[index] = scale * std::max(volume[voxel], 0.0F); });
+    for_each_voxel(
+        [&](std::size_t voxel, std::size_t index) { image[index] = scale * std::max(volume[voxel], 0.0F); });
     return image;
   }
 
@@ -63,36 +64,50 @@ float solver_scale(std::span<const float> volume, const Mask& brain) {
 
 /// Distortion moves signal, and keeps its sum.
 float brightness_ratio(std::span<const float> volume, std::span<const float> other) {
-  const double ratio = std::accumulate(volume.begin(), volume.end(), 0.0) / std::accumulate(other.begin(), other.end(), 0.0);
+  const double ratio =
+      std::accumulate(volume.begin(), volume.end(), 0.0) / std::accumulate(other.begin(), other.end(), 0.0);
   return ratio > 1e-10 && ratio < 1e10 ? static_cast<float>(ratio) : 1;
 }
 
-double agreement_of(const Series& series, std::size_t opposite, const Mask& brain, const Displacements& displacements, CpuBackend backend) {
+double agreement_of(const Series& series, std::size_t opposite, const Mask& brain,
+                    const Displacements& displacements, CpuBackend backend) {
   SamplePoints points = points_in(brain, 8000);
   finish_points(points, displacements.field, series.grid().size, backend);
   std::array<Sampled, 2> sampled;
   const std::array volumes{displacements.reference, opposite};
   for (std::size_t image = 0; image < 2; ++image) {
-    sample_at(points, {series.volumes()[volumes[image]], series.grid().size, displacements.view}, displacements.warp(volumes[image]), Gradients::without, backend, sampled[image]);
+    sample_at(points, {series.volumes()[volumes[image]], series.grid().size, displacements.view},
+              displacements.warp(volumes[image]), Gradients::without, backend, sampled[image]);
   }
   const std::vector ones(points.size(), 1.0F);
-  const Matrix sums = row_products(std::array<const float*, 3>{sampled[0].values.data(), sampled[1].values.data(), ones.data()}, points.size(), CpuBackend::reference);
-  const auto covariance = [&](std::size_t a, std::size_t b) { return sums(a, b) - sums(a, 2) * sums(b, 2) / sums(2, 2); };
+  const Matrix sums = row_products(
+      std::array<const float*, 3>{sampled[0].values.data(), sampled[1].values.data(), ones.data()},
+      points.size(), CpuBackend::reference);
+  const auto covariance = [&](std::size_t a, std::size_t b) {
+    return sums(a, b) - sums(a, 2) * sums(b, 2) / sums(2, 2);
+  };
   const double spread = std::sqrt(covariance(0, 0) * covariance(1, 1));
   return spread > 0 ? covariance(0, 1) / spread : 0;
 }
 
-/// Finds how the head moved between the two. A shift, shear or stretch along the phase axis looks just as a field
-/// does, so those are fitted too, and left to the field.
+/// Finds how the head moved between the two. A shift, shear or stretch along the phase axis looks just as a
+/// field does, so those are fitted too, and left to the field.
 class PairMotion {
  public:
-  PairMotion(const Series& series, std::size_t opposite, const Mask& brain, Displacements& displacements, const Host& host)
-      : volumes_{displacements.reference, opposite}, displacements_(displacements), backend_(host.backend),
-        points_(points_in(dilated(dilated(brain)), 8000)) {
-    const double blur_mm = KNOB("PBLUR", 3) * displacements.scale;
-    for (std::size_t axis = 0; axis < 3; ++axis) tolerance_[axis] = -blur_mm / voxel_size(series.grid())[axis];
+  /// Below the brightness `typical` a difference counts as it is, and above it as a share.
+  PairMotion(const Series& series, std::size_t opposite, const Mask& brain, float typical,
+             Displacements& displacements, const Host& host)
+      : volumes_{displacements.reference, opposite},
+        displacements_(displacements),
+        backend_(host.backend),
+        points_(points_in(grown(brain, 6 * displacements.scale), 8000)),
+        typical_(typical) {
+    const double blur_mm = 3 * displacements.scale;
+    for (std::size_t axis = 0; axis < 3; ++axis)
+      tolerance_[axis] = -blur_mm / voxel_size(series.grid())[axis];
     for (std::size_t image = 0; image < 2; ++image)
-      blurred_[image] = filtered(series.volumes()[volumes_[image]], series.grid().size, gaussian_taps(series.grid(), blur_mm), host);
+      blurred_[image] = filtered(series.volumes()[volumes_[image]], series.grid().size,
+                                 gaussian_taps(series.grid(), blur_mm), host);
   }
 
   /// Under the field as it is. Returns about how far it moved the pose, in mm.
@@ -107,20 +122,24 @@ class PairMotion {
       Sampled own = sampled(1);
       for (std::size_t point = 0; point < points_.size(); ++point) {
         // Bright voxels are of fluid or of piled-up signal, where the field is least sure.
-        own.seen[point] *= target.seen[point] / (std::abs(target.values[point]) + std::abs(own.values[point]) + typical_);
+        own.seen[point] *=
+            target.seen[point] / (std::abs(target.values[point]) + std::abs(own.values[point]) + typical_);
         own.values[point] = target.values[point] - own.values[point];
       }
       const auto& [x, y, z] = own.gradient;
-      pose = frame.stepped(pose, frame.solve(frame.normal_equations(points_, {own.values, {x, y, z}, target.values, own.seen}, backend_), axis).step);
+      pose = frame.stepped(
+          pose, frame
+                    .solve(frame.normal_equations(points_, {own.values, {x, y, z}, target.values, own.seen},
+                                                  backend_),
+                           axis)
+                    .step);
     }
     const Vec3 direction = normalised(column(frame.grid().voxel_to_world.linear, axis));
-    pose.rigid.offset = pose.rigid.offset - dot(pose.rigid * frame.centre() - frame.centre(), direction) * direction;
+    pose.rigid.offset =
+        pose.rigid.offset - dot(pose.rigid * frame.centre() - frame.centre(), direction) * direction;
     pose.eddy = {};
     return frame.displacement({pose.rigid * inverse(before.rigid)}, axis);
   }
-
-  /// The brightness below which a difference counts as it is, and not as a share.
-  void set_typical(float brightness) { typical_ = brightness; }
 
  private:
   Sampled sampled(std::size_t image) const {
@@ -134,18 +153,22 @@ class PairMotion {
   Displacements& displacements_;
   CpuBackend backend_;
   SamplePoints points_;
+  float typical_;
   Vec3 tolerance_{};
   std::array<std::vector<float>, 2> blurred_;
-  float typical_ = 1;
 };
 
 }  // namespace
 
-double estimate_distortion(const Series& series, std::size_t opposite, const Mask& brain, Displacements& displacements, const Host& host) {
+double estimate_distortion(const Series& series, std::size_t opposite, const Mask& brain,
+                           Displacements& displacements, const Host& host) {
   const Volumes volumes = series.volumes();
   const std::span<const float> reference = volumes[displacements.reference];
-  const PhaseEncoding &own = displacements.encodings[displacements.reference], &other = displacements.encodings[opposite];
-  const auto is_opposite = [&](std::size_t volume) { return displacements.encodings[volume].sign == other.sign; };
+  const PhaseEncoding &own = displacements.encodings[displacements.reference],
+                      &other = displacements.encodings[opposite];
+  const auto is_opposite = [&](std::size_t volume) {
+    return displacements.encodings[volume].sign == other.sign;
+  };
   const float gain = brightness_ratio(reference, volumes[opposite]);
   host.for_each(volumes.count(), [&](std::size_t volume, unsigned) {
     if (!is_opposite(volume)) return;
@@ -156,11 +179,13 @@ double estimate_distortion(const Series& series, std::size_t opposite, const Mas
   const float scale = solver_scale(reference, brain);
   const auto readout = static_cast<float>((own.readout_seconds + other.readout_seconds) / 2);
   OpposedPair pair = order.pair();
-  pair.shares = {static_cast<float>(own.sign * own.readout_seconds / readout), static_cast<float>(other.sign * other.readout_seconds / readout)};
+  pair.shares = {static_cast<float>(own.sign * own.readout_seconds / readout),
+                 static_cast<float>(other.sign * other.readout_seconds / readout)};
   pair.images[0] = order.reordered(reference, scale);
   const auto find_field = [&](bool is_rough) {
     std::vector<float> moved(reference.size());
-    resample({volumes[opposite], volumes.size, displacements.view, {INFINITY, INFINITY, INFINITY}}, {displacements.warp(opposite).affine}, {}, moved, host);
+    resample({volumes[opposite], volumes.size, displacements.view, {INFINITY, INFINITY, INFINITY}},
+             {displacements.warp(opposite).affine}, {}, moved, host);
     pair.images[1] = order.reordered(moved, scale);
     const std::vector<float> shift = solve_shift(pair, is_rough, host);
     OffResonance& field = displacements.field = {std::move(moved), std::vector<float>(reference.size())};
@@ -171,13 +196,10 @@ double estimate_distortion(const Series& series, std::size_t opposite, const Mas
   };
 
   if (!why_motion_is_hidden(series.samples.image, brain)) {
-    PairMotion motion(series, opposite, brain, displacements, host);
-    motion.set_typical(128 / scale);
-    for (int round = 0; round < KNOB("ROUNDS", 10); ++round) {
+    PairMotion motion(series, opposite, brain, 128 / scale, displacements, host);
+    for (int round = 0; round < 10; ++round) {
       find_field(true);
-      const double moved = motion.improve();
-      if (KNOB("SAY", 0) > 0) fprintf(stderr, "pair %g %g\n", moved, displacements.head_motion(opposite));
-      if (moved < KNOB("PSTOP", 0.1) * displacements.scale) break;
+      if (motion.improve() < 0.1 * displacements.scale) break;
     }
   }
   find_field(false);

@@ -1,14 +1,13 @@
-// A corrected voxel holds the signal between the places to which its two faces were shifted. So its residual is
-// the difference, between those faces, of how much more signal one image has up to there than the other. That
-// needs no derivative of an image, and gives each line a tridiagonal Hessian, which preconditions the conjugate
-// gradients of each Gauss–Newton step. Coarser copies give the start.
+// A corrected voxel holds the signal between the places to which its two faces were shifted. So its residual
+// is the difference, between those faces, of how much more signal one image has up to there than the other.
+// That needs no derivative of an image, and gives each line a tridiagonal Hessian, which preconditions the
+// conjugate gradients of each Gauss–Newton step. Coarser copies give the start.
 #include "mri/preprocess/field_solver.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "base/math/algebra.hpp"
-#include "mri/preprocess/knob.hpp"
 #include "mri/registration/warp.hpp"
 
 namespace tracta::mri {
@@ -46,7 +45,10 @@ class Faces {
 
   /// Becomes a + factor · b.
   void blend(const Faces& a, double factor, const Faces& b) {
-    for_each_face(0, size(), [to = data(), x = a.data(), y = b.data(), f = static_cast<float>(factor)](std::size_t i) { to[i] = x[i] + f * y[i]; });
+    for_each_face(0, size(),
+                  [to = data(), x = a.data(), y = b.data(), f = static_cast<float>(factor)](std::size_t i) {
+                    to[i] = x[i] + f * y[i];
+                  });
   }
 
  private:
@@ -57,7 +59,8 @@ class Faces {
 /// The signal of each line up to any place, where it runs straight between the voxel centres.
 class LineIntegrals {
  public:
-  LineIntegrals(const std::vector<float>& image, const Size& size) : plane_(size[0] * size[1]), length_(size[2]), knots_(plane_ * (length_ + 3)) {
+  LineIntegrals(const std::vector<float>& image, const Size& size)
+      : plane_(size[0] * size[1]), length_(size[2]), knots_(plane_ * (length_ + 3)) {
     for (std::size_t i = plane_; i < knots_.size(); ++i) {
       const float value = i - plane_ < image.size() ? image[i - plane_] : 0;
       knots_[i] = {value, knots_[i - plane_].integral + (knots_[i - plane_].value + value) / 2};
@@ -89,17 +92,25 @@ class LineIntegrals {
 class FieldLevel {
  public:
   explicit FieldLevel(const OpposedPair& pair)
-      : pair_(pair), plane_(pair.size[0] * pair.size[1]), faces_(plane_ * (pair.size[2] + 1)),
+      : pair_(pair),
+        plane_(pair.size[0] * pair.size[1]),
+        faces_(plane_ * (pair.size[2] + 1)),
         integrals_{{{pair.images[0], pair.size}, {pair.images[1], pair.size}}},
-        links_{{Faces(pair.size), Faces(pair.size), Faces(pair.size)}}, excess_(pair.size), brightness_(pair.size),
-        diagonal_(pair.size), along_(pair.size), pivots_(pair.size) {
+        links_{{Faces(pair.size), Faces(pair.size), Faces(pair.size)}},
+        excess_(pair.size),
+        brightness_(pair.size),
+        diagonal_(pair.size),
+        along_(pair.size),
+        pivots_(pair.size) {
     // Of the squared gradient of the shift, against the squared residual.
-    const double kSmoothness = KNOB("SMOOTH", 100);
+    constexpr double kSmoothness = 100;
     const Size size{pair.size[0], pair.size[1], pair.size[2] + 1};
     for (std::size_t axis = 0; axis < 3; ++axis) {
-      const auto weight = static_cast<float>(kSmoothness * std::pow(pair.voxel_mm[2] / pair.voxel_mm[axis], 2));
+      const auto weight =
+          static_cast<float>(kSmoothness * std::pow(pair.voxel_mm[2] / pair.voxel_mm[axis], 2));
       const std::size_t run = strides_of(size)[axis] * size[axis];
-      for (std::size_t first = 0; first < faces_; first += run) std::fill_n(links_[axis].data() + first, run - strides_of(size)[axis], weight);
+      for (std::size_t first = 0; first < faces_; first += run)
+        std::fill_n(links_[axis].data() + first, run - strides_of(size)[axis], weight);
     }
   }
 
@@ -118,7 +129,7 @@ class FieldLevel {
       }
       if (!(cost < before)) return;
       std::swap(shift, tried);
-      if (cost > KNOB("STOP", 0.99) * before) return;
+      if (cost > 0.99 * before) return;
     }
   }
 
@@ -157,27 +168,31 @@ class FieldLevel {
     const float *const x = links_[0].data(), *const y = links_[1].data(), *const z = links_[2].data();
     for_each_face(0, faces_, [=](std::size_t i) {
       const float* const at = d + i;
-      to[i] = x[i] * (*at - at[1]) + *(x + i - 1) * (*at - *(at - 1)) + y[i] * (*at - at[width]) + *(y + i - width) * (*at - *(at - width)) +
-              z[i] * (*at - at[plane]) + *(z + i - plane) * (*at - *(at - plane));
+      to[i] = x[i] * (*at - at[1]) + *(x + i - 1) * (*at - *(at - 1)) + y[i] * (*at - at[width]) +
+              *(y + i - width) * (*at - *(at - width)) + z[i] * (*at - at[plane]) +
+              *(z + i - plane) * (*at - *(at - plane));
     });
     const double roughness = slope.dot(shift);
     // The excess becomes the residual of the voxel after each face.
     for (std::size_t first = 0; first + plane < faces_; first += plane)
       for_each_face(first, first + plane, [=](std::size_t i) { excess[i] = excess[i + plane] - excess[i]; });
     std::fill_n(excess + faces_ - plane, plane, 0.0F);
-    for_each_face(0, faces_, [=](std::size_t i) { to[i] += brightness[i] * (*(excess + i - plane) - excess[i]); });
+    for_each_face(0, faces_,
+                  [=](std::size_t i) { to[i] += brightness[i] * (*(excess + i - plane) - excess[i]); });
     return roughness + excess_.dot(excess_);
   }
 
   void factorise() {
     const std::size_t plane = plane_, width = pair_.size[0];
-    const float *const x = links_[0].data(), *const y = links_[1].data(), *const z = links_[2].data(), *const q = brightness_.data();
+    const float *const x = links_[0].data(), *const y = links_[1].data(), *const z = links_[2].data(),
+                       *const q = brightness_.data();
     float *const diagonal = diagonal_.data(), *const along = along_.data(), *const pivots = pivots_.data();
     for (std::size_t first = 0; first < faces_; first += plane) {
       const float voxels = first == 0 || first + plane == faces_ ? 1 : 2;
       for_each_face(first, first + plane, [=](std::size_t i) {
         // The 1 keeps a lone line without signal from being singular.
-        diagonal[i] = 1 + voxels * q[i] * q[i] + x[i] + *(x + i - 1) + y[i] + *(y + i - width) + z[i] + *(z + i - plane);
+        diagonal[i] = 1 + voxels * q[i] * q[i] + x[i] + *(x + i - 1) + y[i] + *(y + i - width) + z[i] +
+                      *(z + i - plane);
         along[i] = q[i] * q[i + plane] + z[i];
         pivots[i] = 1 / (diagonal[i] - *(along + i - plane) * *(along + i - plane) * *(pivots + i - plane));
       });
@@ -189,23 +204,26 @@ class FieldLevel {
     const float *const along = along_.data(), *const pivots = pivots_.data(), *const right = from.data();
     float* const to = solution.data();
     for (std::size_t first = 0; first < faces_; first += plane)
-      for_each_face(first, first + plane, [=](std::size_t i) { to[i] = pivots[i] * (right[i] + *(along + i - plane) * *(to + i - plane)); });
+      for_each_face(first, first + plane, [=](std::size_t i) {
+        to[i] = pivots[i] * (right[i] + *(along + i - plane) * *(to + i - plane));
+      });
     for (std::size_t end = faces_; end > 0; end -= plane)
       for_each_face(end - plane, end, [=](std::size_t i) { to[i] += pivots[i] * along[i] * to[i + plane]; });
   }
 
   void times_hessian(const Faces& vector, Faces& product) const {
     const std::size_t plane = plane_, width = pair_.size[0];
-    const float *const x = links_[0].data(), *const y = links_[1].data(), *const z = along_.data(), *const diagonal = diagonal_.data();
+    const float *const x = links_[0].data(), *const y = links_[1].data(), *const z = along_.data(),
+                       *const diagonal = diagonal_.data();
     for_each_face(0, faces_, [=, to = product.data(), v = vector.data()](std::size_t i) {
       const float* const at = v + i;
-      to[i] = diagonal[i] * *at - x[i] * at[1] - *(x + i - 1) * *(at - 1) - y[i] * at[width] - *(y + i - width) * *(at - width) -
-              z[i] * at[plane] - *(z + i - plane) * *(at - plane);
+      to[i] = diagonal[i] * *at - x[i] * at[1] - *(x + i - 1) * *(at - 1) - y[i] * at[width] -
+              *(y + i - width) * *(at - width) - z[i] * at[plane] - *(z + i - plane) * *(at - plane);
     });
   }
 
   Faces newton_step(Faces residual) {
-    const int kMostRounds = KNOB("CG", 8);
+    constexpr int kMostRounds = 8;
     factorise();
     Faces solution(pair_.size), direction(pair_.size), product(pair_.size);
     precondition(residual, direction);
@@ -250,7 +268,9 @@ OpposedPair halved(const OpposedPair& pair, const Size& factor) {
     half.images[image].resize(voxels_in(half.size));
     for (std::size_t row = 0; row < pair.size[1] * pair.size[2]; ++row) {
       const float* const from = &pair.images[image][row * pair.size[0]];
-      float* const to = &half.images[image][(row / pair.size[1] / factor[2] * half.size[1] + row % pair.size[1] / factor[1]) * half.size[0]];
+      float* const to = &half.images[image][(row / pair.size[1] / factor[2] * half.size[1] +
+                                             row % pair.size[1] / factor[1]) *
+                                            half.size[0]];
       for (std::size_t x = 0; x < pair.size[0]; ++x) to[x >> (factor[0] - 1)] += share * from[x];
     }
   }
@@ -258,7 +278,8 @@ OpposedPair halved(const OpposedPair& pair, const Size& factor) {
 }
 
 /// Interpolates linearly, one plane of faces at a time.
-Faces refined(const Faces& coarse, const Size& coarse_cells, const Size& factor, const Size& cells, CpuBackend backend) {
+Faces refined(const Faces& coarse, const Size& coarse_cells, const Size& factor, const Size& cells,
+              CpuBackend backend) {
   const Size size{coarse_cells[0], coarse_cells[1], coarse_cells[2] + 1};
   const std::size_t plane = cells[0] * cells[1];
   SamplePoints points;
@@ -275,8 +296,10 @@ Faces refined(const Faces& coarse, const Size& coarse_cells, const Size& factor,
   Sampled sampled;
   for (std::size_t face = 0; face <= cells[2]; ++face) {
     warp.affine.offset[2] = static_cast<double>(face) / static_cast<double>(factor[2]);
-    sample_at(points, {{coarse.data(), coarse.size()}, size, {.end = size}}, warp, Gradients::without, backend, sampled);
-    for (std::size_t i = 0; i < plane; ++i) fine.data()[face * plane + i] = to_fine_voxels * sampled.values[i];
+    sample_at(points, {{coarse.data(), coarse.size()}, size, {.end = size}}, warp, Gradients::without,
+              backend, sampled);
+    for (std::size_t i = 0; i < plane; ++i)
+      fine.data()[face * plane + i] = to_fine_voxels * sampled.values[i];
   }
   return fine;
 }
@@ -284,14 +307,16 @@ Faces refined(const Faces& coarse, const Size& coarse_cells, const Size& factor,
 /// `depth` counts the halvings so far.
 Faces shift_from_coarser(const OpposedPair& pair, int depth, bool is_rough, const Host& host) {
   Size factor{};
-  for (std::size_t axis = 0; axis < 3; ++axis) factor[axis] = pair.size[axis] >= (axis == 2 ? kLeastHalvedLength : 4) ? 2 : 1;
+  for (std::size_t axis = 0; axis < 3; ++axis)
+    factor[axis] = pair.size[axis] >= (axis == 2 ? kLeastHalvedLength : 4) ? 2 : 1;
   Faces shift(pair.size);
   if (factor[2] == 2) {
     const OpposedPair half = halved(pair, factor);
-    shift = refined(shift_from_coarser(half, depth + 1, false, host), half.size, factor, pair.size, host.backend);
+    shift =
+        refined(shift_from_coarser(half, depth + 1, false, host), half.size, factor, pair.size, host.backend);
     if (is_rough) return shift;
   }
-  FieldLevel(pair).improve(shift, depth == 0 ? KNOB("GN", 5) : 12, host);
+  FieldLevel(pair).improve(shift, depth == 0 ? 5 : 12, host);
   return shift;
 }
 

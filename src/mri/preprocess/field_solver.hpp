@@ -1,5 +1,5 @@
-// The smooth shift along one axis under which two images, which it distorted in opposite ways, agree (Ruthotto and
-// others, Phys Med Biol 57, 2012).
+// The smooth shift along one axis under which two images, which it distorted in opposite ways, agree
+// (Ruthotto and others, Phys Med Biol 57, 2012).
 #pragma once
 
 #include <array>
@@ -19,8 +19,8 @@ struct OpposedPair {
   std::array<float, 2> shares{1, -1};
 };
 
-/// In voxels, on the faces between the voxels of each line, and so with one more plane than the images have. It
-/// folds neither image. `is_rough` finds it at half the resolution only.
+/// In voxels, on the faces between the voxels of each line, and so with one more plane than the images have.
+/// It folds neither image. `is_rough` finds it at half the resolution only.
 std::vector<float> solve_shift(const OpposedPair& pair, bool is_rough, const Host& host);
 
 }  // namespace tracta::mri

@@ -5,16 +5,18 @@
 
 #include "base/math/algebra.hpp"
 #include "base/math/statistics.hpp"
-#include "mri/preprocess/knob.hpp"
 #include "mri/volume/rows.hpp"
 
 namespace tracta::mri {
 namespace {
 
 /// The values, and then the three parts of the gradient.
-std::vector<float>& quantity(Sampled& sampled, std::size_t index) { return index == 0 ? sampled.values : sampled.gradient[index - 1]; }
+std::vector<float>& quantity(Sampled& sampled, std::size_t index) {
+  return index == 0 ? sampled.values : sampled.gradient[index - 1];
+}
 
-void combine_samples(std::span<Sampled> all, const Prediction& of, std::size_t index, std::vector<float>& sum, CpuBackend backend) {
+void combine_samples(std::span<Sampled> all, const Prediction& of, std::size_t index, std::vector<float>& sum,
+                     CpuBackend backend) {
   std::vector<const float*> rows;
   rows.reserve(of.sources.size());
   for (const std::size_t source : of.sources) rows.push_back(quantity(all[source], index).data());
@@ -39,14 +41,15 @@ struct PointSpread {
     for (const Sampled& member : members) {
       const float *const own = member.values.data(), *const usual = mean.values.data();
 #pragma omp simd
-      for (std::size_t i = 0; i < count; ++i) variance[i] += share * (own[i] - usual[i]) * (own[i] - usual[i]);
+      for (std::size_t i = 0; i < count; ++i)
+        variance[i] += share * (own[i] - usual[i]) * (own[i] - usual[i]);
     }
     std::vector<double> some{0};
     for (std::size_t i = 0; i < count; i += 5) {
       if (seen[i] > 0) some.push_back(variance[i]);
     }
     // The samples have a mean of 1, so no scan is as free of noise as this floor.
-    const auto usual = static_cast<float>(std::max(KNOB("FLOOR", 0.3) * quantile_of(some, KNOB("Q", 0.25)), 1e-6));
+    const auto usual = static_cast<float>(std::max(0.3 * quantile_of(some, 0.25), 1e-6));
     for (float& each : variances) each += usual;
   }
 
@@ -55,10 +58,17 @@ struct PointSpread {
 
 }  // namespace
 
-GroupAlignment::GroupAlignment(std::span<const Gradient> gradients, std::span<const std::size_t> members, const Volumes& smoothed,
-                               const Vec3& tolerance, const SamplePoints& points, Displacements& displacements, const Host& host)
-    : gradients_(gradients), members_(members), smoothed_(smoothed), tolerance_(tolerance), points_(points),
-      displacements_(displacements), host_(host), sampled_(members.size()) {}
+GroupAlignment::GroupAlignment(std::span<const Gradient> gradients, std::span<const std::size_t> members,
+                               const Volumes& smoothed, const Vec3& tolerance, const SamplePoints& points,
+                               Displacements& displacements, const Host& host)
+    : gradients_(gradients),
+      members_(members),
+      smoothed_(smoothed),
+      tolerance_(tolerance),
+      points_(points),
+      displacements_(displacements),
+      host_(host),
+      sampled_(members.size()) {}
 
 void GroupAlignment::sample_members() {
   const std::size_t count = points_.size();
@@ -74,13 +84,16 @@ void GroupAlignment::sample_members() {
     for (std::size_t i = 0; i < count; ++i) seen[i] *= own[i];
   }
   host_.for_each(members_.size(), [&](std::size_t member, unsigned) {
-    const Matrix sums = row_products(std::array<const float*, 2>{seen, sampled_[member].values.data()}, count, host_.backend);
+    const Matrix sums =
+        row_products(std::array<const float*, 2>{seen, sampled_[member].values.data()}, count, host_.backend);
     const auto gain = static_cast<float>(sums(0, 1) > 1e-25 ? sums(0, 0) / sums(0, 1) : 0);
     for (std::size_t index = 0; index < 4; ++index) multiply_all(quantity(sampled_[member], index), gain);
   });
   Prediction all{.weights = std::vector(members_.size(), 1 / static_cast<float>(members_.size()))};
   for (std::size_t member = 0; member < members_.size(); ++member) all.sources.push_back(member);
-  host_.for_each(4, [&](std::size_t index, unsigned) { combine_samples(sampled_, all, index, quantity(mean_, index), host_.backend); });
+  host_.for_each(4, [&](std::size_t index, unsigned) {
+    combine_samples(sampled_, all, index, quantity(mean_, index), host_.backend);
+  });
 }
 
 const Sampled& GroupAlignment::mean() {
@@ -90,7 +103,8 @@ const Sampled& GroupAlignment::mean() {
 
 std::vector<Matrix> GroupAlignment::equations(Target target) {
   sample_members();
-  if (target == Target::prediction && predictions_.empty()) predictions_ = predictions_among(gradients_, members_);
+  if (target == Target::prediction && predictions_.empty())
+    predictions_ = predictions_among(gradients_, members_);
   const std::size_t count = points_.size();
   std::vector<std::vector<float>> residuals(members_.size());
   host_.for_each(members_.size(), [&](std::size_t member, unsigned) {
@@ -111,52 +125,47 @@ std::vector<Matrix> GroupAlignment::equations(Target target) {
   host_.for_each(members_.size(), [&](std::size_t member, unsigned worker) {
     // The volume's own gradient would share its noise with the residual.
     for (std::size_t index = 1; index < 4 && target == Target::prediction; ++index)
-      combine_samples(sampled_, predictions_[member], index, quantity(predicted[worker], index), host_.backend);
+      combine_samples(sampled_, predictions_[member], index, quantity(predicted[worker], index),
+                      host_.backend);
     std::vector<float>& weights = predicted[worker].seen;
     weights.resize(count);
     float* const weight = weights.data();
-    const float *const residual = residuals[member].data(), *const variance = spread.variances.data(), *const seen = mean_.seen.data();
+    const float *const residual = residuals[member].data(), *const variance = spread.variances.data(),
+                       *const seen = mean_.seen.data();
     // As for Student's t, so that a slice that has lost its signal does not pull.
-    const float tail = KNOB("TAIL", 0.25);
 #pragma omp simd
-    for (std::size_t i = 0; i < count; ++i) weight[i] = seen[i] / std::sqrt(variance[i] + tail * residual[i] * residual[i]);
+    for (std::size_t i = 0; i < count; ++i)
+      weight[i] = seen[i] / std::sqrt(variance[i] + residual[i] * residual[i] / 4);
     const auto& [x, y, z] = (target == Target::mean ? mean_ : predicted[worker]).gradient;
-    all[member] = displacements_.frame.normal_equations(points_, {residuals[member], {x, y, z}, mean_.values, weights}, host_.backend);
+    all[member] = displacements_.frame.normal_equations(
+        points_, {residuals[member], {x, y, z}, mean_.values, weights}, host_.backend);
   });
   return all;
 }
 
-/// A step moves the predictions of the other volumes too. Allowing for most of that speeds the volumes that err
-/// alike, and stays stable.
+/// A step moves the predictions of the other volumes too. Allowing for most of that speeds the volumes that
+/// err alike, and stays stable.
 void GroupAlignment::couple(std::vector<PoseStep>& steps) const {
-  const double kCoupling = KNOB("COUPLE", 0.8);
+  constexpr double kCoupling = 0.8;
   const std::vector<PoseStep> own = steps;
   for (int round = 0; round < 12; ++round) {
     const std::vector<PoseStep> last = std::exchange(steps, own);
     for (std::size_t member = 0; member < steps.size(); ++member) {
       const auto& [sources, weights] = predictions_[member];
       for (std::size_t k = 0; k < sources.size(); ++k) {
-        for (std::size_t part = 0; part < PoseStep().size(); ++part) steps[member][part] += kCoupling * weights[k] * last[sources[k]][part];
+        for (std::size_t part = 0; part < PoseStep().size(); ++part)
+          steps[member][part] += kCoupling * weights[k] * last[sources[k]][part];
       }
     }
   }
 }
 
 void GroupAlignment::remove_common_part(std::vector<PoseStep>& steps) const {
-  // Eddy currents go with the gradient, and shift the other way under the opposite phase encoding.
   const std::size_t count = members_.size();
-  Matrix design(count, 4), values(count, PoseStep().size());
-  for (std::size_t member = 0; member < count; ++member) {
-    const Gradient& gradient = gradients_[members_[member]];
-    const double strength = (displacements_.encodings[members_[member]].sign < 0 ? -1 : 1) *
-                            std::sqrt((gradient.b + 1) / (gradients_[members_.back()].b + 1));
-    design(member, 0) = 1;
-    for (std::size_t axis = 0; axis < 3; ++axis) design(member, 1 + axis) = strength * gradient.direction[axis];
-    std::ranges::copy(steps[member], &values(member, 0));
-  }
-  Matrix normal = transposed(design) * design;
-  for (std::size_t axis = 1; axis < 4; ++axis) normal(axis, axis) += 1e-3 * static_cast<double>(count);
-  const Matrix sums = transposed(design) * values, fitted = solved(normal, sums);
+  Matrix values(count, PoseStep().size());
+  for (std::size_t member = 0; member < count; ++member) std::ranges::copy(steps[member], &values(member, 0));
+  const Matrix design = eddy_design(gradients_, members_, displacements_);
+  const Matrix sums = transposed(design) * values, fitted = fit_eddy_design(design, values);
   for (PoseStep& step : steps) {
     for (std::size_t part = 0; part < step.size(); ++part)
       step[part] -= part < kEddyPart ? sums(0, part) / static_cast<double>(count) : fitted(0, part);
@@ -170,7 +179,8 @@ double GroupAlignment::improve(Target target, bool with_eddy_currents) {
   std::vector<PoseStep> steps;
   for (std::size_t member = 0; member < members_.size(); ++member) {
     const std::size_t axis = displacements_.encodings[members_[member]].axis;
-    PoseStep& step = steps.emplace_back(frame.solve(all[member], with_eddy_currents ? std::optional(axis) : std::nullopt).step);
+    PoseStep& step = steps.emplace_back(
+        frame.solve(all[member], with_eddy_currents ? std::optional(axis) : std::nullopt).step);
     const double shortened = most_mm / std::max(frame.millimetres_of(step), most_mm);
     for (double& parameter : step) parameter *= shortened;
   }
@@ -190,7 +200,8 @@ double GroupAlignment::improve(Target target, bool with_eddy_currents) {
 std::size_t GroupAlignment::likelier_phase_axis(std::size_t first, std::size_t second) {
   double lead = 0;
   for (const Matrix& of_volume : equations(Target::mean))
-    lead += displacements_.frame.solve(of_volume, first).decrease - displacements_.frame.solve(of_volume, second).decrease;
+    lead += displacements_.frame.solve(of_volume, first).decrease -
+            displacements_.frame.solve(of_volume, second).decrease;
   return lead > 0 ? first : second;
 }
 

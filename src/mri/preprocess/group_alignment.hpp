@@ -22,8 +22,9 @@ enum class Target {
 class GroupAlignment {
  public:
   /// `smoothed` has a volume for each member. All the arguments must outlive it.
-  GroupAlignment(std::span<const Gradient> gradients, std::span<const std::size_t> members, const Volumes& smoothed,
-                 const Vec3& tolerance, const SamplePoints& points, Displacements& displacements, const Host& host);
+  GroupAlignment(std::span<const Gradient> gradients, std::span<const std::size_t> members,
+                 const Volumes& smoothed, const Vec3& tolerance, const SamplePoints& points,
+                 Displacements& displacements, const Host& host);
 
   /// One Gauss–Newton step. Returns about how far it moved the volume that it moved most, in mm.
   double improve(Target target, bool with_eddy_currents);

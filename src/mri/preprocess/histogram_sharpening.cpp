@@ -17,7 +17,8 @@ constexpr double kBlurWidth = 0.15;
 constexpr double kWienerNoise = 0.01;
 
 /// sum[i] = Σ weights[j] · values[i + j]
-std::vector<float> correlated(const float* values, std::span<const float> weights, std::size_t count, CpuBackend backend) {
+std::vector<float> correlated(const float* values, std::span<const float> weights, std::size_t count,
+                              CpuBackend backend) {
   std::vector<const float*> rows(weights.size());
   for (std::size_t j = 0; j < rows.size(); ++j) rows[j] = values + j;
   std::vector<float> sum(count);
@@ -30,16 +31,19 @@ std::vector<float> correlated(const float* values, std::span<const float> weight
 HistogramSharpening::HistogramSharpening(CpuBackend backend) : backend_(backend) {
   std::vector<float>& first = cosines_.emplace_back(2 * kPeriod, 1.0F);
   std::vector<float> second(first.size());
-  for (std::size_t d = 0; d < second.size(); ++d) second[d] = static_cast<float>(std::cos(2 * std::numbers::pi * static_cast<double>(d) / kPeriod));
+  for (std::size_t d = 0; d < second.size(); ++d)
+    second[d] = static_cast<float>(std::cos(2 * std::numbers::pi * static_cast<double>(d) / kPeriod));
   cosines_.push_back(std::move(second));
 }
 
-std::vector<float> HistogramSharpening::sharpened(std::span<const float> counts, double sigma, std::size_t reach) {
+std::vector<float> HistogramSharpening::sharpened(std::span<const float> counts, double sigma,
+                                                  std::size_t reach) {
   const std::size_t farthest = kHistogramBins - 1 + reach;
   std::vector<const float*> rows;
   std::vector<float> gains;
   for (std::size_t frequency = 0; frequency < kPeriod / 2; ++frequency) {
-    const double turns = std::numbers::pi * sigma * static_cast<double>(frequency) / kPeriod, blur = std::exp(-2 * turns * turns);
+    const double turns = std::numbers::pi * sigma * static_cast<double>(frequency) / kPeriod,
+                 blur = std::exp(-2 * turns * turns);
     if (blur < 1e-6) break;
     if (frequency == cosines_.size()) {
       std::vector<float>& row = cosines_.emplace_back(2 * kPeriod);
@@ -50,7 +54,8 @@ std::vector<float> HistogramSharpening::sharpened(std::span<const float> counts,
   }
   std::vector<float> kernel(2 * farthest + 1);
   combine_rows(rows, gains, kernel, backend_);
-  std::vector<float> sharp = correlated(kernel.data(), std::vector(counts.rbegin(), counts.rend()), kHistogramBins + 2 * reach, backend_);
+  std::vector<float> sharp = correlated(kernel.data(), std::vector(counts.rbegin(), counts.rend()),
+                                        kHistogramBins + 2 * reach, backend_);
   for (float& count : sharp) count = std::max(count, 0.0F);
   return sharp;
 }
@@ -58,7 +63,9 @@ std::vector<float> HistogramSharpening::sharpened(std::span<const float> counts,
 void HistogramSharpening::keep_excess(std::span<float> logarithms) {
   const auto [least, most] = std::ranges::minmax(logarithms);
   const float width = std::max(most - least, 1e-4F) / (kHistogramBins - 1);
-  const auto bin_of = [](float place) { return std::min(static_cast<int>(place), static_cast<int>(kHistogramBins) - 2); };
+  const auto bin_of = [](float place) {
+    return std::min(static_cast<int>(place), static_cast<int>(kHistogramBins) - 2);
+  };
   std::array<float, kHistogramBins> counts{};
   for (float& value : logarithms) {
     value = (value - least) / width;
@@ -67,7 +74,8 @@ void HistogramSharpening::keep_excess(std::span<float> logarithms) {
     counts[bin + 1] += value - static_cast<float>(bin);
   }
   const double sigma = kBlurWidth / width / std::sqrt(8 * std::numbers::ln2);
-  const auto reach = static_cast<std::size_t>(std::min(5 * sigma + 1, static_cast<double>(kPeriod - kHistogramBins) / 2));
+  const auto reach =
+      static_cast<std::size_t>(std::min(5 * sigma + 1, static_cast<double>(kPeriod - kHistogramBins) / 2));
   const std::vector<float> sharp = sharpened(counts, sigma, reach);
 
   std::vector<float> blur, moments;
@@ -78,7 +86,8 @@ void HistogramSharpening::keep_excess(std::span<float> logarithms) {
   }
   const std::vector<float> total = correlated(sharp.data(), blur, kHistogramBins, backend_);
   std::vector<float> excess = correlated(sharp.data(), moments, kHistogramBins, backend_);
-  for (std::size_t bin = 0; bin < kHistogramBins; ++bin) excess[bin] = total[bin] > 0 ? -width * excess[bin] / total[bin] : 0;
+  for (std::size_t bin = 0; bin < kHistogramBins; ++bin)
+    excess[bin] = total[bin] > 0 ? -width * excess[bin] / total[bin] : 0;
   for (float& value : logarithms) {
     const int bin = bin_of(value);
     value = excess[bin] + (value - static_cast<float>(bin)) * (excess[bin + 1] - excess[bin]);

@@ -1,4 +1,5 @@
-// N3's estimate of what each voxel would be without the bias (Sled and others, IEEE Trans Med Imaging 17, 1998).
+// N3's estimate of what each voxel would be without the bias (Sled and others, IEEE Trans Med Imaging 17,
+// 1998).
 #pragma once
 
 #include <span>
@@ -8,8 +9,8 @@
 
 namespace tracta::mri {
 
-/// The bias blurs the histogram of the logarithms. This undoes a Gaussian blur by a Wiener filter, and takes the
-/// mean of the sharp values that a blurred one may have come from.
+/// The bias blurs the histogram of the logarithms. This undoes a Gaussian blur by a Wiener filter, and takes
+/// the mean of the sharp values that a blurred one may have come from.
 class HistogramSharpening {
  public:
   explicit HistogramSharpening(CpuBackend backend);

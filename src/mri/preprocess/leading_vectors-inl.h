@@ -26,7 +26,9 @@ using namespace tracta::HWY_NAMESPACE;
 /// Rows are padded to whole vectors, and matrices to blocks of four rows.
 inline constexpr std::size_t kRowPadding = std::max<std::size_t>(kLanes, 4);
 
-HWY_INLINE std::size_t padded(std::size_t count) { return (count + kRowPadding - 1) / kRowPadding * kRowPadding; }
+HWY_INLINE std::size_t padded(std::size_t count) {
+  return (count + kRowPadding - 1) / kRowPadding * kRowPadding;
+}
 
 /// `length` is of whole vectors, or the rows go on in zeros to the end of one.
 HWY_INLINE float row_dot(const float* a, const float* b, std::size_t length) {
@@ -68,14 +70,16 @@ class LeadingVectors {
   std::optional<std::size_t> find(float threshold, float trace) {
     if (trace <= threshold) return 0;
     reduce();
-    const std::size_t count = size_ - static_cast<std::size_t>(GetLane(counts_below<1>({splat(threshold)})[0]));
+    const std::size_t count =
+        size_ - static_cast<std::size_t>(GetLane(counts_below<1>({splat(threshold)})[0]));
     for (std::size_t first = 0; first < count; first += kLanes) {
       const Floats values = bisect(first, count, threshold, 1.01F * trace);
       store(values, &values_[first]);
       find_tridiagonal_vectors(values);
       reflect_back();
       for (std::size_t lane = 0; lane < std::min(kLanes, count - first); ++lane) {
-        for (std::size_t i = 0; i < size_; ++i) vectors()[(first + lane) * stride_ + i] = lanes_.data()[i * kLanes + lane];
+        for (std::size_t i = 0; i < size_; ++i)
+          vectors()[(first + lane) * stride_ + i] = lanes_.data()[i * kLanes + lane];
       }
     }
     return orthonormalise(count) ? std::optional(count) : std::nullopt;
@@ -85,8 +89,8 @@ class LeadingVectors {
   /// Applies the last reflection, A −= v·wᵀ + w·vᵀ, to the first `count` rows of some columns, and meanwhile
   /// multiplies those by the next one's vector u.
   template <std::size_t kVectors>
-  HWY_INLINE void update_columns(std::size_t count, std::size_t at, const float* v, const float* w, const float* u,
-                                 float* product) const {
+  HWY_INLINE void update_columns(std::size_t count, std::size_t at, const float* v, const float* w,
+                                 const float* u, float* product) const {
     Floats of_v[kVectors], of_w[kVectors], sums[kVectors];
     HWY_UNROLL(3) for (std::size_t k = 0; k < kVectors; ++k) {
       of_v[k] = load(v + at + k * kLanes);
@@ -167,8 +171,8 @@ class LeadingVectors {
     return counts;
   }
 
-  /// The bits of a positive float rise with its logarithm, so quartering them gives small eigenvalues the same
-  /// relative precision as large ones. Spare lanes repeat the last eigenvalue.
+  /// The bits of a positive float rise with its logarithm, so quartering them gives small eigenvalues the
+  /// same relative precision as large ones. Spare lanes repeat the last eigenvalue.
   Floats bisect(std::size_t first, std::size_t count, float least, float most) const {
     const Ints rank = Min(Iota(kInts, static_cast<int>(first)), Set(kInts, static_cast<int>(count) - 1));
     const Ints rising_rank = Set(kInts, static_cast<int>(size_) - 1) - rank;
@@ -178,9 +182,11 @@ class LeadingVectors {
     while (width > 16) {
       width = (width + 3) / 4;
       const Ints step = Set(kInts, width), one = low + step, two = one + step, three = two + step;
-      const auto counts = counts_below<3>({BitCast(kFloats, one), BitCast(kFloats, two), BitCast(kFloats, three)});
-      low = IfThenElse(Gt(counts[0], rising_rank), low,
-                       IfThenElse(Gt(counts[1], rising_rank), one, IfThenElse(Gt(counts[2], rising_rank), two, three)));
+      const auto counts =
+          counts_below<3>({BitCast(kFloats, one), BitCast(kFloats, two), BitCast(kFloats, three)});
+      low = IfThenElse(
+          Gt(counts[0], rising_rank), low,
+          IfThenElse(Gt(counts[1], rising_rank), one, IfThenElse(Gt(counts[2], rising_rank), two, three)));
     }
     return BitCast(kFloats, low + Set(kInts, width / 2));
   }
@@ -190,7 +196,8 @@ class LeadingVectors {
     float *const vector = lanes_.data(), *const down_pivots = vector + size_ * kLanes;
     float *const down_ratios = down_pivots + size_ * kLanes, *const up_ratios = down_ratios + size_ * kLanes;
     const Floats least = values * splat(1e-9F);
-    const auto guarded = [&](Floats pivot) HWY_ATTR { return IfThenElse(Lt(Abs(pivot), least), least, pivot); };
+    const auto guarded = [&](Floats pivot)
+                             HWY_ATTR { return IfThenElse(Lt(Abs(pivot), least), least, pivot); };
     Floats fall = zeros();
     for (std::size_t i = 0; i < size_; ++i) {
       const Floats pivot = guarded(splat(diagonal_[i]) - values - fall);
@@ -216,7 +223,8 @@ class LeadingVectors {
     };
     Floats entry = zeros();
     for (std::size_t i = size_; i-- > 0;) {
-      entry = IfThenElse(Eq(twist, splat(static_cast<float>(i))), splat(1), next(entry, down_ratios + i * kLanes));
+      entry = IfThenElse(Eq(twist, splat(static_cast<float>(i))), splat(1),
+                         next(entry, down_ratios + i * kLanes));
       store(entry, vector + i * kLanes);
     }
     for (std::size_t i = 1; i < size_; ++i) {
@@ -233,12 +241,14 @@ class LeadingVectors {
       Floats sums[4] = {zeros(), zeros(), zeros(), zeros()};
       std::size_t i = 0;
       for (; i + 4 <= k; i += 4) {
-        HWY_UNROLL(4) for (std::size_t j = 0; j < 4; ++j)
-          sums[j] = MulAdd(splat(u[i + j]), load(vector + (i + j) * kLanes), sums[j]);
+        HWY_UNROLL(4)
+        for (std::size_t j = 0; j < 4; ++j) sums[j] =
+            MulAdd(splat(u[i + j]), load(vector + (i + j) * kLanes), sums[j]);
       }
       for (; i < k; ++i) sums[0] = MulAdd(splat(u[i]), load(vector + i * kLanes), sums[0]);
       const Floats along = (sums[0] + sums[1]) + (sums[2] + sums[3]);
-      for (i = 0; i < k; ++i) store(NegMulAdd(splat(u[i]), along, load(vector + i * kLanes)), vector + i * kLanes);
+      for (i = 0; i < k; ++i)
+        store(NegMulAdd(splat(u[i]), along, load(vector + i * kLanes)), vector + i * kLanes);
     }
   }
 

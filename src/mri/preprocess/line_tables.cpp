@@ -15,7 +15,9 @@ LineTables::LineTables(std::size_t voxels)
   const auto share = [&](std::size_t distance) { return distance == 0 || 2 * distance == length ? 0.5 : 1; };
   // The periodic sinc, of the frequencies below the Nyquist.
   const double frequencies = length % 2 == 0 ? count - 1 : count;
-  const auto sinc = [&](double x) { return std::sin(kPi * frequencies * x / count) / std::sin(kPi * x / count) / count; };
+  const auto sinc = [&](double x) {
+    return std::sin(kPi * frequencies * x / count) / std::sin(kPi * x / count) / count;
+  };
 
   // Each weight is interpolated at Chebyshev's nodes.
   Matrix powers(kTerms, kTerms), weights(kTerms, half);
@@ -27,7 +29,8 @@ LineTables::LineTables(std::size_t voxels)
   }
   const Matrix terms = solved(powers, weights);
   for (std::size_t distance = 0; distance < half; ++distance) {
-    for (std::size_t term = 0; term < kTerms; ++term) shift_weights[distance][term] = static_cast<float>(terms(term, distance));
+    for (std::size_t term = 0; term < kTerms; ++term)
+      shift_weights[distance][term] = static_cast<float>(terms(term, distance));
     for (std::size_t frequency = 0; frequency < half; ++frequency) {
       const double angle = 2 * kPi * static_cast<double>(frequency * distance % length) / count;
       hartley_weights[frequency * half + distance] = {static_cast<float>(share(distance) * std::cos(angle)),

@@ -1,5 +1,5 @@
-// The volumes of each shell are aligned with each other, and then all together with the reference, whose contrast
-// is another. That is done twice: on blurred volumes, and on nearly sharp ones.
+// The volumes of each shell are aligned with each other, and then all together with the reference, whose
+// contrast is another. That is done twice: on blurred volumes, and on nearly sharp ones.
 #include "mri/preprocess/motion.hpp"
 
 #include <fmt/core.h>
@@ -11,7 +11,6 @@
 #include "base/math/algebra.hpp"
 #include "mri/dwi/shells.hpp"
 #include "mri/preprocess/group_alignment.hpp"
-#include "mri/preprocess/knob.hpp"
 #include "mri/preprocess/shell_anchor.hpp"
 #include "mri/volume/brain_size.hpp"
 #include "mri/volume/masks.hpp"
@@ -31,13 +30,19 @@ struct Pass {
   double settled_mm;
 };
 
-/// A small shell joins the next, unless that has twice its b, since a mean of few has too much of their contrast.
+constexpr Pass kBlurredPass{3, 4000, Target::mean, 12, 0.1};
+constexpr Pass kSharpPass{1.4, 16'000, Target::prediction, 8, 0.05};
+constexpr Pass kQuickPass{1.4, 8000, Target::prediction, 2, 0.1};
+
+/// A small shell joins the next, unless that has twice its b, since a mean of few has too much of their
+/// contrast.
 std::vector<std::vector<std::size_t>> motion_groups(std::span<const Gradient> gradients) {
   constexpr std::size_t kEnoughVolumes = 12;
   std::vector<std::vector<std::size_t>> groups;
   double lowest_b = 0;
   for (const Shell& shell : shells_of(gradients)) {
-    const bool joins = shell.b < 2 * lowest_b && std::min(groups.back().size(), shell.volumes.size()) < kEnoughVolumes;
+    const bool joins =
+        shell.b < 2 * lowest_b && std::min(groups.back().size(), shell.volumes.size()) < kEnoughVolumes;
     if (!joins) {
       groups.emplace_back();
       lowest_b = shell.b;
@@ -55,8 +60,13 @@ Vec3 tolerance_under(const Grid& grid, double blur_mm) {
 
 class MotionPass {
  public:
-  MotionPass(const Series& series, const HeadRegions& regions, const Pass& pass, Displacements& displacements, const Host& host)
-      : series_(series), pass_(pass), displacements_(displacements), host_(host), points_(points_in(regions.whole, pass.points)),
+  MotionPass(const Series& series, const HeadRegions& regions, const Pass& pass, Displacements& displacements,
+             const Host& host)
+      : series_(series),
+        pass_(pass),
+        displacements_(displacements),
+        host_(host),
+        points_(points_in(regions.whole, pass.points)),
         taps_(gaussian_taps(series.grid(), pass.blur_mm * displacements.scale)),
         tolerance_(tolerance_under(series.grid(), pass.blur_mm * displacements.scale)),
         anchor_(series, regions, taps_, tolerance_, displacements, host) {
@@ -76,9 +86,11 @@ class MotionPass {
       GroupAlignment group(series_.gradients, members, blurred, tolerance_, points_, displacements_, host_);
       align_with_each_other(group, series_.gradients[members.back()].b > kMaxUnweightedB);
     }
-    if (!has_reference) return anchor_.anchor(members, blurred, kAnchorPoints / 3, pass_.target == Target::mean);
+    if (!has_reference)
+      return anchor_.anchor(members, blurred, kAnchorPoints / 3, pass_.target == Target::mean);
     const Affine from_reference = inverse(displacements_.poses[displacements_.reference].rigid);
-    for (const std::size_t volume : members) displacements_.poses[volume].rigid = displacements_.poses[volume].rigid * from_reference;
+    for (const std::size_t volume : members)
+      displacements_.poses[volume].rigid = displacements_.poses[volume].rigid * from_reference;
     // Exactly, so that the reference need not be resampled.
     displacements_.poses[displacements_.reference] = {};
   }
@@ -87,9 +99,7 @@ class MotionPass {
   void align_with_each_other(GroupAlignment& group, bool is_weighted) {
     const auto settle = [&](Target target, bool with_eddy_currents, int most_steps, double settled_mm) {
       for (int step = 0; step < most_steps; ++step) {
-        const double moved = group.improve(target, with_eddy_currents);
-        if (KNOB("SAY", 0) > 0) fmt::print(stderr, "step {} eddy {} moved {}\n", step, with_eddy_currents, moved);
-        if (moved < settled_mm * displacements_.scale) break;
+        if (group.improve(target, with_eddy_currents) < settled_mm * displacements_.scale) break;
       }
     };
     if (!is_weighted) return settle(Target::mean, false, pass_.most_steps, pass_.settled_mm);
@@ -101,7 +111,7 @@ class MotionPass {
       for (PhaseEncoding& encoding : displacements_.encodings) encoding.axis = axis;
       displacements_.knows_phase_axis = true;
     }
-    settle(KNOB("MEAN", 0) > 0 ? Target::mean : pass_.target, true, pass_.most_steps, pass_.settled_mm);
+    settle(pass_.target, true, pass_.most_steps, pass_.settled_mm);
   }
 
   const Series& series_;
@@ -126,19 +136,19 @@ std::optional<std::string> why_motion_is_hidden(const Image& scan, const Mask& b
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const double length = static_cast<double>(box.length(axis)) * voxel_size(brain.grid)[axis];
     if (box.length(axis) < kLeastVoxels || length < kLeastMm * scale)
-      return fmt::format("it is a slab of {} voxels, or {:.3g} mm, which is too thin to show how the head moved", box.length(axis), length);
+      return fmt::format(
+          "it is a slab of {} voxels, or {:.3g} mm, which is too thin to show how the head moved",
+          box.length(axis), length);
     voxels *= static_cast<double>(view.length(axis));
   }
   if (static_cast<double>(count_inside(brain)) > 0.9 * voxels) return "it shows no outline of a head";
   return std::nullopt;
 }
 
-void estimate_motion(const Series& series, const Mask& brain, MotionSearch search, Displacements& displacements, const Host& host) {
-  const Pass kBlurred{KNOB("BLUR1", 3), 4000, Target::mean, 12, 0.1};
-  const Pass kSharp{KNOB("BLUR2", 1.4), static_cast<std::size_t>(KNOB("POINTS", 16000)), Target::prediction, static_cast<int>(KNOB("STEPS", 8)), 0.05};
-  const Pass kQuick{KNOB("BLUR2", 1.4), 8000, Target::prediction, 2, 0.1};
-  std::vector<Pass> passes{search == MotionSearch::whole ? kSharp : search == MotionSearch::rough ? kQuick : kSharp};
-  if (search != MotionSearch::refining) passes.insert(passes.begin(), kBlurred);
+void estimate_motion(const Series& series, const Mask& brain, MotionSearch search,
+                     Displacements& displacements, const Host& host) {
+  std::vector passes{search == MotionSearch::rough ? kQuickPass : kSharpPass};
+  if (search != MotionSearch::refining) passes.insert(passes.begin(), kBlurredPass);
 
   const std::vector<std::vector<std::size_t>> groups = motion_groups(series.gradients);
   std::size_t largest = 0;
@@ -153,20 +163,25 @@ void estimate_motion(const Series& series, const Mask& brain, MotionSearch searc
       progress.advance(1);
     }
   }
-  if (KNOB("FINAL", 1) == 0) return;
   // A blur, too, moves the edges of fluid and tissue apart.
   const ShellAnchor anchor(series, regions, gaussian_taps(Vec3{}), {}, displacements, host);
   for (const std::vector<std::size_t>& members : groups) {
-    if (std::ranges::count(members, displacements.reference) == 0) anchor.anchor(members, series.volumes(members), search == MotionSearch::rough ? kAnchorPoints / 2 : kAnchorPoints, false);
+    if (std::ranges::count(members, displacements.reference) == 0)
+      anchor.anchor(members, series.volumes(members),
+                    search == MotionSearch::rough ? kAnchorPoints / 2 : kAnchorPoints, false);
   }
 }
 
-SliceTable find_motion_and_outliers(const Series& series, const Mask& brain, Displacements& displacements, const Host& host) {
+SliceTable find_motion_and_outliers(const Series& series, const Mask& brain, Displacements& displacements,
+                                    const Host& host) {
   constexpr double kMisleadingLoss = 0.2;
   estimate_motion(series, brain, MotionSearch::whole, displacements, host);
   SliceTable table = replace_outlier_slices(series, brain, displacements, kLeastJudgedVoxels, host);
-  const auto misleads = [](const JudgedSlice& slice) { return slice.is_outlier() && slice.loss > kMisleadingLoss; };
-  if (std::ranges::none_of(table, [&](const auto& slices) { return std::ranges::any_of(slices, misleads); })) return table;
+  const auto misleads = [](const JudgedSlice& slice) {
+    return slice.is_outlier() && slice.loss > kMisleadingLoss;
+  };
+  if (std::ranges::none_of(table, [&](const auto& slices) { return std::ranges::any_of(slices, misleads); }))
+    return table;
   estimate_motion(series, brain, MotionSearch::refining, displacements, host);
   renew_replaced_slices(series, brain, displacements, table, host);
   return table;

@@ -21,9 +21,11 @@ enum class MotionSearch {
 };
 
 /// Improves the poses. `brain` need be only about where the head is.
-void estimate_motion(const Series& series, const Mask& brain, MotionSearch search, Displacements& displacements, const Host& host);
+void estimate_motion(const Series& series, const Mask& brain, MotionSearch search,
+                     Displacements& displacements, const Host& host);
 
 /// Both, since each misleads the search for the other. It replaces the outliers in the series.
-SliceTable find_motion_and_outliers(const Series& series, const Mask& brain, Displacements& displacements, const Host& host);
+SliceTable find_motion_and_outliers(const Series& series, const Mask& brain, Displacements& displacements,
+                                    const Host& host);
 
 }  // namespace tracta::mri

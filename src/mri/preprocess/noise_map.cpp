@@ -25,13 +25,16 @@ struct ResidualComponents {
   std::vector<std::vector<float>> weights;
 };
 
-/// The powers (g·h)ˡ span the even harmonics up to order l, so the residuals are the null space of their matrix.
-std::vector<std::vector<float>> null_space(std::span<const Gradient> gradients, const Shell& shell, int order) {
+/// The powers (g·h)ˡ span the even harmonics up to order l, so the residuals are the null space of their
+/// matrix.
+std::vector<std::vector<float>> null_space(std::span<const Gradient> gradients, const Shell& shell,
+                                           int order) {
   const std::size_t count = shell.volumes.size();
   Matrix powers(count, count);
   for (std::size_t a = 0; a < count; ++a) {
     for (std::size_t b = 0; b < count; ++b)
-      powers(a, b) = std::pow(dot(gradients[shell.volumes[a]].direction, gradients[shell.volumes[b]].direction), order);
+      powers(a, b) =
+          std::pow(dot(gradients[shell.volumes[a]].direction, gradients[shell.volumes[b]].direction), order);
   }
   const Spectrum spectrum = symmetric_spectrum(powers);
   std::vector<std::vector<float>> basis;
@@ -153,8 +156,8 @@ struct CappedChiSquare {
   double mean;
 };
 
-/// The variance of a Rician magnitude over that of the noise, given its mean squared in the same unit. This fit
-/// to Koay and Basser's factor (J Magn Reson 179, 2006) is within 0.3% of it.
+/// The variance of a Rician magnitude over that of the noise, given its mean squared in the same unit. This
+/// fit to Koay and Basser's factor (J Magn Reson 179, 2006) is within 0.3% of it.
 inline float rician_variance_share(float squared_mean) {
   constexpr float kOfNoiseAlone = std::numbers::pi_v<float> / 2;
   const float above = squared_mean - kOfNoiseAlone;
@@ -228,9 +231,11 @@ class NoiseMapper {
   /// Over the valid voxels.
   template <class Value>
   void local_mean(std::span<float> mean, Value value) {
-    each_voxel([=, part = part_.data(), valid = valid_.data()](std::size_t i) { part[i] = valid[i] * value(i); });
+    each_voxel(
+        [=, part = part_.data(), valid = valid_.data()](std::size_t i) { part[i] = valid[i] * value(i); });
     filter_volume(part_, mean, volumes_.size, taps_, host_);
-    each_voxel([sum = mean.data(), coverage = coverage_.data()](std::size_t i) { sum[i] /= coverage[i] + 1e-20F; });
+    each_voxel(
+        [sum = mean.data(), coverage = coverage_.data()](std::size_t i) { sum[i] /= coverage[i] + 1e-20F; });
   }
 
   const Volumes& volumes_;

@@ -34,7 +34,8 @@ inline constexpr std::size_t kLeastJudgedVoxels = 250;
 /// By volume, and then by acquired slice.
 using SliceTable = std::vector<std::vector<JudgedSlice>>;
 
-/// Changes the outliers in the series. `brain` is in the reference, and a slice is judged from `least_voxels` of it.
+/// Changes the outliers in the series. `brain` is in the reference, and a slice is judged from `least_voxels`
+/// of it.
 SliceTable replace_outlier_slices(const Series& series, const Mask& brain, const Displacements& displacements,
                                   std::size_t least_voxels, const Host& host);
 

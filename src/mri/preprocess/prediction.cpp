@@ -9,14 +9,17 @@
 namespace tracta::mri {
 
 double likeness(const Gradient& a, const Gradient& b) {
-  if (a.b <= kMaxUnweightedB || b.b <= kMaxUnweightedB) return a.b <= kMaxUnweightedB && b.b <= kMaxUnweightedB ? 1 : 0;
+  if (a.b <= kMaxUnweightedB || b.b <= kMaxUnweightedB)
+    return a.b <= kMaxUnweightedB && b.b <= kMaxUnweightedB ? 1 : 0;
   constexpr double kRangeRadians = 1.8;
   const double t = std::acos(std::min(std::abs(dot(a.direction, b.direction)), 1.0)) / kRangeRadians;
   return (1 - 1.5 * t + 0.5 * t * t * t) * std::exp(-2 * std::pow(std::log(a.b / b.b), 2));
 }
 
-std::vector<Prediction> predictions_among(std::span<const Gradient> gradients, std::span<const std::size_t> members) {
-  // Further ones get next to no weight, and without them the cost of a volume does not grow with their number.
+std::vector<Prediction> predictions_among(std::span<const Gradient> gradients,
+                                          std::span<const std::size_t> members) {
+  // Further ones get next to no weight, and without them the cost of a volume does not grow with their
+  // number.
   constexpr std::size_t kMostSources = 20;
   constexpr double kMeanVariance = 1000;
   constexpr double kNoiseVariance = 0.3;
@@ -34,7 +37,9 @@ std::vector<Prediction> predictions_among(std::span<const Gradient> gradients, s
     for (std::size_t a = 0; a < sources.size(); ++a) {
       with(a, 0) = kMeanVariance + alike[sources[a]];
       for (std::size_t b = 0; b < sources.size(); ++b)
-        among(a, b) = kMeanVariance + likeness(gradients[members[sources[a]]], gradients[members[sources[b]]]) + (a == b ? kNoiseVariance : 0);
+        among(a, b) = kMeanVariance +
+                      likeness(gradients[members[sources[a]]], gradients[members[sources[b]]]) +
+                      (a == b ? kNoiseVariance : 0);
     }
     const Matrix found = solved(among, with);
     for (const double weight : found.values()) weights.push_back(static_cast<float>(weight));

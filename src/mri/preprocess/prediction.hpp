@@ -18,7 +18,8 @@ struct Prediction {
 };
 
 /// For each of two or more volumes, from those others that are most like it.
-std::vector<Prediction> predictions_among(std::span<const Gradient> gradients, std::span<const std::size_t> members);
+std::vector<Prediction> predictions_among(std::span<const Gradient> gradients,
+                                          std::span<const std::size_t> members);
 
 /// How alike two volumes are expected to be, from 0 to 1.
 double likeness(const Gradient& a, const Gradient& b);

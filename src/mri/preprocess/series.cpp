@@ -25,7 +25,8 @@ std::size_t copy_volume(const Image& image, std::size_t volume, std::span<float>
 #pragma omp simd reduction(+ : count)
     for (std::size_t i = 0; i < area; ++i) count += std::abs(slice[i]) < kLargest ? 0 : 1;
     replaced += count;
-    for (std::size_t i = 0; i < area && count > 0; ++i) slice[i] = std::abs(slice[i]) < kLargest ? slice[i] : 0;
+    for (std::size_t i = 0; i < area && count > 0; ++i)
+      slice[i] = std::abs(slice[i]) < kLargest ? slice[i] : 0;
   }
   return replaced;
 }
@@ -53,7 +54,8 @@ std::vector<float> mean_volume(const Volumes& volumes, const Host& host) {
   host.for_each(volumes.size[2], [&](std::size_t z, unsigned) {
     std::vector<const float*> rows;
     rows.reserve(volumes.count());
-    for (std::size_t volume = 0; volume < volumes.count(); ++volume) rows.push_back(&volumes[volume][z * area]);
+    for (std::size_t volume = 0; volume < volumes.count(); ++volume)
+      rows.push_back(&volumes[volume][z * area]);
     combine_rows(rows, weights, std::span(mean).subspan(z * area, area), host.backend);
   });
   return mean;

@@ -29,7 +29,9 @@ struct Volumes {
 struct Series {
   const Grid& grid() const { return samples.image.grid; }
   Dwi dwi() const { return {samples.image, gradients, acquisition}; }
-  Volumes volumes(std::span<const std::size_t> places = {}) const { return {grid().size, samples.values, places}; }
+  Volumes volumes(std::span<const std::size_t> places = {}) const {
+    return {grid().size, samples.values, places};
+  }
   /// Forgets the volumes after those.
   void keep_first(std::size_t count);
 
@@ -38,8 +40,8 @@ struct Series {
   Acquisition acquisition;
 };
 
-/// Writes the values of one volume. Those that are not finite, or too large to square, become 0, and their number
-/// is returned.
+/// Writes the values of one volume. Those that are not finite, or too large to square, become 0, and their
+/// number is returned.
 std::size_t copy_volume(const Image& image, std::size_t volume, std::span<float> to);
 
 /// A copy of one volume.

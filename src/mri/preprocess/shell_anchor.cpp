@@ -5,21 +5,23 @@
 
 #include "base/math/algebra.hpp"
 #include "mri/preprocess/group_alignment.hpp"
-#include "mri/preprocess/knob.hpp"
 #include "mri/volume/morphology.hpp"
 
 namespace tracta::mri {
 namespace {
 
 /// One over the local mean of the values, at each point.
-std::vector<float> evening_of(const SamplePoints& points, const Sampled& mean, const Grid& grid, double scale, const Host& host) {
+std::vector<float> evening_of(const SamplePoints& points, const Sampled& mean, const Grid& grid, double scale,
+                              const Host& host) {
   constexpr double kShadingMm = 12;
   // On a grid whose voxels are half as wide as the blur.
   Warp to_coarse;
   Size size{};
   for (std::size_t axis = 0; axis < 3; ++axis) {
     to_coarse.affine.linear[axis][axis] = std::min(1.0, 2 * voxel_size(grid)[axis] / (kShadingMm * scale));
-    size[axis] = static_cast<std::size_t>(to_coarse.affine.linear[axis][axis] * static_cast<double>(grid.size[axis])) + 2;
+    size[axis] =
+        static_cast<std::size_t>(to_coarse.affine.linear[axis][axis] * static_cast<double>(grid.size[axis])) +
+        2;
   }
   std::vector<float> sums(voxels_in(size)), counts(sums.size());
   for (std::size_t point = 0; point < points.size(); ++point) {
@@ -30,28 +32,38 @@ std::vector<float> evening_of(const SamplePoints& points, const Sampled& mean, c
   }
   const auto blurred_at_points = [&](const std::vector<float>& cells) {
     Sampled sampled;
-    sample_at(points, {filtered(cells, size, gaussian_taps({2, 2, 2}), host.alone()), size, {.end = size}}, to_coarse, Gradients::without, host.backend, sampled);
+    sample_at(points, {filtered(cells, size, gaussian_taps({2, 2, 2}), host.alone()), size, {.end = size}},
+              to_coarse, Gradients::without, host.backend, sampled);
     return sampled.values;
   };
   std::vector<float> evening = blurred_at_points(counts);
-  std::ranges::transform(evening, blurred_at_points(sums), evening.begin(), [](float count, float sum) { return sum > 1e-3F * count && count > 0 ? count / sum : 0; });
+  std::ranges::transform(evening, blurred_at_points(sums), evening.begin(), [](float count, float sum) {
+    return sum > 1e-3F * count && count > 0 ? count / sum : 0;
+  });
   return evening;
 }
 
 }  // namespace
 
-HeadRegions::HeadRegions(const Mask& brain, double scale) : whole(grown(brain, 8 * scale)), inside(grown(brain, -KNOB("INSIDE", 12) * scale)) {}
+HeadRegions::HeadRegions(const Mask& brain, double scale)
+    : whole(grown(brain, 8 * scale)), inside(grown(brain, -12 * scale)) {}
 
-ShellAnchor::ShellAnchor(const Series& series, const HeadRegions& regions, const Taps& taps, const Vec3& tolerance,
-                         Displacements& displacements, const Host& host)
-    : series_(series), regions_(regions), tolerance_(tolerance), displacements_(displacements), host_(host),
+ShellAnchor::ShellAnchor(const Series& series, const HeadRegions& regions, const Taps& taps,
+                         const Vec3& tolerance, Displacements& displacements, const Host& host)
+    : series_(series),
+      regions_(regions),
+      tolerance_(tolerance),
+      displacements_(displacements),
+      host_(host),
       reference_(filtered(series.volumes()[displacements.reference], series.grid().size, taps, host)) {
   if (displacements.field.empty()) return;
-  resample({reference_, series.grid().size, displacements.view, {INFINITY, INFINITY, INFINITY}}, displacements.warp(displacements.reference), displacements.field, reference_, host);
+  resample({reference_, series.grid().size, displacements.view, {INFINITY, INFINITY, INFINITY}},
+           displacements.warp(displacements.reference), displacements.field, reference_, host);
 }
 
 /// The region was found in the volumes as they came, and so is about where the members have the head.
-SamplePoints ShellAnchor::points_for(std::span<const std::size_t> members, const Mask& region, std::size_t count) const {
+SamplePoints ShellAnchor::points_for(std::span<const std::size_t> members, const Mask& region,
+                                     std::size_t count) const {
   Affine mean{.linear = {}};
   const double share = 1 / static_cast<double>(members.size());
   for (const std::size_t volume : members) {
@@ -67,17 +79,22 @@ SamplePoints ShellAnchor::points_for(std::span<const std::size_t> members, const
   return points;
 }
 
-void ShellAnchor::anchor(std::span<const std::size_t> members, const Volumes& blurred, std::size_t count, bool from_afar) const {
+void ShellAnchor::anchor(std::span<const std::size_t> members, const Volumes& blurred, std::size_t count,
+                         bool from_afar) const {
   const auto best_match = [&](const Mask& region, std::span<const Affine> starts) {
     SamplePoints points = points_for(members, region, count);
     if (points.size() == 0) return starts.back();
-    const Sampled mean = GroupAlignment(series_.gradients, members, blurred, tolerance_, points, displacements_, host_).mean();
+    const Sampled mean =
+        GroupAlignment(series_.gradients, members, blurred, tolerance_, points, displacements_, host_).mean();
     points.field = {};
-    const std::vector<float> evening = &region == &regions_.inside ? evening_of(points, mean, region.grid, displacements_.scale, host_) : std::vector(points.size(), 1.0F);
+    const std::vector<float> evening =
+        &region == &regions_.inside ? evening_of(points, mean, region.grid, displacements_.scale, host_)
+                                    : std::vector(points.size(), 1.0F);
     std::vector<RigidMatch> matches(starts.size());
     host_.for_each(starts.size(), [&](std::size_t start, unsigned) {
-      matches[start] = align_by_information(points, {mean.values, mean.seen, evening}, {reference_, region.grid.size, displacements_.view, tolerance_}, starts[start], displacements_.frame, host_.backend);
-      if (KNOB("SAY", 0) > 0) fprintf(stderr, "anchor %g nats %g mm\n", matches[start].information, displacements_.frame.displacement({matches[start].rigid}, 0));
+      matches[start] = align_by_information(points, {mean.values, mean.seen, evening},
+                                            {reference_, region.grid.size, displacements_.view, tolerance_},
+                                            starts[start], displacements_.frame, host_.backend);
     });
     const RigidMatch best = std::ranges::max(matches, {}, &RigidMatch::information);
     const double by_chance = 0.04 + 400 / static_cast<double>(points.size());
@@ -86,7 +103,8 @@ void ShellAnchor::anchor(std::span<const std::size_t> members, const Volumes& bl
   std::vector<Affine> starts(1);
   if (from_afar) starts.push_back(best_match(regions_.whole, starts));
   const Affine from_reference = inverse(best_match(regions_.inside, starts));
-  for (const std::size_t volume : members) displacements_.poses[volume].rigid = displacements_.poses[volume].rigid * from_reference;
+  for (const std::size_t volume : members)
+    displacements_.poses[volume].rigid = displacements_.poses[volume].rigid * from_reference;
 }
 
 }  // namespace tracta::mri

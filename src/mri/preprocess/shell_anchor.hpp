@@ -1,8 +1,9 @@
 // Brings a group of aligned weighted volumes to the reference volume, whose contrast is another.
 //
-// Fluid is bright without weighting and dark with it, so the brain's surface lies further out in the reference.
-// Where a scan cuts the brain off, or fluid has gathered on one side, that passes for a shift of some millimetres.
-// So the match goes by the inside of the brain, whose ventricles and sulci have tissue on both sides.
+// Fluid is bright without weighting and dark with it, so the brain's surface lies further out in the
+// reference. Where a scan cuts the brain off, or fluid has gathered on one side, that passes for a shift of
+// some millimetres. So the match goes by the inside of the brain, whose ventricles and sulci have tissue on
+// both sides.
 #pragma once
 
 #include <span>
@@ -29,9 +30,11 @@ class ShellAnchor {
   ShellAnchor(const Series& series, const HeadRegions& regions, const Taps& taps, const Vec3& tolerance,
               Displacements& displacements, const Host& host);
 
-  /// Moves all the members alike. `blurred` has their volumes, as `taps` make them. `from_afar` also starts from where
-  /// the whole head matches, and takes that where the inside shows too little, as in a plain phantom.
-  void anchor(std::span<const std::size_t> members, const Volumes& blurred, std::size_t points, bool from_afar) const;
+  /// Moves all the members alike. `blurred` has their volumes, as `taps` make them. `from_afar` also starts
+  /// from where the whole head matches, and takes that where the inside shows too little, as in a plain
+  /// phantom.
+  void anchor(std::span<const std::size_t> members, const Volumes& blurred, std::size_t points,
+              bool from_afar) const;
 
  private:
   SamplePoints points_for(std::span<const std::size_t> members, const Mask& region, std::size_t count) const;

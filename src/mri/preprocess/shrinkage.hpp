@@ -10,7 +10,8 @@
 namespace tracta::mri {
 
 struct Patch {
-  /// For each of at least two voxels, its samples. Each row has the shrinker's `row_length`, and ends in zeros.
+  /// For each of at least two voxels, its samples. Each row has the shrinker's `row_length`, and ends in
+  /// zeros.
   std::span<const float* const> rows;
   /// The rows to which the estimates are added.
   std::span<float* const> sums;

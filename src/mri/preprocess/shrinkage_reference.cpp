@@ -25,13 +25,14 @@ class ReferenceShrinker final : public Shrinker {
     }
     const Spectrum spectrum = symmetric_spectrum(transposed(centred) * centred);
     const double unit = static_cast<double>(voxels - 1) * patch.variance;
-    const bool stays =
-        std::accumulate(spectrum.values.begin(), spectrum.values.end(), 0.0) > ShrinkageRule::kMostTrace * unit;
+    const bool stays = std::accumulate(spectrum.values.begin(), spectrum.values.end(), 0.0) >
+                       ShrinkageRule::kMostTrace * unit;
 
     const ShrinkageRule rule(volumes_, voxels);
     Matrix shares(volumes_, volumes_);
     double kept = 0;
-    for (std::size_t k = 0; k < volumes_; ++k) kept += shares(k, k) = stays ? 1 : rule.share(spectrum.values[k] / unit);
+    for (std::size_t k = 0; k < volumes_; ++k)
+      kept += shares(k, k) = stays ? 1 : rule.share(spectrum.values[k] / unit);
     const Matrix estimate = centred * (spectrum.vectors * shares * transposed(spectrum.vectors));
     const double weight = ShrinkageRule::weight(kept);
     for (std::size_t voxel = 0; voxel < voxels; ++voxel) {

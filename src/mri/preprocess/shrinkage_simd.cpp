@@ -24,19 +24,19 @@ struct Factor {
 template <std::size_t kVectors>
 HWY_INLINE void multiply_block(Factor left, Factor right, std::size_t depth, float* to, std::size_t to_step) {
   Floats sums[4][kVectors];
-  HWY_UNROLL(4) for (auto& row : sums) {
-    HWY_UNROLL(3) for (Floats& sum : row) sum = zeros();
-  }
+  HWY_UNROLL(4) for (auto& row : sums) { HWY_UNROLL(3) for (Floats& sum : row) sum = zeros(); }
   for (std::size_t k = 0; k < depth; ++k, left.values += left.column_step, right.values += right.row_step) {
     Floats columns[kVectors];
     HWY_UNROLL(3) for (std::size_t v = 0; v < kVectors; ++v) columns[v] = load(right.values + v * kLanes);
     HWY_UNROLL(4) for (std::size_t row = 0; row < 4; ++row) {
       const Floats entry = splat(left.values[row * left.row_step]);
-      HWY_UNROLL(3) for (std::size_t v = 0; v < kVectors; ++v) sums[row][v] = MulAdd(entry, columns[v], sums[row][v]);
+      HWY_UNROLL(3)
+      for (std::size_t v = 0; v < kVectors; ++v) sums[row][v] = MulAdd(entry, columns[v], sums[row][v]);
     }
   }
   HWY_UNROLL(4) for (std::size_t row = 0; row < 4; ++row) {
-    HWY_UNROLL(3) for (std::size_t v = 0; v < kVectors; ++v) store(sums[row][v], to + row * to_step + v * kLanes);
+    HWY_UNROLL(3)
+    for (std::size_t v = 0; v < kVectors; ++v) store(sums[row][v], to + row * to_step + v * kLanes);
   }
 }
 
@@ -64,7 +64,11 @@ void multiply(Factor left, Factor right, std::size_t rows, std::size_t depth, st
 class SimdShrinker final : public Shrinker {
  public:
   explicit SimdShrinker(std::size_t volumes)
-      : volumes_(volumes), stride_(padded(volumes)), mean_(stride_), columns_(stride_ * stride_), leading_(volumes) {}
+      : volumes_(volumes),
+        stride_(padded(volumes)),
+        mean_(stride_),
+        columns_(stride_ * stride_),
+        leading_(volumes) {}
 
   std::size_t row_length() const override { return stride_; }
 
@@ -117,12 +121,14 @@ class SimdShrinker final : public Shrinker {
       }
     }
     // Rows that pad the last block would otherwise be shrunk over and over, down to slow subnormal numbers.
-    std::fill(centred_.data() + patch.rows.size() * stride, centred_.data() + (patch.rows.size() + 3) / 4 * 4 * stride, 0.0F);
+    std::fill(centred_.data() + patch.rows.size() * stride,
+              centred_.data() + (patch.rows.size() + 3) / 4 * 4 * stride, 0.0F);
   }
 
   void fill_covariance(std::size_t voxels) {
     float* const matrix = leading_.matrix();
-    multiply({centred_.data(), 1, stride_}, {centred_.data(), stride_}, volumes_, voxels, volumes_, matrix, stride_, true);
+    multiply({centred_.data(), 1, stride_}, {centred_.data(), stride_}, volumes_, voxels, volumes_, matrix,
+             stride_, true);
     for (std::size_t row = 0; row < volumes_; ++row) {
       for (std::size_t column = row + 1; column < volumes_; ++column)
         matrix[row * stride_ + column] = matrix[column * stride_ + row];
@@ -138,10 +144,13 @@ class SimdShrinker final : public Shrinker {
     for (std::size_t k = 0; k < rank; ++k) {
       const auto share = static_cast<float>(rule.share(leading_.value(k)));
       kept += share;
-      for (std::size_t i = 0; i < volumes_; ++i) columns_.data()[i * width + k] = share * leading_.vectors()[k * stride_ + i];
+      for (std::size_t i = 0; i < volumes_; ++i)
+        columns_.data()[i * width + k] = share * leading_.vectors()[k * stride_ + i];
     }
-    multiply({centred_.data(), stride_}, {columns_.data(), width}, voxels, volumes_, rank, scores_.data(), width);
-    multiply({scores_.data(), width}, {leading_.vectors(), stride_}, voxels, rank, volumes_, centred_.data(), stride_);
+    multiply({centred_.data(), stride_}, {columns_.data(), width}, voxels, volumes_, rank, scores_.data(),
+             width);
+    multiply({scores_.data(), width}, {leading_.vectors(), stride_}, voxels, rank, volumes_, centred_.data(),
+             stride_);
     return kept;
   }
 
@@ -157,7 +166,9 @@ class SimdShrinker final : public Shrinker {
 
 }  // namespace
 
-std::unique_ptr<Shrinker> lane_shrinker(std::size_t volumes) { return std::make_unique<SimdShrinker>(volumes); }
+std::unique_ptr<Shrinker> lane_shrinker(std::size_t volumes) {
+  return std::make_unique<SimdShrinker>(volumes);
+}
 
 }  // namespace tracta::mri::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -167,7 +178,9 @@ namespace tracta::mri {
 
 HWY_EXPORT(lane_shrinker);
 
-std::unique_ptr<Shrinker> simd_shrinker(std::size_t volumes) { return HWY_DYNAMIC_DISPATCH(lane_shrinker)(volumes); }
+std::unique_ptr<Shrinker> simd_shrinker(std::size_t volumes) {
+  return HWY_DYNAMIC_DISPATCH(lane_shrinker)(volumes);
+}
 
 }  // namespace tracta::mri
 #endif

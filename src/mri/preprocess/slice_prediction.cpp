@@ -14,7 +14,8 @@ constexpr float kLeastSeenWeight = 0.5F;
 
 std::size_t comparison_spacing(const Mask& brain, std::size_t slice_axis) {
   constexpr double kPointsPerSlice = 300;
-  const double voxels = static_cast<double>(count_inside(brain)) / static_cast<double>(bounding_box(brain).length(slice_axis));
+  const double voxels =
+      static_cast<double>(count_inside(brain)) / static_cast<double>(bounding_box(brain).length(slice_axis));
   return static_cast<std::size_t>(std::max(1L, std::lround(std::sqrt(voxels / kPointsPerSlice))));
 }
 
@@ -22,9 +23,15 @@ std::size_t comparison_spacing(const Mask& brain, std::size_t slice_axis) {
 
 SlicePredictor::SlicePredictor(const Series& series, const Mask& brain, const Displacements& displacements,
                                std::span<const std::size_t> members, CpuBackend backend)
-    : series_(series), brain_(brain), displacements_(displacements), members_(members), backend_(backend),
-      slice_axis_(series.acquisition.slice_axis), spacing_(comparison_spacing(brain, slice_axis_)) {
-  for (std::size_t volume = 0; volume < displacements.poses.size(); ++volume) warps_.push_back(displacements.warp(volume));
+    : series_(series),
+      brain_(brain),
+      displacements_(displacements),
+      members_(members),
+      backend_(backend),
+      slice_axis_(series.acquisition.slice_axis),
+      spacing_(comparison_spacing(brain, slice_axis_)) {
+  for (std::size_t volume = 0; volume < displacements.poses.size(); ++volume)
+    warps_.push_back(displacements.warp(volume));
 }
 
 Source SlicePredictor::source_of(std::size_t volume) const {
@@ -49,7 +56,8 @@ Sampled SlicePredictor::predict(const SamplePoints& points, const Prediction& pr
   return sum;
 }
 
-SliceComparison SlicePredictor::compare(std::size_t volume, std::size_t slice, const Prediction& prediction) const {
+SliceComparison SlicePredictor::compare(std::size_t volume, std::size_t slice,
+                                        const Prediction& prediction) const {
   const VoxelBox& view = displacements_.view;
   const std::size_t across = slice_axis_ == 0 ? 1 : 0, down = slice_axis_ == 2 ? 1 : 2;
   // The off-resonance shifts only within the slice, so these points of the reference all lie in it.
@@ -62,7 +70,8 @@ SliceComparison SlicePredictor::compare(std::size_t volume, std::size_t slice, c
       voxel[across] = static_cast<double>(i);
       voxel[down] = static_cast<double>(j);
       const Vec3 point = to_reference * voxel;
-      if (const auto index = nearest_voxel(brain_.grid, point); index && brain_.inside[*index] != 0) points.add(point);
+      if (const auto index = nearest_voxel(brain_.grid, point); index && brain_.inside[*index] != 0)
+        points.add(point);
     }
   }
   const std::size_t count = points.size();
@@ -81,7 +90,8 @@ SliceComparison SlicePredictor::compare(std::size_t volume, std::size_t slice, c
   return comparison;
 }
 
-void SlicePredictor::replace(std::size_t volume, std::size_t slice, const Prediction& prediction, double gain) const {
+void SlicePredictor::replace(std::size_t volume, std::size_t slice, const Prediction& prediction,
+                             double gain) const {
   const VoxelBox& view = displacements_.view;
   const Warp& warp = warps_[volume];
   const std::size_t along = warp.phase_axis, across = 3 - along - slice_axis_, length = view.length(along);
@@ -102,16 +112,27 @@ void SlicePredictor::replace(std::size_t volume, std::size_t slice, const Predic
   // Each line is then pushed along the phase axis, as the off-resonance pushed it.
   const Size stride = strides_of(brain_.grid.size);
   const double stretch = determinant(warp.affine.linear);
-  const auto shift = [&](const std::vector<float>& of, std::size_t point) { return of.empty() ? 0 : warp.voxels_per_hertz * of[point]; };
+  const auto shift = [&](const std::vector<float>& of, std::size_t point) {
+    return of.empty() ? 0 : warp.voxels_per_hertz * of[point];
+  };
   for (std::size_t line = 0; line < view.length(across); ++line) {
-    float* const to = &series_.volumes()[volume][slice * stride[slice_axis_] + (view.first[across] + line) * stride[across] + view.first[along] * stride[along]];
+    float* const to =
+        &series_
+             .volumes()[volume][slice * stride[slice_axis_] + (view.first[across] + line) * stride[across] +
+                                view.first[along] * stride[along]];
     const std::size_t first = line * length;
-    const auto place = [&](std::size_t i) { return static_cast<double>(i) + shift(points.field.hertz, first + i); };
-    const auto value = [&](std::size_t i) { return gain * predicted.values[first + i] / std::max(0.1, stretch + shift(points.field.slope, first + i)); };
+    const auto place = [&](std::size_t i) {
+      return static_cast<double>(i) + shift(points.field.hertz, first + i);
+    };
+    const auto value = [&](std::size_t i) {
+      return gain * predicted.values[first + i] /
+             std::max(0.1, stretch + shift(points.field.slope, first + i));
+    };
     for (std::size_t i = 0, below = 0; i < length; ++i) {
       while (below + 2 < length && place(below + 1) <= static_cast<double>(i)) ++below;
       const std::size_t above = std::min(below + 1, length - 1);
-      const double share = std::clamp((static_cast<double>(i) - place(below)) / std::max(place(above) - place(below), 1e-3), 0.0, 1.0);
+      const double share = std::clamp(
+          (static_cast<double>(i) - place(below)) / std::max(place(above) - place(below), 1e-3), 0.0, 1.0);
       if (predicted.seen[first + (share < 0.5 ? below : above)] >= kLeastSeenWeight)
         to[i * stride[along]] = static_cast<float>(std::lerp(value(below), value(above), share));
     }

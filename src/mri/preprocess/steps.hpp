@@ -10,7 +10,8 @@ namespace tracta::mri {
 
 enum class CleanStep : std::size_t { denoise, unring, distortion, motion, bias };
 
-inline constexpr std::array<std::string_view, 5> kCleanStepNames{"denoise", "unring", "distortion", "motion", "bias"};
+inline constexpr std::array<std::string_view, 5> kCleanStepNames{"denoise", "unring", "distortion", "motion",
+                                                                 "bias"};
 
 /// One for each step.
 template <class Value>

@@ -10,7 +10,8 @@
 namespace tracta::mri {
 
 double unring_share(double kx, double ky) {
-  const double along_x = 1 + std::cos(2 * std::numbers::pi * kx), along_y = 1 + std::cos(2 * std::numbers::pi * ky);
+  const double along_x = 1 + std::cos(2 * std::numbers::pi * kx),
+               along_y = 1 + std::cos(2 * std::numbers::pi * ky);
   return along_x + along_y > 1e-12 ? along_y / (along_x + along_y) : 0;
 }
 

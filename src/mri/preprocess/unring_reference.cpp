@@ -15,7 +15,8 @@ class FourierSums {
  public:
   explicit FourierSums(std::size_t length) {
     for (std::size_t k = 0; k < length; ++k)
-      roots_.push_back(std::polar(1.0, 2 * std::numbers::pi * static_cast<double>(k) / static_cast<double>(length)));
+      roots_.push_back(
+          std::polar(1.0, 2 * std::numbers::pi * static_cast<double>(k) / static_cast<double>(length)));
   }
 
   Line forward(const Line& line) const { return summed(line, roots_.size() - 1, 1); }
@@ -78,7 +79,8 @@ class ReferenceUnringer final : public SliceUnringer {
     const std::array parts{unrung_part(slices[0], 0), unrung_part(slices[0], 1)};
     for (std::size_t y = 0; y < layout_.size[1]; ++y) {
       for (std::size_t x = 0; x < layout_.size[0]; ++x)
-        slices[0][x * layout_.stride[0] + y * layout_.stride[1]] = static_cast<float>(parts[0][y][x] + parts[1][x][y]);
+        slices[0][x * layout_.stride[0] + y * layout_.stride[1]] =
+            static_cast<float>(parts[0][y][x] + parts[1][x][y]);
     }
   }
 
@@ -88,7 +90,8 @@ class ReferenceUnringer final : public SliceUnringer {
     const std::size_t across = 1 - along, length = layout_.size[along], count = layout_.size[across];
     std::vector<Line> lines(count, Line(length));
     for (std::size_t line = 0; line < count; ++line) {
-      for (std::size_t i = 0; i < length; ++i) lines[line][i] = slice[i * layout_.stride[along] + line * layout_.stride[across]];
+      for (std::size_t i = 0; i < length; ++i)
+        lines[line][i] = slice[i * layout_.stride[along] + line * layout_.stride[across]];
       lines[line] = fourier_[along].forward(lines[line]);
     }
     for (std::size_t k = 0; k < length; ++k) {

@@ -75,7 +75,8 @@ class LineWorker {
   void unring(LaneLine line) const {
     const std::size_t length = tables_.length;
     const LaneLine wrapped{wrapped_.data()};
-    for (std::size_t i = 0, from = length - tables_.half; i < 2 * length + 4; ++i, from = from + 1 < length ? from + 1 : 0)
+    for (std::size_t i = 0, from = length - tables_.half; i < 2 * length + 4;
+         ++i, from = from + 1 < length ? from + 1 : 0)
       store(load(line[from]), wrapped[i]);
     find_terms();
     find_least_variations();
@@ -83,17 +84,19 @@ class LineWorker {
   }
 
  private:
-  HWY_INLINE const float* voxel(std::size_t index) const { return wrapped_.data() + (tables_.half + index) * kLanes; }
+  HWY_INLINE const float* voxel(std::size_t index) const {
+    return wrapped_.data() + (tables_.half + index) * kLanes;
+  }
   /// From −1 to the length.
-  HWY_INLINE float* terms_of(std::ptrdiff_t index) const { return terms_.data() + (index + 1) * kTerms * kLanes; }
+  HWY_INLINE float* terms_of(std::ptrdiff_t index) const {
+    return terms_.data() + (index + 1) * kTerms * kLanes;
+  }
 
   /// Those of one parity, for three voxels, so that twelve sums share their weights.
   template <std::size_t kParity>
   HWY_INLINE void convolve(std::size_t first) const {
     Floats sums[3][4];
-    HWY_UNROLL(3) for (auto& of_voxel : sums) {
-      HWY_UNROLL(4) for (Floats& sum : of_voxel) sum = zeros();
-    }
+    HWY_UNROLL(3) for (auto& of_voxel : sums) { HWY_UNROLL(4) for (Floats& sum : of_voxel) sum = zeros(); }
     const float *ahead = voxel(first), *behind = ahead;
     for (const std::array<float, kTerms>& weights : tables_.shift_weights) {
       Floats folded[3];
@@ -109,8 +112,9 @@ class LineWorker {
       behind -= kLanes;
     }
     HWY_UNROLL(3) for (std::size_t i = 0; i < 3; ++i) {
-      HWY_UNROLL(4) for (std::size_t k = 0; k < 4; ++k)
-        store(sums[i][k], terms_of(static_cast<std::ptrdiff_t>(first + i)) + (2 * k + kParity) * kLanes);
+      HWY_UNROLL(4)
+      for (std::size_t k = 0; k < 4; ++k)
+          store(sums[i][k], terms_of(static_cast<std::ptrdiff_t>(first + i)) + (2 * k + kParity) * kLanes);
     }
   }
 
@@ -127,16 +131,20 @@ class LineWorker {
   /// Entry i is of the three jumps from voxel i − 2 to voxel i + 1.
   void find_least_variations() const {
     const std::size_t length = tables_.length;
-    std::array<float*, 3> jumps{jumps_.data(), jumps_.data() + kShifts * kLanes, jumps_.data() + 2 * kShifts * kLanes};
+    std::array<float*, 3> jumps{jumps_.data(), jumps_.data() + kShifts * kLanes,
+                                jumps_.data() + 2 * kShifts * kLanes};
     // The first two turns only fill the jumps before voxel 0, and their entries are made again at the end.
     for (std::size_t turn = 0; turn < length + 2; ++turn) {
       const std::size_t i = turn < 2 ? length - 2 + turn : turn - 2;
       const float* const terms = terms_of(static_cast<std::ptrdiff_t>(i));
       Floats of[kTerms];
-      HWY_UNROLL(8) for (std::size_t k = 0; k < kTerms; ++k) of[k] = load(terms + (kTerms + k) * kLanes) - load(terms + k * kLanes);
+      HWY_UNROLL(8)
+      for (std::size_t k = 0; k < kTerms; ++k) of[k] =
+          load(terms + (kTerms + k) * kLanes) - load(terms + k * kLanes);
       const auto [newest, middle, oldest] = jumps;
       const Ints kept_bits = Set(kInts, ~kShiftBits);
-      const auto key = [=, newest = newest, middle = middle, oldest = oldest](std::size_t shift, Floats jump) HWY_ATTR {
+      const auto key = [=, newest = newest, middle = middle, oldest = oldest](std::size_t shift,
+                                                                              Floats jump) HWY_ATTR {
         const Floats size = Abs(jump);
         store(size, newest + shift * kLanes);
         const Floats variation = size + (load(middle + shift * kLanes) + load(oldest + shift * kLanes));
@@ -159,7 +167,8 @@ class LineWorker {
   HWY_INLINE Floats best_value(std::size_t i) const {
     const std::size_t length = tables_.length;
     const Ints left = BitCast(kInts, load(least_.data() + (i >= 2 ? i - 2 : i + length - 2) * kLanes));
-    const Ints right = BitCast(kInts, load(least_.data() + (i + 3 < length ? i + 3 : i + 3 - length) * kLanes));
+    const Ints right =
+        BitCast(kInts, load(least_.data() + (i + 3 < length ? i + 3 : i + 3 - length) * kLanes));
     const Floats turn = ConvertTo(kFloats, And(Min(left, right), Set(kInts, kShiftBits)));
     const Flags is_back = Gt(turn, splat(kUnringShifts));
     const Floats shift = splat(kShiftStep) * IfThenElse(is_back, splat(kUnringShifts) - turn, turn);
@@ -168,7 +177,8 @@ class LineWorker {
     HWY_UNROLL(8) for (std::size_t k = 1; k <= kTerms; ++k) {
       const float* const term = terms + (kTerms - k) * kLanes;
       own = MulAdd(own, shift, load(term));
-      neighbour = MulAdd(neighbour, shift, IfThenElse(is_back, load(term + kTerms * kLanes), load(term - kTerms * kLanes)));
+      neighbour = MulAdd(neighbour, shift,
+                         IfThenElse(is_back, load(term + kTerms * kLanes), load(term - kTerms * kLanes)));
     }
     // The unshifted line keeps its Nyquist term, which the polynomial lacks.
     return IfThenElse(Eq(turn, zeros()), load(voxel(i)), MulAdd(Abs(shift), neighbour - own, own));
@@ -217,7 +227,8 @@ class SimdUnringer final : public SliceUnringer {
     for (std::size_t y = 0; y < height_; ++y, chequer = Neg(chequer)) {
       const LaneLine part = row(along_x_, y), rest = row(along_y_, y);
       rows_.hartley(part);
-      for (std::size_t x = 0; x < width_; ++x) store(load(rest[x]) - load(part[x]) - (x % 2 == 0 ? chequer : Neg(chequer)), rest[x]);
+      for (std::size_t x = 0; x < width_; ++x)
+        store(load(rest[x]) - load(part[x]) - (x % 2 == 0 ? chequer : Neg(chequer)), rest[x]);
       rows_.unring(part);
     }
     for (std::size_t x = 0; x < width_; ++x) columns_.unring(column(along_y_, x));
@@ -233,8 +244,12 @@ class SimdUnringer final : public SliceUnringer {
   }
 
  private:
-  HWY_INLINE LaneLine row(const AlignedFloats& plane, std::size_t y) const { return {plane.data() + y * step_ * kLanes}; }
-  HWY_INLINE LaneLine column(const AlignedFloats& plane, std::size_t x) const { return {plane.data() + x * kLanes, step_}; }
+  HWY_INLINE LaneLine row(const AlignedFloats& plane, std::size_t y) const {
+    return {plane.data() + y * step_ * kLanes};
+  }
+  HWY_INLINE LaneLine column(const AlignedFloats& plane, std::size_t x) const {
+    return {plane.data() + x * kLanes, step_};
+  }
 
   /// Returns the amplitude at the Nyquist frequency of both axes, which belongs to neither part.
   HWY_INLINE Floats filter_columns() const {
@@ -242,8 +257,10 @@ class SimdUnringer final : public SliceUnringer {
     for (std::size_t x = 0; x < width_; ++x) {
       const LaneLine line = column(along_x_, x);
       columns_.hartley(line);
-      if (2 * x == width_ && height_ % 2 == 0) chequer = load(line[height_ / 2]) / splat(static_cast<float>(width_ * height_));
-      for (std::size_t y = 0; y < height_; ++y) store(splat(shares_[x * height_ + y]) * load(line[y]), line[y]);
+      if (2 * x == width_ && height_ % 2 == 0)
+        chequer = load(line[height_ / 2]) / splat(static_cast<float>(width_ * height_));
+      for (std::size_t y = 0; y < height_; ++y)
+        store(splat(shares_[x * height_ + y]) * load(line[y]), line[y]);
       columns_.hartley(line);
     }
     return chequer;
@@ -264,7 +281,9 @@ class SimdUnringer final : public SliceUnringer {
 
 }  // namespace
 
-std::unique_ptr<SliceUnringer> lane_unringer(const SliceLayout& layout) { return std::make_unique<SimdUnringer>(layout); }
+std::unique_ptr<SliceUnringer> lane_unringer(const SliceLayout& layout) {
+  return std::make_unique<SimdUnringer>(layout);
+}
 
 }  // namespace tracta::mri::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -274,7 +293,9 @@ namespace tracta::mri {
 
 HWY_EXPORT(lane_unringer);
 
-std::unique_ptr<SliceUnringer> simd_unringer(const SliceLayout& layout) { return HWY_DYNAMIC_DISPATCH(lane_unringer)(layout); }
+std::unique_ptr<SliceUnringer> simd_unringer(const SliceLayout& layout) {
+  return HWY_DYNAMIC_DISPATCH(lane_unringer)(layout);
+}
 
 }  // namespace tracta::mri
 #endif

@@ -37,9 +37,14 @@ class Binning {
 
 class Information {
  public:
-  Information(const SamplePoints& points, const FixedSamples& samples, const Source& moving, const Pose& start,
-              const HeadFrame& frame, CpuBackend backend)
-      : points_(points), evening_(samples.evening), moving_(moving), frame_(frame), backend_(backend), scores_(points.size()) {
+  Information(const SamplePoints& points, const FixedSamples& samples, const Source& moving,
+              const Pose& start, const HeadFrame& frame, CpuBackend backend)
+      : points_(points),
+        evening_(samples.evening),
+        moving_(moving),
+        frame_(frame),
+        backend_(backend),
+        scores_(points.size()) {
     sample(start);
     // The points that count stay the same, or a step could gain by losing some.
     std::vector<float> both(points.size()), fixed(points.size());
@@ -48,7 +53,8 @@ class Information {
     const Binning fixed_bins(fixed, both);
     bins_.emplace(sampled_.values, both);
     for (std::size_t point = 0; point < points.size(); ++point) {
-      if (both[point] > 0) counted_.push_back({point, static_cast<std::size_t>(std::lround(fixed_bins(fixed[point]))) * kBins});
+      if (both[point] > 0)
+        counted_.push_back({point, static_cast<std::size_t>(std::lround(fixed_bins(fixed[point]))) * kBins});
     }
   }
 
@@ -62,7 +68,8 @@ class Information {
       const float place = (*bins_)(sampled_.values[point]);
       const auto bin = static_cast<int>(place);
       const float t = place - static_cast<float>(bin), rest = 1 - t;
-      const float first = rest * rest * rest / 6, last = t * t * t / 6, second = 2.0F / 3 + t * t * (t / 2 - 1);
+      const float first = rest * rest * rest / 6, last = t * t * t / 6,
+                  second = 2.0F / 3 + t * t * (t / 2 - 1);
       float* const cells = &joint[row + bin - 1];
       cells[0] += first;
       cells[1] += second;
@@ -94,12 +101,15 @@ class Information {
       const auto bin = static_cast<int>(place);
       const float t = place - static_cast<float>(bin), rest = 1 - t;
       const float* const cells = &logarithms_[row + bin - 1];
-      const float score = evening_[point] * bins_->slope(value) * ((cells[1] - cells[0]) * rest * rest / 2 + (cells[2] - cells[1]) * (0.5F + t * rest) + (cells[3] - cells[2]) * t * t / 2);
+      const float score = evening_[point] * bins_->slope(value) *
+                          ((cells[1] - cells[0]) * rest * rest / 2 +
+                           (cells[2] - cells[1]) * (0.5F + t * rest) + (cells[3] - cells[2]) * t * t / 2);
       scores_[point] = std::abs(score) > 1e-20F ? score : 0;
       ones[point] = scores_[point] != 0 ? 1 / score : 0;
     }
     const auto& [x, y, z] = sampled_.gradient;
-    return frame_.solve(frame_.normal_equations(points_, {ones, {x, y, z}, no_gain, scores_}, backend_), std::nullopt);
+    return frame_.solve(frame_.normal_equations(points_, {ones, {x, y, z}, no_gain, scores_}, backend_),
+                        std::nullopt);
   }
 
  private:
@@ -109,9 +119,10 @@ class Information {
     std::size_t row;
   };
 
-  void sample(const Pose& pose) { sample_at(points_, moving_, {frame_.in_voxels(pose, 0)}, Gradients::with, backend_, sampled_);
+  void sample(const Pose& pose) {
+    sample_at(points_, moving_, {frame_.in_voxels(pose, 0)}, Gradients::with, backend_, sampled_);
     std::ranges::transform(sampled_.values, evening_, sampled_.values.begin(), std::multiplies());
- }
+  }
 
   const SamplePoints& points_;
   std::span<const float> evening_;
@@ -127,7 +138,8 @@ class Information {
 
 }  // namespace
 
-RigidMatch align_by_information(const SamplePoints& points, const FixedSamples& fixed, const Source& moving, const Affine& start, const HeadFrame& frame, CpuBackend backend) {
+RigidMatch align_by_information(const SamplePoints& points, const FixedSamples& fixed, const Source& moving,
+                                const Affine& start, const HeadFrame& frame, CpuBackend backend) {
   constexpr int kMostTrials = 60;
   Pose pose{start};
   Information information(points, fixed, moving, pose, frame, backend);

@@ -1,5 +1,5 @@
-// Rigid alignment across contrasts, by the mutual information of Parzen windows (Mattes and others, IEEE Trans
-// Med Imaging 22, 2003).
+// Rigid alignment across contrasts, by the mutual information of Parzen windows (Mattes and others, IEEE
+// Trans Med Imaging 22, 2003).
 #pragma once
 
 #include <span>
@@ -25,6 +25,7 @@ struct RigidMatch {
 };
 
 /// Finds the best match that is near `start`.
-RigidMatch align_by_information(const SamplePoints& points, const FixedSamples& fixed, const Source& moving, const Affine& start, const HeadFrame& frame, CpuBackend backend);
+RigidMatch align_by_information(const SamplePoints& points, const FixedSamples& fixed, const Source& moving,
+                                const Affine& start, const HeadFrame& frame, CpuBackend backend);
 
 }  // namespace tracta::mri

@@ -13,7 +13,9 @@ namespace {
 constexpr std::size_t kGainRow = 12;
 constexpr std::size_t kResidualRow = 13;
 
-Vec3 part_of(const PoseStep& step, std::size_t first) { return {step[first], step[first + 1], step[first + 2]}; }
+Vec3 part_of(const PoseStep& step, std::size_t first) {
+  return {step[first], step[first + 1], step[first + 2]};
+}
 
 Mat3 outer_product(const Vec3& a, const Vec3& b) { return {a[0] * b, a[1] * b, a[2] * b}; }
 
@@ -32,7 +34,8 @@ Mat3 rotation_matrix(const Vec3& rotation_vector) {
   const Vec3 axis = normalised(rotation_vector);
   Mat3 columns = kIdentity;
   for (Vec3& unit : columns)
-    unit = std::cos(angle) * unit + std::sin(angle) * cross(axis, unit) + (1 - std::cos(angle)) * dot(axis, unit) * axis;
+    unit = std::cos(angle) * unit + std::sin(angle) * cross(axis, unit) +
+           (1 - std::cos(angle)) * dot(axis, unit) * axis;
   return transposed(columns);
 }
 
@@ -45,7 +48,9 @@ HeadFrame::HeadFrame(const Mask& brain) : grid_(brain.grid) {
   radius_mm_ = std::sqrt(radius_mm_);
 }
 
-Vec3 HeadFrame::phase_direction(std::size_t axis) const { return normalised(column(grid_.voxel_to_world.linear, axis)); }
+Vec3 HeadFrame::phase_direction(std::size_t axis) const {
+  return normalised(column(grid_.voxel_to_world.linear, axis));
+}
 
 Affine HeadFrame::in_voxels(const Pose& pose, std::size_t phase_axis) const {
   if (pose.rigid == Affine{} && pose.eddy == Vec3{}) return {};
@@ -75,10 +80,12 @@ double HeadFrame::displacement(const Pose& pose, std::size_t phase_axis) const {
   return sum / static_cast<double>(landmarks_.size());
 }
 
-Matrix HeadFrame::normal_equations(const SamplePoints& points, const Mismatch& mismatch, CpuBackend backend) const {
+Matrix HeadFrame::normal_equations(const SamplePoints& points, const Mismatch& mismatch,
+                                   CpuBackend backend) const {
   constexpr std::size_t kRun = 512;
   const Vec3 middle = inverse(grid_.voxel_to_world) * centre_;
-  const auto mx = static_cast<float>(middle[0]), my = static_cast<float>(middle[1]), mz = static_cast<float>(middle[2]);
+  const auto mx = static_cast<float>(middle[0]), my = static_cast<float>(middle[1]),
+             mz = static_cast<float>(middle[2]);
   // A cache line between the rows keeps them in different sets of the cache.
   alignas(64) float terms[kResidualRow + 1][kRun + 16];
   std::array<const float*, kResidualRow + 1> rows{};
@@ -86,8 +93,10 @@ Matrix HeadFrame::normal_equations(const SamplePoints& points, const Mismatch& m
   Matrix sum(rows.size(), rows.size());
   for (std::size_t first = 0; first < points.size(); first += kRun) {
     const std::size_t count = std::min(kRun, points.size() - first);
-    const float *const x = &points.coordinates[0][first], *const y = &points.coordinates[1][first], *const z = &points.coordinates[2][first];
-    const float *const weight = &mismatch.weights[first], *const target = &mismatch.target[first], *const residual = &mismatch.residuals[first];
+    const float *const x = &points.coordinates[0][first], *const y = &points.coordinates[1][first],
+                       *const z = &points.coordinates[2][first];
+    const float *const weight = &mismatch.weights[first], *const target = &mismatch.target[first],
+                       *const residual = &mismatch.residuals[first];
     for (std::size_t axis = 0; axis < 3; ++axis) {
       const float* const slope = &mismatch.gradient[axis][first];
       auto* const own = &terms[4 * axis];
@@ -122,13 +131,15 @@ StepSolution HeadFrame::solve(const Matrix& equations, std::optional<std::size_t
     if (parameter < kTurnPart) {
       change.offset = to_voxels * unit;
     } else if (parameter < kEddyPart) {
-      change.linear = transposed({cross(unit, kIdentity[0]), cross(unit, kIdentity[1]), cross(unit, kIdentity[2])});
+      change.linear =
+          transposed({cross(unit, kIdentity[0]), cross(unit, kIdentity[1]), cross(unit, kIdentity[2])});
     } else {
       change.linear = outer_product(phase_direction(*phase_axis), unit);
     }
     change.linear = to_voxels * change.linear * to_world;
     for (std::size_t axis = 0; axis < 3; ++axis) {
-      for (std::size_t from = 0; from < 3; ++from) basis(4 * axis + from, parameter) = change.linear[axis][from] / radius_mm_;
+      for (std::size_t from = 0; from < 3; ++from)
+        basis(4 * axis + from, parameter) = change.linear[axis][from] / radius_mm_;
       basis(4 * axis + 3, parameter) = change.offset[axis];
     }
   }

@@ -17,8 +17,8 @@ struct Pose {
   Vec3 eddy{};
 };
 
-/// A small change of a pose: a shift in mm, a rotation vector in radians about the head's centre, and a change
-/// of the eddy term, all in world axes.
+/// A small change of a pose: a shift in mm, a rotation vector in radians about the head's centre, and a
+/// change of the eddy term, all in world axes.
 using PoseStep = std::array<double, 9>;
 inline constexpr std::size_t kTurnPart = 3;
 inline constexpr std::size_t kEddyPart = 6;
@@ -31,7 +31,8 @@ struct StepSolution {
   double decrease = 0;
 };
 
-/// What a volume lacks of its target at each point, and how that changes as the point moves or the gain rises.
+/// What a volume lacks of its target at each point, and how that changes as the point moves or the gain
+/// rises.
 struct Mismatch {
   std::span<const float> residuals;
   std::array<std::span<const float>, 3> gradient;
@@ -49,6 +50,9 @@ class HeadFrame {
   /// In the world.
   const Vec3& centre() const { return centre_; }
 
+  /// A unit vector in the world.
+  Vec3 phase_direction(std::size_t axis) const;
+
   /// For a Warp.
   Affine in_voxels(const Pose& pose, std::size_t phase_axis) const;
   Pose stepped(const Pose& pose, const PoseStep& step) const;
@@ -63,8 +67,6 @@ class HeadFrame {
   StepSolution solve(const Matrix& equations, std::optional<std::size_t> phase_axis) const;
 
  private:
-  Vec3 phase_direction(std::size_t axis) const;
-
   Grid grid_;
   Vec3 centre_{};
   /// The root mean square distance of the brain from its centre.

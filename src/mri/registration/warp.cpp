@@ -27,7 +27,8 @@ Taps spline_taps() {
 std::vector<float> view_with_border(const Source& source, const Size& size) {
   const VoxelBox& view = source.view;
   const auto place = [&](std::size_t axis, std::size_t index) {
-    return view.first[axis] + mirrored(static_cast<std::ptrdiff_t>(index - Spline::kBorder), view.length(axis));
+    return view.first[axis] +
+           mirrored(static_cast<std::ptrdiff_t>(index - Spline::kBorder), view.length(axis));
   };
   const std::array ends{place(0, 0), place(0, 1), place(0, size[0] - 2), place(0, size[0] - 1)};
   static_assert(Spline::kBorder == 2);
@@ -51,7 +52,8 @@ void sample_at(const SamplePoints& points, const Source& source, const Warp& war
                CpuBackend backend, Sampled& sampled) {
   sampled.values.resize(points.size());
   sampled.seen.resize(points.size());
-  for (std::vector<float>& along : sampled.gradient) along.resize(gradients == Gradients::with ? points.size() : 0);
+  for (std::vector<float>& along : sampled.gradient)
+    along.resize(gradients == Gradients::with ? points.size() : 0);
   (backend == CpuBackend::simd ? sample_simd : sample_reference)(points, source, warp, gradients, sampled);
 }
 
@@ -74,7 +76,8 @@ SamplePoints points_in(const Mask& mask, std::size_t count) {
   for (std::size_t voxel = 0; voxel < mask.inside.size(); ++voxel) {
     if (mask.inside[voxel] == 0) continue;
     for (++passed; next < passed;) {
-      const Vec3 jitter{unit_interval(words[0]) - 0.5, unit_interval(words[1]) - 0.5, unit_interval(words[2]) - 0.5};
+      const Vec3 jitter{unit_interval(words[0]) - 0.5, unit_interval(words[1]) - 0.5,
+                        unit_interval(words[2]) - 0.5};
       points.add(voxel_coordinates(mask.grid, voxel) + jitter);
       words = random_words(0, points.size());
       next = voxels_per_point * (static_cast<double>(points.size()) + unit_interval(words[3]));
@@ -83,16 +86,20 @@ SamplePoints points_in(const Mask& mask, std::size_t count) {
   return points;
 }
 
-void resample(const Source& source, const Warp& warp, const OffResonance& field, std::span<float> to, const Host& host) {
+void resample(const Source& source, const Warp& warp, const OffResonance& field, std::span<float> to,
+              const Host& host) {
   Spline spline{};
-  for (std::size_t axis = 0; axis < 3; ++axis) spline.size[axis] = source.view.length(axis) + 2 * Spline::kBorder;
+  for (std::size_t axis = 0; axis < 3; ++axis)
+    spline.size[axis] = source.view.length(axis) + 2 * Spline::kBorder;
   std::vector<float> coefficients(voxels_in(spline.size) + 2 * Spline::kSlack);
   spline.coefficients = &coefficients[Spline::kSlack];
-  filter_volume(view_with_border(source, spline.size), std::span(coefficients).subspan(Spline::kSlack, voxels_in(spline.size)),
-                spline.size, spline_taps(), host);
+  filter_volume(view_with_border(source, spline.size),
+                std::span(coefficients).subspan(Spline::kSlack, voxels_in(spline.size)), spline.size,
+                spline_taps(), host);
   std::ranges::fill(to, 0.0F);
   host.for_each(source.view.length(2), [&](std::size_t slice, unsigned) {
-    (host.backend == CpuBackend::simd ? resample_simd : resample_reference)(spline, source, warp, field, source.view.first[2] + slice, to.data());
+    (host.backend == CpuBackend::simd ? resample_simd : resample_reference)(
+        spline, source, warp, field, source.view.first[2] + slice, to.data());
   });
 }
 

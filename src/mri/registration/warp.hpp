@@ -18,8 +18,8 @@ struct OffResonance {
   std::vector<float> slope;
 };
 
-/// From the reference's voxel coordinates to the volume's. Values are multiplied by its Jacobian, since signal
-/// that was spread out is dimmer.
+/// From the reference's voxel coordinates to the volume's. Values are multiplied by its Jacobian, since
+/// signal that was spread out is dimmer.
 struct Warp {
   Affine affine;
   /// The off-resonance adds a shift along this voxel axis.
@@ -32,8 +32,8 @@ struct Source {
   std::span<const float> values;
   Size size;
   VoxelBox view;
-  /// A place counts as seen if it lies no further than this outside the outermost voxel centres of the view, in
-  /// voxels. It may be negative.
+  /// A place counts as seen if it lies no further than this outside the outermost voxel centres of the view,
+  /// in voxels. It may be negative.
   Vec3 tolerance{};
 };
 
@@ -72,12 +72,13 @@ void sample_at(const SamplePoints& points, const Source& source, const Warp& war
 /// Repeats the last point up to a whole multiple, and reads `field`, which is of every voxel, at each.
 void finish_points(SamplePoints& points, const OffResonance& field, const Size& size, CpuBackend backend);
 
-/// About `count` points that are spread evenly through the mask, and lie anywhere within their voxels: at voxel
-/// centres, interpolation would favour any shift, since that averages the noise.
+/// About `count` points that are spread evenly through the mask, and lie anywhere within their voxels: at
+/// voxel centres, interpolation would favour any shift, since that averages the noise.
 SamplePoints points_in(const Mask& mask, std::size_t count);
 
-/// Resamples by cubic B-splines. `to` may be the source's own values. A voxel outside the view becomes 0, and one
-/// whose place was not seen NaN.
-void resample(const Source& source, const Warp& warp, const OffResonance& field, std::span<float> to, const Host& host);
+/// Resamples by cubic B-splines. `to` may be the source's own values. A voxel outside the view becomes 0, and
+/// one whose place was not seen NaN.
+void resample(const Source& source, const Warp& warp, const OffResonance& field, std::span<float> to,
+              const Host& host);
 
 }  // namespace tracta::mri

@@ -16,11 +16,15 @@ struct Spline {
 };
 
 /// `sampled` has its sizes.
-void sample_reference(const SamplePoints& points, const Source& source, const Warp& warp, Gradients gradients, Sampled& sampled);
-void sample_simd(const SamplePoints& points, const Source& source, const Warp& warp, Gradients gradients, Sampled& sampled);
+void sample_reference(const SamplePoints& points, const Source& source, const Warp& warp, Gradients gradients,
+                      Sampled& sampled);
+void sample_simd(const SamplePoints& points, const Source& source, const Warp& warp, Gradients gradients,
+                 Sampled& sampled);
 
 /// One slice of the view. They do not read the source's values.
-void resample_reference(const Spline& spline, const Source& source, const Warp& warp, const OffResonance& field, std::size_t z, float* volume);
-void resample_simd(const Spline& spline, const Source& source, const Warp& warp, const OffResonance& field, std::size_t z, float* volume);
+void resample_reference(const Spline& spline, const Source& source, const Warp& warp,
+                        const OffResonance& field, std::size_t z, float* volume);
+void resample_simd(const Spline& spline, const Source& source, const Warp& warp, const OffResonance& field,
+                   std::size_t z, float* volume);
 
 }  // namespace tracta::mri

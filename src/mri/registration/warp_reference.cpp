@@ -15,15 +15,18 @@ struct Place {
   bool is_seen = true;
 };
 
-Place place_of(const Vec3& point, const Source& source, const Warp& warp, const OffResonance& field, std::size_t index) {
+Place place_of(const Vec3& point, const Source& source, const Warp& warp, const OffResonance& field,
+               std::size_t index) {
   Place place{warp.affine * point, determinant(warp.affine.linear)};
   if (!field.empty()) {
     place.voxel[warp.phase_axis] += warp.voxels_per_hertz * field.hertz[index];
     place.jacobian = std::max(0.0, place.jacobian + warp.voxels_per_hertz * field.slope[index]);
   }
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    const auto low = static_cast<double>(source.view.first[axis]), high = static_cast<double>(source.view.end[axis] - 1);
-    place.is_seen &= place.voxel[axis] >= low - source.tolerance[axis] && place.voxel[axis] <= high + source.tolerance[axis];
+    const auto low = static_cast<double>(source.view.first[axis]),
+               high = static_cast<double>(source.view.end[axis] - 1);
+    place.is_seen &= place.voxel[axis] >= low - source.tolerance[axis] &&
+                     place.voxel[axis] <= high + source.tolerance[axis];
     place.voxel[axis] = std::clamp(place.voxel[axis], low, high);
   }
   return place;
@@ -36,7 +39,8 @@ double cubic_b_spline(double x) {
 
 }  // namespace
 
-void sample_reference(const SamplePoints& points, const Source& source, const Warp& warp, Gradients gradients, Sampled& sampled) {
+void sample_reference(const SamplePoints& points, const Source& source, const Warp& warp, Gradients gradients,
+                      Sampled& sampled) {
   for (std::size_t point = 0; point < points.size(); ++point) {
     const Place place = place_of(points[point], source, warp, points.field, point);
     double value = 0;
@@ -46,7 +50,8 @@ void sample_reference(const SamplePoints& points, const Source& source, const Wa
       std::size_t index = 0;
       for (std::size_t axis = 3; axis-- > 0;) {
         const std::size_t last = source.view.end[axis] - 1, side = corner >> axis & 1;
-        const std::size_t below = std::min(static_cast<std::size_t>(place.voxel[axis]), last - (source.view.length(axis) > 1 ? 1 : 0));
+        const std::size_t below = std::min(static_cast<std::size_t>(place.voxel[axis]),
+                                           last - (source.view.length(axis) > 1 ? 1 : 0));
         const double beyond = place.voxel[axis] - static_cast<double>(below);
         weights[axis] = side == 1 ? beyond : 1 - beyond;
         slopes[axis] = side == 1 ? 1 : -1;
@@ -54,7 +59,8 @@ void sample_reference(const SamplePoints& points, const Source& source, const Wa
       }
       const double sample = place.jacobian * source.values[index];
       value += sample * weights[0] * weights[1] * weights[2];
-      for (std::size_t axis = 0; axis < 3; ++axis) gradient[axis] += sample * slopes[axis] * weights[(axis + 1) % 3] * weights[(axis + 2) % 3];
+      for (std::size_t axis = 0; axis < 3; ++axis)
+        gradient[axis] += sample * slopes[axis] * weights[(axis + 1) % 3] * weights[(axis + 2) % 3];
     }
     sampled.values[point] = static_cast<float>(value);
     sampled.seen[point] = place.is_seen ? 1 : 0;
@@ -63,12 +69,14 @@ void sample_reference(const SamplePoints& points, const Source& source, const Wa
   }
 }
 
-void resample_reference(const Spline& spline, const Source& source, const Warp& warp, const OffResonance& field, std::size_t z, float* volume) {
+void resample_reference(const Spline& spline, const Source& source, const Warp& warp,
+                        const OffResonance& field, std::size_t z, float* volume) {
   const VoxelBox& view = source.view;
   for (std::size_t y = view.first[1]; y < view.end[1]; ++y) {
     for (std::size_t x = view.first[0]; x < view.end[0]; ++x) {
       const std::size_t voxel = (z * source.size[1] + y) * source.size[0] + x;
-      const Place place = place_of({static_cast<double>(x), static_cast<double>(y), static_cast<double>(z)}, source, warp, field, voxel);
+      const Place place = place_of({static_cast<double>(x), static_cast<double>(y), static_cast<double>(z)},
+                                   source, warp, field, voxel);
       double value = 0;
       for (unsigned tap = 0; tap < 64; ++tap) {
         double weight = place.jacobian;

@@ -31,8 +31,10 @@ class LaneWarp {
       : jacobian_(static_cast<float>(determinant(warp.affine.linear))),
         voxels_per_hertz_(static_cast<float>(warp.voxels_per_hertz)) {
     for (std::size_t axis = 0; axis < 3; ++axis) {
-      for (std::size_t from = 0; from < 3; ++from) linear_[axis][from] = static_cast<float>(warp.affine.linear[axis][from]);
-      offset_[axis] = static_cast<float>(warp.affine.offset[axis] - static_cast<double>(source.view.first[axis]));
+      for (std::size_t from = 0; from < 3; ++from)
+        linear_[axis][from] = static_cast<float>(warp.affine.linear[axis][from]);
+      offset_[axis] =
+          static_cast<float>(warp.affine.offset[axis] - static_cast<double>(source.view.first[axis]));
       shift_[axis] = axis == warp.phase_axis ? voxels_per_hertz_ : 0;
       last_[axis] = static_cast<float>(source.view.length(axis) - 1);
       tolerance_[axis] = static_cast<float>(source.tolerance[axis]);
@@ -40,11 +42,15 @@ class LaneWarp {
   }
 
   HWY_INLINE Places operator()(const Vectors& point, Floats hertz, Floats slope) const {
-    Places places{.jacobian = Max(MulAdd(splat(voxels_per_hertz_), slope, splat(jacobian_)), zeros()), .seen = Eq(zeros(), zeros())};
+    Places places{.jacobian = Max(MulAdd(splat(voxels_per_hertz_), slope, splat(jacobian_)), zeros()),
+                  .seen = Eq(zeros(), zeros())};
     HWY_UNROLL(3) for (std::size_t axis = 0; axis < 3; ++axis) {
       const float* const row = linear_[axis];
-      const Floats voxel = MulAdd(splat(shift_[axis]), hertz, dot({splat(row[0]), splat(row[1]), splat(row[2])}, point) + splat(offset_[axis]));
-      places.seen = And(places.seen, And(Ge(voxel, splat(-tolerance_[axis])), Le(voxel, splat(last_[axis] + tolerance_[axis]))));
+      const Floats voxel =
+          MulAdd(splat(shift_[axis]), hertz,
+                 dot({splat(row[0]), splat(row[1]), splat(row[2])}, point) + splat(offset_[axis]));
+      places.seen = And(places.seen, And(Ge(voxel, splat(-tolerance_[axis])),
+                                         Le(voxel, splat(last_[axis] + tolerance_[axis]))));
       places.voxel[axis] = Min(IfThenElseZero(Gt(voxel, zeros()), voxel), splat(last_[axis]));
     }
     return places;
@@ -77,7 +83,8 @@ HWY_INLINE Floats spline_values(const Spline& spline, const Places& places) {
   HWY_UNROLL(3) for (std::size_t axis = 0; axis < 3; ++axis) {
     const Ints below = ConvertTo(kInts, places.voxel[axis]);
     cubic_weights(places.voxel[axis] - ConvertTo(kFloats, below), weights[axis]);
-    distance = distance + (below + Set(kInts, Spline::kBorder - 1)) * Set(kInts, static_cast<int>(stride[axis]));
+    distance =
+        distance + (below + Set(kInts, Spline::kBorder - 1)) * Set(kInts, static_cast<int>(stride[axis]));
   }
   HWY_ALIGN int distances[kLanes];
   Store(distance, kInts, distances);
@@ -90,7 +97,9 @@ HWY_INLINE Floats spline_values(const Spline& spline, const Places& places) {
       Floats plane = zeros();
       HWY_UNROLL(4) for (std::size_t y = 0; y < 4; ++y) {
         const float* const row = corner + z * stride[2] + y * stride[1];
-        const Floats along = MulAdd(weights[0][3], load(row + 3), MulAdd(weights[0][2], load(row + 2), MulAdd(weights[0][1], load(row + 1), weights[0][0] * load(row))));
+        const Floats along = MulAdd(weights[0][3], load(row + 3),
+                                    MulAdd(weights[0][2], load(row + 2),
+                                           MulAdd(weights[0][1], load(row + 1), weights[0][0] * load(row))));
         plane = MulAdd(weights[1][y], along, plane);
       }
       sum = MulAdd(weights[2][z], plane, sum);
@@ -111,7 +120,8 @@ HWY_INLINE Floats load_some(const float* from, std::size_t count) {
 
 }  // namespace
 
-void sample_lanes(const SamplePoints& points, const Source& source, const Warp& warp, Gradients gradients, Sampled& sampled) {
+void sample_lanes(const SamplePoints& points, const Source& source, const Warp& warp, Gradients gradients,
+                  Sampled& sampled) {
   const LaneWarp place_of(source, warp);
   const Size stride = strides_of(source.size);
   const float* first = source.values.data();
@@ -123,12 +133,14 @@ void sample_lanes(const SamplePoints& points, const Source& source, const Warp& 
   const auto& [x, y, z] = points.coordinates;
   const bool has_field = !points.field.empty();
   for (std::size_t at = 0; at < points.size(); at += kLanes) {
-    const Places places = place_of({load(&x[at]), load(&y[at]), load(&z[at])}, has_field ? load(&points.field.hertz[at]) : zeros(),
+    const Places places = place_of({load(&x[at]), load(&y[at]), load(&z[at])},
+                                   has_field ? load(&points.field.hertz[at]) : zeros(),
                                    has_field ? load(&points.field.slope[at]) : zeros());
     Floats t[3];
     Ints index = Zero(kInts);
     HWY_UNROLL(3) for (std::size_t axis = 0; axis < 3; ++axis) {
-      const Ints below = Min(ConvertTo(kInts, places.voxel[axis]), Set(kInts, std::max(static_cast<int>(source.view.length(axis)) - 2, 0)));
+      const Ints below = Min(ConvertTo(kInts, places.voxel[axis]),
+                             Set(kInts, std::max(static_cast<int>(source.view.length(axis)) - 2, 0)));
       t[axis] = places.voxel[axis] - ConvertTo(kFloats, below);
       index = index + below * Set(kInts, static_cast<int>(stride[axis]));
     }
@@ -145,24 +157,30 @@ void sample_lanes(const SamplePoints& points, const Source& source, const Warp& 
     store(places.jacobian * between(lower, upper, t[2]), &sampled.values[at]);
     store(IfThenElseZero(places.seen, splat(1)), &sampled.seen[at]);
     if (gradients == Gradients::without) continue;
-    const Vectors gradient{between(between(rises[0], rises[1], t[1]), between(rises[2], rises[3], t[1]), t[2]),
-                           between(edges[1] - edges[0], edges[3] - edges[2], t[2]), upper - lower};
-    HWY_UNROLL(3) for (std::size_t axis = 0; axis < 3; ++axis)
-      store(places.jacobian * place_of.slope_along(axis, gradient), &sampled.gradient[axis][at]);
+    const Vectors gradient{
+        between(between(rises[0], rises[1], t[1]), between(rises[2], rises[3], t[1]), t[2]),
+        between(edges[1] - edges[0], edges[3] - edges[2], t[2]), upper - lower};
+    HWY_UNROLL(3)
+    for (std::size_t axis = 0; axis < 3; ++axis)
+        store(places.jacobian * place_of.slope_along(axis, gradient), &sampled.gradient[axis][at]);
   }
 }
 
-void resample_lanes(const Spline& spline, const Source& source, const Warp& warp, const OffResonance& field, std::size_t z, float* volume) {
+void resample_lanes(const Spline& spline, const Source& source, const Warp& warp, const OffResonance& field,
+                    std::size_t z, float* volume) {
   const LaneWarp place_of(source, warp);
   const VoxelBox& view = source.view;
   const std::size_t count = std::min(kLanes, view.length(0));
   for (std::size_t y = view.first[1]; y < view.end[1]; ++y) {
     for (std::size_t start = view.first[0]; start < view.end[0]; start += kLanes) {
-      const std::size_t x = std::min(start, view.end[0] - count), voxel = (z * source.size[1] + y) * source.size[0] + x;
-      const Places places = place_of({Iota(kFloats, static_cast<float>(x)), splat(static_cast<float>(y)), splat(static_cast<float>(z))},
-                                     field.empty() ? zeros() : load_some(&field.hertz[voxel], count),
-                                     field.empty() ? zeros() : load_some(&field.slope[voxel], count));
-      const Floats values = IfThenElse(places.seen, places.jacobian * spline_values(spline, places), splat(NAN));
+      const std::size_t x = std::min(start, view.end[0] - count),
+                        voxel = (z * source.size[1] + y) * source.size[0] + x;
+      const Places places = place_of(
+          {Iota(kFloats, static_cast<float>(x)), splat(static_cast<float>(y)), splat(static_cast<float>(z))},
+          field.empty() ? zeros() : load_some(&field.hertz[voxel], count),
+          field.empty() ? zeros() : load_some(&field.slope[voxel], count));
+      const Floats values =
+          IfThenElse(places.seen, places.jacobian * spline_values(spline, places), splat(NAN));
       float some[kLanes];
       store(values, count == kLanes ? volume + voxel : some);
       if (count < kLanes) std::copy_n(some, count, volume + voxel);
@@ -179,11 +197,13 @@ namespace tracta::mri {
 HWY_EXPORT(sample_lanes);
 HWY_EXPORT(resample_lanes);
 
-void sample_simd(const SamplePoints& points, const Source& source, const Warp& warp, Gradients gradients, Sampled& sampled) {
+void sample_simd(const SamplePoints& points, const Source& source, const Warp& warp, Gradients gradients,
+                 Sampled& sampled) {
   HWY_DYNAMIC_DISPATCH(sample_lanes)(points, source, warp, gradients, sampled);
 }
 
-void resample_simd(const Spline& spline, const Source& source, const Warp& warp, const OffResonance& field, std::size_t z, float* volume) {
+void resample_simd(const Spline& spline, const Source& source, const Warp& warp, const OffResonance& field,
+                   std::size_t z, float* volume) {
   HWY_DYNAMIC_DISPATCH(resample_lanes)(spline, source, warp, field, z, volume);
 }
 

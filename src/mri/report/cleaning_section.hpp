@@ -27,10 +27,13 @@ struct Panel {
 };
 
 /// `brain` places the slices. `outline`, if given, is drawn on each.
-Comparison compare(std::span<const Panel> panels, const Mask& brain, const Mask* outline, std::string title, std::string caption, const Host& host);
+Comparison compare(std::span<const Panel> panels, const Mask& brain, const Mask* outline, std::string title,
+                   std::string caption, const Host& host);
 
-/// The arguments must outlive it. `agreement` is the correlation of the two polarities, once they are undistorted.
-Section cleaning_section(const PerStep<StepOutcome>& steps, std::span<const Comparison> comparisons, std::optional<double> agreement);
+/// The arguments must outlive it. `agreement` is the correlation of the two polarities, once they are
+/// undistorted.
+Section cleaning_section(const PerStep<StepOutcome>& steps, std::span<const Comparison> comparisons,
+                         std::optional<double> agreement);
 
 /// A paragraph that can be pasted into a paper, and its references.
 Section methods_section(const PerStep<StepOutcome>& steps);

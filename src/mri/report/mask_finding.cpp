@@ -80,26 +80,38 @@ Thresholds volume_limits(const Mask& mask) {
 
 }  // namespace
 
-Check mask_finding(const Mask& mask, bool is_automatic, const VoxelBox& view, const FitResult& fit, double scale) {
+Check mask_finding(const Mask& mask, bool is_automatic, const VoxelBox& view, const FitResult& fit,
+                   double scale) {
   const auto voxels = static_cast<double>(count_inside(mask));
   const double millilitres = voxels * std::abs(determinant(mask.grid.voxel_to_world.linear)) / 1000;
   const Clipping clipping = clipping_of(mask, is_automatic, view, scale);
-  const Measure volume{"brain_volume_ml", "mL", is_automatic && scale == 1 ? volume_limits(mask) : Thresholds{}, millilitres};
-  const Measure cut{"cut_area_cm2", "cm²", {.care_above = scale * scale * kMostCutAreaCm2}, clipping.area_cm2};
-  const Measure neck{"lowest_section_percent", "%", is_automatic ? Thresholds{.care_above = kMostNeckPercent} : Thresholds{}, clipping.neck_percent};
-  const Measure unfit{"unfit_voxels_percent", "%", {.care_above = 2, .unusable_above = 99}, voxels > 0 ? 100 * static_cast<double>(fit.voxels_unfit) / voxels : 100};
+  const Measure volume{"brain_volume_ml", "mL",
+                       is_automatic && scale == 1 ? volume_limits(mask) : Thresholds{}, millilitres};
+  const Measure cut{
+      "cut_area_cm2", "cm²", {.care_above = scale * scale * kMostCutAreaCm2}, clipping.area_cm2};
+  const Measure neck{"lowest_section_percent", "%",
+                     is_automatic ? Thresholds{.care_above = kMostNeckPercent} : Thresholds{},
+                     clipping.neck_percent};
+  const Measure unfit{"unfit_voxels_percent",
+                      "%",
+                      {.care_above = 2, .unusable_above = 99},
+                      voxels > 0 ? 100 * static_cast<double>(fit.voxels_unfit) / voxels : 100};
 
   const std::string size = fmt::format("{:.{}f} mL", millilitres, millilitres < 10 ? 2 : 0);
-  Check check = judged("Brain mask", {volume, cut, neck, unfit}, size,
-                       fit.voxels_unfit == 0
-                           ? fmt::format("All {} voxels were fitted. Check the outline below.", fmt::group_digits(fit.voxels_fitted))
-                           : fmt::format("{} voxels were fitted and {} could not be. Check the outline below.",
-                                         fmt::group_digits(fit.voxels_fitted), fmt::group_digits(fit.voxels_unfit)));
+  Check check =
+      judged("Brain mask", {volume, cut, neck, unfit}, size,
+             fit.voxels_unfit == 0
+                 ? fmt::format("All {} voxels were fitted. Check the outline below.",
+                               fmt::group_digits(fit.voxels_fitted))
+                 : fmt::format("{} voxels were fitted and {} could not be. Check the outline below.",
+                               fmt::group_digits(fit.voxels_fitted), fmt::group_digits(fit.voxels_unfit)));
   if (!clipping.sides.empty()) {
     check.headline = fmt::format("Cut off at the {}", fmt::join(clipping.sides, ", "));
-    check.detail = fmt::format("Its {} run into the edge of the field of view, and fibres end there. {}", size, check.detail);
+    check.detail = fmt::format("Its {} run into the edge of the field of view, and fibres end there. {}",
+                               size, check.detail);
   } else if (volume.is_faulty()) {
-    check.headline = fmt::format("{}, which is too {} for a brain", size, millilitres > *volume.limits.care_above ? "much" : "little");
+    check.headline = fmt::format("{}, which is too {} for a brain", size,
+                                 millilitres > *volume.limits.care_above ? "much" : "little");
   }
   if (unfit.is_faulty()) check.headline = fmt::format("{:.0f}% of it has no tensor", *unfit.figure);
   return check;

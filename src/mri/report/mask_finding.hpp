@@ -7,8 +7,9 @@
 
 namespace tracta::mri {
 
-/// `view` is the scan's, and `scale` the `brain_scale`. Only a mask that Tracta found is expected to be a brain's
-/// size, and to taper towards the neck.
-Check mask_finding(const Mask& mask, bool is_automatic, const VoxelBox& view, const FitResult& fit, double scale);
+/// `view` is the scan's, and `scale` the `brain_scale`. Only a mask that Tracta found is expected to be a
+/// brain's size, and to taper towards the neck.
+Check mask_finding(const Mask& mask, bool is_automatic, const VoxelBox& view, const FitResult& fit,
+                   double scale);
 
 }  // namespace tracta::mri

@@ -222,7 +222,10 @@ Section tissue_section(const FitResult& fit, const FitResult& of_brain, double b
            "</div>\n";
   };
   const TissueValues brain = tissue_values(of_brain);
-  return {"Values in the mask", {tissue_finding(tissue->fa, tissue->md, b), fluid_finding(brain.md, b, scale), anisotropy_finding(brain.fa)}, {histograms}};
+  return {"Values in the mask",
+          {tissue_finding(tissue->fa, tissue->md, b), fluid_finding(brain.md, b, scale),
+           anisotropy_finding(brain.fa)},
+          {histograms}};
 }
 
 Section volumes_section(const Dwi& dwi, const ScanResiduals& residuals) {

@@ -51,7 +51,8 @@ SliceRow::SliceRow(const Mask& mask, int width, std::span<const Cut> cuts) {
     views.push_back(view);
     positions_.push_back(quantile_of(coordinates[depth_axis(view)], share));
   }
-  cameras_ = cameras_in_a_row(views, {box.low - room, box.high + room}, {width, kPageWidth / 3, kSliceMargin});
+  cameras_ =
+      cameras_in_a_row(views, {box.low - room, box.high + room}, {width, kPageWidth / 3, kSliceMargin});
 }
 
 plot::Canvas SliceRow::draw(const Backdrop& backdrop, const Backdrop* outline) const {

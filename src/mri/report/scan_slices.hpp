@@ -14,7 +14,12 @@ struct Cut {
   double share;
 };
 
-inline constexpr std::array<Cut, 6> kSixCuts{{{View::axial, 0.15}, {View::axial, 0.4}, {View::axial, 0.62}, {View::axial, 0.85}, {View::coronal, 0.5}, {View::sagittal, 0.5}}};
+inline constexpr std::array<Cut, 6> kSixCuts{{{View::axial, 0.15},
+                                              {View::axial, 0.4},
+                                              {View::axial, 0.62},
+                                              {View::axial, 0.85},
+                                              {View::coronal, 0.5},
+                                              {View::sagittal, 0.5}}};
 
 /// Slices side by side, placed by a mask.
 class SliceRow {

@@ -38,7 +38,8 @@ VoxelBox field_of_view(const Image& image) {
     const double zero = scale_rounding(image);
     return trimmed_box(image.grid.size, [&](std::size_t voxel) {
       for (std::size_t volume = 0; volume < image.volumes; ++volume) {
-        if (std::abs(image.slope * static_cast<double>(stored[volume * voxels + voxel]) + image.intercept) > zero)
+        if (std::abs(image.slope * static_cast<double>(stored[volume * voxels + voxel]) + image.intercept) >
+            zero)
           return true;
       }
       return false;

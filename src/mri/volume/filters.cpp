@@ -98,7 +98,8 @@ void filter_volume(std::span<const float> from, std::span<float> to, const Size&
   });
 }
 
-std::vector<float> filtered(std::span<const float> from, const Size& size, const Taps& taps, const Host& host) {
+std::vector<float> filtered(std::span<const float> from, const Size& size, const Taps& taps,
+                            const Host& host) {
   std::vector<float> result(from.size());
   filter_volume(from, result, size, taps, host);
   return result;

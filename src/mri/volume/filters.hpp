@@ -35,6 +35,7 @@ Taps gaussian_taps(const Grid& grid, double sigma_mm);
 void filter_volume(std::span<const float> from, std::span<float> to, const Size& size, const Taps& taps,
                    const Host& host);
 
-std::vector<float> filtered(std::span<const float> from, const Size& size, const Taps& taps, const Host& host);
+std::vector<float> filtered(std::span<const float> from, const Size& size, const Taps& taps,
+                            const Host& host);
 
 }  // namespace tracta::mri

@@ -133,7 +133,8 @@ Mask grown(Mask mask, double millimetres) {
   const Vec3 sides = voxel_size(mask.grid);
   for (int round = 0; round < kMostRounds; ++round) {
     std::array<bool, 3> axes{};
-    for (std::size_t axis = 0; axis < 3; ++axis) axes[axis] = (round + 0.5) * sides[axis] < std::abs(millimetres);
+    for (std::size_t axis = 0; axis < 3; ++axis)
+      axes[axis] = (round + 0.5) * sides[axis] < std::abs(millimetres);
     if (std::ranges::count(axes, true) > 0) mask = (millimetres > 0 ? dilated : eroded)(mask, axes);
   }
   return mask;

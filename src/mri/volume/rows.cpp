@@ -22,15 +22,16 @@ HWY_INLINE void combine_block(std::span<const float* const> rows, const float* w
   for (std::size_t row = 0; row < rows.size(); ++row) {
     const Floats weight = splat(weights[row]);
     const float* const from = rows[row] + at;
-    HWY_UNROLL(8) for (std::size_t v = 0; v < kVectors; ++v)
-      totals[v] = MulAdd(weight, load(from + v * kLanes), totals[v]);
+    HWY_UNROLL(8)
+    for (std::size_t v = 0; v < kVectors; ++v) totals[v] = MulAdd(weight, load(from + v * kLanes), totals[v]);
   }
   HWY_UNROLL(8) for (std::size_t v = 0; v < kVectors; ++v) store(totals[v], sum + at + v * kLanes);
 }
 
 /// The last block overlaps the one before it.
 template <std::size_t kVectors>
-HWY_INLINE void combine_blocks(std::span<const float* const> rows, const float* weights, std::span<float> sum) {
+HWY_INLINE void combine_blocks(std::span<const float* const> rows, const float* weights,
+                               std::span<float> sum) {
   constexpr std::size_t kBlock = kVectors * kLanes;
   for (std::size_t at = 0; at < sum.size(); at += kBlock)
     combine_block<kVectors>(rows, weights, std::min(at, sum.size() - kBlock), sum.data());
@@ -65,8 +66,8 @@ std::size_t multiply_lanes(std::span<const float* const> rows, std::size_t lengt
         }
         for (std::size_t at = first; at < end; at += kLanes) {
           const Floats own = load(rows[row] + at);
-          HWY_UNROLL(8) for (std::size_t k = 0; k < kAtOnce; ++k)
-            totals[k] = MulAdd(own, load(others[k] + at), totals[k]);
+          HWY_UNROLL(8)
+          for (std::size_t k = 0; k < kAtOnce; ++k) totals[k] = MulAdd(own, load(others[k] + at), totals[k]);
         }
         HWY_UNROLL(8) for (std::size_t k = 0; k < kAtOnce; ++k) {
           if (column + k <= row) products(row, column + k) += lane_sum(totals[k]);
