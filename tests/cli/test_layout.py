@@ -9,7 +9,19 @@ from conftest import ROOT
 # A folder may use those before it in its field, and every folder of the fields in USES.
 FOLDERS = {
     "base": ["core", "math", "device", "io", "plot"],
-    "mri": ["volume", "dwi", "registration", "preprocess", "dti", "tracking", "tracts", "volume_io", "tract_io", "report", "pipeline"],
+    "mri": [
+        "volume",
+        "dwi",
+        "registration",
+        "preprocess",
+        "dti",
+        "tracking",
+        "tracts",
+        "volume_io",
+        "tract_io",
+        "report",
+        "pipeline",
+    ],
     "picture": ["pixels", "histogram", "io", "video", "report"],
     "capsule": ["model", "classify", "barriers", "io", "report", "pipeline"],
     "dna": ["index", "search", "io", "pipeline"],

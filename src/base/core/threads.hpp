@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 
 #include "tracta/execution.hpp"
 
@@ -18,6 +19,22 @@ void run_workers(unsigned workers, const std::function<void(unsigned worker)>& w
 /// Runs `work` for every item below `items`. Each worker takes the next item when it is free.
 void parallel_for(unsigned workers, std::size_t items,
                   const std::function<void(std::size_t item, unsigned worker)>& work);
+
+/// As `parallel_for`, but its threads stay between the calls, for work of hundreds of loops that each take a
+/// millisecond. For one caller at a time.
+class Team {
+ public:
+  explicit Team(unsigned workers);
+  ~Team();
+  Team(const Team&) = delete;
+  Team& operator=(const Team&) = delete;
+
+  void for_each(std::size_t items, const std::function<void(std::size_t item, unsigned worker)>& work);
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
 
 /// A stream of batches that overlaps reading, computing and writing, and keeps their order.
 /// The caller owns `pipeline_slots(workers)` batches, and each stage is told which one to use.

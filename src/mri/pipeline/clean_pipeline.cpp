@@ -23,11 +23,9 @@ struct FirstLook {
   std::optional<GradientCheck> check;
   std::optional<Check> noise;
   /// Direction colour, for the report.
-  std::optional<Backdrop> colours;
+  Backdrop colours;
   Summary summary;
 };
-
-constexpr float kFullColourFa = 0.7F;
 
 bool can_fit(const Scan& scan) { return !why_undetermined(scan.table.gradients, INFINITY); }
 
@@ -42,7 +40,7 @@ FirstLook look_at(Scan& scan, const CleanSettings& settings, Job& job) {
     const FitStep step = fit_scan(scan, {{.maps = {Map::rgb}}, settings.mask, settings.table_check}, job);
     scan.table = step.scan.table;
     look = {step.options.mask, step.check};
-    if (has_verdict) look.colours = colour_backdrop(step.fit.maps.at(Map::rgb), kFullColourFa);
+    if (has_verdict) look.colours = direction_colours(step.fit.maps.at(Map::rgb));
     if (step.check) look.summary.figures["gradient_check"] = step.summary.figures["gradient_check"];
   } else {
     look.brain = mask_for_scan(scan, settings.mask, job);
@@ -73,7 +71,7 @@ Summary summary_of(const Cleaned& cleaned, const StepChoice& choice, const Execu
   return summary;
 }
 
-Verdict judge_cleaned(Cleaned& cleaned, FirstLook look, const CleanSettings& settings,
+Verdict judge_cleaned(const Cleaned& cleaned, FirstLook look, const CleanSettings& settings,
                       const std::function<Provenance()>& provenance, Job& job) {
   FitStep step{cleaned.scan,
                {.max_b = b_limit(cleaned.scan.table.gradients, 0),
@@ -83,23 +81,15 @@ Verdict judge_cleaned(Cleaned& cleaned, FirstLook look, const CleanSettings& set
   step.check = std::move(look.check);
   const QualityChecks checks(step, is_automatic_mask(settings.mask),
                              {cleaned.motion ? &*cleaned.motion : nullptr, std::move(look.noise)}, job);
-  job.timed("report", [&] {
-    const std::array<Panel, 2> panels{
-        {{"before", [&] { return std::move(*look.colours); }},
-         {"after", [&] { return colour_backdrop(step.fit.maps.at(Map::rgb), kFullColourFa); }}}};
-    cleaned.comparisons.insert(
-        cleaned.comparisons.begin(),
-        compare(panels, *cleaned.mask, nullptr, "All steps",
-                "Direction colour. Motion and eddy currents give the brain a bright rim.",
-                Host(job.execution)));
-  });
-  const std::vector sections{checks.gradients,
-                             cleaning_section(cleaned.steps, cleaned.comparisons, cleaned.agreement),
-                             checks.motion,
-                             checks.maps,
-                             checks.tissue,
-                             checks.volumes,
-                             methods_section(cleaned.steps)};
+  const std::vector sections{
+      checks.gradients,
+      cleaning_section(cleaned.steps, cleaned.changes, {look.colours, step.fit.maps.at(Map::rgb)},
+                       *cleaned.mask, cleaned.agreement),
+      checks.motion,
+      checks.maps,
+      checks.tissue,
+      checks.volumes,
+      methods_section(cleaned.steps)};
   const std::string device = fmt::format("{}, with {}", device_name(Host(job.execution).backend),
                                          count_of(thread_count(job.execution), "thread"));
   return give_verdict(cleaned.scan.header.path.filename(), checks, sections, device, provenance, job);

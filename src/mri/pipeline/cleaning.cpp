@@ -82,7 +82,7 @@ class Cleaner {
         kept_volumes_(polarities_.reversed && is_whole_series(*polarities_.reversed)
                           ? series_.gradients.size()
                           : scan.image.volumes),
-        pictures_(series_, settings.steps.is_only ? nullptr : brain_),
+        pictures_(series_, !settings.steps.is_only),
         cleaned_{std::move(scan)} {
     cleaned_.scan.image.samples.reset();
     cleaned_.scan.header.image.samples.reset();
@@ -97,7 +97,7 @@ class Cleaner {
     if (displacements_) undo_both();
     run_step(CleanStep::bias, &Cleaner::remove_bias);
     describe_scan();
-    cleaned_.comparisons = std::move(pictures_.comparisons);
+    cleaned_.changes = std::move(pictures_.changes);
     return std::move(cleaned_);
   }
 
@@ -110,8 +110,7 @@ class Cleaner {
     outcome = !settings_.steps.is_wanted.of(step) ? left_out("It was not asked for.")
               : had(step) ? left_out("The scan has had it already, as its sidecar says.")
                           : job_.timed(name, [&] { return (this->*work)(); });
-    if (outcome.has_run && step != CleanStep::distortion && step != CleanStep::motion)
-      job_.timed("report", [&] { pictures_.after(step, host_); });
+    if (outcome.has_run && step != CleanStep::distortion && step != CleanStep::motion) pictures_.after(step);
   }
 
   bool had(CleanStep step) const { return has_had(cleaned_.scan, step); }
@@ -213,10 +212,8 @@ class Cleaner {
           job_.timed("mask", [&] { return brain_mask(series_.dwi(), host_.execution); }));
       if (count_inside(*found) > 0) brain_ = std::move(found);
     }
-    job_.timed("report", [&] {
-      pictures_.after(CleanStep::distortion, host_);
-      pictures_.after(CleanStep::motion, host_, brain_.get());
-    });
+    pictures_.after(CleanStep::distortion);
+    pictures_.after(CleanStep::motion);
   }
 
   StepOutcome remove_bias() {

@@ -26,7 +26,7 @@ struct Cleaned {
   /// The correlation of the two polarities in the brain, after the correction.
   std::optional<double> agreement;
   /// For the report, unless the steps were named one by one.
-  std::vector<Comparison> comparisons;
+  std::vector<StepChange> changes;
 };
 
 /// Whether its sidecar says that Tracta has done that step to it.

@@ -86,15 +86,26 @@ QualityChecks::QualityChecks(const FitStep& step, bool has_automatic_mask, const
                                                                  .mask = brain},
                                                                 on_cpu);
     const double head_scale = brain_scale(brain->grid, brain.get());
-    residuals_ = volume_residuals(dwi_, mask_, job.execution);
+
     if (known.motion == nullptr) surveyed_ = survey_motion(dwi_, *brain, host);
 
     gradients = gradients_section(step.check);
-    maps = maps_section(dwi_, mask_, step.fit,
-                        mask_finding(mask_, has_automatic_mask, field_of_view(dwi_.image), step.fit, scale_));
-    tissue = tissue_section(step.fit, of_brain, highest_b(dwi_.gradients), head_scale);
-    tissue.checks.push_back(known.noise ? *known.noise : noise_finding(signal_to_noise(dwi_, *brain, host)));
-    volumes = volumes_section(dwi_, residuals_);
+    const std::array<std::function<void()>, 3> parts{
+        [&] {
+          residuals_ = volume_residuals(dwi_, mask_, {.threads = 1, .cancel = on_cpu.cancel});
+          volumes = volumes_section(dwi_, residuals_);
+        },
+        [&] {
+          tissue = tissue_section(step.fit, of_brain, highest_b(dwi_.gradients), head_scale);
+          tissue.checks.push_back(known.noise ? *known.noise
+                                              : noise_finding(signal_to_noise(dwi_, *brain, host.alone())));
+        },
+        [&] {
+          maps = maps_section(
+              dwi_, mask_, step.fit,
+              mask_finding(mask_, has_automatic_mask, field_of_view(dwi_.image), step.fit, scale_));
+        }};
+    host.for_each(parts.size(), [&](std::size_t part, unsigned) { parts[part](); });
     motion = known.motion != nullptr ? motion_section(*known.motion, Damage::was_corrected, head_scale)
                                      : motion_section(surveyed_, Damage::remains, head_scale);
   });

@@ -1,7 +1,7 @@
-// Takes the report's pictures of a series before and after each step, since the steps change it in place.
+// Keeps one volume of a series before and after each step, for the report, since the steps change it in
+// place.
 #pragma once
 
-#include <memory>
 #include <vector>
 
 #include "mri/preprocess/series.hpp"
@@ -12,25 +12,22 @@ namespace tracta::mri {
 
 class StepPictures {
  public:
-  /// Without a brain it takes none. `series` must outlive it.
-  StepPictures(const Series& series, std::shared_ptr<const Mask> brain);
+  /// `series` must outlive it.
+  StepPictures(const Series& series, bool is_wanted) : series_(series), is_wanted_(is_wanted) {}
 
-  /// Keeps that volume as it is now. Distortion has two.
+  /// A second call for the distortion names the volume of the opposite phase encoding.
   void before(CleanStep step, std::size_t volume);
-  /// `outline` is drawn on the pictures of motion.
-  void after(CleanStep step, const Host& host, const Mask* outline = nullptr);
+  /// For a step that ran.
+  void after(CleanStep step);
 
-  std::vector<Comparison> comparisons;
+  std::vector<StepChange> changes;
 
  private:
-  struct Kept {
-    std::size_t volume;
-    Image image;
-  };
+  Image copy_of(std::size_t volume) const { return image_of(series_.grid(), series_.volumes()[volume]); }
 
   const Series& series_;
-  std::shared_ptr<const Mask> brain_;
-  PerStep<std::vector<Kept>> kept_;
+  bool is_wanted_;
+  PerStep<std::optional<StepChange>> begun_;
 };
 
 }  // namespace tracta::mri

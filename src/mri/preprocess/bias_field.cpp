@@ -193,9 +193,13 @@ std::vector<float> bias_field(std::span<const float> image, const Mask& brain, c
     least = std::min(least, field[voxel]);
     most = std::max(most, field[voxel]);
   }
+  const std::size_t area = brain.grid.size[0] * brain.grid.size[1];
+  host.for_each(brain.grid.size[2], [&](std::size_t z, unsigned) {
+    for (float& factor : std::span(field).subspan(z * area, area))
+      factor = std::exp(std::clamp(factor, least, most) - most);
+  });
   double before = 0, after = 0;
   for (std::size_t voxel = 0; voxel < field.size(); ++voxel) {
-    field[voxel] = std::exp(std::clamp(field[voxel], least, most) - most);
     if (brain.inside[voxel] == 0 || image[voxel] <= 0) continue;
     before += image[voxel];
     after += image[voxel] / field[voxel];

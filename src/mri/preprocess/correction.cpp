@@ -64,12 +64,13 @@ void undo_displacements(Series& series, const Displacements& displacements, cons
     for (const std::size_t volume : shell.volumes) is_in_shell[volume] = true;
   }
   Progress progress(host.execution, "Resampling", volumes.count());
-  host.for_each(volumes.count(), [&](std::size_t volume, unsigned) {
+  std::vector<Resampler> resamplers(host.threads);
+  host.for_each(volumes.count(), [&](std::size_t volume, unsigned worker) {
     const Warp warp = displacements.warp(volume);
     const Vec3 tolerance = is_in_shell[volume] ? kTolerance : Vec3{INFINITY, INFINITY, INFINITY};
     if (warp.affine != Affine{} || !displacements.field.empty())
-      resample({volumes[volume], volumes.size, displacements.view, tolerance}, warp, displacements.field,
-               volumes[volume], host.alone());
+      resamplers[worker]({volumes[volume], volumes.size, displacements.view, tolerance}, warp,
+                         displacements.field, volumes[volume], host.alone());
     const Mat3& turn = displacements.poses[volume].rigid.linear;
     Gradient& gradient = series.gradients[volume];
     gradient.direction = transposed(turn) * gradient.direction;

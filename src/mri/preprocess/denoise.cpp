@@ -60,7 +60,8 @@ class Denoiser {
   static constexpr std::size_t kStretch = 128;
   static constexpr std::size_t kTilePatches = 7;
 
-  struct Worker {
+  /// Each on cache lines of its own.
+  struct alignas(128) Worker {
     std::unique_ptr<Shrinker> shrinker;
     std::vector<const float*> rows;
     std::vector<float*> sums;

@@ -184,8 +184,8 @@ double estimate_distortion(const Series& series, std::size_t opposite, const Mas
   pair.images[0] = order.reordered(reference, scale);
   const auto find_field = [&](bool is_rough) {
     std::vector<float> moved(reference.size());
-    resample({volumes[opposite], volumes.size, displacements.view, {INFINITY, INFINITY, INFINITY}},
-             {displacements.warp(opposite).affine}, {}, moved, host);
+    Resampler()({volumes[opposite], volumes.size, displacements.view, {INFINITY, INFINITY, INFINITY}},
+                {displacements.warp(opposite).affine}, {}, moved, host);
     pair.images[1] = order.reordered(moved, scale);
     const std::vector<float> shift = solve_shift(pair, is_rough, host);
     OffResonance& field = displacements.field = {std::move(moved), std::vector<float>(reference.size())};

@@ -10,6 +10,8 @@
 namespace tracta::mri {
 namespace {
 
+constexpr std::size_t kAligningSources = 20;
+
 /// The values, and then the three parts of the gradient.
 std::vector<float>& quantity(Sampled& sampled, std::size_t index) {
   return index == 0 ? sampled.values : sampled.gradient[index - 1];
@@ -59,22 +61,22 @@ struct PointSpread {
 }  // namespace
 
 GroupAlignment::GroupAlignment(std::span<const Gradient> gradients, std::span<const std::size_t> members,
-                               const Volumes& smoothed, const Vec3& tolerance, const SamplePoints& points,
+                               const BlurredVolumes& blurred, const SamplePoints& points,
                                Displacements& displacements, const Host& host)
     : gradients_(gradients),
       members_(members),
-      smoothed_(smoothed),
-      tolerance_(tolerance),
+      blurred_(blurred),
       points_(points),
       displacements_(displacements),
       host_(host),
       sampled_(members.size()) {}
 
-void GroupAlignment::sample_members() {
+void GroupAlignment::sample_members(Gradients gradients) {
+  const std::size_t quantities = gradients == Gradients::with ? 4 : 1;
   const std::size_t count = points_.size();
   host_.for_each(members_.size(), [&](std::size_t member, unsigned) {
-    sample_at(points_, {smoothed_[member], smoothed_.size, displacements_.view, tolerance_},
-              displacements_.warp(members_[member]), Gradients::with, host_.backend, sampled_[member]);
+    sample_at(points_, blurred_[member], displacements_.warp(members_[member]), gradients, host_.backend,
+              sampled_[member]);
   });
   mean_.seen = sampled_.front().seen;
   float* const seen = mean_.seen.data();
@@ -87,33 +89,34 @@ void GroupAlignment::sample_members() {
     const Matrix sums =
         row_products(std::array<const float*, 2>{seen, sampled_[member].values.data()}, count, host_.backend);
     const auto gain = static_cast<float>(sums(0, 1) > 1e-25 ? sums(0, 0) / sums(0, 1) : 0);
-    for (std::size_t index = 0; index < 4; ++index) multiply_all(quantity(sampled_[member], index), gain);
+    for (std::size_t index = 0; index < quantities; ++index)
+      multiply_all(quantity(sampled_[member], index), gain);
   });
   Prediction all{.weights = std::vector(members_.size(), 1 / static_cast<float>(members_.size()))};
   for (std::size_t member = 0; member < members_.size(); ++member) all.sources.push_back(member);
-  host_.for_each(4, [&](std::size_t index, unsigned) {
+  host_.for_each(quantities, [&](std::size_t index, unsigned) {
     combine_samples(sampled_, all, index, quantity(mean_, index), host_.backend);
   });
 }
 
 const Sampled& GroupAlignment::mean() {
-  sample_members();
+  sample_members(Gradients::without);
   return mean_;
 }
 
 std::vector<Matrix> GroupAlignment::equations(Target target) {
-  sample_members();
+  sample_members(Gradients::with);
   if (target == Target::prediction && predictions_.empty())
-    predictions_ = predictions_among(gradients_, members_);
+    predictions_ = predictions_among(gradients_, members_, kAligningSources);
   const std::size_t count = points_.size();
-  std::vector<std::vector<float>> residuals(members_.size());
+  residuals_.resize(members_.size());
   host_.for_each(members_.size(), [&](std::size_t member, unsigned) {
     if (target == Target::mean) {
-      residuals[member] = mean_.values;
+      residuals_[member] = mean_.values;
     } else {
-      combine_samples(sampled_, predictions_[member], 0, residuals[member], host_.backend);
+      combine_samples(sampled_, predictions_[member], 0, residuals_[member], host_.backend);
     }
-    float* const residual = residuals[member].data();
+    float* const residual = residuals_[member].data();
     const float* const own = sampled_[member].values.data();
 #pragma omp simd
     for (std::size_t i = 0; i < count; ++i) residual[i] -= own[i];
@@ -130,7 +133,7 @@ std::vector<Matrix> GroupAlignment::equations(Target target) {
     std::vector<float>& weights = predicted[worker].seen;
     weights.resize(count);
     float* const weight = weights.data();
-    const float *const residual = residuals[member].data(), *const variance = spread.variances.data(),
+    const float *const residual = residuals_[member].data(), *const variance = spread.variances.data(),
                        *const seen = mean_.seen.data();
     // As for Student's t, so that a slice that has lost its signal does not pull.
 #pragma omp simd
@@ -138,7 +141,7 @@ std::vector<Matrix> GroupAlignment::equations(Target target) {
       weight[i] = seen[i] / std::sqrt(variance[i] + residual[i] * residual[i] / 4);
     const auto& [x, y, z] = (target == Target::mean ? mean_ : predicted[worker]).gradient;
     all[member] = displacements_.frame.normal_equations(
-        points_, {residuals[member], {x, y, z}, mean_.values, weights}, host_.backend);
+        points_, {residuals_[member], {x, y, z}, mean_.values, weights}, host_.backend);
   });
   return all;
 }

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "mri/preprocess/blurred_volumes.hpp"
 #include "mri/preprocess/displacements.hpp"
 #include "mri/preprocess/prediction.hpp"
 
@@ -21,10 +22,10 @@ enum class Target {
 /// Its steps leave the group's mean place as it is, and give no eddy currents to a gradient of zero.
 class GroupAlignment {
  public:
-  /// `smoothed` has a volume for each member. All the arguments must outlive it.
+  /// `blurred` has a volume for each member. All the arguments must outlive it.
   GroupAlignment(std::span<const Gradient> gradients, std::span<const std::size_t> members,
-                 const Volumes& smoothed, const Vec3& tolerance, const SamplePoints& points,
-                 Displacements& displacements, const Host& host);
+                 const BlurredVolumes& blurred, const SamplePoints& points, Displacements& displacements,
+                 const Host& host);
 
   /// One Gauss–Newton step. Returns about how far it moved the volume that it moved most, in mm.
   double improve(Target target, bool with_eddy_currents);
@@ -34,15 +35,14 @@ class GroupAlignment {
   const Sampled& mean();
 
  private:
-  void sample_members();
+  void sample_members(Gradients gradients);
   std::vector<Matrix> equations(Target target);
   void couple(std::vector<PoseStep>& steps) const;
   void remove_common_part(std::vector<PoseStep>& steps) const;
 
   std::span<const Gradient> gradients_;
   std::span<const std::size_t> members_;
-  const Volumes& smoothed_;
-  Vec3 tolerance_;
+  const BlurredVolumes& blurred_;
   const SamplePoints& points_;
   Displacements& displacements_;
   const Host& host_;
@@ -50,6 +50,7 @@ class GroupAlignment {
   /// Each is scaled to a mean of 1.
   std::vector<Sampled> sampled_;
   Sampled mean_;
+  std::vector<std::vector<float>> residuals_;
 };
 
 }  // namespace tracta::mri

@@ -242,8 +242,8 @@ class LeadingVectors {
       std::size_t i = 0;
       for (; i + 4 <= k; i += 4) {
         HWY_UNROLL(4)
-        for (std::size_t j = 0; j < 4; ++j) sums[j] =
-            MulAdd(splat(u[i + j]), load(vector + (i + j) * kLanes), sums[j]);
+        for (std::size_t j = 0; j < 4; ++j)
+          sums[j] = MulAdd(splat(u[i + j]), load(vector + (i + j) * kLanes), sums[j]);
       }
       for (; i < k; ++i) sums[0] = MulAdd(splat(u[i]), load(vector + i * kLanes), sums[0]);
       const Floats along = (sums[0] + sums[1]) + (sums[2] + sums[3]);

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/core/memory.hpp"
 #include "base/math/algebra.hpp"
 #include "mri/dwi/shells.hpp"
 #include "mri/preprocess/group_alignment.hpp"
@@ -52,12 +51,6 @@ std::vector<std::vector<std::size_t>> motion_groups(std::span<const Gradient> gr
   return groups;
 }
 
-/// The blur of the outermost voxels holds their mirror images, which stay as the head moves.
-Vec3 tolerance_under(const Grid& grid, double blur_mm) {
-  const Vec3 sides = voxel_size(grid);
-  return {-blur_mm / sides[0], -blur_mm / sides[1], -blur_mm / sides[2]};
-}
-
 class MotionPass {
  public:
   MotionPass(const Series& series, const HeadRegions& regions, const Pass& pass, Displacements& displacements,
@@ -67,23 +60,17 @@ class MotionPass {
         displacements_(displacements),
         host_(host),
         points_(points_in(regions.whole, pass.points)),
-        taps_(gaussian_taps(series.grid(), pass.blur_mm * displacements.scale)),
-        tolerance_(tolerance_under(series.grid(), pass.blur_mm * displacements.scale)),
-        anchor_(series, regions, taps_, tolerance_, displacements, host) {
+        anchor_(series, regions, pass.blur_mm * displacements.scale, displacements, host) {
     finish_points(points_, displacements.field, series.grid().size, host.backend);
   }
 
-  /// `room` holds as many volumes.
-  void align(std::span<const std::size_t> members, float* room) {
+  void align(std::span<const std::size_t> members) {
     const bool has_reference = std::ranges::count(members, displacements_.reference) > 0;
     if (has_reference && members.size() == 1) return;
-    const Size& size = series_.grid().size;
-    const Volumes blurred{size, {room, members.size() * voxels_in(size)}};
-    host_.for_each(members.size(), [&](std::size_t member, unsigned) {
-      filter_volume(series_.volumes()[members[member]], blurred[member], size, taps_, host_.alone());
-    });
+    const BlurredVolumes blurred(series_, members, displacements_.view, pass_.blur_mm * displacements_.scale,
+                                 host_);
     if (members.size() > 1) {
-      GroupAlignment group(series_.gradients, members, blurred, tolerance_, points_, displacements_, host_);
+      GroupAlignment group(series_.gradients, members, blurred, points_, displacements_, host_);
       align_with_each_other(group, series_.gradients[members.back()].b > kMaxUnweightedB);
     }
     if (!has_reference)
@@ -119,8 +106,7 @@ class MotionPass {
   Displacements& displacements_;
   const Host& host_;
   SamplePoints points_;
-  Taps taps_;
-  Vec3 tolerance_;
+
   ShellAnchor anchor_;
 };
 
@@ -151,23 +137,20 @@ void estimate_motion(const Series& series, const Mask& brain, MotionSearch searc
   if (search != MotionSearch::refining) passes.insert(passes.begin(), kBlurredPass);
 
   const std::vector<std::vector<std::size_t>> groups = motion_groups(series.gradients);
-  std::size_t largest = 0;
-  for (const std::vector<std::size_t>& members : groups) largest = std::max(largest, members.size());
-  const auto room = allocate_zeroed<float>(largest * series.grid().voxel_count());
   const HeadRegions regions(brain, displacements.scale);
   Progress progress(host.execution, "Finding the motion", passes.size() * groups.size());
   for (const Pass& pass : passes) {
     MotionPass aligner(series, regions, pass, displacements, host);
     for (const std::vector<std::size_t>& members : groups) {
-      aligner.align(members, room.get());
+      aligner.align(members);
       progress.advance(1);
     }
   }
   // A blur, too, moves the edges of fluid and tissue apart.
-  const ShellAnchor anchor(series, regions, gaussian_taps(Vec3{}), {}, displacements, host);
+  const ShellAnchor anchor(series, regions, 0, displacements, host);
   for (const std::vector<std::size_t>& members : groups) {
     if (std::ranges::count(members, displacements.reference) == 0)
-      anchor.anchor(members, series.volumes(members),
+      anchor.anchor(members, BlurredVolumes(series, members, displacements.view, 0, host),
                     search == MotionSearch::rough ? kAnchorPoints / 2 : kAnchorPoints, false);
   }
 }

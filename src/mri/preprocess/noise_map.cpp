@@ -192,12 +192,12 @@ class NoiseMapper {
   /// A magnitude varies less than its noise where the signal is low.
   std::vector<float> before_magnitude(std::span<const float> variance, std::span<const std::size_t> members) {
     const std::vector<float> box(3, 1.0F / 3);
-    std::vector<std::vector<float>> means;
     const std::size_t count = std::min(kRicianVolumes, members.size());
-    for (std::size_t k = 0; k < count; ++k) {
-      means.push_back(filtered(volumes_[members[(2 * k + 1) * members.size() / (2 * count)]], volumes_.size,
-                               {box, box, box}, host_));
-    }
+    std::vector<std::vector<float>> means(count);
+    host_.for_each(count, [&](std::size_t k, unsigned) {
+      means[k] = filtered(volumes_[members[(2 * k + 1) * members.size() / (2 * count)]], volumes_.size,
+                          {box, box, box}, host_.alone());
+    });
     std::vector<float> noise(variance.begin(), variance.end()), shares(variance.size());
     float *const share = shares.data(), *const guess = noise.data();
     const float* const seen = variance.data();
@@ -279,8 +279,11 @@ std::vector<float> noise_map(const Volumes& volumes, std::span<const Gradient> g
   NoiseMapper mapper(volumes, cubes.valid(measured), host);
   const std::vector<float> variance = mapper.robust_variance(cubes.squares(volumes, shells, host), freedom);
   std::vector<float> noise = mapper.before_magnitude(variance, members);
-  for (std::size_t voxel = 0; voxel < noise.size(); ++voxel)
-    noise[voxel] = measured[voxel] != 0 ? std::sqrt(noise[voxel]) : 0;
+  const std::size_t area = volumes.size[0] * volumes.size[1];
+  host.for_each(volumes.size[2], [&](std::size_t z, unsigned) {
+    for (std::size_t voxel = z * area; voxel < (z + 1) * area; ++voxel)
+      noise[voxel] = measured[voxel] != 0 ? std::sqrt(noise[voxel]) : 0;
+  });
   return noise;
 }
 

@@ -17,6 +17,7 @@ constexpr std::size_t kLeastWeightedMembers = 8;
 constexpr double kOutlierDeviations = 4;
 constexpr double kLeastOutlierLoss = 0.15;
 constexpr double kSdPerMedianDeviation = 1.4826;
+constexpr std::size_t kSliceSources = 12;
 
 /// Compares the volumes of one shell with their predictions.
 class ShellSlices {
@@ -28,7 +29,7 @@ class ShellSlices {
         host_(host),
         least_voxels_(least_voxels),
         predictor_(series, brain, displacements, shell.volumes, host.backend),
-        predictions_(predictions_among(series.gradients, shell.volumes)),
+        predictions_(predictions_among(series.gradients, shell.volumes, kSliceSources)),
         slices_(series.grid().size[series.acquisition.slice_axis]),
         shares_(shell.volumes.size(), std::vector<double>(slices_, NAN)),
         gains_(shell.volumes.size(), 1) {
@@ -152,13 +153,12 @@ class ShellSlices {
 void judge_lone_volume(const Series& series, const Mask& brain, const Displacements& displacements,
                        std::size_t volume, const Shell& shell, std::size_t least_voxels, const Host& host,
                        std::vector<JudgedSlice>& judged) {
-  constexpr std::size_t kMostSources = 20;
   constexpr std::size_t kReach = 5;
   constexpr double kLeastLoss = 0.25;
   constexpr double kMostMendedLoss = 0.8;
   // Fluid has a higher ratio, and is in some slices only.
   constexpr double kTissueQuantile = 0.3;
-  const std::size_t count = std::min(shell.volumes.size(), kMostSources);
+  const std::size_t count = std::min(shell.volumes.size(), kSliceSources);
   Prediction mean{.weights = std::vector(count, 1 / static_cast<float>(count))};
   for (std::size_t k = 0; k < count; ++k) mean.sources.push_back(k * shell.volumes.size() / count);
   const SlicePredictor predictor(series, brain, displacements, shell.volumes, host.backend);

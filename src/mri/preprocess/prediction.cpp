@@ -17,10 +17,7 @@ double likeness(const Gradient& a, const Gradient& b) {
 }
 
 std::vector<Prediction> predictions_among(std::span<const Gradient> gradients,
-                                          std::span<const std::size_t> members) {
-  // Further ones get next to no weight, and without them the cost of a volume does not grow with their
-  // number.
-  constexpr std::size_t kMostSources = 20;
+                                          std::span<const std::size_t> members, std::size_t most_sources) {
   constexpr double kMeanVariance = 1000;
   constexpr double kNoiseVariance = 0.3;
   std::vector<Prediction> predictions(members.size());
@@ -32,7 +29,7 @@ std::vector<Prediction> predictions_among(std::span<const Gradient> gradients,
       if (other != member) sources.push_back(other);
     }
     std::ranges::stable_sort(sources, std::greater(), [&](std::size_t other) { return alike[other]; });
-    sources.resize(std::min(sources.size(), kMostSources));
+    sources.resize(std::min(sources.size(), most_sources));
     Matrix among(sources.size(), sources.size()), with(sources.size(), 1);
     for (std::size_t a = 0; a < sources.size(); ++a) {
       with(a, 0) = kMeanVariance + alike[sources[a]];

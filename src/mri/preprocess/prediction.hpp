@@ -17,9 +17,10 @@ struct Prediction {
   std::vector<float> weights;
 };
 
-/// For each of two or more volumes, from those others that are most like it.
+/// For each of two or more volumes, from those others that are most like it. Further ones would get next to
+/// no weight, and without them the cost of a volume does not grow with their number.
 std::vector<Prediction> predictions_among(std::span<const Gradient> gradients,
-                                          std::span<const std::size_t> members);
+                                          std::span<const std::size_t> members, std::size_t most_sources);
 
 /// How alike two volumes are expected to be, from 0 to 1.
 double likeness(const Gradient& a, const Gradient& b);

@@ -48,17 +48,19 @@ std::vector<float> evening_of(const SamplePoints& points, const Sampled& mean, c
 HeadRegions::HeadRegions(const Mask& brain, double scale)
     : whole(grown(brain, 8 * scale)), inside(grown(brain, -12 * scale)) {}
 
-ShellAnchor::ShellAnchor(const Series& series, const HeadRegions& regions, const Taps& taps,
-                         const Vec3& tolerance, Displacements& displacements, const Host& host)
+ShellAnchor::ShellAnchor(const Series& series, const HeadRegions& regions, double blur_mm,
+                         Displacements& displacements, const Host& host)
     : series_(series),
       regions_(regions),
-      tolerance_(tolerance),
+
       displacements_(displacements),
       host_(host),
-      reference_(filtered(series.volumes()[displacements.reference], series.grid().size, taps, host)) {
+      reference_(filtered(series.volumes()[displacements.reference], series.grid().size,
+                          gaussian_taps(series.grid(), blur_mm), host)) {
+  for (std::size_t axis = 0; axis < 3; ++axis) tolerance_[axis] = -blur_mm / voxel_size(series.grid())[axis];
   if (displacements.field.empty()) return;
-  resample({reference_, series.grid().size, displacements.view, {INFINITY, INFINITY, INFINITY}},
-           displacements.warp(displacements.reference), displacements.field, reference_, host);
+  Resampler()({reference_, series.grid().size, displacements.view, {INFINITY, INFINITY, INFINITY}},
+              displacements.warp(displacements.reference), displacements.field, reference_, host);
 }
 
 /// The region was found in the volumes as they came, and so is about where the members have the head.
@@ -79,13 +81,13 @@ SamplePoints ShellAnchor::points_for(std::span<const std::size_t> members, const
   return points;
 }
 
-void ShellAnchor::anchor(std::span<const std::size_t> members, const Volumes& blurred, std::size_t count,
-                         bool from_afar) const {
+void ShellAnchor::anchor(std::span<const std::size_t> members, const BlurredVolumes& blurred,
+                         std::size_t count, bool from_afar) const {
   const auto best_match = [&](const Mask& region, std::span<const Affine> starts) {
     SamplePoints points = points_for(members, region, count);
     if (points.size() == 0) return starts.back();
     const Sampled mean =
-        GroupAlignment(series_.gradients, members, blurred, tolerance_, points, displacements_, host_).mean();
+        GroupAlignment(series_.gradients, members, blurred, points, displacements_, host_).mean();
     points.field = {};
     const std::vector<float> evening =
         &region == &regions_.inside ? evening_of(points, mean, region.grid, displacements_.scale, host_)

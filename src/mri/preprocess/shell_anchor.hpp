@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "mri/preprocess/blurred_volumes.hpp"
 #include "mri/preprocess/displacements.hpp"
 #include "mri/registration/mutual_information.hpp"
 
@@ -26,14 +27,14 @@ struct HeadRegions {
 
 class ShellAnchor {
  public:
-  /// `taps` blur the reference. The arguments must outlive it.
-  ShellAnchor(const Series& series, const HeadRegions& regions, const Taps& taps, const Vec3& tolerance,
-              Displacements& displacements, const Host& host);
+  /// `blur_mm` is for the reference. The arguments must outlive it.
+  ShellAnchor(const Series& series, const HeadRegions& regions, double blur_mm, Displacements& displacements,
+              const Host& host);
 
-  /// Moves all the members alike. `blurred` has their volumes, as `taps` make them. `from_afar` also starts
+  /// Moves all the members alike. `blurred` has their volumes, under the same blur. `from_afar` also starts
   /// from where the whole head matches, and takes that where the inside shows too little, as in a plain
   /// phantom.
-  void anchor(std::span<const std::size_t> members, const Volumes& blurred, std::size_t points,
+  void anchor(std::span<const std::size_t> members, const BlurredVolumes& blurred, std::size_t points,
               bool from_afar) const;
 
  private:
@@ -41,7 +42,7 @@ class ShellAnchor {
 
   const Series& series_;
   const HeadRegions& regions_;
-  Vec3 tolerance_;
+  Vec3 tolerance_{};
   Displacements& displacements_;
   const Host& host_;
   /// Blurred, and without its distortion.

@@ -63,6 +63,7 @@ SliceComparison SlicePredictor::compare(std::size_t volume, std::size_t slice,
   // The off-resonance shifts only within the slice, so these points of the reference all lie in it.
   const Affine to_reference = inverse(warps_[volume].affine);
   SamplePoints points;
+  for (std::vector<float>& along : points.coordinates) along.reserve(1024);
   Vec3 voxel{};
   voxel[slice_axis_] = static_cast<double>(slice);
   for (std::size_t j = view.first[down]; j < view.end[down]; j += spacing_) {
@@ -78,6 +79,8 @@ SliceComparison SlicePredictor::compare(std::size_t volume, std::size_t slice,
   SliceComparison comparison;
   if (count == 0) return comparison;
   finish_points(points, displacements_.field, brain_.grid.size, backend_);
+  comparison.measured.reserve(count);
+  comparison.predicted.reserve(count);
   Sampled own;
   sample_at(points, source_of(volume), warps_[volume], Gradients::without, backend_, own);
   const Sampled predicted = predict(points, prediction);

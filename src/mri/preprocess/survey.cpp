@@ -160,7 +160,7 @@ std::optional<double> signal_to_noise(const Dwi& dwi, const Mask& brain, const H
   const FloatImage samples(part.grid, part.volumes);
   for (std::size_t volume = 0; volume < part.volumes; ++volume)
     copy_volume(part, volume, samples.volume(volume));
-  const std::vector<float> noise = noise_map({middle.size, samples.values}, dwi.gradients, host.alone());
+  const std::vector<float> noise = noise_map({middle.size, samples.values}, dwi.gradients, host);
   const Mask inside = resampled(brain, part.grid);
   // A phantom may have no noise at all.
   constexpr double kHighest = 1e6;

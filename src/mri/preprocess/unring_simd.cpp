@@ -92,35 +92,35 @@ class LineWorker {
     return terms_.data() + (index + 1) * kTerms * kLanes;
   }
 
-  /// Those of one parity, for three voxels, so that twelve sums share their weights.
+  /// Those of one parity, for two voxels, so that eight sums share their weights.
   template <std::size_t kParity>
   HWY_INLINE void convolve(std::size_t first) const {
-    Floats sums[3][4];
-    HWY_UNROLL(3) for (auto& of_voxel : sums) { HWY_UNROLL(4) for (Floats& sum : of_voxel) sum = zeros(); }
+    Floats sums[2][4];
+    HWY_UNROLL(2) for (auto& of_voxel : sums) { HWY_UNROLL(4) for (Floats& sum : of_voxel) sum = zeros(); }
     const float *ahead = voxel(first), *behind = ahead;
     for (const std::array<float, kTerms>& weights : tables_.shift_weights) {
-      Floats folded[3];
-      HWY_UNROLL(3) for (std::size_t i = 0; i < 3; ++i) {
+      Floats folded[2];
+      HWY_UNROLL(2) for (std::size_t i = 0; i < 2; ++i) {
         folded[i] = kParity == 0 ? load(ahead + i * kLanes) + load(behind + i * kLanes)
                                  : load(ahead + i * kLanes) - load(behind + i * kLanes);
       }
       HWY_UNROLL(4) for (std::size_t k = 0; k < 4; ++k) {
         const Floats weight = splat(weights[2 * k + kParity]);
-        HWY_UNROLL(3) for (std::size_t i = 0; i < 3; ++i) sums[i][k] = MulAdd(weight, folded[i], sums[i][k]);
+        HWY_UNROLL(2) for (std::size_t i = 0; i < 2; ++i) sums[i][k] = MulAdd(weight, folded[i], sums[i][k]);
       }
       ahead += kLanes;
       behind -= kLanes;
     }
-    HWY_UNROLL(3) for (std::size_t i = 0; i < 3; ++i) {
+    HWY_UNROLL(2) for (std::size_t i = 0; i < 2; ++i) {
       HWY_UNROLL(4)
       for (std::size_t k = 0; k < 4; ++k)
-          store(sums[i][k], terms_of(static_cast<std::ptrdiff_t>(first + i)) + (2 * k + kParity) * kLanes);
+        store(sums[i][k], terms_of(static_cast<std::ptrdiff_t>(first + i)) + (2 * k + kParity) * kLanes);
     }
   }
 
   void find_terms() const {
     const auto length = static_cast<std::ptrdiff_t>(tables_.length);
-    for (std::size_t first = 0; first < tables_.length; first += 3) {
+    for (std::size_t first = 0; first < tables_.length; first += 2) {
       convolve<0>(first);
       convolve<1>(first);
     }
@@ -139,8 +139,8 @@ class LineWorker {
       const float* const terms = terms_of(static_cast<std::ptrdiff_t>(i));
       Floats of[kTerms];
       HWY_UNROLL(8)
-      for (std::size_t k = 0; k < kTerms; ++k) of[k] =
-          load(terms + (kTerms + k) * kLanes) - load(terms + k * kLanes);
+      for (std::size_t k = 0; k < kTerms; ++k)
+        of[k] = load(terms + (kTerms + k) * kLanes) - load(terms + k * kLanes);
       const auto [newest, middle, oldest] = jumps;
       const Ints kept_bits = Set(kInts, ~kShiftBits);
       const auto key = [=, newest = newest, middle = middle, oldest = oldest](std::size_t shift,

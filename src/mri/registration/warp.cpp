@@ -24,7 +24,7 @@ Taps spline_taps() {
   return {taps, taps, taps};
 }
 
-std::vector<float> view_with_border(const Source& source, const Size& size) {
+void copy_with_border(const Source& source, const Size& size, std::vector<float>& bordered) {
   const VoxelBox& view = source.view;
   const auto place = [&](std::size_t axis, std::size_t index) {
     return view.first[axis] +
@@ -32,7 +32,7 @@ std::vector<float> view_with_border(const Source& source, const Size& size) {
   };
   const std::array ends{place(0, 0), place(0, 1), place(0, size[0] - 2), place(0, size[0] - 1)};
   static_assert(Spline::kBorder == 2);
-  std::vector<float> bordered;
+  bordered.clear();
   bordered.reserve(voxels_in(size));
   for (std::size_t z = 0; z < size[2]; ++z) {
     const std::size_t slice = place(2, z) * source.size[1];
@@ -43,7 +43,6 @@ std::vector<float> view_with_border(const Source& source, const Size& size) {
       bordered.insert(bordered.end(), {row[ends[2]], row[ends[3]]});
     }
   }
-  return bordered;
 }
 
 }  // namespace
@@ -70,6 +69,7 @@ void finish_points(SamplePoints& points, const OffResonance& field, const Size& 
 SamplePoints points_in(const Mask& mask, std::size_t count) {
   const double voxels_per_point = static_cast<double>(count_inside(mask)) / static_cast<double>(count);
   SamplePoints points;
+  for (std::vector<float>& along : points.coordinates) along.reserve(count + SamplePoints::kMultiple);
   // Each point lies in its own stretch of the mask's voxels.
   std::array<std::uint32_t, 4> words = random_words(0, 0);
   double next = voxels_per_point * unit_interval(words[3]), passed = 0;
@@ -86,16 +86,16 @@ SamplePoints points_in(const Mask& mask, std::size_t count) {
   return points;
 }
 
-void resample(const Source& source, const Warp& warp, const OffResonance& field, std::span<float> to,
-              const Host& host) {
+void Resampler::operator()(const Source& source, const Warp& warp, const OffResonance& field,
+                           std::span<float> to, const Host& host) {
   Spline spline{};
   for (std::size_t axis = 0; axis < 3; ++axis)
     spline.size[axis] = source.view.length(axis) + 2 * Spline::kBorder;
-  std::vector<float> coefficients(voxels_in(spline.size) + 2 * Spline::kSlack);
-  spline.coefficients = &coefficients[Spline::kSlack];
-  filter_volume(view_with_border(source, spline.size),
-                std::span(coefficients).subspan(Spline::kSlack, voxels_in(spline.size)), spline.size,
-                spline_taps(), host);
+  coefficients_.resize(voxels_in(spline.size) + 2 * Spline::kSlack);
+  spline.coefficients = &coefficients_[Spline::kSlack];
+  copy_with_border(source, spline.size, bordered_);
+  filter_volume(bordered_, std::span(coefficients_).subspan(Spline::kSlack, voxels_in(spline.size)),
+                spline.size, spline_taps(), host);
   std::ranges::fill(to, 0.0F);
   host.for_each(source.view.length(2), [&](std::size_t slice, unsigned) {
     (host.backend == CpuBackend::simd ? resample_simd : resample_reference)(

@@ -35,6 +35,8 @@ struct Source {
   /// A place counts as seen if it lies no further than this outside the outermost voxel centres of the view,
   /// in voxels. It may be negative.
   Vec3 tolerance{};
+  /// Where the values are those of every so many of the volume's voxels. The other members count the values.
+  Vec3 spacing{1, 1, 1};
 };
 
 /// In voxel coordinates of the reference.
@@ -76,9 +78,17 @@ void finish_points(SamplePoints& points, const OffResonance& field, const Size& 
 /// voxel centres, interpolation would favour any shift, since that averages the noise.
 SamplePoints points_in(const Mask& mask, std::size_t count);
 
-/// Resamples by cubic B-splines. `to` may be the source's own values. A voxel outside the view becomes 0, and
-/// one whose place was not seen NaN.
-void resample(const Source& source, const Warp& warp, const OffResonance& field, std::span<float> to,
-              const Host& host);
+/// Resamples by cubic B-splines. It keeps its memory from one volume to the next.
+class Resampler {
+ public:
+  /// `to` may be the source's own values. A voxel outside the view becomes 0, and one whose place was not
+  /// seen NaN.
+  void operator()(const Source& source, const Warp& warp, const OffResonance& field, std::span<float> to,
+                  const Host& host);
+
+ private:
+  std::vector<float> bordered_;
+  std::vector<float> coefficients_;
+};
 
 }  // namespace tracta::mri

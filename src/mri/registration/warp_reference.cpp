@@ -25,6 +25,7 @@ Place place_of(const Vec3& point, const Source& source, const Warp& warp, const 
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const auto low = static_cast<double>(source.view.first[axis]),
                high = static_cast<double>(source.view.end[axis] - 1);
+    place.voxel[axis] /= source.spacing[axis];
     place.is_seen &= place.voxel[axis] >= low - source.tolerance[axis] &&
                      place.voxel[axis] <= high + source.tolerance[axis];
     place.voxel[axis] = std::clamp(place.voxel[axis], low, high);
@@ -54,7 +55,7 @@ void sample_reference(const SamplePoints& points, const Source& source, const Wa
                                            last - (source.view.length(axis) > 1 ? 1 : 0));
         const double beyond = place.voxel[axis] - static_cast<double>(below);
         weights[axis] = side == 1 ? beyond : 1 - beyond;
-        slopes[axis] = side == 1 ? 1 : -1;
+        slopes[axis] = (side == 1 ? 1 : -1) / source.spacing[axis];
         index = index * source.size[axis] + std::min(below + side, last);
       }
       const double sample = place.jacobian * source.values[index];

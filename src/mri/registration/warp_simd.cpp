@@ -32,10 +32,11 @@ class LaneWarp {
         voxels_per_hertz_(static_cast<float>(warp.voxels_per_hertz)) {
     for (std::size_t axis = 0; axis < 3; ++axis) {
       for (std::size_t from = 0; from < 3; ++from)
-        linear_[axis][from] = static_cast<float>(warp.affine.linear[axis][from]);
-      offset_[axis] =
-          static_cast<float>(warp.affine.offset[axis] - static_cast<double>(source.view.first[axis]));
-      shift_[axis] = axis == warp.phase_axis ? voxels_per_hertz_ : 0;
+        linear_[axis][from] = static_cast<float>(warp.affine.linear[axis][from] / source.spacing[axis]);
+      offset_[axis] = static_cast<float>(warp.affine.offset[axis] / source.spacing[axis] -
+                                         static_cast<double>(source.view.first[axis]));
+      shift_[axis] =
+          axis == warp.phase_axis ? static_cast<float>(warp.voxels_per_hertz / source.spacing[axis]) : 0;
       last_[axis] = static_cast<float>(source.view.length(axis) - 1);
       tolerance_[axis] = static_cast<float>(source.tolerance[axis]);
     }
@@ -162,7 +163,7 @@ void sample_lanes(const SamplePoints& points, const Source& source, const Warp& 
         between(edges[1] - edges[0], edges[3] - edges[2], t[2]), upper - lower};
     HWY_UNROLL(3)
     for (std::size_t axis = 0; axis < 3; ++axis)
-        store(places.jacobian * place_of.slope_along(axis, gradient), &sampled.gradient[axis][at]);
+      store(places.jacobian * place_of.slope_along(axis, gradient), &sampled.gradient[axis][at]);
   }
 }
 

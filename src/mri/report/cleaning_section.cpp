@@ -2,8 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+
 #include "base/plot/font.hpp"
 #include "mri/volume/masks.hpp"
+#include "mri/volume/samples.hpp"
 
 namespace tracta::mri {
 namespace {
@@ -62,26 +66,67 @@ std::string steps_table(const PerStep<StepOutcome>& steps) {
   return html + "</table><br>\n";
 }
 
-}  // namespace
+struct Panel {
+  std::string_view label;
+  Backdrop backdrop;
+};
 
-Comparison compare(std::span<const Panel> panels, const Mask& brain, const Mask* outline, std::string title,
-                   std::string caption, const Host& host) {
-  const SliceRow slices(brain, kPageWidth / static_cast<int>(panels.size()), kComparedCuts);
-  const Backdrop shape = outline != nullptr ? grey_backdrop(to_image(*outline), 0, {}) : Backdrop{};
-  std::vector pictures(panels.size(), plot::Canvas(1, 1, plot::kBlack));
-  host.for_each(panels.size(), [&](std::size_t panel, unsigned) {
-    pictures[panel] = slices.draw(panels[panel].backdrop(), outline != nullptr ? &shape : nullptr);
-    plot::draw_text(pictures[panel], panels[panel].label, {6, 10}, {14, kOutlineColour});
-  });
-  return {side_by_side(pictures), std::move(title), std::move(caption)};
+std::string comparison_figure(std::span<const Panel> panels, const Mask& brain, bool has_outline,
+                              std::string_view title, std::string_view caption) {
+  // The page stretches a picture of two panels, whose voxels are many pixels wide anyway.
+  const SliceRow slices(brain, kPageWidth / 3, kComparedCuts);
+  const Backdrop outline = has_outline ? grey_backdrop(to_image(brain), 0, {}) : Backdrop{};
+  std::vector<plot::Canvas> pictures;
+  for (const auto& [label, backdrop] : panels)
+    plot::draw_text(pictures.emplace_back(slices.draw(backdrop, has_outline ? &outline : nullptr)), label,
+                    {6, 10}, {14, kOutlineColour});
+  return plot::figure_html(side_by_side(pictures), title, caption);
 }
 
-Section cleaning_section(const PerStep<StepOutcome>& steps, std::span<const Comparison> comparisons,
-                         std::optional<double> agreement) {
-  Section section{"Cleaning", {}, {[&] { return steps_table(steps); }}};
-  for (const Comparison& comparison : comparisons)
-    section.figures.emplace_back(
-        [&] { return plot::figure_html(comparison.picture, comparison.title, comparison.caption); });
+std::string change_figure(const StepChange& change, const Mask& brain) {
+  constexpr PerStep<std::array<std::string_view, 2>> kWords{{{
+      {"Denoising", "What was removed is shown five times as bright, and should show no anatomy."},
+      {"Unringing",
+       "What was removed is shown five times as bright. It should be ripples along sharp edges."},
+      {"Distortion",
+       "The two phase encodings stretch and squeeze the brain in opposite ways, and its true shape lies "
+       "between them."},
+      {"Motion and eddy currents",
+       "It is the one that lay furthest off. Afterwards its brain should fill the outline."},
+      {"Bias", "Afterwards the white matter should be about equally bright throughout."},
+  }}};
+  const Window window{0, std::max(automatic_window(change.before, 0).white, 1e-20F)};
+  std::vector<Panel> panels;
+  panels.push_back({"before", grey_backdrop(change.before, 0, window)});
+  if (change.reversed) panels.push_back({"reversed", grey_backdrop(*change.reversed, 0, window)});
+  panels.push_back({"after", grey_backdrop(change.after, 0, window)});
+  if (change.step == CleanStep::denoise || change.step == CleanStep::unring) {
+    const FloatImage removed(change.before.grid, 1);
+    std::ranges::transform(float_samples(change.before), float_samples(change.after), removed.values.begin(),
+                           std::minus());
+    panels.push_back({"removed", grey_backdrop(removed.image, 0, {-window.white / 10, window.white / 10})});
+  }
+  const auto [title, advice] = kWords.of(change.step);
+  return comparison_figure(panels, brain, change.step == CleanStep::motion, title,
+                           fmt::format("Volume {}, at b = {:.0f}. {}", change.volume, change.b, advice));
+}
+
+}  // namespace
+
+Backdrop direction_colours(const Image& rgb) { return colour_backdrop(rgb, 0.7F); }
+
+Section cleaning_section(const PerStep<StepOutcome>& steps, std::span<const StepChange> changes,
+                         const ColourChange& colours, const Mask& brain, std::optional<double> agreement) {
+  const auto whole = [&steps, colours, &brain] {
+    return steps_table(steps) +
+           comparison_figure(std::array<Panel, 2>{{{"before", colours.before},
+                                                   {"after", direction_colours(colours.after)}}},
+                             brain, false, "All steps",
+                             "Direction colour. Motion and eddy currents give the brain a bright rim.");
+  };
+  Section section{"Cleaning", {}, {whole}};
+  for (const StepChange& change : changes)
+    section.figures.emplace_back([&] { return change_figure(change, brain); });
   if (!agreement) return section;
   const Measure measure{"polarity_correlation", "", {.care_below = 0.9, .unusable_below = 0.7}, agreement};
   section.checks.push_back(judged(

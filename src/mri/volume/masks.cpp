@@ -54,7 +54,13 @@ Mask resampled(const Mask& mask, const Grid& grid) {
 }
 
 std::size_t count_inside(const Mask& mask) {
-  return mask.inside.size() - static_cast<std::size_t>(std::ranges::count(mask.inside, 0));
+  const std::uint8_t* const inside = mask.inside.data();
+  const std::size_t voxels = mask.inside.size();
+  // No grid has as many voxels as this overflows at.
+  std::uint32_t count = 0;
+#pragma omp simd reduction(+ : count)
+  for (std::size_t i = 0; i < voxels; ++i) count += inside[i] != 0 ? 1 : 0;
+  return count;
 }
 
 Image to_image(Mask mask) {
