@@ -7,9 +7,9 @@ from pathlib import Path
 
 from bench.harness import Bench
 
-AREAS = ["dti", "tracts", "viewer", "hist", "capsule", "barriers", "dna", "python"]
+AREAS = ["clean", "dti", "tracts", "viewer", "hist", "capsule", "barriers", "dna", "python"]
 # These run only when they are named.
-LARGE_AREAS = ["genome"]
+LARGE_AREAS = ["clean_large", "genome"]
 
 
 def main() -> None:

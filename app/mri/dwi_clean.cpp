@@ -18,6 +18,8 @@ mri::CleanSettings clean_settings(const Arguments& arguments) {
           given("--phase-encode"),
           arguments.given("--readout") ? std::optional(arguments.number("--readout", mri::kReadoutBounds))
                                        : std::nullopt,
+          arguments.given("--slice-axis") ? std::optional(arguments.choice<std::size_t>("--slice-axis"))
+                                          : std::nullopt,
           !arguments.given("--reverse"),
           {arguments.text("--mask")},
           table_check(arguments)};
@@ -54,6 +56,11 @@ Command dwi_clean_command() {
            "belongs to the scan)"},
           {"--phase-encode", "DIRECTION", "The scan's, such as j- or AP (default: its sidecar's)"},
           {"--readout", "SECONDS", "The total readout time (default: the sidecar's)"},
+          {"--slice-axis",
+           "AXIS",
+           "The voxel axis across the acquired slices (default: the sidecar's, or else k)",
+           "",
+           {"i", "j", "k"}},
           {"--mask", "auto|FILE", "The brain in the first b=0 volume; every voxel is cleaned whatever it is",
            "auto"},
           {"--format", "F", "The images' format", mri::image_suffixes().front(), mri::image_suffixes()}} +

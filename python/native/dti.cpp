@@ -18,6 +18,7 @@
 #include "python/native/jobs.hpp"
 #include "python/native/module.hpp"
 #include "python/native/options.hpp"
+#include "python/native/recorded_job.hpp"
 #include "python/native/volumes.hpp"
 
 namespace tracta::python {
@@ -72,10 +73,6 @@ void init_track_request(TrackRequest* self, const std::optional<GivenRegion>& se
 std::optional<mri::TensorLayout> layout_named(const std::optional<std::string>& name) {
   if (!name) return std::nullopt;
   return choice_of<mri::TensorLayout>("tensor_layout", *name, mri::kTensorLayoutNames);
-}
-
-nb::str json_text(const mri::Summary& summary) {
-  return python_text(summary.figures.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
 }
 
 nb::dict chosen_maps(const mri::FitStep& step, const mri::MapChoice& choice) {
@@ -135,30 +132,16 @@ nb::tuple run(const FitRequest& request, const TrackRequest& tracking, const std
       tracking.settings,
       {names, "maps"},
       {suffixes.at(choice_of<std::size_t>("format", format, suffixes)), layout_named(layout)}};
-  mri::Provenance made{.command = call, .warnings = request.scan.warnings};
   FibreCollector fibres;
-  Outputs outputs(force);
-  outputs.set_command(call);
-  const mri::ScanResult result = result_of_job(settings, [&](const Execution& execution) {
-    mri::Job job{noting_warnings(execution, made.warnings), &outputs};
-    for (const Path& input : inputs) job.protect(input);
-    job.run_stage = [&](std::string_view stage, const std::function<void()>& work) {
-      const Stopwatch stopwatch;
-      work();
-      auto& stages = made.stage_seconds;
-      const auto known = std::ranges::find(stages, stage, &std::pair<std::string, double>::first);
-      (known != stages.end() ? *known : stages.emplace_back(stage, 0)).second += stopwatch.seconds();
-    };
-    mri::ScanPipeline pipeline(scan, folder, job);
-    mri::ScanResult done = pipeline.run(
-        request.load(job), [&] { return made; }, [&](const FibreBatch& batch) { fibres.add(batch); });
-    throw_if_cancelled(execution);
-    outputs.commit(execution);
-    return done;
-  });
+  const mri::ScanResult result = result_of_recorded_job(
+      {call, inputs, force}, request.scan.warnings, settings, [&](mri::Job& job, const auto& provenance) {
+        mri::ScanPipeline pipeline(scan, folder, job);
+        return pipeline.run(request.load(job), provenance,
+                            [&](const FibreBatch& batch) { fibres.add(batch); });
+      });
   return nb::make_tuple(chosen_maps(result.fit, scan.maps), fibres.release(),
                         properties_of(result.track.header), python_text(result.verdict.report_html),
-                        json_text(result.summary));
+                        python_text(result.verdict.quality_json), json_text(result.summary));
 }
 
 mri::TensorTracker make_tracker(const Volume& volume, const std::optional<std::string>& layout,

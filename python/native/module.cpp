@@ -10,7 +10,7 @@ NB_MODULE(_native, module) {
   bind_jobs(module);
   bind_volumes(module);
   bind_dti(module);
-  bind_dwi_input(module);
+  bind_dwi(module);
   bind_tracts(module);
   bind_image(module);
   bind_capsule(module);

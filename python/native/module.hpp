@@ -16,7 +16,7 @@ namespace tracta::python {
 
 void bind_volumes(nanobind::module_& module);
 void bind_dti(nanobind::module_& module);
-void bind_dwi_input(nanobind::module_& module);
+void bind_dwi(nanobind::module_& module);
 void bind_tracts(nanobind::module_& module);
 void bind_image(nanobind::module_& module);
 void bind_capsule(nanobind::module_& module);

@@ -80,3 +80,16 @@ def small_whole_numbers(name: str, value: Any, high: int) -> NDArray[np.uint8]:
     ):
         raise UsageError(f"{name} needs whole numbers from 0 to {high}.")
     return array.astype(np.uint8, copy=False)
+
+
+def shown(value: object) -> str:
+    """An argument as a report shows it, without its folder."""
+    if is_path(value):
+        return repr(os.path.basename(value))
+    if isinstance(value, list | tuple) and len(value) <= 8:
+        return f"[{', '.join(map(shown, value))}]"
+    return (
+        str(value)
+        if value is None or isinstance(value, int | float | np.generic)
+        else f"<{type(value).__name__}>"
+    )

@@ -62,11 +62,30 @@ class Gradients:
         b_values: Sequence[float], vectors: Sequence[Sequence[float]], axes: str, /
     ) -> Gradients: ...
 
-def scan_arrays(
-    scan: Volume, gradients: Gradients, execution: Execution, /
-) -> tuple[
+ScanArrays = tuple[
     NDArray[np.float32], list[float], list[list[float]], list[tuple[int, int, float]], int, bool, str
-]: ...
+]
+Acquisition = tuple[list[tuple[int, int, float]], bool, str]
+
+class GivenScan:
+    def __init__(
+        self, scan: Volume, gradients: Gradients | None, acquisition: Acquisition | None, /
+    ) -> None: ...
+
+def scan_arrays(scan: Volume, gradients: Gradients, execution: Execution, /) -> ScanArrays: ...
+def clean_scan(
+    scan: GivenScan,
+    reverse_path: FilePath | None,
+    reverse: GivenScan | None,
+    mask: Region,
+    options: dict[str, str],
+    output: FilePath | None,
+    force: bool,
+    inputs: list[str],
+    call: str,
+    execution: Execution,
+    /,
+) -> tuple[ScanArrays, dict[str, NDArray[Any]], str, str, str, str]: ...
 def convert_scan(
     scan: Volume,
     gradients: Gradients,
@@ -120,7 +139,7 @@ class FitRequest:
         call: str,
         execution: Execution,
         /,
-    ) -> tuple[_Arrays, FibreArrays, Properties, str, str]: ...
+    ) -> tuple[_Arrays, FibreArrays, Properties, str, str, str]: ...
 
 class Tracker:
     @staticmethod

@@ -10,7 +10,6 @@ such as "12,-20,8,5", "plane:x=0" or "atlas.nii.gz:17".
 """
 
 import json
-import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
@@ -20,7 +19,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arguments import FilePath, execution, is_path, numbers, option_texts
+from ._arguments import FilePath, execution, is_path, numbers, option_texts, shown
 from ._errors import UsageError
 from ._fibres import Fibres
 from ._volumes import (
@@ -164,6 +163,8 @@ class Run:
     """The text of report.html."""
     summary: dict[str, Any] = field(repr=False)
     """What the command's `--json` gives of each step."""
+    quality: dict[str, Any] = field(repr=False)
+    """What quality.json holds."""
 
 
 def run(
@@ -209,13 +210,13 @@ def run(
         **tracking,
     }
     keywords = (
-        f"{name}={_shown(value)}" for name, value in given.items() if value is not None or name == "mask"
+        f"{name}={shown(value)}" for name, value in given.items() if value is not None or name == "mask"
     )
     # A DICOM folder is often named after the patient.
-    scan = _shown("DICOM" if space.is_dicom else dwi)
-    call = f"tracta.dti.run({', '.join([scan, _shown(gradients), *keywords])})"
+    scan = shown("DICOM" if space.is_dicom else dwi)
+    call = f"tracta.dti.run({', '.join([scan, shown(gradients), *keywords])})"
     regions = [*region_list(tracking.get("include")), *region_list(tracking.get("exclude"))]
-    arrays, fibres, properties, report, text = request.run(
+    arrays, fibres, properties, report, quality, text = request.run(
         _track_request(space, tracking, settings),
         _map_list(maps),
         output,
@@ -228,7 +229,8 @@ def run(
     )
     summary = json.loads(text)
     tracked = _tracked(fibres, properties, space, summary)
-    return Run(Maps(arrays, space, summary), tracked, summary["report"]["verdict"], report, summary)
+    verdict = summary["report"]["verdict"]
+    return Run(Maps(arrays, space, summary), tracked, verdict, report, summary, json.loads(quality))
 
 
 def stats(
@@ -409,19 +411,6 @@ def _tracked(
 ) -> Fibres:
     return Fibres(
         *arrays, space.grid, properties, summary["tracking"]["seeds"], summary["tracking"]["device"]
-    )
-
-
-def _shown(value: object) -> str:
-    """An argument as a report shows it, without its folder."""
-    if is_path(value):
-        return repr(os.path.basename(value))
-    if isinstance(value, list | tuple) and len(value) <= 8:
-        return f"[{', '.join(map(_shown, value))}]"
-    return (
-        str(value)
-        if value is None or isinstance(value, int | float | np.generic)
-        else f"<{type(value).__name__}>"
     )
 
 

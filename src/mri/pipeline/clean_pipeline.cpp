@@ -141,6 +141,8 @@ CleanResult CleanPipeline::run(Scan scan, std::optional<Scan> reversed,
   if (undistorts && !has_had(scan, CleanStep::distortion))
     polarities = settle_polarities(scan, std::move(reversed), settings_, job_);
 
+  refuse_too_many_volumes(scan, polarities.reversed);
+
   FirstLook look = look_at(scan, settings_, job_);
   if (polarities.reversed && can_fit(*polarities.reversed) && settings_.table_check != TableCheck::skip)
     polarities.reversed->table = fit_scan(*polarities.reversed, {}, job_).scan.table;

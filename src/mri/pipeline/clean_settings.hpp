@@ -29,6 +29,7 @@ struct CleanSettings {
   /// BIDS's `j-` and the like, or two letters such as `AP`, in place of what the scan says.
   std::optional<std::string> phase_encoding;
   std::optional<double> readout_seconds;
+  std::optional<std::size_t> slice_axis;
   /// Whether a reversed series is looked for where none is given.
   bool finds_reversed = true;
   /// Where the first unweighted volume has the brain.

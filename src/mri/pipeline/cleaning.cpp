@@ -29,16 +29,12 @@ bool is_whole_series(const Scan& scan) {
 }
 
 /// Of a reversed series without weighting, only the first volume is needed.
+std::size_t joined_volumes(const std::optional<Scan>& reversed) {
+  return !reversed ? 0 : is_whole_series(*reversed) ? reversed->image.volumes : 1;
+}
+
 Series joined(const Scan& scan, const std::optional<Scan>& reversed, const Host& host) {
-  const std::size_t own = scan.image.volumes, more = !reversed                    ? 0
-                                                     : is_whole_series(*reversed) ? reversed->image.volumes
-                                                                                  : 1;
-  if (own + more > kMostCleanedVolumes) {
-    throw file_error(scan.header.path,
-                     fmt::format("it comes to {} volumes, past the limit of {} for cleaning",
-                                 with_commas(own + more), with_commas(kMostCleanedVolumes)),
-                     "Clean each series by itself");
-  }
+  const std::size_t own = scan.image.volumes, more = joined_volumes(reversed);
   Series series{{scan.image.grid, own + more}, scan.table.gradients, scan.acquisition};
   for (std::size_t volume = 0; volume < more; ++volume) {
     series.gradients.push_back(reversed->table.gradients[volume]);
@@ -264,6 +260,16 @@ class Cleaner {
 };
 
 }  // namespace
+
+void refuse_too_many_volumes(const Scan& scan, const std::optional<Scan>& reversed) {
+  const std::size_t count = scan.image.volumes + joined_volumes(reversed);
+  if (count > kMostCleanedVolumes) {
+    throw file_error(scan.header.path,
+                     fmt::format("it comes to {} volumes, past the limit of {} for cleaning",
+                                 with_commas(count), with_commas(kMostCleanedVolumes)),
+                     "Clean each series by itself");
+  }
+}
 
 bool has_had(const Scan& scan, CleanStep step) {
   const Sidecar steps = scan.sidecar.value(kCleaningKey, Sidecar::array());

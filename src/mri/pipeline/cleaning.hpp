@@ -14,6 +14,8 @@ namespace tracta::mri {
 /// The cost of denoising a voxel grows with their square. docs/cleaning.md states it.
 inline constexpr std::size_t kMostCleanedVolumes = 2048;
 
+void refuse_too_many_volumes(const Scan& scan, const std::optional<Scan>& reversed);
+
 struct Cleaned {
   /// float32, with the gradients turned, and with the volumes of a whole reversed series after its own.
   Scan scan;
@@ -23,8 +25,7 @@ struct Cleaned {
   std::optional<MotionRecord> motion;
   /// Of the cleaned scan, where some step needed it.
   std::shared_ptr<const Mask> mask;
-  /// The correlation of the two polarities in the brain, after the correction.
-  std::optional<double> agreement;
+  std::optional<PairAgreement> agreement;
   /// For the report, unless the steps were named one by one.
   std::vector<StepChange> changes;
 };

@@ -106,6 +106,9 @@ void apply_encoding_settings(Scan& scan, const CleanSettings& settings) {
   }
   for (PhaseEncoding& encoding : encodings)
     encoding.readout_seconds = settings.readout_seconds.value_or(encoding.readout_seconds);
+  if (settings.slice_axis && std::ranges::count(encodings, *settings.slice_axis, &PhaseEncoding::axis) > 0)
+    throw UsageError("--slice-axis names the axis of the phase encoding, which lies within the slices.");
+  scan.acquisition.slice_axis = settings.slice_axis.value_or(scan.acquisition.slice_axis);
   settle_slice_axis(scan);
 }
 

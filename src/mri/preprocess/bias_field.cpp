@@ -14,7 +14,6 @@
 namespace tracta::mri {
 namespace {
 
-constexpr std::size_t kShrink = 4;
 /// For a human brain.
 constexpr double kKnotSpacingMm = 100;
 constexpr int kBiasRounds = 1000;
@@ -48,22 +47,23 @@ std::vector<float> mapped_along(std::size_t axis, const AxisMap& map, std::span<
 /// Cubic B-splines along one axis, placed as ANTs places them: the axis is padded to whole spans, and those
 /// reach over the shrunken image while the field is fitted, and over the whole one when it is applied.
 struct SplineAxis {
-  SplineAxis(std::size_t voxels, double voxel_mm, double spacing_mm, std::size_t first, std::size_t end) {
+  SplineAxis(std::size_t voxels, double voxel_mm, double spacing_mm, std::size_t shrink, std::size_t first,
+             std::size_t end) {
     const double length = static_cast<double>(voxels - 1) * voxel_mm;
     spans = static_cast<std::size_t>(std::clamp(std::ceil(length / spacing_mm), 1.0, 16.0));
     const auto padding = static_cast<std::size_t>(
         std::max(0L, std::lround((static_cast<double>(spans) * spacing_mm - length) / voxel_mm)));
-    const std::size_t padded = voxels + padding, shrunken = std::max<std::size_t>(padded / kShrink, 2);
-    // The shrunken image is centred, but never starts before a multiple of four voxels from the first real
-    // one.
+    const std::size_t padded = voxels + padding, shrunken = std::max<std::size_t>(padded / shrink, 2);
+    // The shrunken image is centred, but never starts before a multiple of `shrink` voxels from the first
+    // real one.
     const std::size_t offset =
-        std::max((padded - std::min(padded, kShrink * (shrunken - 1))) / 2, padding / 2 % kShrink);
+        std::max((padded - std::min(padded, shrink * (shrunken - 1))) / 2, padding / 2 % shrink);
     for (std::size_t voxel = 0; voxel < voxels; ++voxel) {
       const std::size_t place = voxel + padding / 2;
       at_voxels.push_back(
           weights_at(static_cast<double>(place) / static_cast<double>(std::max<std::size_t>(padded - 1, 1))));
-      if (voxel < first || voxel >= end || place < offset || (place - offset) % kShrink != 0) continue;
-      const std::size_t point = (place - offset) / kShrink;
+      if (voxel < first || voxel >= end || place < offset || (place - offset) % shrink != 0) continue;
+      const std::size_t point = (place - offset) / shrink;
       points.push_back(voxel);
       at_points.push_back(weights_at(static_cast<double>(point) / static_cast<double>(shrunken - 1)));
     }
@@ -101,12 +101,13 @@ struct SplineAxis {
 
 class BiasFit {
  public:
-  BiasFit(std::span<const float> image, const Mask& brain, CpuBackend backend) : backend_(backend) {
+  BiasFit(std::span<const float> image, const Mask& brain, std::size_t shrink, CpuBackend backend)
+      : backend_(backend) {
     const VoxelBox box = bounding_box(brain);
     const Size& size = brain.grid.size;
     const double spacing_mm = kKnotSpacingMm * brain_scale(brain.grid, &brain);
     for (std::size_t axis = 0; axis < 3; ++axis) {
-      axes_.emplace_back(size[axis], voxel_size(brain.grid)[axis], spacing_mm, box.first[axis],
+      axes_.emplace_back(size[axis], voxel_size(brain.grid)[axis], spacing_mm, shrink, box.first[axis],
                          box.end[axis]);
       lattice_[axis] = axes_[axis].points.size();
       knots_[axis] = axes_[axis].spans + 3;
@@ -131,9 +132,7 @@ class BiasFit {
       logarithms_.push_back(static_cast<float>(std::log(std::max(value, least))));
   }
 
-  bool has_enough_points() const {
-    return places_.size() >= kLeastBiasPoints && std::ranges::min(lattice_) >= 3;
-  }
+  bool has_enough_points() const { return places_.size() >= kLeastBiasPoints; }
 
   /// Each round adds the spline that approximates what the sharpening takes away (Lee, Wolberg and Shin, IEEE
   /// Trans Vis Comput Graph 3, 1997). Returns the logarithm of the field at every voxel.
@@ -184,7 +183,12 @@ class BiasFit {
 }  // namespace
 
 std::vector<float> bias_field(std::span<const float> image, const Mask& brain, const Host& host) {
-  const BiasFit fit(image, brain, host.backend);
+  constexpr std::size_t kLeastVoxels = 10;
+  const VoxelBox box = bounding_box(brain);
+  if (std::min({box.length(0), box.length(1), box.length(2)}) < kLeastVoxels) return {};
+  BiasFit fit(image, brain, 4, host.backend);
+  // Every fourth voxel leaves too few of a scan whose voxels are large.
+  if (!fit.has_enough_points()) fit = BiasFit(image, brain, 2, host.backend);
   if (!fit.has_enough_points()) return {};
   std::vector<float> field = fit.run(host.execution);
   float least = INFINITY, most = -INFINITY;

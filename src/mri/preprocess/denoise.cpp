@@ -13,16 +13,19 @@
 namespace tracta::mri {
 namespace {
 
-/// The patches along one axis. Each overlaps its two neighbours only, and the last reaches the end.
+/// The patches along one axis. Each overlaps its two neighbours only, and the last is cut off at the end.
 class PatchRow {
  public:
   PatchRow(std::size_t length, std::size_t side)
-      : length_(length), side_(side), stride_((side + 1) / 2), count_((length - side) / stride_ + 1) {}
+      : length_(length),
+        side_(side),
+        stride_((side + 1) / 2),
+        count_(divided_upwards(length - side, stride_) + 1) {}
 
   std::size_t count() const { return count_; }
   std::size_t first(std::size_t patch) const { return patch < count_ ? patch * stride_ : length_; }
   std::size_t end(std::size_t patch) const { return patch + 1 < count_ ? first(patch) + side_ : length_; }
-  std::size_t longest() const { return length_ - first(count_ - 1); }
+  std::size_t longest() const { return side_; }
 
  private:
   std::size_t length_, side_, stride_, count_;

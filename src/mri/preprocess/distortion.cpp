@@ -69,8 +69,8 @@ float brightness_ratio(std::span<const float> volume, std::span<const float> oth
   return ratio > 1e-10 && ratio < 1e10 ? static_cast<float>(ratio) : 1;
 }
 
-double agreement_of(const Series& series, std::size_t opposite, const Mask& brain,
-                    const Displacements& displacements, CpuBackend backend) {
+PairAgreement agreement_of(const Series& series, std::size_t opposite, const Mask& brain,
+                           const Displacements& displacements, CpuBackend backend) {
   SamplePoints points = points_in(brain, 8000);
   finish_points(points, displacements.field, series.grid().size, backend);
   std::array<Sampled, 2> sampled;
@@ -87,7 +87,11 @@ double agreement_of(const Series& series, std::size_t opposite, const Mask& brai
     return sums(a, b) - sums(a, 2) * sums(b, 2) / sums(2, 2);
   };
   const double spread = std::sqrt(covariance(0, 0) * covariance(1, 1));
-  return spread > 0 ? covariance(0, 1) / spread : 0;
+  const std::vector<float>& hertz = points.field.hertz;
+  const PhaseEncoding& encoding = displacements.encodings[displacements.reference];
+  return {spread > 0 ? covariance(0, 1) / spread : 0,
+          std::sqrt(std::inner_product(hertz.begin(), hertz.end(), hertz.begin(), 0.0) / sums(2, 2)) *
+              encoding.readout_seconds * voxel_size(brain.grid)[encoding.axis]};
 }
 
 /// Finds how the head moved between the two. A shift, shear or stretch along the phase axis looks just as a
@@ -160,8 +164,8 @@ class PairMotion {
 
 }  // namespace
 
-double estimate_distortion(const Series& series, std::size_t opposite, const Mask& brain,
-                           Displacements& displacements, const Host& host) {
+PairAgreement estimate_distortion(const Series& series, std::size_t opposite, const Mask& brain,
+                                  Displacements& displacements, const Host& host) {
   const Volumes volumes = series.volumes();
   const std::span<const float> reference = volumes[displacements.reference];
   const PhaseEncoding &own = displacements.encodings[displacements.reference],

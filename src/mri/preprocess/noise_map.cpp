@@ -15,6 +15,7 @@ namespace {
 constexpr double kMostCoefficientsPerDirection = 0.76;
 /// Of a shell. More would cost time, and hardly steady a map that is smoothed anyway.
 constexpr std::size_t kMostComponents = 24;
+constexpr std::size_t kMostShellVolumes = 64;
 constexpr double kSmoothingVoxels = 2;
 /// So many volumes stand for all in the correction for the magnitude.
 constexpr std::size_t kRicianVolumes = 6;
@@ -48,9 +49,14 @@ std::vector<std::vector<float>> null_space(std::span<const Gradient> gradients, 
 
 std::vector<ResidualComponents> residual_components(std::span<const Gradient> gradients) {
   std::vector<ResidualComponents> components;
-  for (const Shell& shell : shells_of(gradients)) {
+  for (Shell& shell : shells_of(gradients)) {
     // Unweighted volumes differ by the pulse, more than by noise.
     if (shell.b <= kMaxUnweightedB) continue;
+    if (const std::size_t all = shell.volumes.size(); all > kMostShellVolumes) {
+      for (std::size_t k = 0; k < kMostShellVolumes; ++k)
+        shell.volumes[k] = shell.volumes[k * all / kMostShellVolumes];
+      shell.volumes.resize(kMostShellVolumes);
+    }
     const auto count = static_cast<double>(shell.volumes.size());
     for (const int order : {6, 4, 2}) {
       std::vector<std::vector<float>> basis = null_space(gradients, shell, order);

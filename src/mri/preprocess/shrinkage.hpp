@@ -2,6 +2,7 @@
 // (Gavish and Donoho, IEEE Trans Inf Theory 63, 2017). The noise is given, and is not read from the patch.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <memory>
@@ -23,6 +24,7 @@ struct Patch {
 struct ShrinkageRule {
   /// Floats cannot resolve the noise beneath a larger sum of eigenvalues, so such a patch stays as it is.
   static constexpr double kMostTrace = 1e8;
+  static constexpr double kSlightLoss = 0.1;
 
   ShrinkageRule(std::size_t volumes, std::size_t voxels)
       : beta(static_cast<double>(volumes) / static_cast<double>(voxels - 1)),
@@ -31,7 +33,10 @@ struct ShrinkageRule {
   /// How much of a component is kept.
   double share(double eigenvalue) const {
     const double excess = eigenvalue - beta - 1, squared = excess * excess - 4 * beta;
-    return eigenvalue > edge && squared > 0 ? std::sqrt(squared) / eigenvalue : 0;
+    if (eigenvalue <= edge || squared <= 0) return 0;
+    // What the optimum takes from a strong component is anatomy, and lowers the error by next to nothing.
+    const double loss = 1 - std::sqrt(squared) / eigenvalue;
+    return 1 - loss * std::min(1.0, loss / kSlightLoss);
   }
 
   /// A patch that keeps fewer components keeps less noise, and counts for more where patches overlap.

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/plot/font.hpp"
+#include "mri/volume/brain_size.hpp"
 #include "mri/volume/masks.hpp"
 #include "mri/volume/samples.hpp"
 
@@ -111,12 +112,27 @@ std::string change_figure(const StepChange& change, const Mask& brain) {
                            fmt::format("Volume {}, at b = {:.0f}. {}", change.volume, change.b, advice));
 }
 
+Check distortion_finding(const PairAgreement& agreement, double scale) {
+  // The field is so free that it brings even two people's heads to 0.93.
+  const Measure match{
+      "polarity_correlation", "", {.care_below = 0.975, .unusable_below = 0.9}, agreement.correlation};
+  const Measure shift{"distortion_mm", "mm", {.care_below = 0.25 * scale}, agreement.shift_mm};
+  return judged("Distortion", {match, shift}, fmt::format("{:.2g} mm, corrected", agreement.shift_mm),
+                fmt::format("The two phase encodings now correlate at {:.3f}.{}", agreement.correlation,
+                            match.is_faulty() ? " That is low: check that the reversed series is of this "
+                                                "head and session, and that the axis is right."
+                            : shift.is_faulty()
+                                ? " They hardly differed, so check that the second one really is reversed."
+                                : ""));
+}
+
 }  // namespace
 
 Backdrop direction_colours(const Image& rgb) { return colour_backdrop(rgb, 0.7F); }
 
 Section cleaning_section(const PerStep<StepOutcome>& steps, std::span<const StepChange> changes,
-                         const ColourChange& colours, const Mask& brain, std::optional<double> agreement) {
+                         const ColourChange& colours, const Mask& brain,
+                         const std::optional<PairAgreement>& agreement) {
   const auto whole = [&steps, colours, &brain] {
     return steps_table(steps) +
            comparison_figure(std::array<Panel, 2>{{{"before", colours.before},
@@ -127,13 +143,7 @@ Section cleaning_section(const PerStep<StepOutcome>& steps, std::span<const Step
   Section section{"Cleaning", {}, {whole}};
   for (const StepChange& change : changes)
     section.figures.emplace_back([&] { return change_figure(change, brain); });
-  if (!agreement) return section;
-  const Measure measure{"polarity_correlation", "", {.care_below = 0.9, .unusable_below = 0.7}, agreement};
-  section.checks.push_back(judged(
-      "Distortion", {measure}, fmt::format("Corrected, to a correlation of {:.2f}", *agreement),
-      measure.is_faulty() ? "The two phase encodings still disagree. Check that the reversed series is of "
-                            "this head and session, and that the axis is right."
-                          : "Between the unweighted images of the two phase encodings, in the brain."));
+  if (agreement) section.checks.push_back(distortion_finding(*agreement, brain_scale(brain.grid, &brain)));
   return section;
 }
 

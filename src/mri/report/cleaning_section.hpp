@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "mri/preprocess/distortion.hpp"
 #include "mri/preprocess/steps.hpp"
 #include "mri/report/scan_report.hpp"
 #include "mri/report/scan_slices.hpp"
@@ -32,10 +33,10 @@ struct ColourChange {
 
 Backdrop direction_colours(const Image& rgb);
 
-/// The arguments must outlive it. `agreement` is the correlation of the two polarities, once they are
-/// undistorted.
+/// The arguments must outlive it. `agreement` is there if the distortion was corrected.
 Section cleaning_section(const PerStep<StepOutcome>& steps, std::span<const StepChange> changes,
-                         const ColourChange& colours, const Mask& brain, std::optional<double> agreement);
+                         const ColourChange& colours, const Mask& brain,
+                         const std::optional<PairAgreement>& agreement);
 
 /// A paragraph that can be pasted into a paper, and its references.
 Section methods_section(const PerStep<StepOutcome>& steps);

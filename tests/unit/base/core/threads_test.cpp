@@ -67,5 +67,26 @@ TEST(ParallelFor, VisitsEachItemOnceAndPassesOnAFailure) {
                std::range_error);
 }
 
+TEST(Team, DoesEveryItemOnceInEachLoopAndOutlivesAFailure) {
+  for (const unsigned workers : {1U, 4U}) {
+    Team team(workers);
+    for (std::size_t items = 0; items < 200; ++items) {
+      std::vector<int> done(items);
+      std::vector<std::size_t> by_worker(workers);
+      team.for_each(items, [&](std::size_t item, unsigned worker) {
+        ++done[item];
+        ++by_worker.at(worker);
+      });
+      ASSERT_EQ(done, std::vector(items, 1));
+      ASSERT_EQ(std::accumulate(by_worker.begin(), by_worker.end(), std::size_t{0}), items);
+      if (items % 50 != 9) continue;
+      EXPECT_THROW(team.for_each(items, [](std::size_t, unsigned) { throw std::range_error("planted"); }),
+                   std::range_error);
+      // Long enough for the threads to go to sleep.
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace tracta

@@ -5,6 +5,7 @@
 #include "base/math/algebra.hpp"
 #include "base/plot/bar_plot.hpp"
 #include "mri/report/direction_plot.hpp"
+#include "mri/report/mask_finding.hpp"
 #include "mri/report/scan_findings.hpp"
 
 namespace tracta::mri {
@@ -50,13 +51,14 @@ TEST(Findings, NameTheSideOnWhichTheMaskIsCut) {
     const auto [i, j, k] = voxel_coordinates(mask.grid, voxel);
     mask.inside[voxel] = i > 0 && i < 7 && j < 7 && k >= 4 ? 1 : 0;
   }
-  EXPECT_EQ(mask_finding(mask, {.voxels_fitted = 168}, 1).headline, "Cut off at the left");
+  EXPECT_EQ(mask_finding(mask, false, {.end = mask.grid.size}, {.voxels_fitted = 168}, 1).headline,
+            "Cut off at the left");
 }
 
 TEST(Findings, BValuesInOtherUnitsShowInMd) {
   const std::vector<float> fa{0.1F, 0.2F, 0.7F};
-  EXPECT_EQ(tissue_finding(fa, std::vector{0.7e-3F, 0.8e-3F, 3e-3F}).level, plot::Level::good);
-  EXPECT_EQ(tissue_finding(fa, std::vector{0.7e-9F, 0.8e-9F, 3e-9F}).level, plot::Level::caution);
+  EXPECT_EQ(tissue_finding(fa, std::vector{0.7e-3F, 0.8e-3F, 3e-3F}, 1000).level, plot::Level::good);
+  EXPECT_EQ(tissue_finding(fa, std::vector{0.7e-9F, 0.8e-9F, 3e-9F}, 1000).level, plot::Level::caution);
 }
 
 TEST(Findings, FibresMustBeThereAndLongEnough) {
