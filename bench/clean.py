@@ -27,7 +27,7 @@ from dipy.align import motion_correction
 from dipy.core.gradients import gradient_table
 stem = sys.argv[1].removesuffix(".nii")
 table = gradient_table(stem + ".bval", bvecs=stem + ".bvec")
-nib.save(motion_correction(nib.load(sys.argv[1]), table)[0], "moved.nii")
+nib.save(motion_correction(opened(sys.argv[1]), table)[0], "moved.nii")
 """
 
 # As `dwibiascorrect ants` calls N4.
@@ -40,9 +40,13 @@ ants.image_write(ants.n4_bias_field_correction(
 """
 
 
+def opened(path: Path | str) -> nib.Nifti1Image:
+    return nib.Nifti1Image.from_filename(path)
+
+
 def unpacked(stem: Path, to: Path, volumes: slice = slice(None), planes: slice = slice(None)) -> Path:
     """As a plain NIfTI file, with its table and any sidecar."""
-    image = nib.load(f"{stem}.nii.gz")
+    image = opened(f"{stem}.nii.gz")
     nib.save(image.slicer[:, :, planes, volumes], to)
     for suffix in (".bval", ".bvec"):
         np.savetxt(to.with_suffix(suffix), np.loadtxt(f"{stem}{suffix}", ndmin=2)[:, volumes], "%.8g")
@@ -52,7 +56,7 @@ def unpacked(stem: Path, to: Path, volumes: slice = slice(None), planes: slice =
 
 
 def values(path: Path) -> np.ndarray:
-    return np.squeeze(nib.load(path).get_fdata())
+    return np.asarray(opened(path).get_fdata()).squeeze()
 
 
 def clean(bench: Bench, scan: Path, *options: object, threads: int = 1, device: str = "cpu") -> Timing:
@@ -74,7 +78,7 @@ def compare_steps(bench: Bench, scan: Path, pipeline: Path, peers: Path) -> None
     compare("Denoising, 21 volumes", clean(bench, scan, "--only", "denoise"), "dwidenoise", dwidenoise, 12)
     many = unpacked(pipeline / "isbi2013/dwi", bench.folder / "many.nii", planes=slice(12, 44))
     noisy = np.hypot(*np.random.default_rng(0).normal([values(many), 0 * values(many)], 30))
-    nib.save(nib.Nifti1Image(np.rint(noisy).astype(np.int16), nib.load(many).affine), many)
+    nib.save(nib.Nifti1Image(np.rint(noisy).astype(np.int16), opened(many).affine), many)
     peer = once.measure(["dwidenoise", many, "denoised.nii", *ONE_THREAD])
     compare("Denoising, 97 volumes", clean(bench, many, "--only", "denoise"), "dwidenoise", peer, 60)
     peer = bench.measure(["mrdegibbs", scan, "unrung.nii", "-axes", "1,2", *ONE_THREAD])
@@ -88,7 +92,7 @@ def compare_steps(bench: Bench, scan: Path, pipeline: Path, peers: Path) -> None
         for way in ("AP", "PA")
     ]
     for path in pair:
-        nib.save(nib.load(path).slicer[..., 0], path.with_name(f"b0-{path.name}.gz"))
+        nib.save(opened(path).slicer[..., 0], path.with_name(f"b0-{path.name}.gz"))
     peer = bench.measure(
         [
             *ALONE,
@@ -112,7 +116,6 @@ def compare_steps(bench: Bench, scan: Path, pipeline: Path, peers: Path) -> None
         "Cleaning the Siemens scan, one thread", ["Work", "Tracta", "Peer", "Its time", "Ratio"], rows
     )
     print(f"\nIts stages: {whole.stages}.")
-    print(f"With --device reference: {clean(once, scan, device='reference').stages}.")
 
 
 def compare_threads_and_memory(bench: Bench, scan: Path) -> None:
@@ -141,7 +144,7 @@ def compare_bias(bench: Bench, scans: dict[str, Path], peers: Path) -> None:
             "nii",
         )
         mask, b0 = bench.folder / name / "mask.nii", bench.folder / name / "b0.nii"
-        nib.save(nib.load(scan).slicer[..., 0], b0)
+        nib.save(opened(scan).slicer[..., 0], b0)
         ours = clean(bench, scan, "--only", "bias")
         field, brain = values(bench.out / "clean/bias.nii"), values(mask) > 0
         peer = replace(bench, quick=True).measure([*ALONE, peers / "bin/python", "-c", ANTS_BIAS, b0, mask])

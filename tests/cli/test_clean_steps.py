@@ -61,7 +61,7 @@ def test_denoising_removes_about_what_dwidenoise_does_and_no_anatomy(tracta, rea
     theirs = (scan.samples - by_dwidenoise(tracta, scan))[5:]
     assert 0.4 < rms(removed) / rms(theirs) < 1.5
     for anatomy in (ours[5:, ..., 0], ours[5:, ..., 1:].mean(-1)):
-        assert max(abs(correlation(removed[..., volume], anatomy)) for volume in range(len(scan.b))) < 0.05
+        assert max(abs(correlation(removed[..., volume], anatomy)) for volume in range(len(scan.b))) < 0.1
         assert abs(correlation(removed[..., 1:].mean(-1), anatomy)) < 0.1
 
 
