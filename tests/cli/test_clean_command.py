@@ -107,6 +107,7 @@ def test_a_mif_that_holds_both_polarities_needs_no_reversed_series(tracta, head)
     for name in ("ap", "pa"):
         tracta("dwi", "convert", f"{name}.nii", "-o", f"{name}.mif")
     peer(tracta.folder, "mrcat", "ap.mif", "pa.mif", "both.mif", "-quiet")
+    assert "differ" in tracta.error("dwi", "clean", "both.mif", "-o", "no", "--phase-encode", "AP")
     clean(tracta, "both.mif", output="joined")
     clean(tracta, "ap.nii", "--reverse", "pa.nii")
     assert rms(cleaned(tracta, "joined").samples - cleaned(tracta).samples) < 1
@@ -163,6 +164,17 @@ def test_the_slice_axis_comes_from_the_sidecar_or_the_option(tracta, head):
     np.testing.assert_array_equal(cleaned(tracta).samples, expected)
 
 
+@pytest.mark.parametrize("times", [True, False])
+@pytest.mark.parametrize(("strides", "axis"), [("-3,-1,2,4", "j"), ("2,3,-1,4", "i")])
+def test_a_mif_s_strides_do_not_hide_its_slices(tracta, head, strides, axis, times):
+    scan = head.having(head.samples[:, :30, :20])
+    scan.write(tracta.folder / "scan", **({"SliceTiming": list(range(20))} if times else {"EchoTime": 0.1}))
+    imports = ("-fslgrad", "scan.bvec", "scan.bval", "-json_import", "scan.json")
+    peer(tracta.folder, "mrconvert", "scan.nii", "scan.mif", "-strides", strides, *imports, "-quiet")
+    sidecar = tracta.json("dwi", "convert", "scan.mif", "-o", "out.nii")["scan"]["sidecar"]
+    assert sidecar["SliceEncodingDirection"] == axis + ("-" if times and "-1,4" in strides else "")
+
+
 @slow
 def test_a_cleaned_scan_is_not_cleaned_twice(tracta, head):
     clean(tracta, head.with_noise(20), "--skip", "bias", output="once")
@@ -214,6 +226,8 @@ def test_scraps_of_a_scan_are_cleaned_as_far_as_they_allow(tracta, head, shape):
         (["--slice-axis", "j"], 2, "within the slices"),
         (["--reverse", "pa.nii", "--skip", "distortion"], 2, "--reverse"),
         (["--reverse", "ap.nii"], 1, "not the opposite"),
+        (["--reverse", "ap.nii", "--phase-encode", "j-"], 1, "same phase encoding"),
+        (["--reverse", "corrected.nii"], 1, "corrected already"),
         (["--reverse", "weighted.nii"], 1, "no unweighted volume"),
         (["--reverse", "small.nii"], 1, "do not lie where"),
     ],
@@ -222,6 +236,7 @@ def test_a_mistake_is_refused_and_leaves_nothing(tracta, head, options, status, 
     head.write(tracta.folder / "ap", PhaseEncodingDirection="j-")
     head.volumes([0]).write(tracta.folder / "pa", PhaseEncodingDirection="j")
     head.volumes([1]).write(tracta.folder / "weighted")
+    head.volumes([0]).write(tracta.folder / "corrected", DistortionCorrected=True)
     save(tracta.folder / "small.nii", head.samples[1:, ..., 0], head.affine)
     assert words in tracta.error("dwi", "clean", "ap.nii", "-o", "out", *options, status=status)
     assert not (tracta.folder / "out").exists()

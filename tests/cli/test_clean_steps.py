@@ -142,6 +142,62 @@ def test_dropouts_are_found_and_replaced(tracta, read, name):
         assert mended == pytest.approx(expected, rel=0.12)
 
 
+def with_second_b0(scan):
+    two = scan.volumes([*range(13), 0])
+    two.samples[..., 13] *= np.random.default_rng(0).normal(1, 0.01, scan.samples.shape[:3])
+    return two
+
+
+@pytest.mark.parametrize(
+    ("slices", "volume", "factor"),
+    [
+        (np.s_[::2], 5, 0.3),
+        (np.s_[15:25], 5, 0.2),
+        (np.s_[:], 5, 0),
+        (np.s_[::2], 13, 0.7),
+        (np.s_[:], 13, 0.75),
+        (np.s_[22:], 0, 0),
+    ],
+)
+def test_a_volume_that_lost_many_slices_spoils_no_other(tracta, read, slices, volume, factor):
+    scan = with_second_b0(read(ORTHO))
+    clean(tracta, scan, "--only", "motion", output="sound")
+    clean(tracta, scan.scaled(np.s_[:, :, slices, volume], factor), "--only", "motion")
+    rows = motion_rows(tracta)
+    assert [row["volume"] for row in rows if row["outlier_slices"]] == [volume]
+    assert max(row["displacement_mm"] for row in rows) < 1.5
+    brain = image(tracta, "mask") * image(tracta, "mask", "sound") > 0
+    np.testing.assert_allclose(
+        cleaned(tracta).samples[brain].mean(0), cleaned(tracta, "sound").samples[brain].mean(0), rtol=0.03
+    )
+
+
+def test_a_step_along_the_phase_axis_is_the_head_s_motion(tracta, read):
+    step = [np.array([(0, -4 * (volume > 6), 0), (0, 0, 0)], float) for volume in range(13)]
+    clean(tracta, read(ORTHO).moved(step)[0], "--only", "motion")
+    motion = [row["head_motion_mm"] for row in motion_rows(tracta)]
+    assert max(motion[:7]) < 1.5 and min(motion[7:]) > 2.5
+
+
+def test_a_dark_slice_in_the_pair_changes_neither_the_field_nor_the_other_volumes(tracta, read, data):
+    options = (
+        "--phase-encode",
+        "j-",
+        "--readout",
+        0.0475693,
+        "--skip",
+        "bias",
+        "--reverse",
+        data.parent / f"{AP.replace('AP', 'PA')}.nii.gz",
+    )
+    clean(tracta, read(AP), *options, output="sound")
+    clean(tracta, read(AP).scaled(np.s_[:, :, [7, 20, 33], 0], 0.5), *options)
+    brain = image(tracta, "mask", "sound") > 0
+    assert np.median(np.abs(image(tracta, "field_hz") - image(tracta, "field_hz", "sound"))[brain]) < 1
+    ours, sound = (cleaned(tracta, name).samples[brain, 1:] for name in ("clean", "sound"))
+    assert rms(ours - sound) < 0.02 * rms(sound)
+
+
 def test_the_only_b0_has_its_dark_slices_scaled_up(tracta, read):
     scan = read(ORTHO)
     clean(tracta, scan.scaled(np.s_[:, :, 18:21, 0], 0.5), "--only", "motion")
@@ -169,11 +225,12 @@ def test_motion_between_the_pair_leaves_the_field_as_it_is(tracta, read, data):
     pa = read(AP.replace("AP", "PA")).volumes([0])
     options = ("--only", "distortion", "--phase-encode", "j-", "--readout", 0.0475693, "--reverse", "pa.nii")
     fields = []
-    for motion in (((0, 0, 0), (0, 0, 0)), ((3, 0, 2), (1.5, -2, 2))):
+    for motion in (((0, 0, 0), (0, 0, 0)), ((3, 0, 2), (1.5, -2, 2)), ((8, 0, 8), (10, 0, 5))):
         pa.moved([np.array(motion, float)])[0].write(tracta.folder / "pa")
         clean(tracta, ap, *options)
         fields.append(image(tracta, "field_hz")[load(folder / "ref/brain.nii.gz") > 0])
-    assert correlation(*fields) > 0.97 and np.median(np.abs(fields[0] - fields[1])) < 3
+    assert correlation(fields[0], fields[1]) > 0.97 and np.median(np.abs(fields[0] - fields[1])) < 3
+    assert correlation(fields[0], fields[2]) > 0.9
 
 
 def test_a_known_bias_is_taken_out(tracta, read):

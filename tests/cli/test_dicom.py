@@ -80,6 +80,7 @@ def test_missing_files_are_found(tracta, tmp_path, sets, converter):
         # dcm2niix stacks these into six volumes, without a word.
         (ge, [4, 7], "missing slices: they do not all have the same"),
         (ge, [4, 5], "no file has the instance number 5"),
+        (ge, [0, 1], "starts at instance number 3"),
         (philips, [40], "missing slices: slice 3 of 8"),
         (philips, range(51, 68), "missing slices: two lie 6 mm apart"),
         (mosaic, [3], "missing volumes"),
@@ -91,8 +92,9 @@ def test_missing_files_are_found(tracta, tmp_path, sets, converter):
         folder = linked(tmp_path / str(number), source, without)
         assert cause in tracta.error("dwi", "convert", folder, "-o", "out/a.nii")
     cut = linked(tmp_path / "cut", mosaic, [6])
-    (cut / "0007.dcm").write_bytes((mosaic / "0007.dcm").read_bytes()[:-5000])
-    assert "cut short" in tracta.error("dwi", "convert", cut, "-o", "out/a.nii")
+    for end in (-5000, 100_000):
+        (cut / "0007.dcm").write_bytes((mosaic / "0007.dcm").read_bytes()[:end])
+        assert "cut short" in tracta.error("dwi", "convert", cut, "-o", "out/a.nii")
     assert not (tmp_path / "out").exists()
     slab = tracta(
         "dwi", "convert", linked(tmp_path / "slab", philips, range(5, 136, 17)), "-o", "a.nii"

@@ -134,7 +134,7 @@ def test_every_new_file_is_on_disk_before_an_old_one_goes(tracta):
     renames = rerun.numbers("rename")
     arrivals = [number for number in renames if rerun.calls[number - 1].endswith(".partial")]
     synced = rerun.calls[: renames[0] - 1]
-    assert len(arrivals) == 6
+    assert len(arrivals) == 7
     assert all(rerun.calls[number - 1].replace("rename", "fsync", 1) in synced for number in arrivals)
     first_removal = rerun.numbers("unlink")[0]
     assert f"fsync {rerun.out}" in rerun.calls[arrivals[-1] : first_removal]

@@ -38,6 +38,12 @@ DAMAGE = {
     "lower half cut": (lambda s: s.having(s.samples[:, :, 20:]), "care", "brain_volume_ml"),
     "lower half zeroed": (lambda s: s.scaled(np.s_[:, :, :20], 0), "care", "lowest_section_percent"),
     "top zeroed": (lambda s: s.scaled(np.s_[:, :, -12:], 0), "care", "cut_area_cm2"),
+    "top of b0 zeroed": (lambda s: s.scaled(np.s_[:, :, 22:, 0], 0), "care", "cut_area_cm2"),
+    "dim slices, reoriented": (
+        lambda s: s.scaled(np.s_[:, :, 15:21, 5], 0.7).transposed((2, 0, 1)),
+        "care",
+        "outlier_slices_percent",
+    ),
     "b too low": (lambda s: replace(s, b=s.b / 1.5), "care", "fluid_diffusivity"),
     "b too high": (lambda s: replace(s, b=s.b * 2), "care", "median_md"),
     "noise": (lambda s: s.with_noise(900), None, "signal_to_noise"),

@@ -87,7 +87,9 @@ def test_the_demo_is_usable_and_its_report_is_whole(tracta, tmp_path):
 @pytest.mark.release_only
 def test_a_sound_scan_has_no_outlier(tracta, data, stem):
     summary = tracta.json("dti", "run", data / f"{stem}.nii.gz", "-o", "out", *QUICK)
-    assert {topic for topic, level in levels(summary).items() if level != "good"} <= {"Brain mask"}
+    # Eddy currents shift the Siemens scan's volumes by over 2 mm.
+    expected = {"Brain mask", "Motion"} if "siemens" in stem else {"Brain mask"}
+    assert {topic for topic, level in levels(summary).items() if level != "good"} <= expected
 
 
 def test_a_corrupted_volume_is_named(tracta, oblique):

@@ -144,6 +144,7 @@ def test_a_folder_without_a_record_is_read_and_loses_nothing(tracta, out):
     assert "another run already exists" in tracta.error(*FIT, "ad")
     [warning] = tracta.json(*FIT, "fa", "--force")["warnings"]
     kept = {"md.old-1.nii.gz", "mask.old-1.nii.gz", "tracks.old-1.tck", "report.old-1.html"}
+    kept.add("quality.old-1.json")
     assert names_in(out) == {"fa.nii.gz", "tracta.json", "notes.txt", *kept}
     assert all(name in warning for name in kept) and (out / "md.old-1.nii.gz").read_bytes() == md
     assert ",md," not in tracta("dti", "stats", "out").stdout

@@ -48,7 +48,15 @@ def test_old_results_stay_until_new_ones_exist_and_an_unusable_scan_is_named(tmp
     settings[1] += " --maps fa,ad"
     run_workflow(tmp_path, settings)
     left = {path.name for path in (results / "scans/b/dti").iterdir()}
-    assert left == {"fa.nii.gz", "ad.nii.gz", "tracks.tck", "report.html", "tracta.json", "mine.tck"}
+    assert left == {
+        "fa.nii.gz",
+        "ad.nii.gz",
+        "tracks.tck",
+        "report.html",
+        "quality.json",
+        "tracta.json",
+        "mine.tck",
+    }
     assert [row["subject"] for row in rows_of(results / "cohort.csv")] == list("bbgg")
 
     (results / "scans/g/stats.csv").unlink()

@@ -50,11 +50,11 @@ def with_companions(image: Path) -> list[Path]:
 
 
 def stamp(paths: Iterable[Path]) -> str:
-    """Of the sizes and times of those that can be read, and of the files in a folder among them."""
+    """Of the sizes and times of those that can be read, and of the files within a folder among them."""
     digest = hashlib.sha256()
     for path in paths:
         with suppress(OSError):
-            for file in sorted(path.iterdir()) if path.is_dir() else [path]:
+            for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
                 status = file.stat()
                 digest.update(repr((file.name, status.st_size, status.st_mtime_ns)).encode())
     return digest.hexdigest()[:16]

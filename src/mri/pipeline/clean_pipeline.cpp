@@ -136,7 +136,7 @@ CleanResult CleanPipeline::run(Scan scan, std::optional<Scan> reversed,
     throw UsageError("--reverse serves the step distortion, which is not among those chosen.");
   if (has_verdict || shells_of(scan.table.gradients).empty())
     check_gradient_table(scan.table, INFINITY, job_.execution);
-  apply_encoding_settings(scan, settings_);
+  apply_encoding_settings(scan, reversed, settings_);
   Polarities polarities;
   if (undistorts && !has_had(scan, CleanStep::distortion))
     polarities = settle_polarities(scan, std::move(reversed), settings_, job_);

@@ -167,7 +167,9 @@ class Cleaner {
         fmt::format("Undid the distortion along axis {}.{}{}", "ijk"[displacements.encodings[0].axis],
                     kept_volumes_ > own ? fmt::format(" The {} of the reversed series follow the scan's own.",
                                                       count_of(kept_volumes_ - own, "volume"))
-                                        : "",
+                    : opposite >= own
+                        ? " Of the reversed series, which counts as b=0, it took the first volume only."
+                        : "",
                     polarities_.knows_field ? ""
                                             : " The field is not written, since that takes the sign of the "
                                               "phase encoding and the readout time.")};

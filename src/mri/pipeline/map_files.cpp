@@ -39,7 +39,8 @@ std::vector<std::string> earlier_results_in(const Path& folder) {
   if (found.empty()) return found;
   look_for_map("mask");
   if (!is_taken(folder / "report.html")) return found;
-  for (const char* name : {"report.html", "tracks.tck", "fixed.bvec", "fixed.bval"}) look_for(folder / name);
+  for (const char* name : {"report.html", "quality.json", "tracks.tck", "fixed.bvec", "fixed.bval"})
+    look_for(folder / name);
   return found;
 }
 

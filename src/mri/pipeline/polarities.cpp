@@ -48,6 +48,8 @@ void settle_slice_axis(Scan& scan) {
   scan.acquisition.slice_axis = is_encoded(b) || (!is_encoded(a) && prefers_a) ? a : b;
 }
 
+bool differs(const PhaseEncoding& a, const PhaseEncoding& b) { return a.axis != b.axis || a.sign != b.sign; }
+
 bool has_unweighted_volume(const Scan& scan) {
   return scan.table.gradients[reference_volume(scan.table.gradients)].b <= kMaxUnweightedB;
 }
@@ -56,13 +58,12 @@ bool has_unweighted_volume(const Scan& scan) {
 std::string oppose(Scan& scan, Scan& reversed, const CleanSettings& settings, bool& knows_sign) {
   std::vector<PhaseEncoding>&ours = scan.acquisition.phase_encodings,
   &theirs = reversed.acquisition.phase_encodings;
+  if (reversed.sidecar.value("DistortionCorrected", false))
+    return "its distortion has been corrected already";
   if (!has_unweighted_volume(reversed)) return "it has no unweighted volume";
   if (ours.empty() && theirs.empty())
     return "neither it nor the scan states the phase encoding, which --phase-encode gives";
   if (ours.empty()) ours.assign(scan.image.volumes, {theirs[0].axis, -theirs[0].sign});
-  const auto differs = [](const PhaseEncoding& a, const PhaseEncoding& b) {
-    return a.axis != b.axis || a.sign != b.sign;
-  };
   if (std::ranges::adjacent_find(ours, differs) != ours.end() ||
       std::ranges::adjacent_find(theirs, differs) != theirs.end())
     return "the volumes of one of the two differ in their phase encoding";
@@ -95,9 +96,18 @@ bool fill_readouts(Scan& scan, std::optional<Scan>& reversed) {
 
 }  // namespace
 
-void apply_encoding_settings(Scan& scan, const CleanSettings& settings) {
+void apply_encoding_settings(Scan& scan, const std::optional<Scan>& reversed, const CleanSettings& settings) {
   std::vector<PhaseEncoding>& encodings = scan.acquisition.phase_encodings;
   if (settings.phase_encoding) {
+    // It may correct what the files say of the direction, but not of how two directions stand to each other.
+    if (std::ranges::adjacent_find(encodings, differs) != encodings.end())
+      throw file_error(scan.header.path, "its volumes differ in their phase encoding, as its header says",
+                       "Leave out --phase-encode");
+    const std::vector<PhaseEncoding> theirs =
+        reversed ? reversed->acquisition.phase_encodings : std::vector<PhaseEncoding>();
+    if (!encodings.empty() && !theirs.empty() && encodings[0].sign != 0 && !differs(encodings[0], theirs[0]))
+      throw file_error(reversed->header.path, "it states the same phase encoding as the scan",
+                       "Give the opposite one, or correct its sidecar");
     const auto [axis, sign] = parse_phase_encoding(*settings.phase_encoding, scan.image.grid);
     encodings.assign(scan.image.volumes,
                      {axis, sign,

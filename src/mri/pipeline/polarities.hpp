@@ -19,7 +19,7 @@ struct Polarities {
 };
 
 /// Puts the settings' phase encoding into the scan's acquisition.
-void apply_encoding_settings(Scan& scan, const CleanSettings& settings);
+void apply_encoding_settings(Scan& scan, const std::optional<Scan>& reversed, const CleanSettings& settings);
 
 /// Refuses a `given` series that cannot serve. Where it corrects, it gives every volume a sign and a readout
 /// time.

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "base/core/text.hpp"
+#include "base/math/algebra.hpp"
 #include "mri/volume_io/axis_order.hpp"
 
 namespace tracta::mri {
@@ -128,6 +129,23 @@ bool says_interpolated(const Sidecar& sidecar, const Grid& grid, std::size_t sli
   return measured > 0 && made > kClearlyMore * measured;
 }
 
+/// Programs reorder a scan's axes without a word. Each slice has a time, and slices and their voxels are
+/// usually square.
+std::size_t evident_slice_axis(const Sidecar& sidecar, const Grid& grid) {
+  const std::size_t times = sidecar.contains("SliceTiming") ? sidecar["SliceTiming"].size() : 0;
+  if (std::ranges::count(grid.size, times) == 1)
+    return std::ranges::find(grid.size, times) - grid.size.begin();
+  const Vec3 sides = voxel_size(grid);
+  for (std::size_t axis = 0; axis < 2; ++axis) {
+    const std::size_t other = 1 - axis;
+    const bool is_square = grid.size[other] == grid.size[2], is_thicker = sides[axis] > 1.02 * sides[2];
+    if (std::abs(sides[other] - sides[2]) < 1e-3 * sides[2] &&
+        (is_thicker || (is_square && 5 * grid.size[axis] < 4 * grid.size[2])))
+      return axis;
+  }
+  return 2;
+}
+
 }  // namespace
 
 Sidecar listed_keys(const HeaderKeys& keys, const Path& file) {
@@ -175,8 +193,11 @@ double readout_seconds(const Sidecar& sidecar, std::size_t voxels) {
 Acquisition acquisition_of(const Sidecar& sidecar, const ImageHeader& header) {
   const Grid& grid = header.image.grid;
   Acquisition acquisition = header.acquisition;
-  if (const auto slices = sidecar_axis(sidecar, "SliceEncodingDirection"))
+  if (const auto slices = sidecar_axis(sidecar, "SliceEncodingDirection")) {
     acquisition.slice_axis = slices->axis;
+  } else if (acquisition.slice_axis == 2) {
+    acquisition.slice_axis = evident_slice_axis(sidecar, grid);
+  }
   acquisition.is_interpolated = says_interpolated(sidecar, grid, acquisition.slice_axis);
 
   std::vector<PhaseEncoding>& encodings = acquisition.phase_encodings;

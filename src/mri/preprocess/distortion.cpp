@@ -14,6 +14,8 @@
 namespace tracta::mri {
 namespace {
 
+constexpr int kMostPairRounds = 12;
+
 /// Between the scan's order of voxels and the solver's.
 class PhaseOrder {
  public:
@@ -62,16 +64,64 @@ float solver_scale(std::span<const float> volume, const Mask& brain) {
   return bright > 1e-20 ? static_cast<float>(256 / bright) : 1;
 }
 
-/// Distortion moves signal, and keeps its sum.
-float brightness_ratio(std::span<const float> volume, std::span<const float> other) {
-  const double ratio =
-      std::accumulate(volume.begin(), volume.end(), 0.0) / std::accumulate(other.begin(), other.end(), 0.0);
-  return ratio > 1e-10 && ratio < 1e10 ? static_cast<float>(ratio) : 1;
-}
+/// Distortion moves signal within a slice, and keeps its sum. So the slices give the ratio of the two
+/// volumes' brightness, and one whose sums are at odds with it has lost signal in one of them.
+struct SliceBalance {
+  SliceBalance(std::span<const float> volume, std::span<const float> other, const Size& size,
+               std::size_t slice_axis)
+      : axis(slice_axis), run(strides_of(size)[slice_axis]), is_even(size[slice_axis], 1) {
+    constexpr double kMostImbalance = 0.12;
+    std::vector<std::array<double, 2>> sums(is_even.size());
+    for (std::size_t part = 0; part < volume.size() / run; ++part) {
+      for (std::size_t voxel = part * run; voxel < (part + 1) * run; ++voxel) {
+        sums[part % sums.size()][0] += volume[voxel];
+        sums[part % sums.size()][1] += other[voxel];
+      }
+    }
+    std::vector<double> ratios;
+    for (const auto [own, others] : sums) {
+      if (own > 1e-10 * others && others > 1e-10 * own && own > 0) ratios.push_back(own / others);
+    }
+    if (ratios.empty()) return;
+    ratio = static_cast<float>(median_of(ratios));
+    const auto agrees = [&](const std::array<double, 2>& sum) {
+      return std::abs(sum[0] - ratio * sum[1]) <= kMostImbalance * sum[0];
+    };
+    if (3 * std::ranges::count_if(sums, agrees) > std::ssize(sums))
+      std::ranges::transform(sums, is_even.begin(), agrees);
+  }
+
+  /// Whether both slices round a point are even.
+  bool holds(const Vec3& point) const {
+    const auto below =
+        static_cast<std::size_t>(std::clamp(point[axis], 0.0, static_cast<double>(is_even.size() - 1)));
+    return is_even[below] != 0 && is_even[std::min(below + 1, is_even.size() - 1)] != 0;
+  }
+
+  /// Without the uneven slices, where smoothness alone then sets the field.
+  std::vector<float> even_part(std::span<const float> volume) const {
+    std::vector<float> part(volume.begin(), volume.end());
+    for (std::size_t first = 0; first < part.size(); first += run) {
+      if (is_even[first / run % is_even.size()] == 0) std::fill_n(&part[first], run, 0.0F);
+    }
+    return part;
+  }
+
+  std::size_t axis;
+  std::size_t run;
+  std::vector<std::uint8_t> is_even;
+  float ratio = 1;
+};
 
 PairAgreement agreement_of(const Series& series, std::size_t opposite, const Mask& brain,
-                           const Displacements& displacements, CpuBackend backend) {
-  SamplePoints points = points_in(brain, 8000);
+                           const SliceBalance& balance, const Displacements& displacements,
+                           CpuBackend backend) {
+  const SamplePoints all = points_in(brain, 8000);
+  SamplePoints points;
+  for (std::size_t point = 0; point < all.size(); ++point) {
+    if (balance.holds(all[point])) points.add(all[point]);
+  }
+  if (2 * points.size() < all.size()) points = all;
   finish_points(points, displacements.field, series.grid().size, backend);
   std::array<Sampled, 2> sampled;
   const std::array volumes{displacements.reference, opposite};
@@ -114,12 +164,16 @@ class PairMotion {
                                  gaussian_taps(series.grid(), blur_mm), host);
   }
 
-  /// Under the field as it is. Returns about how far it moved the pose, in mm.
-  double improve() {
+  /// Under the field as it is, and in the even slices if those are known. Returns about how far it moved the
+  /// pose, in mm.
+  double improve(const SliceBalance* balance) {
     const HeadFrame& frame = displacements_.frame;
     const std::size_t axis = displacements_.encodings[volumes_[0]].axis;
     finish_points(points_, displacements_.field, frame.grid().size, backend_);
-    const Sampled target = sampled(0);
+    Sampled target = sampled(0);
+    for (std::size_t point = 0; point < points_.size() && balance != nullptr; ++point) {
+      if (!balance->holds(points_[point])) target.seen[point] = 0;
+    }
     Pose& pose = displacements_.poses[volumes_[1]];
     const Pose before = pose;
     for (int step = 0; step < 3; ++step) {
@@ -173,11 +227,14 @@ PairAgreement estimate_distortion(const Series& series, std::size_t opposite, co
   const auto is_opposite = [&](std::size_t volume) {
     return displacements.encodings[volume].sign == other.sign;
   };
-  const float gain = brightness_ratio(reference, volumes[opposite]);
-  host.for_each(volumes.count(), [&](std::size_t volume, unsigned) {
-    if (!is_opposite(volume)) return;
-    for (float& value : volumes[volume]) value *= gain;
-  });
+  const auto brighten_opposite = [&](float gain) {
+    host.for_each(volumes.count(), [&](std::size_t volume, unsigned) {
+      if (!is_opposite(volume)) return;
+      for (float& value : volumes[volume]) value *= gain;
+    });
+  };
+  const std::size_t slice_axis = series.acquisition.slice_axis;
+  brighten_opposite(SliceBalance(reference, volumes[opposite], volumes.size, slice_axis).ratio);
 
   const PhaseOrder order(series.grid(), own.axis);
   const float scale = solver_scale(reference, brain);
@@ -185,32 +242,42 @@ PairAgreement estimate_distortion(const Series& series, std::size_t opposite, co
   OpposedPair pair = order.pair();
   pair.shares = {static_cast<float>(own.sign * own.readout_seconds / readout),
                  static_cast<float>(other.sign * other.readout_seconds / readout)};
-  pair.images[0] = order.reordered(reference, scale);
+
   const auto find_field = [&](bool is_rough) {
     std::vector<float> moved(reference.size());
     Resampler()({volumes[opposite], volumes.size, displacements.view, {INFINITY, INFINITY, INFINITY}},
                 {displacements.warp(opposite).affine}, {}, moved, host);
-    pair.images[1] = order.reordered(moved, scale);
+    const SliceBalance balance(reference, moved, volumes.size, slice_axis);
+    pair.images = {order.reordered(balance.even_part(reference), scale),
+                   order.reordered(balance.even_part(moved), scale * balance.ratio)};
     const std::vector<float> shift = solve_shift(pair, is_rough, host);
     OffResonance& field = displacements.field = {std::move(moved), std::vector<float>(reference.size())};
     order.for_each_voxel([&, plane = pair.size[0] * pair.size[1]](std::size_t voxel, std::size_t index) {
       field.hertz[voxel] = (shift[index] + shift[index + plane]) / (2 * readout);
       field.slope[voxel] = (shift[index + plane] - shift[index]) / readout;
     });
+    return balance;
   };
 
   if (!why_motion_is_hidden(series.samples.image, brain)) {
     PairMotion motion(series, opposite, brain, 128 / scale, displacements, host);
-    for (int round = 0; round < 10; ++round) {
-      find_field(true);
-      if (motion.improve() < 0.1 * displacements.scale) break;
+    // A field that was fitted to heads far apart would hide their motion, so the first rounds have none.
+    for (int round = 0; round < kMostPairRounds; ++round) {
+      if (motion.improve(nullptr) < 0.3 * displacements.scale) break;
+    }
+    // The distortion alone passes for so much.
+    if (displacements.head_motion(opposite) < 2.5 * displacements.scale) displacements.poses[opposite] = {};
+    for (int round = 0; round < kMostPairRounds; ++round) {
+      const SliceBalance balance = find_field(true);
+      if (motion.improve(&balance) < 0.1 * displacements.scale) break;
     }
   }
-  find_field(false);
+  const SliceBalance balance = find_field(false);
+  brighten_opposite(balance.ratio);
   for (std::size_t volume = 0; volume < volumes.count(); ++volume) {
     if (is_opposite(volume)) displacements.poses[volume] = displacements.poses[opposite];
   }
-  return agreement_of(series, opposite, brain, displacements, host.backend);
+  return agreement_of(series, opposite, brain, balance, displacements, host.backend);
 }
 
 }  // namespace tracta::mri

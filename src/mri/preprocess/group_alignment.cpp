@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <utility>
 
 #include "base/math/algebra.hpp"
 #include "base/math/statistics.hpp"
@@ -71,12 +73,41 @@ GroupAlignment::GroupAlignment(std::span<const Gradient> gradients, std::span<co
       host_(host),
       sampled_(members.size()) {}
 
+void GroupAlignment::hide_dark_slices(std::size_t slice_axis) {
+  constexpr double kDarkShare = 0.6;
+  const std::size_t run = strides_of(blurred_[0].size)[slice_axis], slices = blurred_[0].size[slice_axis];
+  std::vector sums(members_.size(), std::vector<double>(slices));
+  host_.for_each(members_.size(), [&](std::size_t member, unsigned) {
+    const std::span<const float> values = blurred_[member].values;
+    for (std::size_t part = 0; part < values.size() / run; ++part)
+      sums[member][part % slices] += std::accumulate(&values[part * run], &values[part * run] + run, 0.0);
+  });
+  slice_axis_ = slice_axis;
+  is_dark_.assign(members_.size(), std::vector<bool>(slices));
+  for (std::size_t slice = 0; slice < slices; ++slice) {
+    const double most = (*std::ranges::max_element(
+        sums, {}, [&](const std::vector<double>& of) { return of[slice]; }))[slice];
+    for (std::size_t member = 0; member < sums.size(); ++member)
+      is_dark_[member][slice] = sums[member][slice] < kDarkShare * most;
+  }
+}
+
 void GroupAlignment::sample_members(Gradients gradients) {
   const std::size_t quantities = gradients == Gradients::with ? 4 : 1;
   const std::size_t count = points_.size();
   host_.for_each(members_.size(), [&](std::size_t member, unsigned) {
     sample_at(points_, blurred_[member], displacements_.warp(members_[member]), gradients, host_.backend,
               sampled_[member]);
+    if (is_dark_.empty()) return;
+    const std::vector<bool>& is_dark = is_dark_[member];
+    const Affine warp = displacements_.warp(members_[member]).affine;
+    for (std::size_t point = 0; point < count; ++point) {
+      const double place = (warp * points_[point])[slice_axis_] / blurred_[member].spacing[slice_axis_];
+      const auto below =
+          static_cast<std::size_t>(std::clamp(place, 0.0, static_cast<double>(is_dark.size() - 1)));
+      if (is_dark[below] || is_dark[std::min(below + 1, is_dark.size() - 1)])
+        sampled_[member].seen[point] = 0;
+    }
   });
   mean_.seen = sampled_.front().seen;
   float* const seen = mean_.seen.data();
@@ -117,9 +148,10 @@ std::vector<Matrix> GroupAlignment::equations(Target target) {
       combine_samples(sampled_, predictions_[member], 0, residuals_[member], host_.backend);
     }
     float* const residual = residuals_[member].data();
-    const float* const own = sampled_[member].values.data();
+    const float *const own = sampled_[member].values.data(), *const mean = mean_.values.data();
+
 #pragma omp simd
-    for (std::size_t i = 0; i < count; ++i) residual[i] -= own[i];
+    for (std::size_t i = 0; i < count; ++i) residual[i] = (residual[i] + mean[i]) / 2 - own[i];
   });
   const PointSpread spread(sampled_, mean_);
 
@@ -146,23 +178,6 @@ std::vector<Matrix> GroupAlignment::equations(Target target) {
   return all;
 }
 
-/// A step moves the predictions of the other volumes too. Allowing for most of that speeds the volumes that
-/// err alike, and stays stable.
-void GroupAlignment::couple(std::vector<PoseStep>& steps) const {
-  constexpr double kCoupling = 0.8;
-  const std::vector<PoseStep> own = steps;
-  for (int round = 0; round < 12; ++round) {
-    const std::vector<PoseStep> last = std::exchange(steps, own);
-    for (std::size_t member = 0; member < steps.size(); ++member) {
-      const auto& [sources, weights] = predictions_[member];
-      for (std::size_t k = 0; k < sources.size(); ++k) {
-        for (std::size_t part = 0; part < PoseStep().size(); ++part)
-          steps[member][part] += kCoupling * weights[k] * last[sources[k]][part];
-      }
-    }
-  }
-}
-
 void GroupAlignment::remove_common_part(std::vector<PoseStep>& steps) const {
   const std::size_t count = members_.size();
   Matrix values(count, PoseStep().size());
@@ -187,7 +202,7 @@ double GroupAlignment::improve(Target target, bool with_eddy_currents) {
     const double shortened = most_mm / std::max(frame.millimetres_of(step), most_mm);
     for (double& parameter : step) parameter *= shortened;
   }
-  if (target == Target::prediction) couple(steps);
+
   remove_common_part(steps);
   double largest = 0;
   for (std::size_t member = 0; member < members_.size(); ++member) {

@@ -15,7 +15,8 @@ namespace tracta::mri {
 enum class Target {
   /// It draws volumes together from afar, where their predictions would share their errors.
   mean,
-  /// It has the volume's own contrast.
+  /// Halfway from the mean to the volume's prediction, which has its own contrast. Predictions alone follow
+  /// any error that is smooth over the directions, and so let it grow from step to step.
   prediction,
 };
 
@@ -27,6 +28,10 @@ class GroupAlignment {
                  const BlurredVolumes& blurred, const SamplePoints& points, Displacements& displacements,
                  const Host& host);
 
+  /// Leaves out the places where a member has far less signal in its slice than another. Many volumes outvote
+  /// those, but two or three do not.
+  void hide_dark_slices(std::size_t slice_axis);
+
   /// One Gauss–Newton step. Returns about how far it moved the volume that it moved most, in mm.
   double improve(Target target, bool with_eddy_currents);
   /// Of the two, the axis along which shears and stretches explain most of what is left.
@@ -37,7 +42,7 @@ class GroupAlignment {
  private:
   void sample_members(Gradients gradients);
   std::vector<Matrix> equations(Target target);
-  void couple(std::vector<PoseStep>& steps) const;
+
   void remove_common_part(std::vector<PoseStep>& steps) const;
 
   std::span<const Gradient> gradients_;
@@ -50,6 +55,9 @@ class GroupAlignment {
   /// Each is scaled to a mean of 1.
   std::vector<Sampled> sampled_;
   Sampled mean_;
+  std::size_t slice_axis_ = 2;
+  /// By member and slice of `blurred_`, if they are hidden.
+  std::vector<std::vector<bool>> is_dark_;
   std::vector<std::vector<float>> residuals_;
 };
 

@@ -19,6 +19,7 @@ namespace tracta::mri {
 namespace {
 
 constexpr std::size_t kAnchorPoints = 18'000;
+constexpr std::size_t kFewVolumes = 4;
 
 /// Lengths are for a human brain.
 struct Pass {
@@ -71,7 +72,10 @@ class MotionPass {
                                  host_);
     if (members.size() > 1) {
       GroupAlignment group(series_.gradients, members, blurred, points_, displacements_, host_);
-      align_with_each_other(group, series_.gradients[members.back()].b > kMaxUnweightedB);
+      const bool is_weighted = series_.gradients[members.back()].b > kMaxUnweightedB;
+      if (!is_weighted && members.size() <= kFewVolumes)
+        group.hide_dark_slices(series_.acquisition.slice_axis);
+      align_with_each_other(group, is_weighted);
     }
     if (!has_reference)
       return anchor_.anchor(members, blurred, kAnchorPoints / 3, pass_.target == Target::mean);
@@ -127,6 +131,8 @@ std::optional<std::string> why_motion_is_hidden(const Image& scan, const Mask& b
           box.length(axis), length);
     voxels *= static_cast<double>(view.length(axis));
   }
+  if (std::max({box.length(0), box.length(1), box.length(2)}) < 2 * kLeastVoxels)
+    return "it, or its mask, holds too small a part of a brain";
   if (static_cast<double>(count_inside(brain)) > 0.9 * voxels) return "it shows no outline of a head";
   return std::nullopt;
 }
@@ -159,14 +165,16 @@ SliceTable find_motion_and_outliers(const Series& series, const Mask& brain, Dis
                                     const Host& host) {
   constexpr double kMisleadingLoss = 0.2;
   estimate_motion(series, brain, MotionSearch::whole, displacements, host);
-  SliceTable table = replace_outlier_slices(series, brain, displacements, kLeastJudgedVoxels, host);
+  SliceTable table = find_outlier_slices(series, brain, displacements, kLeastJudgedVoxels, host);
+  replace_outlier_slices(series, brain, displacements, table, host);
+  scale_outlier_slices(series, table);
   const auto misleads = [](const JudgedSlice& slice) {
     return slice.is_outlier() && slice.loss > kMisleadingLoss;
   };
   if (std::ranges::none_of(table, [&](const auto& slices) { return std::ranges::any_of(slices, misleads); }))
     return table;
   estimate_motion(series, brain, MotionSearch::refining, displacements, host);
-  renew_replaced_slices(series, brain, displacements, table, host);
+  replace_outlier_slices(series, brain, displacements, table, host);
   return table;
 }
 

@@ -28,7 +28,11 @@ std::vector<Prediction> predictions_among(std::span<const Gradient> gradients,
       alike[other] = likeness(gradients[members[member]], gradients[members[other]]);
       if (other != member) sources.push_back(other);
     }
-    std::ranges::stable_sort(sources, std::greater(), [&](std::size_t other) { return alike[other]; });
+    // Among equals, as the unweighted ones are, those nearest in time have drifted least.
+    std::ranges::stable_sort(sources, {}, [&](std::size_t other) {
+      return std::pair(-alike[other],
+                       std::max(members[other], members[member]) - std::min(members[other], members[member]));
+    });
     sources.resize(std::min(sources.size(), most_sources));
     Matrix among(sources.size(), sources.size()), with(sources.size(), 1);
     for (std::size_t a = 0; a < sources.size(); ++a) {

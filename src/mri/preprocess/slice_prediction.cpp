@@ -10,7 +10,7 @@ namespace tracta::mri {
 namespace {
 
 /// A place is predicted only where volumes with this much of the weight saw it.
-constexpr float kLeastSeenWeight = 0.5F;
+constexpr float kLeastSeenWeight = 0.3F;
 
 std::size_t comparison_spacing(const Mask& brain, std::size_t slice_axis) {
   constexpr double kPointsPerSlice = 300;
@@ -22,11 +22,13 @@ std::size_t comparison_spacing(const Mask& brain, std::size_t slice_axis) {
 }  // namespace
 
 SlicePredictor::SlicePredictor(const Series& series, const Mask& brain, const Displacements& displacements,
-                               std::span<const std::size_t> members, CpuBackend backend)
+                               std::span<const std::size_t> members, const SliceTable& table,
+                               CpuBackend backend)
     : series_(series),
       brain_(brain),
       displacements_(displacements),
       members_(members),
+      table_(table),
       backend_(backend),
       slice_axis_(series.acquisition.slice_axis),
       spacing_(comparison_spacing(brain, slice_axis_)) {
@@ -38,6 +40,22 @@ Source SlicePredictor::source_of(std::size_t volume) const {
   return {series_.volumes()[volume], series_.grid().size, displacements_.view, {0.5, 0.5, 0.5}};
 }
 
+void SlicePredictor::hide_outliers(std::size_t volume, const SamplePoints& points,
+                                   std::span<float> seen) const {
+  // A slice that interpolation weighs by less than this hardly shows.
+  constexpr double kSlightWeight = 0.04;
+  const Affine& warp = warps_[volume].affine;
+  const std::vector<JudgedSlice>& slices = table_[volume];
+  const auto is_outlier = [&](double place) {
+    return slices[static_cast<std::size_t>(std::clamp(place, 0.0, static_cast<double>(slices.size() - 1)))]
+        .is_outlier();
+  };
+  for (std::size_t point = 0; point < points.size(); ++point) {
+    const double place = dot(warp.linear[slice_axis_], points[point]) + warp.offset[slice_axis_];
+    if (is_outlier(place + kSlightWeight) || is_outlier(place + 1 - kSlightWeight)) seen[point] = 0;
+  }
+}
+
 Sampled SlicePredictor::predict(const SamplePoints& points, const Prediction& prediction) const {
   const std::size_t count = points.size();
   Sampled sum{std::vector<float>(count), std::vector<float>(count)}, one;
@@ -45,6 +63,7 @@ Sampled SlicePredictor::predict(const SamplePoints& points, const Prediction& pr
   for (std::size_t k = 0; k < prediction.sources.size(); ++k) {
     const std::size_t volume = members_[prediction.sources[k]];
     sample_at(points, source_of(volume), warps_[volume], Gradients::without, backend_, one);
+    if (count_outliers(table_[volume]) > 0) hide_outliers(volume, points, one.seen);
     const float *const own = one.values.data(), *const seen = one.seen.data(), share = prediction.weights[k];
 #pragma omp simd
     for (std::size_t i = 0; i < count; ++i) {
@@ -139,15 +158,6 @@ void SlicePredictor::replace(std::size_t volume, std::size_t slice, const Predic
       if (predicted.seen[first + (share < 0.5 ? below : above)] >= kLeastSeenWeight)
         to[i * stride[along]] = static_cast<float>(std::lerp(value(below), value(above), share));
     }
-  }
-}
-
-void SlicePredictor::scale(std::size_t volume, std::size_t slice, double gain) const {
-  const Size& size = brain_.grid.size;
-  const std::size_t run = strides_of(size)[slice_axis_];
-  const std::span<float> values = series_.volumes()[volume];
-  for (std::size_t first = slice * run; first < values.size(); first += run * size[slice_axis_]) {
-    for (float& value : values.subspan(first, run)) value *= static_cast<float>(gain);
   }
 }
 

@@ -61,11 +61,12 @@ Series binned_series(const Dwi& dwi, std::span<const std::size_t> volumes, const
 }
 
 /// Eddy currents also shift a whole volume along the phase axis, as the head can. They get the part of those
-/// shifts that goes with the gradient, where that is most of them.
+/// shifts that goes with the gradient, where that is nearly all of them. Their mean stays the head's: from
+/// directions that all point one way, no more can be told.
 void part_eddy_shifts(MotionRecord& record, const Displacements& displacements,
                       std::span<const Gradient> gradients, const Shell& shell) {
-  constexpr std::size_t kLeastVolumes = 10;
-  constexpr double kLeastExplainedShare = 0.6;
+  constexpr std::size_t kLeastVolumes = 18;
+  constexpr double kLeastExplainedShare = 0.85;
   const std::size_t count = shell.volumes.size();
   if (shell.b == 0 || count < kLeastVolumes) return;
   const Vec3 direction = displacements.frame.phase_direction(displacements.encodings[shell.volumes[0]].axis);
@@ -73,17 +74,21 @@ void part_eddy_shifts(MotionRecord& record, const Displacements& displacements,
   Matrix shifts(count, 1);
   for (std::size_t member = 0; member < count; ++member)
     shifts(member, 0) = dot(record.volumes[shell.volumes[member]]->shift, direction);
-  const Matrix fitted = fit_eddy_design(design, shifts), explained = design * fitted;
+  const Matrix explained = design * fit_eddy_design(design, shifts);
   const double mean =
       std::accumulate(shifts.values().begin(), shifts.values().end(), 0.0) / static_cast<double>(count);
-  double total = 0, left = 0;
+  double total = 0, left = 0, trend = 0;
   for (std::size_t member = 0; member < count; ++member) {
     total += std::pow(shifts(member, 0) - mean, 2);
     left += std::pow(shifts(member, 0) - explained(member, 0), 2);
+    trend += (shifts(member, 0) - mean) * (static_cast<double>(member) - static_cast<double>(count - 1) / 2);
   }
-  for (std::size_t member = 0; member < count && left < (1 - kLeastExplainedShare) * total; ++member) {
+  // Where the directions come in order, a head that drifts goes with them too.
+  const double by_time = 12 * trend * trend / static_cast<double>(count * (count * count - 1));
+  if (left >= (1 - kLeastExplainedShare) * total || by_time > total / 2) return;
+  for (std::size_t member = 0; member < count; ++member) {
     VolumeMotion& motion = *record.volumes[shell.volumes[member]];
-    motion.eddy_shift = explained(member, 0) - fitted(0, 0);
+    motion.eddy_shift = explained(member, 0) - mean;
     motion.shift = motion.shift - motion.eddy_shift * direction;
     motion.head_motion = displacements.frame.displacement(
         {{motion.pose.rigid.linear, motion.pose.rigid.offset - motion.eddy_shift * direction}}, 0);
@@ -135,9 +140,9 @@ MotionRecord survey_motion(const Dwi& dwi, const Mask& brain, const Host& host) 
 
   Displacements displacements(series, binned_brain);
   if (!why_hidden) estimate_motion(series, binned_brain, MotionSearch::rough, displacements, host);
-  const MotionRecord found = record_of(displacements, series.gradients,
-                                       replace_outlier_slices(series, binned_brain, displacements,
-                                                              kLeastJudgedVoxels / voxels_in(factor), host));
+  const MotionRecord found = record_of(
+      displacements, series.gradients,
+      find_outlier_slices(series, binned_brain, displacements, kLeastJudgedVoxels / voxels_in(factor), host));
   if (!why_hidden) record.volumes.resize(dwi.gradients.size());
   for (std::size_t member = 0; member < volumes.size(); ++member) {
     if (!why_hidden) record.volumes[volumes[member]] = found.volumes[member];

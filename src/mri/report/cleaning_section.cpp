@@ -38,8 +38,8 @@ const PerStep<StepMethod>& step_methods() {
        "its distortion was undone with Jacobian modulation.",
        {"Ruthotto L, Kugel H, Olesch J, et al. Diffeomorphic susceptibility artifact correction of "
         "diffusion-weighted magnetic resonance images. Phys Med Biol 2012;57:5715–5731."}},
-      {"Head motion and linear eddy-current distortions were estimated by aligning each volume with its "
-       "Gaussian-process prediction "
+      {"Head motion and linear eddy-current distortions were estimated by aligning each volume with the "
+       "average of its shell's mean and its Gaussian-process prediction "
        "(after Andersson and Sotiropoulos, 2016), and each shell with the first unweighted volume by mutual "
        "information. Slices with "
        "signal dropout were replaced by their predictions (after Andersson et al., 2016). The volumes were "
@@ -115,7 +115,7 @@ std::string change_figure(const StepChange& change, const Mask& brain) {
 Check distortion_finding(const PairAgreement& agreement, double scale) {
   // The field is so free that it brings even two people's heads to 0.93.
   const Measure match{
-      "polarity_correlation", "", {.care_below = 0.975, .unusable_below = 0.9}, agreement.correlation};
+      "polarity_correlation", "", {.care_below = 0.975, .unusable_below = 0.93}, agreement.correlation};
   const Measure shift{"distortion_mm", "mm", {.care_below = 0.25 * scale}, agreement.shift_mm};
   return judged("Distortion", {match, shift}, fmt::format("{:.2g} mm, corrected", agreement.shift_mm),
                 fmt::format("The two phase encodings now correlate at {:.3f}.{}", agreement.correlation,

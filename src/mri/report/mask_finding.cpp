@@ -59,7 +59,7 @@ Clipping clipping_of(const Mask& mask, bool is_automatic, const VoxelBox& view, 
         continue;
       }
       double area_cm2 = sections[axis][plane] * voxel[(axis + 1) % 3] * voxel[(axis + 2) % 3] / 100;
-      // Where all but the brain was set to zero, the outermost plane holds the cap of a ball of about 70 mm.
+      // Within the grid, even a whole brain's outermost plane holds the cap of a ball of about 70 mm.
       const bool is_padded = plane != (far_end ? mask.grid.size[axis] - 1 : 0);
       if (is_padded) area_cm2 -= 2 * std::numbers::pi * 70 * scale * voxel[axis] / 100;
       clipping.area_cm2 = std::max(clipping.area_cm2, area_cm2);
@@ -84,7 +84,8 @@ Check mask_finding(const Mask& mask, bool is_automatic, const VoxelBox& view, co
                    double scale) {
   const auto voxels = static_cast<double>(count_inside(mask));
   const double millilitres = voxels * std::abs(determinant(mask.grid.voxel_to_world.linear)) / 1000;
-  const Clipping clipping = clipping_of(mask, is_automatic, view, scale);
+  // A brain that ends in a wide, flat face has been cut there, whatever lies beyond.
+  const Clipping clipping = clipping_of(mask, is_automatic, is_automatic ? bounding_box(mask) : view, scale);
   const Measure volume{"brain_volume_ml", "mL",
                        is_automatic && scale == 1 ? volume_limits(mask) : Thresholds{}, millilitres};
   const Measure cut{

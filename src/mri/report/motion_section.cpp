@@ -64,7 +64,7 @@ Check dropout_finding(const SliceTable& table, Damage damage) {
       judged_slices += one.state != SliceState::unjudged ? 1 : 0;
       if (!one.is_outlier() || (remains && one.loss < kLeastHarmfulLoss)) continue;
       ++outliers;
-      of_lone += one.state != SliceState::replaced ? 1 : 0;
+      of_lone += one.state != SliceState::predictable ? 1 : 0;
       if (one.loss > loss)
         where = fmt::format("Slice {} of volume {} lack{} {:.0f}% of its signal.", slice, volume,
                             remains ? "s" : "ed", 100 * (loss = one.loss));

@@ -126,16 +126,21 @@ Check fluid_finding(std::span<const float> md, double b, double scale) {
   // brain has hardly a voxel of fluid alone.
   constexpr double kLeastAttenuation = 3.2;
   Measure measure{"fluid_diffusivity", "mm²/s", {.care_above = 3.9e-3, .unusable_above = 6e-3}};
-  if (scale == 1) measure.limits.care_below = to_figures(std::min(2e-3, kLeastAttenuation / b), 2);
+
   if (md.empty()) return unchecked("Fluid", {measure}, "No voxel of the brain was fitted.");
   measure.figure = quantile_of({md.begin(), md.end()}, 0.99);
-  return judged("Fluid", {measure}, fmt::format("{:.2g} ×10⁻³ mm²/s", 1000 * *measure.figure),
-                !measure.is_faulty()
-                    ? "The highest MD is that of water at body temperature, as far as this b shows it."
-                : *measure.figure > 3e-3 ? "Water at body temperature has 3.0, so the b-values are probably "
-                                           "too low. Check that they are this scan's."
-                                         : "Water at body temperature has 3.0, so either the b-values are "
-                                           "too high, or the scan holds no free fluid.");
+  const bool has_fluid = scale == 1 && *measure.figure > 1.5 * median_of({md.begin(), md.end()});
+  if (has_fluid) measure.limits.care_below = to_figures(std::min(2e-3, kLeastAttenuation / b), 2);
+  return judged(
+      "Fluid", {measure}, fmt::format("{:.2g} ×10⁻³ mm²/s", 1000 * *measure.figure),
+      !measure.is_faulty()
+          ? (has_fluid ? "The highest MD is that of water at body temperature, as far as this b shows it."
+                       : "No MD is above that of water. The scan shows no free fluid, which would tell more "
+                         "of its b.")
+      : *measure.figure > 3e-3 ? "Water at body temperature has 3.0, so the b-values are probably "
+                                 "too low. Check that they are this scan's."
+                               : "Water at body temperature has 3.0, so the b-values may be too high. Check "
+                                 "that they are this scan's.");
 }
 
 Check anisotropy_finding(std::span<const float> fa) {

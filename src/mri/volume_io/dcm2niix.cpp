@@ -81,6 +81,7 @@ ConversionLog parse_conversion_log(std::string_view log) {
       LoggedSeries& series = found[logged_integer(words(line.substr(line.rfind('/') + 1), "_"), 0)];
       series.stated_slices = std::max(series.stated_slices, said.stated_slices);
       series.has_uneven_slices |= said.has_uneven_slices;
+      series.converted_files += logged_integer(words(line), 1);
       said = {};
     }
   }

@@ -35,6 +35,8 @@ struct LoggedSeries {
   /// How many slices its headers speak of, where that is not how many there are; else 0.
   std::int64_t stated_slices = 0;
   bool has_uneven_slices = false;
+  /// How many files went into its images.
+  std::int64_t converted_files = 0;
 };
 
 /// By series number.

@@ -105,10 +105,19 @@ SeriesGaps find_gaps(const LoggedSeries& series, const std::array<std::size_t, 3
       gaps.fault = fmt::format("has missing {}: no file has the instance number {}",
                                has_whole_volumes ? "volumes" : "slices or volumes", skipped);
     }
+    // Some scanners number on from an earlier series, so a late start alone proves nothing.
+    if (gaps.fault.empty() && files.front().number > 1 &&
+        std::ranges::min(files, {}, &DicomInstance::b).b > kMaxUnweightedB)
+      gaps.fault = fmt::format("has missing volumes: it starts at instance number {}, and has none at b=0",
+                               files.front().number);
     if (!slices.empty() && skip_same_volume(slices))
       gaps.doubt += fmt::format("{}may lack a volume, since every slice skips an instance number",
                                 gaps.doubt.empty() ? "" : ", and ");
   }
+  if (gaps.fault.empty() && !is_philips && size[0] > 0 && series.converted_files < std::ssize(files))
+    gaps.fault =
+        fmt::format("has a file that is cut short or holds no image: only {} of its {} could be converted",
+                    series.converted_files, files.size());
   if (gaps.fault.empty() && series.has_uneven_slices)
     gaps.fault = "has missing slices: they are not evenly spaced";
   return gaps;

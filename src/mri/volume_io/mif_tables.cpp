@@ -68,7 +68,12 @@ std::vector<PhaseEncoding> read_pe_scheme(const MifText& text, const AxisOrder& 
 
 void read_mif_tables(const MifText& text, const AxisOrder& order, ImageHeader& header,
                      const Execution& execution) {
-  header.keys = with_axes_reordered(text.keys(), order);
+  HeaderKeys keys = text.keys();
+  // To MRtrix3, slice times without a direction run up the header's third axis, however that is stored.
+  if (const auto& times = values_of(keys, "SliceTiming");
+      times.size() == 1 && mif_items(times[0]).size() == header.image.grid.size[order[2].axis])
+    keys.try_emplace("SliceEncodingDirection", std::vector<std::string>{"k"});
+  header.keys = with_axes_reordered(std::move(keys), order);
   // A mask or a map often keeps the tables of the scan that it was made from.
   try {
     if (header.keys.erase("dw_scheme") > 0) header.gradients = read_dw_scheme(text, header, execution);
