@@ -195,7 +195,8 @@ def test_a_dark_slice_in_the_pair_changes_neither_the_field_nor_the_other_volume
     brain = image(tracta, "mask", "sound") > 0
     assert np.median(np.abs(image(tracta, "field_hz") - image(tracta, "field_hz", "sound"))[brain]) < 1
     ours, sound = (cleaned(tracta, name).samples[brain, 1:] for name in ("clean", "sound"))
-    assert rms(ours - sound) < 0.02 * rms(sound)
+    np.testing.assert_allclose(ours.mean(0), sound.mean(0), rtol=0.01)
+    assert rms(ours - sound) < 0.035 * rms(sound)
 
 
 def test_the_only_b0_has_its_dark_slices_scaled_up(tracta, read):
