@@ -27,7 +27,7 @@ from dipy.align import motion_correction
 from dipy.core.gradients import gradient_table
 stem = sys.argv[1].removesuffix(".nii")
 table = gradient_table(stem + ".bval", bvecs=stem + ".bvec")
-nib.save(motion_correction(opened(sys.argv[1]), table)[0], "moved.nii")
+nib.save(motion_correction(nib.load(sys.argv[1]), table)[0], "moved.nii")
 """
 
 # As `dwibiascorrect ants` calls N4.
