@@ -44,6 +44,8 @@ def main(executable: Path, images: Path) -> None:
             page.goto(server.address)
             set_up_viewer(page)
             save_screenshot(page, images / "viewer.png")
+        # The same shape, with room for the maps below the checks.
+        page.set_viewport_size({"width": 1400, "height": 850})
         page.goto((demo / "report.html").as_uri())
         save_screenshot(page, images / "report.png")
 

@@ -83,6 +83,7 @@ std::string oppose(Scan& scan, Scan& reversed, const CleanSettings& settings, bo
 bool fill_readouts(Scan& scan, std::optional<Scan>& reversed) {
   constexpr double kUsualReadoutSeconds = 0.05;
   std::vector<PhaseEncoding*> all;
+  all.reserve(scan.image.volumes);
   for (PhaseEncoding& encoding : scan.acquisition.phase_encodings) all.push_back(&encoding);
   if (reversed) {
     for (PhaseEncoding& encoding : reversed->acquisition.phase_encodings) all.push_back(&encoding);

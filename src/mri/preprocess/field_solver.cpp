@@ -122,10 +122,11 @@ class FieldLevel {
       throw_if_cancelled(host.execution);
       const Faces change = newton_step(slope);
       const double before = cost;
-      for (double length = 1; length > 0.05; length /= 2) {
-        tried.blend(shift, -length, change);
+      for (int halvings = 0; halvings < 5; ++halvings) {
+        tried.blend(shift, -std::ldexp(1.0, -halvings), change);
         unfold(tried);
-        if ((cost = evaluate(tried, slope)) < before) break;
+        cost = evaluate(tried, slope);
+        if (cost < before) break;
       }
       if (!(cost < before)) return;
       std::swap(shift, tried);

@@ -257,7 +257,8 @@ class LeadingVectors {
     for (std::size_t k = 0; k < count; ++k) {
       float* const own = vectors() + k * stride_;
       const float before = row_dot(own, own, size_);
-      for (std::size_t other = k; other-- > 0 && values_[other] < 1.05F * values_[k];) {
+      for (std::size_t other = 0; other < k; ++other) {
+        if (values_[other] > 1.05F * values_[k]) continue;
         const float* const earlier = vectors() + other * stride_;
         row_blend(-row_dot(own, earlier, size_), earlier, 1, own, size_, own);
       }

@@ -31,10 +31,10 @@ class ShellAnchor {
   ShellAnchor(const Series& series, const HeadRegions& regions, double blur_mm, Displacements& displacements,
               const Host& host);
 
-  /// Moves all the members alike. `blurred` has their volumes, under the same blur. `from_afar` also starts
-  /// from where the whole head matches, and takes that where the inside shows too little, as in a plain
-  /// phantom.
-  void anchor(std::span<const std::size_t> members, const BlurredVolumes& blurred, std::size_t points,
+  /// Moves all the members alike, by what `count` points show. `blurred` has their volumes, under the same
+  /// blur. `from_afar` also starts from where the whole head matches, and takes that where the inside shows
+  /// too little, as in a plain phantom.
+  void anchor(std::span<const std::size_t> members, const BlurredVolumes& blurred, std::size_t count,
               bool from_afar) const;
 
  private:
