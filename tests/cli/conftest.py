@@ -54,8 +54,11 @@ def pytest_configure(config):
     package_folder = str(Tracta.path.parents[1] / "python")
     sys.path.insert(0, package_folder)
     os.environ["PYTHONPATH"] = package_folder
+    # GCC 12's LeakSanitizer guesses where a loaded library's thread-local data lie from their address, and
+    # crashes where the heap's layout happens to fool it.
+    os.environ.setdefault("ASAN_OPTIONS", f"exitcode={SANITIZER_EXIT}:intercept_tls_get_addr=0")
     # A sanitizer's finding must not pass for the exit status of bad input.
-    for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"):
+    for name in ("UBSAN_OPTIONS", "TSAN_OPTIONS"):
         os.environ.setdefault(name, f"exitcode={SANITIZER_EXIT}")
     os.environ.setdefault("LSAN_OPTIONS", f"suppressions={ROOT}/tests/driver_leaks.txt:print_suppressions=0")
     config.addinivalue_line("markers", "release_only: slow, or about memory, so not run under a sanitizer")
