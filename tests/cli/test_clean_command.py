@@ -37,31 +37,39 @@ def names_in(folder):
     return {path.name for path in folder.iterdir()}
 
 
-def test_every_step_writes_its_files_and_threads_change_no_byte(tracta, head):
-    write_pair(tracta.folder, head.scaled(np.s_[:, :, 12, 4], 0.4))
+def test_threads_change_no_byte(tracta, head):
+    write_pair(tracta.folder, head.volumes(slice(13)).scaled(np.s_[:, :, 12, 4], 0.4), volumes=[0])
     for threads in (1, 3):
-        summary = tracta.json(
-            "dwi", "clean", "ap.nii", "--reverse", "pa.nii", "-o", threads, "--threads", threads
-        )
+        summary = clean(tracta, "ap.nii", "--reverse", "pa.nii", "--threads", threads, output=str(threads))
+        assert all(step["ran"] for step in summary["steps"].values())
+    for name in names_in(tracta.folder / "1") - {"report.html", "tracta.json"}:
+        assert (tracta.folder / "1" / name).read_bytes() == (tracta.folder / "3" / name).read_bytes(), name
+
+
+def test_every_step_writes_its_files(tracta, head):
+    write_pair(tracta.folder, head.scaled(np.s_[:, :, 12, 4], 0.4))
+    summary = tracta.json("dwi", "clean", "ap.nii", "--reverse", "pa.nii", "-o", "clean")
     assert all(step["ran"] for step in summary["steps"].values())
     images = {f"{name}.nii.gz" for name in ("dwi", "mask", "noise", "field_hz", "bias")}
-    assert names_in(tracta.folder / "1") == SIDE_FILES | images | {
+    assert names_in(tracta.folder / "clean") == SIDE_FILES | images | {
         "motion.csv",
         "quality.json",
         "report.html",
     }
-    for name in names_in(tracta.folder / "1") - {"report.html", "tracta.json"}:
-        assert (tracta.folder / "1" / name).read_bytes() == (tracta.folder / "3" / name).read_bytes(), name
 
-    result = nib.load(tracta.folder / "1/dwi.nii.gz")
+    result = nib.load(tracta.folder / "clean/dwi.nii.gz")
     assert (result.shape, result.get_data_dtype()) == ((30, 36, 26, 26), np.float32)
     np.testing.assert_array_equal(result.affine, head.affine)
-    assert (tracta.folder / "1/motion.csv").read_text().startswith("volume,b,displacement_mm,outlier_slices,")
-    assert [row["volume"] for row in motion_rows(tracta, "1") if row["outlier_slices"]] == [4, 17]
-    sidecar = json.loads((tracta.folder / "1/dwi.json").read_text())
+    assert (
+        (tracta.folder / "clean/motion.csv")
+        .read_text()
+        .startswith("volume,b,displacement_mm,outlier_slices,")
+    )
+    assert [row["volume"] for row in motion_rows(tracta) if row["outlier_slices"]] == [4, 17]
+    sidecar = json.loads((tracta.folder / "clean/dwi.json").read_text())
     assert sidecar["DistortionCorrected"] and "PhaseEncodingDirection" not in sidecar
 
-    report = (tracta.folder / "1/report.html").read_text()
+    report = (tracta.folder / "clean/report.html").read_text()
     for title in ("All steps", "Denoising", "Unringing", "Distortion", "Motion and eddy currents", "Bias"):
         assert f'<img alt="{title}"' in report
     for words in (
