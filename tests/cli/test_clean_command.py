@@ -136,6 +136,19 @@ def test_a_reversed_series_that_is_mirrored_or_not_reversed_is_told(tracta, data
     assert quality(tracta)["checks"][check]["status"] == "care"
 
 
+@slow
+@pytest.mark.parametrize("masked", ["AP", "PA"])
+def test_a_pair_of_which_one_is_skull_stripped_gives_no_field(tracta, data, masked):
+    folder = data.parent / "pipeline/siemens-xa30-ap-pa/bids/sub-01/dwi"
+    tracta("dti", "fit", folder / f"sub-01_dir-{masked}_dwi.nii.gz", "-o", "fit", "--maps", "mask")
+    outside = nib.load(tracta.folder / "fit/mask.nii.gz").get_fdata() == 0
+    for name in ("AP", "PA"):
+        scan = Scan.read(folder / f"sub-01_dir-{name}_dwi").volumes([0])
+        (scan.scaled(outside, 0) if name == masked else scan).write(tracta.folder / name)
+    words = ("AP.nii", "--reverse", "PA.nii", "--phase-encode", "AP", "--only", "distortion")
+    assert "cut to a mask" in tracta.error("dwi", "clean", *words, "-o", "none")
+
+
 @pytest.mark.parametrize(
     ("step", "files"),
     [

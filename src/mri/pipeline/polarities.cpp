@@ -3,10 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
+#include <vector>
 
 #include "base/core/text.hpp"
 #include "mri/pipeline/reversed_series.hpp"
 #include "mri/preprocess/displacements.hpp"
+#include "mri/preprocess/series.hpp"
 #include "mri/volume_io/axis_order.hpp"
 
 namespace tracta::mri {
@@ -54,6 +58,39 @@ bool has_unweighted_volume(const Scan& scan) {
   return scan.table.gradients[reference_volume(scan.table.gradients)].b <= kMaxUnweightedB;
 }
 
+/// Whether just one of the two reference volumes has been cut to a mask. The field would squeeze the other's
+/// scalp into the brain, and the two would then agree. Slices that are empty in either do not count.
+bool is_one_masked(const Scan& scan, const Scan& reversed) {
+  constexpr double kMostUnmatchedShare = 0.08;
+  const Size& size = scan.image.grid.size;
+  const std::size_t axis = scan.acquisition.slice_axis, run = strides_of(size)[axis];
+  std::array<std::vector<float>, 2> volumes;
+  for (std::size_t side = 0; side < 2; ++side) {
+    const Scan& one = side == 0 ? scan : reversed;
+    volumes[side].resize(size[0] * size[1] * size[2]);
+    copy_volume(one.image, reference_volume(one.table.gradients), volumes[side]);
+  }
+  std::array<double, 2> shares{};
+  for (std::size_t side = 0; side < 2; ++side) {
+    std::vector<double> matched(size[axis]), unmatched(size[axis]);
+    for (std::size_t part = 0; part < volumes[side].size() / run; ++part) {
+      double both = 0, alone = 0;
+      for (std::size_t voxel = part * run; voxel < (part + 1) * run; ++voxel)
+        (volumes[1 - side][voxel] == 0 ? alone : both) += std::abs(volumes[side][voxel]);
+      matched[part % size[axis]] += both;
+      unmatched[part % size[axis]] += alone;
+    }
+    double total = 0;
+    for (std::size_t slice = 0; slice < size[axis]; ++slice) {
+      if (matched[slice] == 0) continue;
+      shares[side] += unmatched[slice];
+      total += matched[slice] + unmatched[slice];
+    }
+    if (total > 0) shares[side] /= total;
+  }
+  return std::abs(shares[0] - shares[1]) > kMostUnmatchedShare;
+}
+
 /// Returns why it cannot serve, as a clause, or nothing.
 std::string oppose(Scan& scan, Scan& reversed, const CleanSettings& settings, bool& knows_sign) {
   std::vector<PhaseEncoding>&ours = scan.acquisition.phase_encodings,
@@ -61,6 +98,8 @@ std::string oppose(Scan& scan, Scan& reversed, const CleanSettings& settings, bo
   if (reversed.sidecar.value("DistortionCorrected", false))
     return "its distortion has been corrected already";
   if (!has_unweighted_volume(reversed)) return "it has no unweighted volume";
+  if (is_one_masked(scan, reversed))
+    return "only one of it and the scan has been cut to a mask, so they do not show the same tissue";
   if (ours.empty() && theirs.empty())
     return "neither it nor the scan states the phase encoding, which --phase-encode gives";
   if (ours.empty()) ours.assign(scan.image.volumes, {theirs[0].axis, -theirs[0].sign});
