@@ -142,11 +142,15 @@ def test_a_pair_of_which_one_is_skull_stripped_gives_no_field(tracta, data, mask
     folder = data.parent / "pipeline/siemens-xa30-ap-pa/bids/sub-01/dwi"
     tracta("dti", "fit", folder / f"sub-01_dir-{masked}_dwi.nii.gz", "-o", "fit", "--maps", "mask")
     outside = nib.load(tracta.folder / "fit/mask.nii.gz").get_fdata() == 0
-    for name in ("AP", "PA"):
-        scan = Scan.read(folder / f"sub-01_dir-{name}_dwi").volumes([0])
-        (scan.scaled(outside, 0) if name == masked else scan).write(tracta.folder / name)
-    words = ("AP.nii", "--reverse", "PA.nii", "--phase-encode", "AP", "--only", "distortion")
-    assert "cut to a mask" in tracta.error("dwi", "clean", *words, "-o", "none")
+    for name, direction in (("AP", "j-"), ("PA", "j")):
+        scan = Scan.read(folder / f"sub-01_dir-{name}_dwi")
+        (scan.scaled(outside, 0) if name == masked else scan).write(
+            tracta.folder / name, PhaseEncodingDirection=direction, TotalReadoutTime=READOUT
+        )
+        tracta("dwi", "convert", f"{name}.nii", "-o", f"{name}.mif")
+    assert "cut to a mask" in tracta.error("dwi", "clean", "AP.nii", "--reverse", "PA.nii", "-o", "none")
+    peer(tracta.folder, "mrcat", "AP.mif", "PA.mif", "both.mif", "-quiet")
+    assert "cut to a mask" in clean(tracta, "both.mif")["steps"]["distortion"]["reason"]
 
 
 @pytest.mark.parametrize(

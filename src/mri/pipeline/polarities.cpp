@@ -58,18 +58,17 @@ bool has_unweighted_volume(const Scan& scan) {
   return scan.table.gradients[reference_volume(scan.table.gradients)].b <= kMaxUnweightedB;
 }
 
-/// Whether just one of the two reference volumes has been cut to a mask. The field would squeeze the other's
-/// scalp into the brain, and the two would then agree. Slices that are empty in either do not count.
-bool is_one_masked(const Scan& scan, const Scan& reversed) {
+/// Whether just one of the scan's reference and the other's `volume` has been cut to a mask. The field would
+/// squeeze the other's scalp into the brain, and the two would then agree. Slices that are empty in either do
+/// not count.
+bool is_one_masked(const Scan& scan, const Image& other, std::size_t volume) {
   constexpr double kMostUnmatchedShare = 0.08;
   const Size& size = scan.image.grid.size;
   const std::size_t axis = scan.acquisition.slice_axis, run = strides_of(size)[axis];
   std::array<std::vector<float>, 2> volumes;
-  for (std::size_t side = 0; side < 2; ++side) {
-    const Scan& one = side == 0 ? scan : reversed;
-    volumes[side].resize(size[0] * size[1] * size[2]);
-    copy_volume(one.image, reference_volume(one.table.gradients), volumes[side]);
-  }
+  for (std::vector<float>& values : volumes) values.resize(size[0] * size[1] * size[2]);
+  copy_volume(scan.image, reference_volume(scan.table.gradients), volumes[0]);
+  copy_volume(other, volume, volumes[1]);
   std::array<double, 2> shares{};
   for (std::size_t side = 0; side < 2; ++side) {
     std::vector<double> matched(size[axis]), unmatched(size[axis]);
@@ -98,7 +97,7 @@ std::string oppose(Scan& scan, Scan& reversed, const CleanSettings& settings, bo
   if (reversed.sidecar.value("DistortionCorrected", false))
     return "its distortion has been corrected already";
   if (!has_unweighted_volume(reversed)) return "it has no unweighted volume";
-  if (is_one_masked(scan, reversed))
+  if (is_one_masked(scan, reversed.image, reference_volume(reversed.table.gradients)))
     return "only one of it and the scan has been cut to a mask, so they do not show the same tissue";
   if (ours.empty() && theirs.empty())
     return "neither it nor the scan states the phase encoding, which --phase-encode gives";
@@ -177,12 +176,14 @@ Polarities settle_polarities(Scan& scan, std::optional<Scan> given, const CleanS
   Polarities polarities{std::move(given)};
   const bool is_given = polarities.reversed.has_value();
   if (!has_unweighted_volume(scan)) return {.why_not = "The scan has no unweighted volume."};
-  if (!is_given && opposite_volume(scan.table.gradients, encodings)) {
+  if (const auto opposite = opposite_volume(scan.table.gradients, encodings); !is_given && opposite) {
     if (std::ranges::any_of(encodings, [&](const PhaseEncoding& one) {
           return one.axis != encodings[0].axis || one.sign == 0;
         }))
       return {.why_not =
                   "The scan's volumes are phase encoded along different axes, so clean each axis by itself."};
+    if (is_one_masked(scan, scan.image, *opposite))
+      return {.why_not = "Only one of the scan's two phase encodings has been cut to a mask."};
   } else {
     if (!is_given && !settings.finds_reversed) return {.why_not = "No reversed series was to be taken."};
     if (!is_given) {
