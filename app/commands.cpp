@@ -5,8 +5,8 @@ namespace tracta::app {
 std::vector<CommandGroup> command_groups() {
   return {
       {"dti", "Tensor maps and fibres from a diffusion scan"},
-      {"dwi", "Take a diffusion scan as it leaves the scanner"},
-      {"tracts", "Convert, select, measure and draw fibres"},
+      {"dwi", "Convert and clean a diffusion scan, and resolve its crossing fibres"},
+      {"tracts", "Convert, select, weigh, measure and draw fibres"},
       {"capsule", "Split capsule endoscopy videos by organ"},
       {"dna", "Index a genome, and find every hit of reads in it"},
   };
@@ -20,6 +20,9 @@ std::vector<Command> all_commands() {
       info_command(),
       dwi_convert_command(),
       dwi_clean_command(),
+      dwi_fod_command(),
+      dwi_track_command(),
+      dwi_kurtosis_command(),
       dti_run_command(),
       dti_fit_command(),
       dti_track_command(),
@@ -33,6 +36,8 @@ std::vector<Command> all_commands() {
       tracts_density_command(),
       tracts_stats_command(),
       tracts_profile_command(),
+      tracts_weigh_command(),
+      tracts_connectome_command(),
       tracts_render_command(),
       hist_command(),
       capsule_segment_command(),

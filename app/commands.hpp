@@ -30,12 +30,16 @@ Command dti_track_command();
 Command dti_view_command();
 Command dwi_convert_command();
 Command dwi_clean_command();
+Command dwi_fod_command();
+Command dwi_kurtosis_command();
+Command dwi_track_command();
 Command flow_command();
 Command hist_command();
 Command info_command();
 Command manual_command();
 Command selftest_command();
 Command table_command();
+Command tracts_connectome_command();
 Command tracts_convert_command();
 Command tracts_density_command();
 Command tracts_filter_command();
@@ -43,5 +47,6 @@ Command tracts_merge_command();
 Command tracts_profile_command();
 Command tracts_stats_command();
 Command tracts_render_command();
+Command tracts_weigh_command();
 
 }  // namespace tracta::app

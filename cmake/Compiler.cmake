@@ -32,8 +32,8 @@ add_library(tracta_library INTERFACE)
 add_library(Tracta::tracta ALIAS tracta_library)
 
 # tracta_module(FOLDER [SIMD FILE...] [EXCEPT FILE...] [LINKS ...]) makes the target tracta_FIELD_FOLDER from the
-# sources in that folder of the current field. SIMD files include themselves once an instruction set, so they
-# stay out of unity builds.
+# sources in that folder of the current field. SIMD files, which are those named *_simd.cpp and those listed,
+# include themselves once an instruction set, so they stay out of unity builds.
 function(tracta_module folder)
   cmake_parse_arguments(PARSE_ARGV 1 module "" "" "SIMD;EXCEPT;LINKS")
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME field)
@@ -43,8 +43,9 @@ function(tracta_module folder)
   file(GLOB sources RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS ${folder}/*.cpp)
   list(REMOVE_ITEM sources ${module_EXCEPT})
   add_library(${target} STATIC ${sources})
+  list(FILTER sources INCLUDE REGEX "_simd[.]cpp$")
   target_include_directories(${target} PUBLIC "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/src")
   target_link_libraries(${target} PUBLIC ${module_LINKS})
-  set_source_files_properties(${module_SIMD} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  set_source_files_properties(${sources} ${module_SIMD} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_link_libraries(tracta_library INTERFACE ${target})
 endfunction()

@@ -17,8 +17,8 @@ if(SKBUILD)
 endif()
 
 # Only what include/tracta declares is visible in it.
-set(public_modules mri_dwi mri_dti mri_tracking picture_histogram capsule_model capsule_classify capsule_barriers
-    dna_index dna_search)
+set(public_modules mri_dwi mri_dti mri_kurtosis mri_fod mri_tracking mri_connectome picture_histogram capsule_model
+    capsule_classify capsule_barriers dna_index dna_search)
 list(TRANSFORM public_modules REPLACE "(.+)" "$<TARGET_OBJECTS:tracta_\\1>")
 add_library(tracta_shared SHARED ${public_modules})
 set_target_properties(tracta_shared PROPERTIES

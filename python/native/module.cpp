@@ -11,7 +11,11 @@ NB_MODULE(_native, module) {
   bind_volumes(module);
   bind_dti(module);
   bind_dwi(module);
+  bind_fod(module);
+  bind_fod_tracking(module);
+  bind_kurtosis(module);
   bind_tracts(module);
+  bind_connectome(module);
   bind_image(module);
   bind_capsule(module);
   bind_dna(module);

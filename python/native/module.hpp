@@ -17,7 +17,11 @@ namespace tracta::python {
 void bind_volumes(nanobind::module_& module);
 void bind_dti(nanobind::module_& module);
 void bind_dwi(nanobind::module_& module);
+void bind_fod(nanobind::module_& module);
+void bind_fod_tracking(nanobind::module_& module);
+void bind_kurtosis(nanobind::module_& module);
 void bind_tracts(nanobind::module_& module);
+void bind_connectome(nanobind::module_& module);
 void bind_image(nanobind::module_& module);
 void bind_capsule(nanobind::module_& module);
 void bind_dna(nanobind::module_& module);

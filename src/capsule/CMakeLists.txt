@@ -1,6 +1,6 @@
 tracta_module(model LINKS tracta_base_core)
 
-tracta_module(classify SIMD capsule_simd.cpp LINKS tracta_capsule_model tracta_base_device libsvm::svm)
+tracta_module(classify LINKS tracta_capsule_model tracta_base_device libsvm::svm)
 tracta_program(tracta_capsule_classify kCapsuleProgram classify/capsule.cl)
 
 tracta_module(barriers LINKS tracta_capsule_model nlohmann_json::nlohmann_json)

@@ -1,5 +1,5 @@
 # pixels/ holds only headers.
-tracta_module(histogram SIMD levels_simd.cpp LINKS tracta_base_device)
+tracta_module(histogram LINKS tracta_base_device)
 tracta_program(tracta_picture_histogram kLevelsProgram histogram/levels.cl)
 
 tracta_module(io LINKS tracta_base_io JPEG::JPEG PNG::PNG TIFF::TIFF)

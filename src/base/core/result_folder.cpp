@@ -32,8 +32,8 @@ bool holds_kind(const Path& folder, ResultKind kind) {
     const auto is_there = [&](const RecordedFile& file) { return is_taken(folder / file.name); };
     return kind_of(*record) == kind && std::ranges::any_of(record->files, is_there);
   }
-  if (kind == ResultKind::cleaned_scan) return false;
   if (kind == ResultKind::exam) return is_taken(folder / kExamTable) && is_taken(folder / kExamSource);
+  if (kind != ResultKind::maps) return false;
   for (const std::string map : {"fa", "md", "tensor"}) {
     for (const char* suffix : {".nii.gz", ".nii", ".nrrd"}) {
       if (is_taken(folder / (map + suffix))) return true;
@@ -146,12 +146,20 @@ bool restore_folder(const Path& folder) {
 
 ResultKind kind_of(const ResultRecord& record) {
   if (find_recorded(record.files, kCleanedSidecar) != nullptr) return ResultKind::cleaned_scan;
+  const auto has_image = [&](std::string_view stem) {
+    return std::ranges::any_of(record.files,
+                               [&](const RecordedFile& file) { return file.name.starts_with(stem); });
+  };
+  if (has_image("fod.")) return ResultKind::fods;
+  if (has_image("kurtosis.")) return ResultKind::kurtosis;
   return find_recorded(record.files, kExamSource) != nullptr ? ResultKind::exam : ResultKind::maps;
 }
 
 void refuse_other_kind(const Path& folder, ResultKind kind) {
-  constexpr std::array kHeld{"the maps of a scan", "a capsule exam", "a cleaned scan"};
-  constexpr std::array kNew{"the maps of a scan do", "an exam does", "a cleaned scan does"};
+  constexpr std::array kHeld{"the maps of a scan", "a capsule exam", "a cleaned scan", "FODs",
+                             "kurtosis maps"};
+  constexpr std::array kNew{"the maps of a scan do", "an exam does", "a cleaned scan does", "FODs do",
+                            "kurtosis maps do"};
   for (std::size_t other = 0; other < kHeld.size(); ++other) {
     if (static_cast<ResultKind>(other) == kind || !holds_kind(folder, static_cast<ResultKind>(other)))
       continue;

@@ -40,7 +40,7 @@ bool restore_folder(const Path& folder);
 inline constexpr std::string_view kOlderFilesWarning =
     "these files stay, but are older than this run and not of it:";
 
-enum class ResultKind : std::uint8_t { maps, exam, cleaned_scan };
+enum class ResultKind : std::uint8_t { maps, exam, cleaned_scan, fods, kurtosis };
 
 ResultKind kind_of(const ResultRecord& record);
 

@@ -8,6 +8,7 @@
 #include "mri/dti/fit_device.hpp"
 #include "mri/dti/options.hpp"
 #include "mri/dwi/gradients.hpp"
+#include "mri/dwi/voxel_blocks.hpp"
 #include "mri/volume/masks.hpp"
 #include "mri/volume/regions.hpp"
 
@@ -20,13 +21,7 @@ constexpr std::size_t kHostChunkVoxels = 16384;
 std::size_t fit_on_host(const FitJob& job, CpuBackend backend, std::size_t first, std::size_t count,
                         unsigned threads, const std::function<void(std::size_t)>& done) {
   std::atomic<std::size_t> fitted = 0;
-  // Successive chunks lie far apart. Threads that first touched one huge page of a map together would each
-  // clear it.
-  const std::size_t stretch = (count / kHostChunkVoxels + threads) / threads;
-  parallel_for(threads, stretch * threads, [&](std::size_t turn, unsigned) {
-    const std::size_t start = (turn % threads * stretch + turn / threads) * kHostChunkVoxels;
-    if (start >= count) return;
-    const std::size_t size = std::min(kHostChunkVoxels, count - start);
+  for_each_stretch(count, kHostChunkVoxels, threads, [&](std::size_t start, std::size_t size, unsigned) {
     fitted += (backend == CpuBackend::simd ? fit_simd : fit_reference)(job, first + start, size);
     done(size);
   });

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <numbers>
 
 #include "base/core/arithmetic.hpp"
@@ -11,7 +10,7 @@
 #include "base/device/dialect.h"
 #include "base/device/queue.hpp"
 #include "base/device/scheduler.hpp"
-#include "mri/volume/samples.hpp"
+#include "mri/dwi/voxel_blocks.hpp"
 
 namespace tracta::kernels {
 #include "mri/dti/fit.cl"
@@ -92,27 +91,6 @@ struct FitPlan {
   }
 };
 
-/// Neighbouring voxels of the mask. Only they cross the bus, packed end to end from `column`.
-struct VoxelRun {
-  std::size_t first;
-  std::size_t count;
-  std::size_t column;
-};
-
-std::vector<VoxelRun> runs_in_mask(const std::uint8_t* mask, std::size_t first, std::size_t count) {
-  if (mask == nullptr) return {{first, count, 0}};
-  std::vector<VoxelRun> runs;
-  const std::uint8_t* const end = mask + first + count;
-  std::size_t column = 0;
-  for (const std::uint8_t* at = mask + first; (at = std::find_if(at, end, std::identity())) != end;) {
-    const auto length = static_cast<std::size_t>(std::find(at, end, 0) - at);
-    runs.push_back({static_cast<std::size_t>(at - mask), length, column});
-    at += length;
-    column += length;
-  }
-  return runs;
-}
-
 template <class Sample>
 class FitWorker {
  public:
@@ -139,11 +117,7 @@ class FitWorker {
     queue_.download(fitted_, settings.voxels);
     queue_.finish();
 
-    for (std::size_t row = 0; row < plan_.planes.size(); ++row) {
-      const float* const values = maps_.host.span().data() + row * stride;
-      for (const VoxelRun& run : runs)
-        std::copy_n(values + run.column, run.count, plan_.planes[row] + run.first);
-    }
+    unpack_results(maps_.host.span().data(), stride, runs, plan_.planes);
     return static_cast<std::size_t>(std::ranges::count(fitted_.host.span().first(settings.voxels), 1));
   }
 
@@ -158,17 +132,16 @@ class FitWorker {
 
   void stage_samples(std::span<const VoxelRun> runs, std::size_t stride) {
     const Image& scan = plan_.job.scan;
-    for (std::size_t row = 0; row < plan_.settings.volumes; ++row) {
-      const std::size_t volume_start = plan_.job.design.volumes[row] * scan.grid.voxel_count();
-      for (const VoxelRun& run : runs) {
-        const std::span<Sample> to = samples_.host.span().subspan(row * stride + run.column, run.count);
-        if (plan_.sends_as_stored) {
-          std::memcpy(to.data(), static_cast<const Sample*>(scan.samples.get()) + volume_start + run.first,
-                      to.size_bytes());
-        } else if constexpr (std::is_same_v<Sample, float>) {
-          read_samples(scan, volume_start + run.first, to);
-        }
-      }
+    const std::vector<std::size_t>& volumes = plan_.job.design.volumes;
+    Sample* const rows = samples_.host.span().data();
+    if constexpr (std::is_same_v<Sample, float>) {
+      if (!plan_.sends_as_stored) return pack_samples(scan, volumes, runs, stride, rows);
+    }
+    for (std::size_t row = 0; row < volumes.size(); ++row) {
+      const Sample* const volume =
+          static_cast<const Sample*>(scan.samples.get()) + volumes[row] * scan.grid.voxel_count();
+      for (const VoxelRun& run : runs)
+        std::copy_n(volume + run.first, run.count, rows + row * stride + run.column);
     }
   }
 

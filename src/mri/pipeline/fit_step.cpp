@@ -66,7 +66,6 @@ void mend_table(FitStep& step, const Job& job) {
        fmt::format("{}: {} The results use those axes.", table.file.string(), describe(check)));
   table.gradients = with_variant(table.gradients, check.ranking[check.chosen]);
   step.is_mended = true;
-  fit_maps(step, job);
 }
 
 /// Such as "0, 1000".
@@ -130,10 +129,26 @@ FitStep fit_scan(Scan scan, const FitSettings& settings, Job& job) {
   if (checks) {
     step.check = job.timed("check", [&] { return check_table(step, settings, job.execution); });
     if (settings.table_check == TableCheck::mend) mend_table(step, job);
+    if (step.is_mended) fit_maps(step, job);
     summarise_check(step, job.execution);
   }
   summarise_fit(step);
   return step;
+}
+
+CheckedScan check_scan(Scan scan, const RegionSource& mask, TableCheck table_check, Job& job) {
+  FitStep step{std::move(scan)};
+  step.options.mask = mask_for_scan(step.scan, mask, job);
+  if (table_check != TableCheck::skip) {
+    step.options.max_b = b_limit(step.scan.table.gradients, 0);
+    job.timed("check", [&] {
+      step.fit = fit_tensors(step.scan.dwi(), step.options, job.execution);
+      step.check = check_table(step, {.mask = mask}, job.execution);
+    });
+    mend_table(step, job);
+    summarise_check(step, job.execution);
+  }
+  return {std::move(step.scan), step.options.mask, step.is_mended, step.summary};
 }
 
 void refuse_unmendable_table(const FitStep& step) {

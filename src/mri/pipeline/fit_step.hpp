@@ -43,6 +43,19 @@ std::shared_ptr<const Mask> mask_for_scan(const Scan& scan, const RegionSource& 
 
 FitStep fit_scan(Scan scan, const FitSettings& settings, Job& job);
 
+struct CheckedScan {
+  /// With the table to use.
+  Scan scan;
+  /// It may lie on another grid or be null.
+  std::shared_ptr<const Mask> mask;
+  bool is_mended = false;
+  /// Of the check alone.
+  Summary summary;
+};
+
+/// What a model other than the tensor starts from: the mask, and a table that a tensor fit has checked.
+CheckedScan check_scan(Scan scan, const RegionSource& mask, TableCheck table_check, Job& job);
+
 /// Throws where the table as given is wrong, and the check cannot tell which is right.
 void refuse_unmendable_table(const FitStep& step);
 

@@ -148,15 +148,17 @@ Summary MapFiles::write(const FitStep& step, const Job& job) {
   warn_of_older_products(folder_, outputs_.destinations(), job);
   Summary summary{
       .lines = {fmt::format("Wrote {} to {}.", fmt::join(choice_.names, ", "), folder_.string())}};
-  if (step.is_mended) {
-    // These two belong together, so the b-values carry any scaling and the vectors none.
-    const std::vector<Gradient>& gradients = step.scan.table.gradients;
-    outputs_.create(folder_ / "fixed.bvec").write(format_fsl_bvec({gradients}, grid));
-    outputs_.create(folder_ / "fixed.bval").write(format_fsl_bval(gradients));
-    summary.lines.push_back(
-        fmt::format("Wrote the mended table to {} and fixed.bval.", (folder_ / "fixed.bvec").string()));
-  }
+  if (step.is_mended) summary.add(write_fixed_table(outputs_, folder_, step.scan));
   return summary;
+}
+
+Summary write_fixed_table(Outputs& outputs, const Path& folder, const Scan& scan) {
+  // These two belong together, so the b-values carry any scaling and the vectors none.
+  const std::vector<Gradient>& gradients = scan.table.gradients;
+  outputs.create(folder / "fixed.bvec").write(format_fsl_bvec({gradients}, scan.header.image.grid));
+  outputs.create(folder / "fixed.bval").write(format_fsl_bval(gradients));
+  return {.lines = {
+              fmt::format("Wrote the mended table to {} and fixed.bval.", (folder / "fixed.bvec").string())}};
 }
 
 std::optional<Path> find_map_file(const Path& folder, std::string_view name) {

@@ -49,6 +49,9 @@ class MapFiles {
   OutputFile* mask_file_ = nullptr;
 };
 
+/// As fixed.bvec and fixed.bval.
+Summary write_fixed_table(Outputs& outputs, const Path& folder, const Scan& scan);
+
 /// The map of this name in a folder that MapFiles wrote. Refuses one that is there in two formats.
 std::optional<Path> find_map_file(const Path& folder, std::string_view name);
 
