@@ -17,6 +17,13 @@ namespace [[gnu::visibility("default")]] tracta {
 
 enum class Integrator { euler, rk2, rk4 };
 
+/// Where a fibre takes its direction from.
+enum class Algorithm {
+  probabilistic,  ///< Arcs drawn by the FODs along them: iFOD2 (Tournier, Calamante and Connelly, 2010).
+  deterministic,  ///< The FOD's nearest peak, as MRtrix3's SD_STREAM.
+  tensor,         ///< The tensor's principal direction.
+};
+
 /// Stands for a length that suits the size of the brain.
 inline constexpr double kScaledToBrain = -1;
 
@@ -45,6 +52,17 @@ struct TrackOptions {
   double max_length_mm = kScaledToBrain;
   /// Tries only this part of the seeds. It cannot go with `select`.
   Shard shard;
+  /// A Tracker takes `tensor`, and a FodTracker the others.
+  Algorithm algorithm = Algorithm::tensor;
+  /// Fibres on FODs stop at a lower amplitude.
+  double cutoff = 0.1;
+};
+
+/// The same with the defaults for FODs, where `integrator` and `fa_stop` have no part. A step of 0 is half a
+/// voxel and an angle of 0 is 45°; for `deterministic` they are a tenth of a voxel and 60°.
+struct FodTrackOptions : TrackOptions {
+  FodTrackOptions() : TrackOptions{.max_angle_deg = 0, .algorithm = Algorithm::probabilistic} {}
+  explicit FodTrackOptions(const TrackOptions& options) : TrackOptions(options) {}
 };
 
 struct TrackSummary {
@@ -66,6 +84,23 @@ class Tracker {
 
   /// Feeds `sink` with the fibres in the order of their seeds. `execution.device` is not used.
   TrackSummary track(const TrackOptions& options, const FibreSink& sink,
+                     const Execution& execution = {}) const;
+
+ private:
+  struct State;
+  std::shared_ptr<const State> state_;
+};
+
+/// Follows fibre orientation distributions by either algorithm. It keeps its own copy of them, and runs on
+/// the CPU.
+class FodTracker {
+ public:
+  /// `fods` has MRtrix3's spherical harmonics in world axes, of an even degree from 2 to 16. A voxel is empty
+  /// if its first term is 0 or any is not finite. The other arguments are as for a Tracker.
+  FodTracker(const Image& fods, std::shared_ptr<const Mask> mask, const Execution& execution = {});
+
+  /// Feeds `sink` with the fibres in the order of their seeds. `execution.device` is not used.
+  TrackSummary track(const FodTrackOptions& options, const FibreSink& sink,
                      const Execution& execution = {}) const;
 
  private:

@@ -144,16 +144,16 @@ nb::tuple run(const FitRequest& request, const TrackRequest& tracking, const std
                         python_text(result.verdict.quality_json), json_text(result.summary));
 }
 
-mri::TensorTracker make_tracker(const Volume& volume, const std::optional<std::string>& layout,
-                                const GivenRegion& mask, const Execution& settings) {
+mri::FibreTracker make_tracker(const Volume& volume, const std::optional<std::string>& layout,
+                               const GivenRegion& mask, const Execution& settings) {
   return result_of_job(settings, [&](const Execution& execution) {
     mri::Job job{execution};
-    return mri::TensorTracker(
+    return mri::FibreTracker(
         mri::load_tensors(mri::note_image(volume.header, job), layout_named(layout), mask.source, job), job);
   });
 }
 
-nb::tuple track(const mri::TensorTracker& self, const TrackRequest& request, bool is_placed,
+nb::tuple track(const mri::FibreTracker& self, const TrackRequest& request, bool is_placed,
                 const Execution& settings) {
   FibreCollector fibres;
   const mri::TrackStep step = result_of_job(settings, [&](const Execution& execution) {
@@ -225,9 +225,7 @@ void bind_dti(nb::module_& module) {
       .def("check", check)
       .def("run", run);
   nb::class_<TrackRequest>(module, "TrackRequest").def("__init__", init_track_request);
-  nb::class_<mri::TensorTracker>(module, "Tracker")
-      .def_static("of_tensors", make_tracker)
-      .def("track", track);
+  nb::class_<mri::FibreTracker>(module, "Tracker").def_static("of_tensors", make_tracker).def("track", track);
   module.def("subject_names", subject_names);
   module.def("region_statistics", region_statistics);
 }

@@ -47,7 +47,9 @@ FibreHeader header_with(std::string method, OptionTable<Options> table, const Op
 
 FibreHeader tracking_header(const TrackOptions& options, const Grid& grid, const Mask* mask,
                             std::uint32_t input) {
-  FibreHeader header = header_with("tensor", track_option_table(), options, grid);
+  FibreHeader header = options.algorithm == Algorithm::tensor
+                           ? header_with("tensor", track_option_table(), options, grid)
+                           : header_with("fod", fod_track_option_table(), FodTrackOptions(options), grid);
   auto& properties = header.properties;
   // MRtrix3 looks for the step under this name.
   std::ranges::find(properties, "step", &std::pair<std::string, std::string>::first)->first = "step_size";

@@ -42,7 +42,7 @@ ScanResult ScanPipeline::run(Scan scan, const std::function<Provenance()>& prove
     if (observer) observer(fibres);
   };
   const TensorInput tensors{result.fit.fit.maps.at(Map::tensor), result.fit.options.mask};
-  result.track = TensorTracker(tensors, job_).track(plan_, tracks_, watch, job_);
+  result.track = FibreTracker(tensors, job_).track(plan_, tracks_, watch, job_);
   result.summary.add(result.track.summary);
 
   add_report(result, sample, provenance);

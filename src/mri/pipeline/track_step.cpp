@@ -7,6 +7,7 @@
 #include "mri/pipeline/fibre_record.hpp"
 #include "mri/tracking/options.hpp"
 #include "mri/tracking/seeding.hpp"
+#include "mri/tracts/measures.hpp"
 #include "mri/volume/masks.hpp"
 #include "mri/volume/regions.hpp"
 #include "mri/volume_io/points_file.hpp"
@@ -27,7 +28,8 @@ Region load_seed_region(const RegionSource& source, Job& job) {
 void warn_of_few_fibres(const TrackSummary& tracking, const TrackOptions& options,
                         const Execution& execution) {
   if (tracking.fibres == 0 && options.shard.count == 1) {
-    warn(execution, "no fibre was kept. Check the regions, --fa-stop and --min-length.");
+    warn(execution, fmt::format("no fibre was kept. Check the regions, {} and --min-length.",
+                                options.algorithm == Algorithm::tensor ? "--fa-stop" : "--cutoff"));
   } else if (tracking.fibres < options.select) {
     warn(execution,
          fmt::format("only {} of the {} fibres were found. {}.", with_commas(tracking.fibres),
@@ -36,11 +38,9 @@ void warn_of_few_fibres(const TrackSummary& tracking, const TrackOptions& option
   }
 }
 
-Summary summary_of(const TrackSummary& tracking, const TrackOptions& options, const OutputFile* file) {
-  const double mean_length = tracking.fibres == 0
-                                 ? 0
-                                 : tracking.step * static_cast<double>(tracking.points - tracking.fibres) /
-                                       static_cast<double>(tracking.fibres);
+Summary summary_of(const TrackSummary& tracking, double length_mm, const TrackOptions& options,
+                   const OutputFile* file) {
+  const double mean_length = tracking.fibres == 0 ? 0 : length_mm / static_cast<double>(tracking.fibres);
   Summary summary;
   summary.figures["device"] = tracking.device;
   summary.figures["tracking"] = {{"device", tracking.device},
@@ -86,14 +86,26 @@ std::vector<Point> load_points(const Path& path, Job& job) {
   return job.timed("read", [&] { return read_points(path); });
 }
 
-TensorTracker::TensorTracker(const TensorInput& input, const Job& job)
+FibreTracker::FibreTracker(const TensorInput& input, const Job& job)
     : grid_(input.tensor.grid),
       mask_(input.mask),
       checksum_(input.checksum),
       tracker_(job.timed("field", [&] { return Tracker(input.tensor, input.mask, job.execution); })) {}
 
-TrackStep TensorTracker::track(const TrackPlan& plan, OutputFile* file, const FibreSink& sink,
-                               const Job& job) const {
+FibreTracker::FibreTracker(const FodInput& input, const Job& job)
+    : grid_(input.fod.grid),
+      mask_(input.mask),
+      checksum_(input.checksum),
+      tracker_(job.timed("field", [&] { return FodTracker(input.fod, input.mask, job.execution); })) {}
+
+TrackSummary FibreTracker::follow(const TrackOptions& options, const FibreSink& sink,
+                                  const Execution& execution) const {
+  if (const auto* tensors = std::get_if<Tracker>(&tracker_)) return tensors->track(options, sink, execution);
+  return std::get<FodTracker>(tracker_).track(FodTrackOptions(options), sink, execution);
+}
+
+TrackStep FibreTracker::track(const TrackPlan& plan, OutputFile* file, const FibreSink& sink,
+                              const Job& job) const {
   const TrackOptions options = with_lengths(plan.options, grid_, mask_.get());
   check_track_options(options);
   if (!plan.seeds_name.empty()) refuse_seeds_that_miss(options, plan.seeds_name, grid_, mask_.get());
@@ -101,15 +113,20 @@ TrackStep TensorTracker::track(const TrackPlan& plan, OutputFile* file, const Fi
   const FibreHeader header = tracking_header(options, grid_, mask_.get(), checksum_);
   const std::unique_ptr<FibreWriter> writer =
       file != nullptr ? make_fibre_writer(*file, header, job.execution) : nullptr;
+  // The chords of arcs differ in length.
+  const bool has_even_steps = options.algorithm != Algorithm::probabilistic;
+  double length_mm = 0;
   const auto deliver = [&](const FibreBatch& fibres) {
+    for (std::size_t i = 0; !has_even_steps && i < fibres.size(); ++i)
+      length_mm += fibre_length(fibres.fibre(i), CpuBackend::simd);
     if (writer) writer->write(fibres);
     if (sink) sink(fibres);
   };
-  const TrackSummary tracking =
-      job.timed("track", [&] { return tracker_.track(options, deliver, job.execution); });
+  const TrackSummary tracking = job.timed("track", [&] { return follow(options, deliver, job.execution); });
   if (writer) job.timed("write", [&] { writer->finish(); });
   warn_of_few_fibres(tracking, options, job.execution);
-  return {tracking, header, summary_of(tracking, options, file)};
+  if (has_even_steps) length_mm = tracking.step * static_cast<double>(tracking.points - tracking.fibres);
+  return {tracking, header, summary_of(tracking, length_mm, options, file)};
 }
 
 }  // namespace tracta::mri

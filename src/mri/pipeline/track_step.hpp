@@ -1,10 +1,12 @@
-// From tensors to fibres, with the seeds and regions as users name them.
+// From tensors or FODs to fibres, with the seeds and regions as users name them.
 #pragma once
 
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
+#include "mri/pipeline/fod_input.hpp"
 #include "mri/pipeline/tensor_input.hpp"
 #include "mri/tract_io/fibre_file.hpp"
 #include "tracta/tracking.hpp"
@@ -39,19 +41,23 @@ struct TrackStep {
 };
 
 /// A tracker with what it was made from, for any number of plans.
-class TensorTracker {
+class FibreTracker {
  public:
-  TensorTracker(const TensorInput& input, const Job& job);
+  FibreTracker(const TensorInput& input, const Job& job);
+  /// Its plans may have either algorithm for FODs.
+  FibreTracker(const FodInput& input, const Job& job);
 
   /// Gives the fibres to `file` and to `sink`, either of which may be null. Refuses seeds that all miss the
   /// mask.
   TrackStep track(const TrackPlan& plan, OutputFile* file, const FibreSink& sink, const Job& job) const;
 
  private:
+  TrackSummary follow(const TrackOptions& options, const FibreSink& sink, const Execution& execution) const;
+
   Grid grid_;
   std::shared_ptr<const Mask> mask_;
   std::uint32_t checksum_;
-  Tracker tracker_;
+  std::variant<Tracker, FodTracker> tracker_;
 };
 
 }  // namespace tracta::mri

@@ -2,7 +2,18 @@
 
 #include <algorithm>
 
+#include "base/math/algebra.hpp"
+
 namespace tracta::mri {
+namespace {
+
+bool is_shorter(std::span<const Point> fibre, double length_mm) {
+  for (std::size_t i = 1; i < fibre.size() && length_mm > 0; ++i)
+    length_mm -= norm(to_vec3(fibre[i]) - to_vec3(fibre[i - 1]));
+  return length_mm > 0;
+}
+
+}  // namespace
 
 void join_halves(const Halves& halves, const JoinRules& rules, FibreBatch& fibres,
                  std::vector<std::uint32_t>& seeds) {
@@ -30,7 +41,7 @@ void join_halves(const Halves& halves, const JoinRules& rules, FibreBatch& fibre
     for (std::size_t step = 0; step <= ahead; ++step)
       fibre[back + step] = points[forward.first + step * stride];
     const std::size_t count = std::size_t{back} + ahead + 1;
-    if (!rules.filter.keeps({fibre, count})) continue;
+    if (is_shorter({fibre, count}, rules.min_length_mm) || !rules.filter.keeps({fibre, count})) continue;
     fibres.offsets.push_back(fibres.offsets.back() + count);
     seeds.push_back(static_cast<std::uint32_t>(seed));
   }

@@ -31,6 +31,8 @@ struct JoinRules {
   std::uint32_t min_steps;
   std::uint32_t max_steps;
   RegionFilter filter;
+  /// Where steps differ in length, a shorter fibre is dropped too. Otherwise 0.
+  double min_length_mm = 0;
 };
 
 /// Replaces `fibres` with those that are kept, each from the end of its backward half to the end of its

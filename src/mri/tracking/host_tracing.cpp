@@ -1,10 +1,12 @@
 #include "mri/tracking/host_tracing.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "base/core/arithmetic.hpp"
 #include "base/core/progress.hpp"
+#include "base/core/shard.hpp"
 #include "base/core/threads.hpp"
 
 namespace tracta::mri {
@@ -20,11 +22,34 @@ std::uint64_t seeds_per_chunk(const TraceJob& job, unsigned workers) {
 void trace_chunk(const TraceJob& job, const TraceHalves& trace, Halves& scratch, SeedChunk& chunk) {
   std::vector<Point> seeds(chunk.count);
   for (std::size_t i = 0; i < seeds.size(); ++i) seeds[i] = job.seeder(job.first_seed + chunk.first + i);
-  trace(seeds, scratch);
+  trace(job.first_seed + chunk.first, seeds, scratch);
   join_halves(scratch, job.join, chunk.fibres, chunk.seed_of_fibre);
 }
 
 }  // namespace
+
+TraceJob trace_job(const TrackOptions& options, const Grid& field, const Mask* mask) {
+  // So that a length that is a whole number of steps is not lost to rounding.
+  constexpr double kSlack = 1e-6;
+  const double step = options.step_mm;
+  const auto max_steps = static_cast<std::uint32_t>(options.max_length_mm / step + kSlack);
+  const auto min_steps =
+      static_cast<std::uint32_t>(std::max(1.0, std::ceil(options.min_length_mm / step - kSlack)));
+  // A tensor's step is shortened to suit the regions instead.
+  const auto tested = options.algorithm == Algorithm::tensor ? RegionFilter::Tested::points
+                                                             : RegionFilter::Tested::points_and_long_steps;
+  const Share seeds = share_of(options.shard, seed_count(options));
+  return {make_seeder(options, field, mask),
+          seeds.size(),
+          options.select,
+          {min_steps,
+           max_steps,
+           {options.include, options.exclude, tested},
+           options.algorithm == Algorithm::probabilistic ? options.min_length_mm : 0},
+          options.include,
+          options.exclude,
+          seeds.first};
+}
 
 void stream_fibres(const TraceJob& job, unsigned workers, std::uint64_t chunk_seeds,
                    const std::function<void(SeedChunk&, unsigned worker)>& compute, const FibreSink& sink,

@@ -24,7 +24,11 @@ struct TraceJob {
   std::uint64_t first_seed = 0;
 };
 
-using TraceHalves = std::function<void(std::span<const Point> seeds, Halves& halves)>;
+/// `options` have all their lengths, and must outlive the job.
+TraceJob trace_job(const TrackOptions& options, const Grid& field, const Mask* mask);
+
+/// `first` is the seeder's index of the first of the seeds.
+using TraceHalves = std::function<void(std::uint64_t first, std::span<const Point> seeds, Halves& halves)>;
 
 struct SeedChunk {
   std::uint64_t first = 0;

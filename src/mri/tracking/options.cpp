@@ -18,15 +18,27 @@ constexpr std::array<std::string_view, 3> kIntegratorNames{"euler", "rk2", "rk4"
 constexpr OptionRule kIntegrator{"integrator",     "I", "The order of each step: 1, 2 or 4",
                                  "the integrator", {},  kIntegratorNames};
 
+constexpr std::array<std::string_view, 2> kFodAlgorithmNames{"probabilistic", "deterministic"};
+
+constexpr OptionRule kSeeds{
+    "seeds", "N", "Seeds to try (default: 200000, or 1000 for each of --select)", "the seeds", {1}};
+constexpr OptionRule kSelect{
+    "select", "N", "Stop once this many fibres are kept", "the fibres to select", {1}};
+constexpr OptionRule kRngSeed{"rng_seed", "N", "Picks the random seeds", "the random seed"};
+constexpr OptionRule kMinLength{
+    "min_length", "MM", "Drop shorter fibres (default: 10 in a human brain, and less in a smaller one)",
+    "the minimum length"};
+constexpr OptionRule kMaxLength{
+    "max_length", "MM", "Stop at this length (default: 300 in a human brain, and less in a smaller one)",
+    "the maximum length", kPositive};
+
 template <auto kMember>
 constexpr auto kTrackOption = option_for<TrackOptions, kMember>;
 
 constexpr std::array kTrackOptions{
-    kTrackOption<&TrackOptions::seeds>(
-        {"seeds", "N", "Seeds to try (default: 200000, or 1000 for each of --select)", "the seeds", {1}}),
-    kTrackOption<&TrackOptions::select>(
-        {"select", "N", "Stop once this many fibres are kept", "the fibres to select", {1}}),
-    kTrackOption<&TrackOptions::rng_seed>({"rng_seed", "N", "Picks the random seeds", "the random seed"}),
+    kTrackOption<&TrackOptions::seeds>(kSeeds),
+    kTrackOption<&TrackOptions::select>(kSelect),
+    kTrackOption<&TrackOptions::rng_seed>(kRngSeed),
     kTrackOption<&TrackOptions::integrator>(kIntegrator),
     kTrackOption<&TrackOptions::step_mm>({"step", "MM",
                                           "The length of a step (default: half the smallest voxel side)",
@@ -34,12 +46,36 @@ constexpr std::array kTrackOptions{
     kTrackOption<&TrackOptions::max_angle_deg>(
         {"angle", "DEG", "Stop at a sharper turn between steps", "the angle in degrees", {0, 180, true}}),
     kTrackOption<&TrackOptions::fa_stop>({"fa_stop", "X", "Stop at a lower FA", "the FA threshold", {0, 1}}),
-    kTrackOption<&TrackOptions::min_length_mm>(
-        {"min_length", "MM", "Drop shorter fibres (default: 10 in a human brain, and less in a smaller one)",
-         "the minimum length"}),
-    kTrackOption<&TrackOptions::max_length_mm>(
-        {"max_length", "MM", "Stop at this length (default: 300 in a human brain, and less in a smaller one)",
-         "the maximum length", kPositive}),
+    kTrackOption<&TrackOptions::min_length_mm>(kMinLength),
+    kTrackOption<&TrackOptions::max_length_mm>(kMaxLength),
+};
+
+template <auto kMember>
+constexpr auto kFodTrackOption = option_for<FodTrackOptions, kMember>;
+
+constexpr std::array kFodTrackOptions{
+    kFodTrackOption<&TrackOptions::algorithm>(
+        {"algorithm",
+         "A",
+         "Draw each step from the FODs, as iFOD2 does, or follow their peaks, as SD_STREAM does",
+         "the algorithm",
+         {},
+         kFodAlgorithmNames}),
+    kFodTrackOption<&TrackOptions::seeds>(kSeeds),
+    kFodTrackOption<&TrackOptions::select>(kSelect),
+    kFodTrackOption<&TrackOptions::rng_seed>(kRngSeed),
+    kFodTrackOption<&TrackOptions::step_mm>(
+        {"step", "MM", "The length of a step (default: half a voxel, or a tenth if deterministic)",
+         "the step", kPositive}),
+    kFodTrackOption<&TrackOptions::max_angle_deg>(
+        {"angle",
+         "DEG",
+         "The sharpest turn in a step (default: 45, or 60 if deterministic)",
+         "the angle in degrees",
+         {0, 90, true}}),
+    kFodTrackOption<&TrackOptions::cutoff>({"cutoff", "X", "Stop at a lower FOD amplitude", "the cutoff"}),
+    kFodTrackOption<&TrackOptions::min_length_mm>(kMinLength),
+    kFodTrackOption<&TrackOptions::max_length_mm>(kMaxLength),
 };
 
 constexpr std::array kFlowOptions{
@@ -65,6 +101,12 @@ double thickness(const Region& region) {
 }
 
 double automatic_step(const TrackOptions& options, const Grid& field) {
+  if (options.algorithm != Algorithm::tensor) {
+    // Regions do not shorten it: the angle holds for each step, so that would change the fibres' shapes.
+    const Vec3 sides = voxel_size(field);
+    const double voxel = std::cbrt(sides[0] * sides[1] * sides[2]);
+    return to_figures(voxel * (options.algorithm == Algorithm::probabilistic ? 0.5 : 0.1), 6);
+  }
   constexpr double kMostShortening = 20;
   const double usual = std::ranges::min(voxel_size(field)) / 2;
   double step = usual;
@@ -82,10 +124,14 @@ double automatic_step(const TrackOptions& options, const Grid& field) {
 
 OptionTable<TrackOptions> track_option_table() { return kTrackOptions; }
 
+OptionTable<FodTrackOptions> fod_track_option_table() { return kFodTrackOptions; }
+
 OptionTable<FlowOptions> flow_option_table() { return kFlowOptions; }
 
 TrackOptions with_lengths(TrackOptions options, const Grid& field, const Mask* mask) {
   if (options.step_mm == 0) options.step_mm = automatic_step(options, field);
+  if (options.max_angle_deg == 0 && options.algorithm != Algorithm::tensor)
+    options.max_angle_deg = options.algorithm == Algorithm::probabilistic ? 45 : 60;
   if (options.min_length_mm != kScaledToBrain && options.max_length_mm != kScaledToBrain) return options;
   const double scale = brain_scale(field, mask);
   if (options.min_length_mm == kScaledToBrain)
@@ -99,7 +145,11 @@ TrackOptions with_lengths(TrackOptions options, const Grid& field, const Mask* m
 }
 
 void check_track_options(const TrackOptions& options) {
-  check_options(track_option_table(), options);
+  if (options.algorithm == Algorithm::tensor) {
+    check_options(track_option_table(), options);
+  } else {
+    check_options(fod_track_option_table(), FodTrackOptions(options));
+  }
   if (options.select > 0 && options.shard.count > 1) {
     throw UsageError(
         "--shard cannot go with --select, since no shard knows what the others keep. Use --seeds.");

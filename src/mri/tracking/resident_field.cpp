@@ -60,7 +60,7 @@ TrackSummary ResidentField::trace_placed(const Rules& rules, const TraceJob& job
   // If the CPU takes over from a GPU, it goes on from the first seed that the sink has not had.
   TrackSummary summary;
   run_placed(execution, core_seconds(rules, job), [&](const Placement& placement) {
-    const TraceHalves on_host = [&](std::span<const Point> seeds, Halves& halves) {
+    const TraceHalves on_host = [&](std::uint64_t /*first*/, std::span<const Point> seeds, Halves& halves) {
       placement.host == CpuBackend::reference ? trace_reference(rules, seeds, halves)
                                               : trace_simd(rules, seeds, halves);
     };
