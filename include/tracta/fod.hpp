@@ -49,7 +49,8 @@ struct FodResult {
 };
 
 /// The responses of white matter, grey matter and CSF in a mask of the brain, which may be on any grid, by
-/// the method of Dhollander and others (2019).
+/// the method of Dhollander and others (2019). A mask without enough grey matter or CSF gives the first
+/// alone.
 std::vector<Response> estimate_responses(const Dwi& dwi, const Mask& brain, const Execution& execution = {});
 
 /// Deconvolves every voxel, with the gradients as they are.

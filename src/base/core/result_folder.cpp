@@ -150,7 +150,8 @@ ResultKind kind_of(const ResultRecord& record) {
     return std::ranges::any_of(record.files,
                                [&](const RecordedFile& file) { return file.name.starts_with(stem); });
   };
-  if (has_image("fod.")) return ResultKind::fods;
+  if (std::ranges::any_of(std::array{"fod.", "peaks.", "gm.", "csf.", "response_wm."}, has_image))
+    return ResultKind::fods;
   if (has_image("kurtosis.")) return ResultKind::kurtosis;
   return find_recorded(record.files, kExamSource) != nullptr ? ResultKind::exam : ResultKind::maps;
 }

@@ -2,6 +2,7 @@
 
 #include <Eigen/Eigenvalues>
 #include <Eigen/LU>
+#include <numeric>
 
 namespace tracta {
 namespace {
@@ -24,6 +25,13 @@ Matrix from_eigen(const Eigen::MatrixXd& matrix) {
 Matrix transposed(const Matrix& matrix) { return from_eigen(to_eigen(matrix).transpose()); }
 
 Matrix operator*(const Matrix& a, const Matrix& b) { return from_eigen(to_eigen(a) * to_eigen(b)); }
+
+std::vector<double> operator*(const Matrix& matrix, std::span<const double> column) {
+  std::vector<double> product(matrix.rows());
+  for (std::size_t row = 0; row < product.size(); ++row)
+    product[row] = std::inner_product(column.begin(), column.end(), matrix.row(row).begin(), 0.0);
+  return product;
+}
 
 Matrix solved(const Matrix& a, const Matrix& b) {
   return from_eigen(to_eigen(a).partialPivLu().solve(to_eigen(b)));

@@ -18,6 +18,10 @@ class Matrix {
   std::size_t columns() const { return columns_; }
   double& operator()(std::size_t row, std::size_t column) { return values_[row * columns_ + column]; }
   double operator()(std::size_t row, std::size_t column) const { return values_[row * columns_ + column]; }
+  std::span<double> row(std::size_t index) { return values().subspan(index * columns_, columns_); }
+  std::span<const double> row(std::size_t index) const {
+    return values().subspan(index * columns_, columns_);
+  }
   /// Row after row.
   std::span<double> values() { return values_; }
   std::span<const double> values() const { return values_; }
@@ -30,6 +34,7 @@ class Matrix {
 
 Matrix transposed(const Matrix& matrix);
 Matrix operator*(const Matrix& a, const Matrix& b);
+std::vector<double> operator*(const Matrix& matrix, std::span<const double> column);
 
 /// a⁻¹ · b. It is not finite where `a` is singular.
 Matrix solved(const Matrix& a, const Matrix& b);

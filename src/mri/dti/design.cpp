@@ -61,8 +61,7 @@ double b_limit(std::span<const Gradient> gradients, double max_b) {
   constexpr std::size_t kEnoughDirections = 12;
   // Lower shells are taken to measure perfusion. Tissue fades too little in them to give a tensor.
   constexpr double kMinTensorShell = 250;
-  // Within about 3°, as repeats of a direction are after motion correction.
-  constexpr double kSameAxisCosine = 0.9986;
+
   if (max_b != 0) return max_b;
   double limit = 0;
   std::vector<Vec3> axes;
@@ -72,10 +71,7 @@ double b_limit(std::span<const Gradient> gradients, double max_b) {
     for (const std::size_t volume : shell.volumes) {
       const Vec3& direction = gradients[volume].direction;
       top = std::max(top, gradients[volume].b);
-      const auto is_same = [&](const Vec3& axis) { return std::abs(dot(axis, direction)) > kSameAxisCosine; };
-      if (shell.b >= kMinTensorShell && axes.size() < kEnoughDirections &&
-          std::ranges::none_of(axes, is_same))
-        axes.push_back(direction);
+      if (shell.b >= kMinTensorShell && axes.size() < kEnoughDirections) add_if_new_axis(axes, direction);
     }
     if (shell.b <= kMaxTensorShell || axes.size() > axes_before || why_undetermined(gradients, limit))
       limit = top;

@@ -3,9 +3,16 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/math/algebra.hpp"
 #include "mri/dwi/gradients.hpp"
 
 namespace tracta::mri {
+
+void add_if_new_axis(std::vector<Vec3>& axes, const Vec3& direction) {
+  constexpr double kSameAxisCosine = 0.9986;
+  const auto is_same = [&](const Vec3& axis) { return std::abs(dot(axis, direction)) > kSameAxisCosine; };
+  if (std::ranges::none_of(axes, is_same)) axes.push_back(direction);
+}
 
 std::vector<Shell> shells_of(std::span<const Gradient> gradients) {
   // Scanners scatter a shell's b-values by a few percent.

@@ -77,6 +77,12 @@ void for_each_stretch(
   });
 }
 
+std::vector<float*> planes_of(const FloatImage& image) {
+  std::vector<float*> planes(image.image.volumes);
+  for (std::size_t volume = 0; volume < planes.size(); ++volume) planes[volume] = image.volume(volume).data();
+  return planes;
+}
+
 std::vector<std::size_t> every_volume(const Image& image) {
   std::vector<std::size_t> volumes(image.volumes);
   std::iota(volumes.begin(), volumes.end(), std::size_t{0});

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "mri/volume/samples.hpp"
 #include "tracta/execution.hpp"
 #include "tracta/image.hpp"
 
@@ -65,6 +66,7 @@ struct VoxelModel {
   std::size_t block_voxels = 512;
 };
 
+std::vector<float*> planes_of(const FloatImage& image);
 /// 0, 1, and so on.
 std::vector<std::size_t> every_volume(const Image& image);
 

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "mri/volume/masks.hpp"
 #include "mri/volume/samples.hpp"
 #include "tracta/error.hpp"
 
@@ -56,6 +57,11 @@ std::size_t validate_fods(const Image& fods) {
   return *degree;
 }
 
+Mask filled_voxels(Image fods) {
+  fods.volumes = 1;
+  return nonzero_mask(fods);
+}
+
 void harmonics_at(const Vec3& direction, std::size_t degree, std::span<double> values) {
   static const Recurrence kRecurrence;
   const auto [x, y, z] = direction;
@@ -84,7 +90,7 @@ void harmonics_at(const Vec3& direction, std::size_t degree, std::span<double> v
 Matrix harmonic_matrix(std::span<const Vec3> directions, std::size_t degree) {
   Matrix matrix(directions.size(), harmonic_count(degree));
   for (std::size_t row = 0; row < directions.size(); ++row)
-    harmonics_at(directions[row], degree, matrix.values().subspan(row * matrix.columns(), matrix.columns()));
+    harmonics_at(directions[row], degree, matrix.row(row));
   return matrix;
 }
 

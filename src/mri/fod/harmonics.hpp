@@ -27,6 +27,9 @@ std::optional<std::size_t> degree_with(std::size_t harmonics);
 /// Throws UsageError unless the image could hold FODs, and returns their degree.
 std::size_t validate_fods(const Image& fods);
 
+/// Those whose FOD has an integral that is neither 0 nor NaN.
+Mask filled_voxels(Image fods);
+
 /// Fills `values`, of `harmonic_count(degree)`, for a unit vector.
 void harmonics_at(const Vec3& direction, std::size_t degree, std::span<double> values);
 

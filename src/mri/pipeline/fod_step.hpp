@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "mri/pipeline/fit_step.hpp"
@@ -17,5 +18,43 @@ struct FodSettings {
   RegionSource mask{"auto"};
   TableCheck table_check = TableCheck::mend;
 };
+
+/// Reads the files, and refuses what cannot be deconvolved with this table.
+FodOptions load_fod_options(const GradientTable& table, const FodSettings& settings, Job& job);
+
+struct FodJob {
+  Scan scan;
+  /// From `load_fod_options`.
+  FodOptions options;
+};
+
+/// Refuses all that it can before it reads any sample.
+FodJob load_fod_job(const ImageHeader& header, const GradientSource& gradients, const FodSettings& settings,
+                    Job& job);
+
+struct FodStep {
+  /// With the table that was used.
+  Scan scan;
+  bool is_mended = false;
+  /// As they are used: with the method, the responses, and the mask, which may lie on another grid or be
+  /// null.
+  FodOptions options;
+  bool has_given_responses = false;
+  /// For each row of a response.
+  std::vector<double> b_values;
+  /// Empty until `deconvolve`.
+  FodResult fit;
+  Summary summary;
+};
+
+/// All that comes before the deconvolution itself.
+FodStep find_responses(FodJob input, const FodSettings& settings, Job& job);
+void deconvolve(FodStep& step, const Job& job);
+
+inline FodStep deconvolve_scan(FodJob input, const FodSettings& settings, Job& job) {
+  FodStep step = find_responses(std::move(input), settings, job);
+  deconvolve(step, job);
+  return step;
+}
 
 }  // namespace tracta::mri

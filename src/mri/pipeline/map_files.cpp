@@ -89,18 +89,27 @@ void warn_of_older_products(const Path& folder, const std::vector<Path>& outputs
 
 }  // namespace
 
-MapChoice::MapChoice(std::string_view list, std::string_view option) {
+std::vector<std::string> chosen_names(std::string_view list, std::span<const std::string_view> known,
+                                      std::string_view option) {
+  std::vector<std::string> names;
   const std::string lower = lower_case(list);
   for (const std::string_view name : words(lower, ", ")) {
-    if (name != "mask" && std::ranges::count(kMapNames, name) == 0) {
-      throw UsageError(fmt::format("{} has no map {}. Choose among {}, mask.", option, excerpt(name),
-                                   fmt::join(kMapNames, ", ")));
-    }
-    if (std::ranges::count(names, name) > 0) continue;
-    names.emplace_back(name);
-    if (name != "mask") maps.push_back(map_named(name));
+    if (std::ranges::count(known, name) == 0)
+      throw UsageError(
+          fmt::format("{} has no map {}. Choose among {}.", option, excerpt(name), fmt::join(known, ", ")));
+    if (std::ranges::count(names, name) == 0) names.emplace_back(name);
   }
   if (names.empty()) throw UsageError(fmt::format("{} names no map.", option));
+  return names;
+}
+
+MapChoice::MapChoice(std::string_view list, std::string_view option) {
+  std::vector<std::string_view> known(kMapNames.begin(), kMapNames.end());
+  known.emplace_back("mask");
+  names = chosen_names(list, known, option);
+  for (const std::string& name : names) {
+    if (name != "mask") maps.push_back(map_named(name));
+  }
 }
 
 MapFiles::MapFiles(Outputs& outputs, const Path& folder, MapChoice choice, MapFormat format,

@@ -14,9 +14,14 @@ namespace tracta::mri {
 
 inline constexpr std::string_view kDefaultMaps = "fa,md,ad,rd,ra,vr,v1,rgb,s0,tensor,mask";
 
+/// Each once, as they were given. Takes names in any letter case, between commas or blanks. `option` names
+/// the list in errors.
+std::vector<std::string> chosen_names(std::string_view list, std::span<const std::string_view> known,
+                                      std::string_view option);
+
 /// Those of kMapNames, and "mask".
 struct MapChoice {
-  /// Takes names in any letter case, between commas or blanks. `option` names the list in errors.
+  /// As `chosen_names` takes them.
   MapChoice(std::string_view list, std::string_view option);
 
   /// Each once, as they were given.

@@ -30,7 +30,7 @@ void check_b_units(const GradientTable& table) {
 
 }  // namespace
 
-void check_gradient_table(const GradientTable& table, double max_b, const Execution& execution) {
+void check_b_values(const GradientTable& table, const Execution& execution) {
   const std::vector<Gradient>& gradients = table.gradients;
   std::vector<std::size_t> dropped;
   for (std::size_t volume = 0; volume < gradients.size(); ++volume) {
@@ -43,7 +43,11 @@ void check_gradient_table(const GradientTable& table, double max_b, const Execut
                      table.file.string(), kMaxUnweightedB, fmt::join(dropped, ", ")));
   }
   check_b_units(table);
-  if (const auto cause = why_undetermined(gradients, max_b)) {
+}
+
+void check_gradient_table(const GradientTable& table, double max_b, const Execution& execution) {
+  check_b_values(table, execution);
+  if (const auto cause = why_undetermined(table.gradients, max_b)) {
     const bool limited = std::isfinite(max_b);
     throw file_error(table.file,
                      fmt::format("the gradient table cannot determine a tensor{}: {}",

@@ -36,8 +36,9 @@ struct Scan {
   Sidecar sidecar = Sidecar::object();
 };
 
-/// Warns of weighted volumes without a direction, and refuses a table that cannot determine a tensor within
-/// `max_b`.
+/// Warns of weighted volumes without a direction, and refuses b-values in other units.
+void check_b_values(const GradientTable& table, const Execution& execution);
+/// The same, and refuses a table that cannot determine a tensor within `max_b`.
 void check_gradient_table(const GradientTable& table, double max_b, const Execution& execution);
 
 /// Checks the table before it reads any sample. `max_b` is as in FitOptions.
