@@ -79,6 +79,10 @@ inline constexpr float kMaxClimbMove = 0.2F;
 /// One of Newton's moves that is shorter is the last, and leaves an error of about its square.
 inline constexpr float kLastClimbMove = 0.02F;
 inline constexpr std::uint32_t kMaxClimbMoves = 50;
+/// A peak that curves so many times more one way than the other is a ridge, which gives no direction.
+/// SD_STREAM stops there too, because its steepest ascent does not converge. Without this, fibres are a tenth
+/// longer.
+inline constexpr float kMaxRidge = 20;
 
 /// The random numbers of a seed's direction, or of one of its halves. They come from a hash of a counter,
 /// which costs a tenth of Philox's time; Philox gives the two keys.

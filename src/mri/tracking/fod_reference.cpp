@@ -146,8 +146,11 @@ std::optional<Peak> climb(const LocalFod& fod, Vec3 direction) {
     const double determinant = huu * hvv - huv * huv;
     Vec3 move = (1 / determinant) * ((huv * gv - hvv * gu) * u + (huv * gu - huu * gv) * v);
     if (huu < 0 && determinant > 0 && norm(move) < kMaxClimbMove) {
-      if (norm(move) < kLastClimbMove)
+      if (norm(move) < kLastClimbMove) {
+        const double sharpest = -(huu + hvv) / 2 + std::hypot((huu - hvv) / 2, huv);
+        if (sharpest > kMaxRidge * determinant / sharpest) return std::nullopt;
         return Peak{normalised(direction + move), fod.amplitude(direction) + dot(gradient, move) / 2};
+      }
     } else {
       const double slope = std::hypot(gu, gv);
       if (slope == 0) return std::nullopt;

@@ -40,10 +40,10 @@ TrackSummary FodTracker::track(const FodTrackOptions& options, const FibreSink& 
   const bool is_plain = state_->backend == CpuBackend::reference;
   const mri::TraceHalves trace =
       used.algorithm == Algorithm::probabilistic
-          ? mri::TraceHalves(std::bind_front(is_plain ? mri::draw_arcs_reference : mri::draw_arcs_reference,
+          ? mri::TraceHalves(std::bind_front(is_plain ? mri::draw_arcs_reference : mri::draw_arcs_simd,
                                              mri::arc_rules(rules)))
           : mri::TraceHalves(
-                std::bind_front(is_plain ? mri::follow_peaks_reference : mri::follow_peaks_reference, rules));
+                std::bind_front(is_plain ? mri::follow_peaks_reference : mri::follow_peaks_simd, rules));
   TrackSummary summary{.step = used.step_mm, .device = std::string(device_name(state_->backend))};
   mri::trace_on_host(job, trace, sink, execution, summary);
   return summary;

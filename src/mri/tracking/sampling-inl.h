@@ -8,6 +8,7 @@
 #endif
 
 #include <algorithm>
+#include <bit>
 
 #include "base/math/simd-inl.h"
 #include "mri/tracking/field.hpp"
@@ -32,6 +33,9 @@ struct PoolFlags {
 
   HWY_INLINE Flags get(std::size_t at) const { return MaskFromVec(bits.get(at)); }
   HWY_INLINE void set(std::size_t at, Flags flags) { bits.set(at, VecFromMask(kFloats, flags)); }
+  HWY_INLINE void set_lane(std::size_t lane, bool flag) {
+    bits.lanes[lane] = std::bit_cast<float>(flag ? ~0U : 0U);
+  }
 };
 
 struct PoolVectors {
@@ -77,6 +81,12 @@ class LaneGrid {
   HWY_INLINE Ints index(const Vectors& voxel) const {
     const Ints row = NearestInt(voxel.y) + NearestInt(voxel.z) * Set(kInts, height_);
     return NearestInt(voxel.x) + row * Set(kInts, width_);
+  }
+  /// The index of the nearest voxel, or 0 in the lanes that are not `inside`.
+  HWY_INLINE Ints nearest(const Vectors& voxel, Flags inside) const {
+    const Vectors within = clamped(voxel, inside);
+    const Floats half = splat(0.5F);
+    return index({Floor(within.x + half), Floor(within.y + half), Floor(within.z + half)});
   }
 
  private:

@@ -111,10 +111,7 @@ class TensorStepper {
     for (std::size_t at = 0; at < lanes; at += kLanes) {
       const Vectors voxel = mask_grid_.to_voxel(state.position.get(at));
       const Flags inside = mask_grid_.holds(voxel);
-      const Vectors within = mask_grid_.clamped(voxel, inside);
-      const Floats half = splat(0.5F);
-      hn::Store(mask_grid_.index({Floor(within.x + half), Floor(within.y + half), Floor(within.z + half)}),
-                kInts, mask_voxels_ + at);
+      hn::Store(mask_grid_.nearest(voxel, inside), kInts, mask_voxels_ + at);
       state.alive.set(at, And(state.alive.get(at), inside));
     }
     for (std::size_t lane = 0; lane < lanes; ++lane)

@@ -1,0 +1,244 @@
+// The probabilistic tracker with one half fibre in each lane of a pool. In a round, every lane finds one
+// amplitude on the arc that it is judging, so no lane waits for another's rejections.
+#include <optional>
+
+#include "mri/tracking/fod_backends.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "mri/tracking/arcs_simd.cpp"
+#include <hwy/foreach_target.h>
+
+#include "mri/tracking/fod_lanes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tracta::mri::HWY_NAMESPACE {
+namespace {
+
+template <std::size_t kDegree, class Term>
+HWY_INLINE Floats amplitude_along(const Vectors& direction, Term term) {
+  Floats sums[4] = {zeros(), zeros(), zeros(), zeros()};
+  for_each_monomial<kDegree>(direction, [&](std::size_t b, std::size_t c, Floats weight) HWY_ATTR {
+    const std::size_t index = monomial_index(b, c);
+    sums[index % 4] = MulAdd(weight, term(index), sums[index % 4]);
+  });
+  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+/// Where a lane is in its step. It first judges probes, from their starts, and then trials, from their ends,
+/// where most fail.
+struct ArcStates {
+  PoolVectors position, heading, first_axis, second_axis;
+  PoolFlags is_probing, has_edge, is_open;
+  /// The number of the probe or the trial, and how many of its amplitudes have passed.
+  PoolFloats attempt, passed;
+  /// The bend of the probe.
+  PoolFloats probe_a, probe_b;
+  PoolFloats inverse_ceiling;
+  /// A trial's weight over the most that it could be, to the eighth power, if its other amplitudes are at the
+  /// ceiling. It fails once that is under its `bar`.
+  PoolFloats chance, bar;
+  alignas(64) std::uint32_t start_key[kFodLanes], twist_key[kFodLanes];
+};
+
+template <std::size_t kDegree>
+class ArcPool {
+ public:
+  ArcPool(const ArcRules& rules, LaneHalves& halves)
+      : rules_(rules), halves_(halves), sampler_(rules.field), seed_sampler_(rules.field) {}
+
+  void run() {
+    for (std::size_t lane = 0; lane < kFodLanes; ++lane) start_half(lane);
+    for (; halves_.busy() != 0; ++round_) {
+      for (std::size_t at = 0; at < kFodLanes; at += kLanes) aim(at);
+      sampler_.interpolate(halves_.busy());
+      Verdicts verdicts;
+      for (std::size_t at = 0; at < kFodLanes; at += kLanes) judge(at, verdicts);
+      for_each_lane(verdicts.next_probe & halves_.busy(), [&](std::size_t lane) {
+        const Bend& bend = rules_.probes[static_cast<std::size_t>(state_.attempt.lanes[lane])];
+        state_.probe_a.lanes[lane] = bend[0];
+        state_.probe_b.lanes[lane] = bend[1];
+      });
+      for_each_lane((verdicts.accepted | verdicts.ended) & halves_.busy(), [&](std::size_t lane) HWY_ATTR {
+        if ((verdicts.accepted >> lane & 1U) != 0 && take_step(lane)) return;
+        halves_.keep(lane);
+        start_half(lane);
+      });
+    }
+  }
+
+ private:
+  /// A bit for each lane.
+  struct Verdicts {
+    unsigned next_probe = 0;
+    unsigned accepted = 0;
+    unsigned ended = 0;
+  };
+  /// The points and tangents of the last rounds are kept, since they are those of an accepted arc.
+  static constexpr std::size_t kRounds = 4;
+
+  HWY_INLINE void aim(std::size_t at) {
+    const Flags is_probing = state_.is_probing.get(at);
+    const TrialDraws draws(Load(kWords, state_.start_key + at), Load(kWords, state_.twist_key + at),
+                           state_.attempt.get(at));
+    Floats a, b;
+    on_circle(splat(static_cast<float>(rules_.max_angle)) * Sqrt(draws.uniform(0)), draws.uniform(1), a, b);
+    const Floats passed = state_.passed.get(at);
+    const Floats share = IfThenElse(is_probing, passed + splat(1), splat(3) - passed) * splat(1.0F / 3);
+    a = share * IfThenElse(is_probing, state_.probe_a.get(at), a);
+    b = share * IfThenElse(is_probing, state_.probe_b.get(at), b);
+
+    const Floats turn_squared = MulAdd(a, a, b * b);
+    const Floats sine = sine_series<1>(turn_squared);
+    const Floats versine = sine_series<2>(turn_squared);
+    const Vectors heading = state_.heading.get(at);
+    const Vectors bend = scale_add(a, state_.first_axis.get(at), scaled(b, state_.second_axis.get(at)));
+    const Vectors point = scale_add(share * splat(static_cast<float>(rules_.step_mm)),
+                                    scale_add(sine, heading, scaled(versine, bend)), state_.position.get(at));
+    sampler_.locate(at, point);
+    points_[round_ % kRounds].set(at, point);
+    tangents_[round_ % kRounds].set(
+        at, scale_add(NegMulAdd(turn_squared, versine, splat(1)), heading, scaled(sine, bend)));
+
+    // The bends are uniform on a disc, and sin θ / θ makes them so on the sphere.
+    state_.chance.set(at, IfThenElse(Eq(passed, zeros()), eighth_power(sine), state_.chance.get(at)));
+    // The floor keeps the power a normal float.
+    state_.bar.set(at, eighth_power(Max(draws.uniform(2), splat(0x1p-15F))));
+  }
+
+  static HWY_INLINE Floats eighth_power(Floats x) {
+    const Floats fourth = (x * x) * (x * x);
+    return fourth * fourth;
+  }
+
+  HWY_INLINE void judge(std::size_t at, Verdicts& verdicts) {
+    Floats terms[FodSampler<kDegree>::kWidth];
+    sampler_.terms(at, terms);
+    const Floats amplitude = amplitude_along<kDegree>(tangents_[round_ % kRounds].get(at),
+                                                      [&](std::size_t term) HWY_ATTR { return terms[term]; });
+    const Flags is_probing = state_.is_probing.get(at);
+    const Flags has_fod = sampler_.has_fod(at);
+    const Floats passed = state_.passed.get(at);
+    const Floats ratio = amplitude * state_.inverse_ceiling.get(at);
+    const Floats chance = state_.chance.get(at) * IfThenElse(Eq(passed, zeros()), ratio, ratio * ratio);
+    const Flags passes =
+        And(And(has_fod, Gt(amplitude, cutoff())), Or(is_probing, Gt(chance, state_.bar.get(at))));
+    const Flags succeeds = And(passes, Eq(passed, splat(2)));
+    const Flags goes_on = AndNot(succeeds, passes);
+    const Floats attempt = state_.attempt.get(at) + IfThenZeroElse(goes_on, splat(1));
+
+    // Away from an edge, one open probe is enough.
+    const Flags is_open = Or(state_.is_open.get(at), succeeds);
+    const Flags is_last = Eq(
+        attempt, IfThenElse(is_probing, splat(static_cast<float>(rules_.probes.size())), splat(kMaxTrials)));
+    const Flags starts_trials =
+        And(And(is_probing, is_open), Or(is_last, AndNot(state_.has_edge.get(at), succeeds)));
+    const Flags still_probing = AndNot(starts_trials, is_probing);
+    verdicts.next_probe |= flag_bits(AndNot(Or(goes_on, is_last), still_probing)) << at;
+    verdicts.accepted |= flag_bits(AndNot(is_probing, succeeds)) << at;
+    verdicts.ended |= flag_bits(Or(AndNot(has_fod, is_probing), AndNot(starts_trials, is_last))) << at;
+    state_.is_probing.set(at, still_probing);
+    state_.is_open.set(at, is_open);
+    state_.attempt.set(at, IfThenZeroElse(starts_trials, attempt));
+    state_.passed.set(at, IfThenElseZero(goes_on, passed + splat(1)));
+    state_.chance.set(at, chance);
+  }
+
+  HWY_INLINE Floats cutoff() const { return splat(static_cast<float>(rules_.cutoff)); }
+
+  /// Returns whether the half goes on.
+  bool take_step(std::size_t lane) {
+    const auto point_at = [&](std::size_t third) {
+      return point_of(points_[(round_ + 1 - third) % kRounds], lane);
+    };
+    std::size_t thirds = 0;
+    while (thirds < 3 && rules_.in_mask(to_vec3(point_at(thirds + 1)))) ++thirds;
+    if (thirds == 0 || !halves_.add(lane, point_at(thirds)) || thirds < 3) return false;
+    start_step(lane, point_at(3), point_of(tangents_[(round_ - 2) % kRounds], lane));
+    return true;
+  }
+
+  void start_step(std::size_t lane, const Point& position, const Point& tangent) {
+    // One of Newton's steps towards unit length, so that rounding does not add up.
+    const float scale = 1.5F - 0.5F * (tangent.x * tangent.x + tangent.y * tangent.y + tangent.z * tangent.z);
+    const Point heading{scale * tangent.x, scale * tangent.y, scale * tangent.z};
+    const auto [first, second] = axes_across<float>({heading.x, heading.y, heading.z});
+    state_.position.set_lane(lane, position.x, position.y, position.z);
+    state_.heading.set_lane(lane, heading.x, heading.y, heading.z);
+    state_.first_axis.set_lane(lane, first[0], first[1], first[2]);
+    state_.second_axis.set_lane(lane, second[0], second[1], second[2]);
+    const Surroundings around = surroundings(
+        rules_, rules_.field.world_to_voxel * (to_vec3(position) + rules_.step_mm / 2 * to_vec3(heading)));
+    state_.inverse_ceiling.lanes[lane] = 1 / around.ceiling;
+    state_.has_edge.set_lane(lane, around.has_edge);
+    state_.is_probing.set_lane(lane, true);
+    state_.is_open.set_lane(lane, false);
+    state_.attempt.lanes[lane] = state_.passed.lanes[lane] = 0;
+    state_.probe_a.lanes[lane] = state_.probe_b.lanes[lane] = 0;
+    const Draws draws =
+        halves_.draws(lane, halves_.is_forward(lane) ? Draws::Use::forward : Draws::Use::backward);
+    state_.start_key[lane] = draws.start;
+    state_.twist_key[lane] = draws.twist;
+  }
+
+  void start_half(std::size_t lane) {
+    while (halves_.deal(lane)) {
+      // A backward half is dealt just after its forward one.
+      if (halves_.is_forward(lane)) {
+        seed_heading_ = direction_at(halves_.seed(lane), halves_.draws(lane, Draws::Use::seed));
+      } else if (seed_heading_) {
+        seed_heading_ = Point{-seed_heading_->x, -seed_heading_->y, -seed_heading_->z};
+      }
+      if (seed_heading_) return start_step(lane, halves_.seed(lane), *seed_heading_);
+    }
+  }
+
+  /// The first of the trials that is above the cutoff. Here the lanes hold trials.
+  HWY_NOINLINE std::optional<Point> direction_at(const Point& seed, const Draws& draws) {
+    seed_sampler_.locate(0, {splat(seed.x), splat(seed.y), splat(seed.z)});
+    seed_sampler_.interpolate(1);
+    if ((flag_bits(seed_sampler_.has_fod(0)) & 1U) == 0) return std::nullopt;
+    const float* const terms = seed_sampler_.terms_of(0);
+    for (std::size_t first = 0; first < kMaxTrials; first += kLanes) {
+      PoolVectors directions;
+      directions.set(0, any_directions(draws, static_cast<float>(first)));
+      const Floats amplitude = amplitude_along<kDegree>(
+          directions.get(0), [&](std::size_t term) HWY_ATTR { return splat(terms[term]); });
+      const unsigned above = flag_bits(And(Gt(amplitude, cutoff()), FirstN(kFloats, kMaxTrials - first)));
+      if (above != 0) return point_of(directions, static_cast<std::size_t>(__builtin_ctz(above)));
+    }
+    return std::nullopt;
+  }
+
+  const ArcRules& rules_;
+  LaneHalves& halves_;
+  FodSampler<kDegree> sampler_;
+  FodSampler<kDegree> seed_sampler_;
+  ArcStates state_{};
+  PoolVectors points_[kRounds] = {};
+  PoolVectors tangents_[kRounds] = {};
+  std::size_t round_ = 0;
+  std::optional<Point> seed_heading_;
+};
+
+}  // namespace
+
+void draw_arc_lanes(const ArcRules& rules, std::uint64_t first, std::span<const Point> seeds,
+                    Halves& halves) {
+  run_fod_pool<ArcPool>(rules, first, seeds, halves);
+}
+
+}  // namespace tracta::mri::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tracta::mri {
+
+HWY_EXPORT(draw_arc_lanes);
+
+void draw_arcs_simd(const ArcRules& rules, std::uint64_t first, std::span<const Point> seeds,
+                    Halves& halves) {
+  HWY_DYNAMIC_DISPATCH(draw_arc_lanes)(rules, first, seeds, halves);
+}
+
+}  // namespace tracta::mri
+#endif
