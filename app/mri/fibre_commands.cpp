@@ -4,7 +4,7 @@
 
 #include "app/mri/inputs.hpp"
 #include "base/core/text.hpp"
-#include "mri/tract_io/fibre_copy.hpp"
+#include "mri/pipeline/connectome_step.hpp"
 #include "mri/tract_io/fibre_properties.hpp"
 
 namespace tracta::app {
@@ -13,7 +13,7 @@ namespace {
 /// `first` is the reader of the first input, if that is still open.
 void write_joined(Session& session, OutputFile& output, std::span<const Path> inputs,
                   std::unique_ptr<mri::FibreReader> first, mri::FibreHeader header, std::uint64_t total,
-                  const mri::FibreSelection* selection) {
+                  const mri::FibreSelection* selection, mri::CarriedWeights* weights = nullptr) {
   const Arguments& arguments = session.arguments();
   const Execution& execution = session.execution();
   choose_cpu_backend(execution);
@@ -30,7 +30,7 @@ void write_joined(Session& session, OutputFile& output, std::span<const Path> in
     if (!reader) reader = open_fibre_input(session, input);
     mri::warn_of_unread(input, reader->header(), execution);
     fibres_read +=
-        mri::copy_file(*reader, *writer, header.fields, selection, progress, thread_count(execution));
+        mri::copy_file(*reader, *writer, header.fields, selection, progress, thread_count(execution), weights);
     reader.reset();
   }
   writer->finish();
@@ -107,11 +107,28 @@ OutputFile& create_fibre_output(Session& session) {
   return session.outputs().create(session.arguments().text("-o"));
 }
 
-void copy_fibres(Session& session, OutputFile& output, const mri::FibreSelection* selection) {
+Parameter weights_parameter() {
+  return {"--weights", "FILE", "A weight for each fibre, as `tracts weigh` or tcksift2 writes them"};
+}
+
+std::unique_ptr<mri::GivenWeights> given_weights(Session& session) {
+  if (!session.arguments().given("--weights")) return nullptr;
+  mri::Job job = job_of(session);
+  return std::make_unique<mri::GivenWeights>(mri::load_weights(session.arguments().text("--weights"), job));
+}
+
+OutputFile& create_weights_output(Session& session, std::string_view option) {
+  const Path path = session.arguments().text(option);
+  if (mri::has_fibre_extension(path) || lower_case(path.extension().string()) == ".gz")
+    throw UsageError(fmt::format("{}: weights are written as plain text. End its name in .txt.", path.string()));
+  return session.outputs().create(path);
+}
+
+void copy_fibres(Session& session, OutputFile& output, const mri::FibreSelection* selection, mri::CarriedWeights* weights) {
   const Path input = session.arguments().text("IN");
   std::unique_ptr<mri::FibreReader> reader = open_fibre_input(session, input);
   const mri::FibreHeader header = reader->header();
-  write_joined(session, output, {&input, 1}, std::move(reader), header, header.count.value_or(0), selection);
+  write_joined(session, output, {&input, 1}, std::move(reader), header, header.count.value_or(0), selection, weights);
 }
 
 void merge_fibres(Session& session, OutputFile& output) {

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "app/cli/session.hpp"
-#include "mri/tract_io/fibre_file.hpp"
+#include "mri/tract_io/fibre_copy.hpp"
 #include "mri/tracts/batches.hpp"
 #include "mri/tracts/selection.hpp"
 
@@ -34,11 +34,18 @@ mri::FibreSource fibre_source(Session& session, const Path& path, std::string_vi
 
 /// Writes the fibres of IN to -o, with their data. With a selection, only those
 /// that it keeps. Fills in the summary.
-void copy_fibres(Session& session, OutputFile& output, const mri::FibreSelection* selection = nullptr);
+void copy_fibres(Session& session, OutputFile& output, const mri::FibreSelection* selection = nullptr, mri::CarriedWeights* weights = nullptr);
 /// The same for several files, among which shards must make whole runs.
 void merge_fibres(Session& session, OutputFile& output);
 
 /// Checks the name that -o gives, and makes the file.
 OutputFile& create_fibre_output(Session& session);
+
+/// The option --weights, for a command that reads one file of fibres.
+Parameter weights_parameter();
+/// Null without that option.
+std::unique_ptr<mri::GivenWeights> given_weights(Session& session);
+/// Makes the file that this option names, unless its name is that of fibres.
+OutputFile& create_weights_output(Session& session, std::string_view option);
 
 }  // namespace tracta::app

@@ -19,8 +19,9 @@ void run_tracts_density(Session& session) {
   mri::Job job = job_of(session);
   const mri::ImageHeader reference = mri::load_header(arguments.text("--reference"), job);
   const Grid& grid = reference.image.grid;
-  const mri::FibreSource source =
-      mri::matched_with_images(fibre_source(session, arguments.text("IN"), "Counting"), job);
+  const std::string input = arguments.text("IN");
+  const auto weights = given_weights(session);
+  const mri::FibreSource source = mri::with_weights(mri::matched_with_images(fibre_source(session, input, "Counting"), job), weights.get(), input);
   OutputFile& output = session.outputs().create(destination);
 
   const mri::Density density = upsample > 0
@@ -43,7 +44,7 @@ void run_tracts_density(Session& session) {
 Command tracts_density_command() {
   return {
       .name = "tracts density",
-      .summary = "Count the fibres in each voxel",
+      .summary = "Count the fibres in each voxel, or sum their weights",
       .example = "tracta tracts density bundle.tck --reference fit/fa.nii.gz -o density.nii.gz",
       .parameters =
           fibre_input_parameters(false) +
@@ -58,6 +59,7 @@ Command tracts_density_command() {
                .required = true},
               {"--upsample", "N",
                "Count only at points, after cutting each step into N parts (default: count all along it)"},
+              weights_parameter(),
           },
       .run = run_tracts_density,
   };

@@ -22,10 +22,10 @@ std::string profile_png(const mri::BundleProfile& profile, const std::vector<std
   std::vector<plot::LinePlot> plots;
   for (std::size_t map = 0; map < names.size(); ++map) {
     plot::Series series{fmt::format("Mean ± SD of {}", count_of(profile.fibres, "fibre"))};
-    for (const Moments& node : profile.maps[map]) {
+    for (const mri::WeightedMoments& node : profile.maps[map]) {
       series.x.push_back(static_cast<double>(series.x.size()));
       series.mean.push_back(node.mean());
-      series.spread.push_back(node.count > 1 ? node.sd() : 0);
+      series.spread.push_back(node.pairs > 0 ? node.sd() : 0);
     }
     plots.push_back({fmt::format("Node, from {}", kProfileDirections[profile.axis]), names[map], {series}});
   }
@@ -36,6 +36,7 @@ void run_tracts_profile(Session& session) {
   const Path input = session.arguments().text("IN");
   const std::size_t nodes = session.arguments().integer("--nodes", 2, 10'000);
   session.outputs().protect(input);
+  const auto weights = given_weights(session);
   Table table(session);
   OutputFile* const plot = create_plot(session);
   BundleMaps maps(session, {input});
@@ -43,7 +44,7 @@ void run_tracts_profile(Session& session) {
 
   int pass = 0;
   const auto open_source = [&] {
-    return maps.matched(fibre_source(session, input, pass++ == 0 ? "Orienting" : "Sampling"));
+    return mri::with_weights(maps.matched(fibre_source(session, input, pass++ == 0 ? "Orienting" : "Sampling")), weights.get(), input.string());
   };
   const mri::BundleProfile profile =
       mri::profile_bundle(open_source, maps.samplers_for(0), nodes, session.execution());
@@ -59,7 +60,7 @@ void run_tracts_profile(Session& session) {
   std::vector<std::uint64_t> sampled(maps.names().size());
   for (std::size_t node = 0; node < nodes; ++node) {
     for (std::size_t map = 0; map < maps.names().size(); ++map) {
-      const Moments& values = profile.maps[map][node];
+      const mri::WeightedMoments& values = profile.maps[map][node];
       table.add_row({std::to_string(node), table.name_cell(maps.names()[map]), csv_number(values.mean()),
                      csv_number(values.sd())});
       sampled[map] += values.count;
@@ -88,6 +89,7 @@ Command tracts_profile_command() {
                     Parameters{
                         map_parameter(true),
                         {"--nodes", "N", "Evenly spaced places on each fibre", "100"},
+                        weights_parameter(),
                         table_parameter(),
                         {"--plot", "OUT.png", "Also draw each map's mean and standard deviation"},
                     },

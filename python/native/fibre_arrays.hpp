@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "mri/tract_io/fibre_file.hpp"
-#include "mri/tracts/batches.hpp"
+#include "mri/tracts/weights.hpp"
 #include "python/native/arrays.hpp"
 
 namespace tracta::python {
@@ -42,6 +42,10 @@ class FibreArrays {
   std::span<const Point> fibre(std::size_t index) const;
   /// From the first fibre, in bounded batches. This object must outlive it.
   mri::FibreSource source() const;
+  /// The same with weights, unless they are null.
+  mri::FibreSource source(const mri::GivenWeights* weights) const {
+    return mri::with_weights(source(), weights, "fibres");
+  }
 
  private:
   Packed<float, nb::shape<-1, 3>> points_;

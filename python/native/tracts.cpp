@@ -150,17 +150,16 @@ std::vector<mri::MapSampler> samplers_of(const std::vector<Volume>& maps, mri::J
 }
 
 /// Rows of n, mean and sd.
-NewArray moments_array(std::span<const Moments> all) {
+NewArray moments_array(std::span<const mri::WeightedMoments> all) {
   std::vector<Vec3> rows;
-  for (const Moments& one : all) rows.push_back({static_cast<double>(one.count), one.mean(), one.sd()});
+  for (const auto& one : all) rows.push_back({static_cast<double>(one.count), one.mean(), one.sd()});
   return rows_from<double>(std::move(rows));
 }
 
-nb::tuple bundle_statistics(const FibreArrays& fibres, const std::vector<Volume>& maps,
-                            const Execution& settings) {
+nb::tuple bundle_statistics(const FibreArrays& fibres, const std::vector<Volume>& maps, const mri::GivenWeights* weights, const Execution& settings) {
   const mri::BundleStatistics bundle = result_of_job(settings, [&](const Execution& execution) {
     mri::Job job{execution};
-    mri::BundleStatistics found = mri::measure_bundle(mri::matched_with_images(fibres.source(), job),
+    mri::BundleStatistics found = mri::measure_bundle(mri::matched_with_images(fibres.source(weights), job),
                                                       samplers_of(maps, job), execution);
     mri::warn_of_single_fibre(execution, "fibres", fibres.size());
     for (std::size_t map = 0; map < maps.size(); ++map)
@@ -168,35 +167,34 @@ nb::tuple bundle_statistics(const FibreArrays& fibres, const std::vector<Volume>
                                    found.points);
     return found;
   });
-  return nb::make_tuple(bundle.lengths.mean(), moments_array(bundle.maps));
+  return nb::make_tuple(bundle.lengths.mean(), bundle.lengths.weight, moments_array(bundle.maps));
 }
 
-nb::tuple bundle_profile(const FibreArrays& fibres, const std::vector<Volume>& maps, std::size_t nodes,
-                         const Execution& settings) {
+nb::tuple bundle_profile(const FibreArrays& fibres, const std::vector<Volume>& maps, std::size_t nodes, const mri::GivenWeights* weights,                          const Execution& settings) {
   const mri::BundleProfile profile = result_of_job(settings, [&](const Execution& execution) {
     mri::Job job{execution};
     mri::BundleProfile found =
-        mri::profile_bundle([&] { return mri::matched_with_images(fibres.source(), job); },
+        mri::profile_bundle([&] { return mri::matched_with_images(fibres.source(weights), job); },
                             samplers_of(maps, job), nodes, execution);
     mri::warn_of_single_fibre(execution, "fibres", found.fibres);
     for (std::size_t map = 0; map < maps.size(); ++map) {
       std::uint64_t sampled = 0;
-      for (const Moments& node : found.maps[map]) sampled += node.count;
+      for (const auto& node : found.maps[map]) sampled += node.count;
       mri::warn_of_missing_samples(execution, "fibres", maps[map].header.path.native(), sampled,
                                    found.fibres * nodes);
     }
     return found;
   });
   nb::list tables;
-  for (const std::vector<Moments>& map : profile.maps) tables.append(moments_array(map));
+  for (const auto& map : profile.maps) tables.append(moments_array(map));
   return nb::make_tuple(profile.fibres, profile.axis, tables);
 }
 
-NewArray fibre_density(const FibreArrays& fibres, const Volume& reference, const Execution& settings) {
+NewArray fibre_density(const FibreArrays& fibres, const Volume& reference, const mri::GivenWeights* weights, const Execution& settings) {
   return array_of(result_of_job(settings, [&](const Execution& execution) {
     mri::Job job{execution};
     const Grid grid = mri::note_image(reference.header, job).image.grid;
-    return mri::map_density(mri::matched_with_images(fibres.source(), job), grid, execution).image;
+    return mri::map_density(mri::matched_with_images(fibres.source(weights), job), grid, execution).image;
   }));
 }
 
@@ -208,9 +206,9 @@ void bind_tracts(nb::module_& module) {
       .def("save", save_fibres)
       .def("lengths", fibre_lengths)
       .def("kept", kept_fibres)
-      .def("statistics", bundle_statistics)
-      .def("profile", bundle_profile)
-      .def("density", fibre_density);
+      .def("statistics", bundle_statistics, nb::arg(), nb::arg().none(), nb::arg())
+      .def("profile", bundle_profile, nb::arg(), nb::arg(), nb::arg().none(), nb::arg())
+      .def("density", fibre_density, nb::arg(), nb::arg().none(), nb::arg());
   module.def("load_fibres", load_fibres);
   module.def("map_for_fibres",
              [](const Path& fibres, const Path& map) { return mri::map_for_fibres(fibres, map); });

@@ -1,10 +1,13 @@
-"""Load, save, filter and measure fibres (streamlines), as the `tracta tracts` commands do.
+"""Load, save, filter, weigh and measure fibres (streamlines), as the `tracta tracts` commands do.
 
 Wherever fibres are taken they may be `Fibres`, the path of a file, or any sequence of arrays of x, y and z,
 such as nibabel's streamlines. Coordinates are world RAS millimetres.
 
 A map or a reference is the path of an image, a nibabel image, or an array with `affine`. A region is any of
 those, or the command line's text, such as "12,-20,8,5", "plane:x=0" or "atlas.nii.gz:17".
+
+Weights are what `weigh` returns, an array with a number for each fibre, or the path of a text file of them.
+To have them follow a selection, put them in the fibres' `fibre_data`.
 """
 
 from collections.abc import Mapping, Sequence
@@ -19,8 +22,9 @@ from ._arguments import FilePath, execution, is_path, numbers, option_texts, who
 from ._errors import Error, UsageError
 from ._fibres import Fibres, FibresLike, joined, native_fibres
 from ._volumes import ImageLike, Maps, files_behind, fitted_volume, placed_region, placed_volume, region_list
+from ._weights import Weighting, WeightsLike, native_weights
 
-__all__ = ["Fibres", "Profile", "density", "filter", "lengths", "load", "profile", "save", "stats"]
+__all__ = ["Fibres", "Profile", "Weighting", "connectome", "density", "filter", "lengths", "load", "profile", "save", "stats", "weigh"]
 
 _DIRECTIONS = ("left to right", "back to front", "bottom to top")
 
@@ -103,6 +107,7 @@ def stats(
     fibres: FibresLike | FilePath,
     maps: Maps | Mapping[str, ImageLike] | None = None,
     *,
+    weights: WeightsLike | None = None,
     affine: ArrayLike | None = None,
     threads: int | None = None,
 ) -> dict[str, float]:
@@ -110,15 +115,16 @@ def stats(
 
     `maps` has images by name. Of what `dti.fit` gives, every map of one number a voxel is measured.
     With fibres from a path, {folder} in a map's path is their folder, and another subject's map is refused.
+    With `weights`, the means and deviations are weighted, and `weight` is their sum.
     """
     settings = execution("cpu", threads)
     volumes = _named_volumes(fibres, maps or {}, affine, settings)
     fibres = _fibres(fibres)
-    mean_length, moments = native_fibres(fibres).statistics(list(volumes.values()), settings)
+    mean_length, weight, moments = native_fibres(fibres).statistics(list(volumes.values()), native_weights(weights, settings), settings)
     row = {"fibres": len(fibres), "mean_length_mm": mean_length}
     for name, (_, mean, sd) in zip(volumes, moments.tolist(), strict=True):
         row |= {f"{name}_mean": mean, f"{name}_sd": sd}
-    return row
+    return row if weights is None else row | {"weight": weight}
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,6 +143,7 @@ def profile(
     maps: Maps | Mapping[str, ImageLike],
     *,
     nodes: int = 100,
+    weights: WeightsLike | None = None,
     affine: ArrayLike | None = None,
     threads: int | None = None,
 ) -> Profile:
@@ -144,7 +151,7 @@ def profile(
     settings = execution("cpu", threads)
     volumes = _named_volumes(fibres, maps, affine, settings)
     count, axis, tables = native_fibres(_fibres(fibres)).profile(
-        list(volumes.values()), whole("nodes", nodes, 2, 10_000), settings
+        list(volumes.values()), whole("nodes", nodes, 2, 10_000), native_weights(weights, settings), settings
     )
     if count == 0:
         raise Error("there is no fibre of any length. Select the bundle with wider regions.")
@@ -158,12 +165,53 @@ def density(
     fibres: FibresLike | FilePath,
     reference: Maps | ImageLike,
     *,
+    weights: WeightsLike | None = None,
     affine: ArrayLike | None = None,
     threads: int | None = None,
 ) -> NDArray[np.float32]:
-    """How many fibres pass through each voxel of the reference's grid."""
+    """How many fibres pass through each voxel of the reference's grid, or the sum of their weights."""
     settings = execution("cpu", threads)
-    return native_fibres(_fibres(fibres)).density(_grid(reference, affine, settings), settings)
+    return native_fibres(_fibres(fibres)).density(_grid(reference, affine, settings), native_weights(weights, settings), settings)
+
+
+def weigh(
+    fibres: FibresLike | FilePath,
+    fod: Maps | ImageLike,
+    *,
+    affine: ArrayLike | None = None,
+    device: str = "auto",
+    threads: int | None = None,
+) -> Weighting:
+    """SIFT2 weights, under which a whole brain's fibres match the fibre density of its FODs.
+
+    `fod` is an image of MRtrix3's spherical harmonics, or what `dwi.fod` gives.
+    """
+    settings = execution(device, threads)
+    if isinstance(fod, Maps) and "fod" not in fod:
+        raise UsageError("these maps hold no FODs. Give what dwi.fod() returns.")
+    image = fitted_volume(fod, "fod", settings) if isinstance(fod, Maps) else placed_volume("fod", fod, affine, settings)
+    return Weighting(*_native.weigh_fibres(native_fibres(_fibres(fibres)), image, settings))
+
+
+def connectome(
+    fibres: FibresLike | FilePath,
+    labels: ImageLike,
+    *,
+    weights: WeightsLike | None = None,
+    affine: ArrayLike | None = None,
+    threads: int | None = None,
+) -> NDArray[np.float64]:
+    """The symmetric matrix of the fibres, or of their weights, between labels. Row i is that of label i + 1.
+
+    Each end of a fibre takes the nearest label within 4 mm.
+    """
+    settings = execution("cpu", threads)
+    image = placed_volume("labels", labels, affine, settings)
+    size, connections = _native.connect_fibres(native_fibres(_fibres(fibres)), image, native_weights(weights, settings), settings)
+    low, high = connections[:, :2].T.astype(np.intp) - 1
+    matrix = np.zeros((size, size))
+    matrix[low, high] = matrix[high, low] = connections[:, 2]
+    return matrix
 
 
 def _fibres(fibres: FibresLike | FilePath) -> Fibres:

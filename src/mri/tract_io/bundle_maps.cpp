@@ -110,11 +110,13 @@ std::vector<Path> paths_of_own_map(const Path& fibres, const Path& map) {
 
 }  // namespace
 
+Path in_folder_of(const Path& fibres, std::string path) {
+  replace_all(path, kFolderMark, folder_of_fibres(fibres).string());
+  return path;
+}
+
 Path map_for_fibres(const Path& fibres, std::string map) {
-  if (map.find(kFolderMark) != std::string::npos) {
-    replace_all(map, kFolderMark, folder_of_fibres(fibres).string());
-    return map;
-  }
+  if (map.find(kFolderMark) != std::string::npos) return in_folder_of(fibres, std::move(map));
   std::error_code missing;
   const Path fibre_folder = canonical(folder_of_fibres(fibres), missing);
   const Path map_folder = canonical(absolute(Path(map)).parent_path(), missing);

@@ -64,6 +64,7 @@ void drop_unselected(CopyBatch& copy_batch, std::span<const FibreField> fields,
           move_rows(copy_batch.values[field], fields[field].width, i, 1, fibres);
         }
       }
+      if (!batch.weights.empty()) batch.weights[fibres] = batch.weights[i];
       points += count;
       batch.offsets[++fibres] = points;
     }
@@ -71,6 +72,7 @@ void drop_unselected(CopyBatch& copy_batch, std::span<const FibreField> fields,
   }
   batch.points.resize(points);
   batch.offsets.resize(fibres + 1);
+  if (!batch.weights.empty()) batch.weights.resize(fibres);
   for (std::size_t field = 0; field < fields.size(); ++field) {
     copy_batch.values[field].resize(fields[field].width * (fields[field].on_points ? points : fibres));
   }
@@ -118,12 +120,16 @@ void warn_of_unread(const Path& path, const FibreHeader& header, const Execution
 }
 
 std::uint64_t copy_file(FibreReader& reader, FibreWriter& writer, std::span<const FibreField> fields,
-                        const FibreSelection* selection, Progress& progress, unsigned workers) {
+                        const FibreSelection* selection, Progress& progress, unsigned workers, CarriedWeights* weights) {
   const auto places = match_fields(fields, reader.header().fields);
   std::vector<CopyBatch> copy_batches(pipeline_slots(workers));
   std::uint64_t fibres_read = 0;
+  FieldValues* read_values = nullptr;
+  FibreSource source = [&](FibreBatch& batch) { return reader.read(batch, read_values); };
+  if (weights != nullptr) source = with_weights(source, &weights->given, weights->fibres);
   const auto read = [&](std::size_t slot) {
-    return reader.read(copy_batches[slot].batch, fields.empty() ? nullptr : &copy_batches[slot].read_values);
+    if (!fields.empty()) read_values = &copy_batches[slot].read_values;
+    return source(copy_batches[slot].batch);
   };
   const auto arrange = [&](std::size_t slot, unsigned /*worker*/) {
     CopyBatch& copy_batch = copy_batches[slot];
@@ -142,6 +148,7 @@ std::uint64_t copy_file(FibreReader& reader, FibreWriter& writer, std::span<cons
   };
   const auto write = [&](std::size_t slot) {
     writer.write(copy_batches[slot].batch, copy_batches[slot].values);
+    if (weights != nullptr) std::ranges::copy(copy_batches[slot].batch.weights, std::back_inserter(weights->kept));
     fibres_read += copy_batches[slot].fibres_read;
     progress.advance(copy_batches[slot].fibres_read);
     return true;

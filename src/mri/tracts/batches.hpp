@@ -9,8 +9,7 @@
 
 namespace tracta::mri {
 
-/// Replaces the batch with the next fibres. Returns false once there are none.
-using FibreSource = std::function<bool(FibreBatch&)>;
+using tracta::FibreSource;
 
 /// Runs `compute` on many batches at once, and `collect` on each of its results in order, so the
 /// number of threads changes no sum. A `Result` is used again for a later batch.

@@ -109,18 +109,9 @@ class VisitFinder {
     for (std::size_t i = 1; i < fibre.size(); ++i) {
       const Vec3 from = world_to_voxel_ * to_vec3(fibre[i - 1]);
       const Vec3 step = world_to_voxel_ * to_vec3(fibre[i]) - from;
-      std::vector<double> cuts{0, 1};
-      for (std::size_t axis = 0; axis < 3; ++axis) {
-        for (std::size_t face = 0; face <= grid_.size[axis] && step[axis] != 0; ++face) {
-          const double share = (static_cast<double>(face) - 0.5 - from[axis]) / step[axis];
-          if (share > 0 && share < 1) cuts.push_back(share);
-        }
-      }
-      std::ranges::sort(cuts);
-      for (std::size_t cut = 1; cut < cuts.size(); ++cut) {
-        if ((cuts[cut] - cuts[cut - 1]) * norm(step) > kGrazingLength)
-          voxels.push_back(voxel_at(from + (cuts[cut - 1] + cuts[cut]) / 2 * step));
-      }
+      cut_at_faces(grid_, from, step, [&](std::optional<std::size_t> voxel, double) {
+        if (voxel) voxels.push_back(static_cast<std::int32_t>(*voxel));
+      });
     }
   }
 
@@ -147,19 +138,27 @@ Density count_visits(const FibreSource& source, const Grid& grid, std::optional<
   // The first tally is that of kNoVoxel, which saves a test.
   const std::shared_ptr<Tally[]> memory = allocate_zeroed<Tally>(grid.voxel_count() + 1);
   Tally* const tallies = memory.get() - kNoVoxel;
+  // Made for the first batch that has weights, in the same way.
+  std::shared_ptr<double[]> weight_memory;
   Density density;
   const auto count = [&](const FibreBatch& batch, const Visits& visits) {
     if (density.fibres + batch.size() > std::numeric_limits<std::uint32_t>::max()) {
       throw Error("a density map counts at most 4,294,967,295 fibres. Split the file.");
     }
     const std::int32_t* const voxels = visits.voxels.data();
-    std::size_t next = 0;
-    for (const std::size_t end : visits.ends) {
+    if (!batch.weights.empty() && !weight_memory) weight_memory = allocate_zeroed<double>(grid.voxel_count() + 1);
+    double* const sums = weight_memory ? weight_memory.get() - kNoVoxel : nullptr;
+    for (std::size_t i = 0, next = 0; i < batch.size(); ++i) {
       const auto fibre = static_cast<std::uint32_t>(++density.fibres);
-      for (; next < end; ++next) {
+      const double weight = batch.weight(i);
+      for (const std::size_t end = visits.ends[i]; next < end; ++next) {
         __builtin_prefetch(&tallies[voxels[next + kTallyLookAhead]]);
         Tally& tally = tallies[voxels[next]];
-        tally = {tally.fibres + static_cast<std::uint32_t>(tally.last_fibre != fibre), fibre};
+        const auto is_new = static_cast<std::uint32_t>(tally.last_fibre != fibre);
+        tally = {tally.fibres + is_new, fibre};
+        if (sums == nullptr) continue;
+        __builtin_prefetch(&sums[voxels[next + kTallyLookAhead]]);
+        sums[voxels[next]] += is_new * weight;
       }
     }
     density.points += batch.points.size();
@@ -170,7 +169,7 @@ Density count_visits(const FibreSource& source, const Grid& grid, std::optional<
 
   const FloatImage counts(grid, 1);
   for (std::size_t i = 0; i < counts.values.size(); ++i)
-    counts.values[i] = static_cast<float>(tallies[i].fibres);
+    counts.values[i] = static_cast<float>(weight_memory ? weight_memory.get()[i + 1] : tallies[i].fibres);
   density.image = counts.image;
   return density;
 }

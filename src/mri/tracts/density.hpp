@@ -8,7 +8,7 @@
 namespace tracta::mri {
 
 struct Density {
-  /// float32: how many fibres visit each voxel.
+  /// float32: how many fibres visit each voxel, or the sum of their weights where they have them.
   Image image;
   std::uint64_t fibres = 0;
   std::uint64_t points = 0;

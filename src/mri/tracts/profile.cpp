@@ -118,7 +118,7 @@ BundleProfile profile_bundle(const std::function<FibreSource()>& open_source,
                              const Execution& execution) {
   const CpuBackend backend = choose_cpu_backend(execution);
   const Heading heading = find_heading(open_source(), execution);
-  const BundleProfile empty{.maps = {maps.size(), std::vector<Moments>(nodes)}, .axis = main_axis(heading)};
+  const BundleProfile empty{.maps = {maps.size(), std::vector<WeightedMoments>(nodes)}, .axis = main_axis(heading)};
   const double sense = heading[empty.axis] < 0 ? -1 : 1;
 
   const auto sample_batch = [&](const FibreBatch& batch, BundleProfile& share) {
@@ -134,7 +134,7 @@ BundleProfile profile_bundle(const std::function<FibreSource()>& open_source,
       for (std::size_t map = 0; map < maps.size(); ++map) {
         maps[map].sample(points, values.data(), backend);
         for (std::size_t node = 0; node < nodes; ++node) {
-          if (std::isfinite(values[node])) share.maps[map][node].add(values[node]);
+          if (std::isfinite(values[node])) share.maps[map][node].add(values[node], batch.weight(i));
         }
       }
     }

@@ -8,12 +8,13 @@
 
 #include "mri/tracts/batches.hpp"
 #include "mri/tracts/measures.hpp"
+#include "mri/tracts/weighted_moments.hpp"
 
 namespace tracta::mri {
 
 struct BundleProfile {
-  /// Indexed [map][node], over the fibres that have a value there.
-  std::vector<std::vector<Moments>> maps;
+  /// Indexed [map][node], over the fibres that have a value there, each with its weight.
+  std::vector<std::vector<WeightedMoments>> maps;
   /// The world axis along which the bundle's ends lie furthest apart. Node 0 is at its low end.
   std::size_t axis = 0;
   std::uint64_t fibres = 0;

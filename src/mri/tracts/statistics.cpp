@@ -9,22 +9,27 @@ namespace tracta::mri {
 BundleStatistics measure_bundle(const FibreSource& source, std::span<const MapSampler> maps,
                                 const Execution& execution) {
   struct Share {
-    Moments lengths;
-    std::vector<Moments> maps;
+    WeightedMoments lengths;
+    std::vector<WeightedMoments> maps;
     std::vector<float> values;
   };
   const CpuBackend backend = choose_cpu_backend(execution);
   const auto measure = [&](const FibreBatch& batch, Share& share) {
     share.lengths = {};
-    for (std::size_t i = 0; i < batch.size(); ++i) share.lengths.add(fibre_length(batch.fibre(i), backend));
+    for (std::size_t i = 0; i < batch.size(); ++i) share.lengths.add(fibre_length(batch.fibre(i), backend), batch.weight(i));
     share.maps.clear();
     for (const MapSampler& map : maps) {
       share.values.resize(batch.points.size());
       map.sample(batch.points, share.values.data(), backend);
-      share.maps.push_back(finite_moments(share.values, backend));
+      WeightedMoments& moments = share.maps.emplace_back();
+      if (batch.weights.empty()) moments.add(finite_moments(share.values, backend), 1);
+      for (std::size_t i = 0; i < batch.weights.size(); ++i) {
+        const auto values = std::span(share.values).subspan(batch.offsets[i], batch.fibre(i).size());
+        moments.add(finite_moments(values, backend), batch.weights[i]);
+      }
     }
   };
-  BundleStatistics total{.maps = std::vector<Moments>(maps.size())};
+  BundleStatistics total{.maps = std::vector<WeightedMoments>(maps.size())};
   reduce_batches<Share>(source, execution, measure, [&](const FibreBatch& batch, const Share& share) {
     total.lengths.add(share.lengths);
     total.points += batch.points.size();

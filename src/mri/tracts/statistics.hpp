@@ -7,15 +7,17 @@
 
 #include "mri/tracts/batches.hpp"
 #include "mri/tracts/measures.hpp"
+#include "mri/tracts/weighted_moments.hpp"
 
 namespace tracta::mri {
 
+/// Where fibres have weights, each point has that of its fibre.
 struct BundleStatistics {
   /// Of each fibre, in millimetres.
-  Moments lengths;
+  WeightedMoments lengths;
   std::uint64_t points = 0;
   /// For each map, over the points at which it has a value.
-  std::vector<Moments> maps;
+  std::vector<WeightedMoments> maps;
 };
 
 BundleStatistics measure_bundle(const FibreSource& source, std::span<const MapSampler> maps,

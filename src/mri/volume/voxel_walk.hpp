@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "base/math/algebra.hpp"
 #include "mri/volume/voxel_lookup.hpp"
@@ -28,6 +29,25 @@ inline std::optional<std::array<double, 2>> part_in_box(const Box& box, const Ve
   }
   if (enters > leaves) return std::nullopt;
   return std::array{enters, leaves};
+}
+
+/// The plain way, for references: cuts a step at every face, and calls `visit` for each piece in order, with
+/// the voxel of its middle, if any, and its share of the step. Both are in voxel coordinates.
+template <class Visit>
+void cut_at_faces(const Grid& grid, const Vec3& from, const Vec3& step, Visit visit) {
+  std::vector<double> cuts{0, 1};
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    for (std::size_t face = 0; face <= grid.size[axis] && step[axis] != 0; ++face) {
+      const double share = (static_cast<double>(face) - 0.5 - from[axis]) / step[axis];
+      if (share > 0 && share < 1) cuts.push_back(share);
+    }
+  }
+  std::ranges::sort(cuts);
+  for (std::size_t cut = 1; cut < cuts.size(); ++cut) {
+    const double share = cuts[cut] - cuts[cut - 1];
+    if (share * norm(step) > kGrazingLength)
+      visit(nearest_voxel(grid, from + (cuts[cut - 1] + cuts[cut]) / 2 * step), share);
+  }
 }
 
 /// Calls `visit` with the index of each voxel on the way, in order. The ends are voxel coordinates, and may

@@ -35,7 +35,14 @@ Image label_layer(Image layers, std::size_t layer) {
   return layers;
 }
 
-/// A scale factor above 1 leaves several labels to each stored integer.
+std::map<std::int64_t, VoxelList> whole_labels(const Path& path, const Image& image, const Mask& within) {
+  if (auto labels = label_voxels(image, within)) return std::move(*labels);
+  throw file_error(path, "it holds numbers that are not whole, so they are no labels",
+                   "Resample labels by nearest neighbour only");
+}
+
+}  // namespace
+
 void refuse_labels_merged_by_scale(const ImageHeader& header) {
   const Image& image = header.image;
   const bool is_real = image.type == SampleType::float32 || image.type == SampleType::float64;
@@ -45,14 +52,6 @@ void refuse_labels_merged_by_scale(const ImageHeader& header) {
                                image.slope, sample_type_name(image.type)),
                    "Save the original labels again as int32");
 }
-
-std::map<std::int64_t, VoxelList> whole_labels(const Path& path, const Image& image, const Mask& within) {
-  if (auto labels = label_voxels(image, within)) return std::move(*labels);
-  throw file_error(path, "it holds numbers that are not whole, so they are no labels",
-                   "Resample labels by nearest neighbour only");
-}
-
-}  // namespace
 
 std::vector<LabelRegion> read_label_regions(const ImageHeader& header, const Mask& within,
                                             const Execution& execution) {

@@ -20,6 +20,9 @@ struct LabelRegion {
   VoxelList voxels;
 };
 
+/// A scale factor above 1 leaves several labels to each stored integer.
+void refuse_labels_merged_by_scale(const ImageHeader& header);
+
 /// Each label but 0 in ascending order, or each segment in the file's order, with the voxels of `within`
 /// whose centres have it. Refuses an image that holds no labels.
 std::vector<LabelRegion> read_label_regions(const ImageHeader& header, const Mask& within,
