@@ -48,9 +48,9 @@ std::optional<std::string> why_undetermined(std::span<const Gradient> gradients,
                        kMaxUnweightedB);
   }
   LeastSquares equations = factorise(design);
-  if (equations.determines_tensor()) return std::nullopt;
+  if (determines_tensor(equations)) return std::nullopt;
   equations.add({0, 0, 0, 0, 0, 0, 1}, 0);
-  if (equations.determines_tensor()) return "it has no b=0 volume and no second shell";
+  if (determines_tensor(equations)) return "it has no b=0 volume and no second shell";
   return "fewer than 6 of its directions are independent: they repeat, or lie in one plane or cone";
 }
 
@@ -59,9 +59,6 @@ double b_limit(std::span<const Gradient> gradients, double max_b) {
   // what was asked of the scanner.
   constexpr double kMaxTensorShell = 1325;
   constexpr std::size_t kEnoughDirections = 12;
-  // Lower shells are taken to measure perfusion. Tissue fades too little in them to give a tensor.
-  constexpr double kMinTensorShell = 250;
-
   if (max_b != 0) return max_b;
   double limit = 0;
   std::vector<Vec3> axes;
@@ -71,7 +68,7 @@ double b_limit(std::span<const Gradient> gradients, double max_b) {
     for (const std::size_t volume : shell.volumes) {
       const Vec3& direction = gradients[volume].direction;
       top = std::max(top, gradients[volume].b);
-      if (shell.b >= kMinTensorShell && axes.size() < kEnoughDirections) add_if_new_axis(axes, direction);
+      if (shell.b >= kMinTissueShell && axes.size() < kEnoughDirections) add_if_new_axis(axes, direction);
     }
     if (shell.b <= kMaxTensorShell || axes.size() > axes_before || why_undetermined(gradients, limit))
       limit = top;

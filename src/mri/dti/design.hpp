@@ -23,6 +23,9 @@ struct Design {
   std::vector<Unknowns> pseudo_inverse;
 };
 
+/// Lower shells are taken to measure perfusion. Tissue fades too little in them to give a tensor.
+inline constexpr double kMinTissueShell = 250;
+
 /// Why the volumes with b up to `max_b` cannot determine a tensor, if they cannot.
 std::optional<std::string> why_undetermined(std::span<const Gradient> gradients, double max_b);
 

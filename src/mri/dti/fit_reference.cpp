@@ -50,7 +50,7 @@ std::optional<VoxelFit> fit_voxel(const FitJob& job, std::size_t voxel) {
   for (const Equation& equation : equations) largest = std::max(largest, equation.signal);
   for (Equation& equation : equations) equation.signal /= largest;
   const LeastSquares unweighted = weighted_by(equations, [](const Equation&) { return 1.0; });
-  if (!unweighted.determines_tensor()) return std::nullopt;
+  if (!determines_tensor(unweighted)) return std::nullopt;
 
   const double max_weight = std::exp2(kMaxLog2Weight);
   const auto weight_of = [&](double signal) { return std::clamp(signal, 1 / max_weight, max_weight); };

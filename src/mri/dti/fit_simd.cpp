@@ -27,11 +27,6 @@ constexpr std::size_t kTileStride = kTileVoxels + 16;
 constexpr std::size_t kS0Row = 6;
 constexpr std::size_t kResidualRow = 7;
 
-HWY_INLINE Floats log_or_minus_infinity(Floats sample) {
-  const Flags usable = And(Ge(sample, splat(kMinUsableSample)), Le(sample, splat(kMaxUsableSample)));
-  return IfThenElse(usable, log2_of(IfThenElse(usable, sample, splat(1))), splat(-INFINITY));
-}
-
 /// Scanners store 16-bit integers, so those are read where they lie. Returns how many it converted.
 template <class Stored>
 HWY_INLINE std::size_t log_of_integers(const Image& scan, std::size_t first, std::size_t count, float* to) {
@@ -46,19 +41,6 @@ HWY_INLINE std::size_t log_of_integers(const Image& scan, std::size_t first, std
   }
   return done;
 }
-
-struct EqualWeight {
-  HWY_INLINE Floats operator()(Floats /*sample*/, Floats /*prediction*/) const { return splat(1); }
-};
-
-template <bool kMeasured>
-struct SignalWeight {
-  HWY_INLINE Floats operator()(Floats sample, Floats prediction) const {
-    const Floats bounded =
-        Clamp(kMeasured ? sample : prediction, splat(-kMaxLog2Weight), splat(kMaxLog2Weight));
-    return exp2_of(bounded + bounded);
-  }
-};
 
 class TileFitter {
  public:

@@ -10,44 +10,16 @@
 #include <span>
 #include <vector>
 
-#include "base/math/simd-inl.h"
-#include "mri/dti/fit_backends.hpp"
+#include "mri/dti/log_signal-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tracta::mri::HWY_NAMESPACE {
 
 using namespace tracta::HWY_NAMESPACE;
 
-/// For a positive, normal float: the exponent, and the series of atanh for a mantissa from √½ to √2.
-HWY_INLINE Floats log2_of(Floats x) {
-  const Ints bits = BitCast(kInts, x);
-  const Ints exponent = hn::ShiftRight<23>(bits - Set(kInts, 0x3F3504F3));
-  const Floats mantissa = BitCast(kFloats, bits - hn::ShiftLeft<23>(exponent));
-  const Floats s = (mantissa - splat(1)) / (mantissa + splat(1));
-  const Floats s2 = s * s;
-  constexpr float kScale = 2.88539008F;  // 2 / ln 2
-  const Floats series = MulAdd(
-      s2, MulAdd(s2, MulAdd(s2, splat(kScale / 7), splat(kScale / 5)), splat(kScale / 3)), splat(kScale));
-  return MulAdd(s, series, ConvertTo(kFloats, exponent));
-}
-
-/// For x from −125 to 127: Taylor's series for the fraction, within 2e-7.
-HWY_INLINE Floats exp2_of(Floats x) {
-  const Floats rounder = splat(12582912.0F);  // 1.5 · 2²³: adding it leaves the whole part in the low bits.
-  const Floats shifted = x + rounder;
-  const Floats f = x - (shifted - rounder);
-  const Floats f2 = f * f;
-  const Floats high =
-      MulAdd(f2, splat(1.54035304e-4F), MulAdd(f, splat(1.33335581e-3F), splat(9.61812911e-3F)));
-  const Floats middle = MulAdd(f2, high, MulAdd(f, splat(5.55041087e-2F), splat(0.240226507F)));
-  const Floats fraction = MulAdd(f2, middle, MulAdd(f, splat(0.693147181F), splat(1)));
-  return BitCast(kFloats, BitCast(kInts, fraction) + hn::ShiftLeft<23>(BitCast(kInts, shifted)));
-}
-
 inline constexpr std::size_t kSignal = kUnknowns - 1;
 /// The entries of a lower triangle, by rows.
 inline constexpr std::size_t kProducts = kUnknowns * (kUnknowns + 1) / 2;
-constexpr std::size_t entry(std::size_t row, std::size_t column) { return row * (row + 1) / 2 + column; }
 
 /// One row of the design, in floats.
 struct Row {
@@ -79,18 +51,6 @@ HWY_INLINE Floats predicted(const Row& row, const Solutions& s) {
   return MulAdd(splat(r[0]), s.x[0], MulAdd(splat(r[1]), s.x[1], MulAdd(splat(r[2]), s.x[2], s.x[kSignal]))) +
          MulAdd(splat(r[3]), s.x[3], MulAdd(splat(r[4]), s.x[4], splat(r[5]) * s.x[5]));
 }
-
-/// One group's log samples, with −∞ for each that is not usable.
-struct LogSamples {
-  const float* first;
-  std::size_t stride;
-  /// Subtracted from each, so that the sums lose no digits to the scan's scale.
-  Floats offset;
-
-  HWY_INLINE Floats operator[](std::size_t k) const { return load(first + k * stride) - offset; }
-};
-
-HWY_INLINE Flags is_usable(Floats log_sample) { return Gt(log_sample, splat(-INFINITY)); }
 
 /// Not finite in a lane that has an unusable sample.
 HWY_INLINE Solutions solve_unweighted(const std::vector<Row>& rows, const LogSamples& samples) {
@@ -150,7 +110,7 @@ class NormalEquations {
     }
   }
 
-  /// The rule of LeastSquares::determines_tensor, for weights of 1.
+  /// The rule of determines_tensor in least_squares.hpp, for weights of 1.
   HWY_INLINE Flags determines_tensor() const {
     Floats largest = zeros();
     for (std::size_t i = 0; i < kSignal; ++i) largest = Max(largest, matrix_[entry(i, i)]);

@@ -91,7 +91,7 @@ FUNCTION void rotate_into_factors(Triangle* t, Seven row, float value, float squ
   }
 }
 
-/// The rule of LeastSquares::determines_tensor, for the factors of equations of weight 1.
+/// The rule of determines_tensor in least_squares.hpp, for the factors of equations of weight 1.
 FUNCTION bool determines_tensor(const Triangle* t, float min_tensor_pivot, float min_signal_pivot) {
   float largest_diagonal = 0;
   float smallest_pivot = t->lower[0];
