@@ -6,6 +6,7 @@ import re
 import signal
 import subprocess
 import time
+from array import array
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,8 +27,8 @@ class Server:
         self.process_id = process_id
         self.connection = http.client.HTTPConnection(urlsplit(address).netloc)
 
-    def ask(self, route: str, recipe: dict[str, Any] | None = None) -> bytes:
-        body = None if recipe is None else json.dumps(recipe).encode()
+    def ask(self, route: str, recipe: dict[str, Any] | bytes | None = None) -> bytes:
+        body = json.dumps(recipe).encode() if isinstance(recipe, dict) else recipe
         self.connection.request("POST" if body else "GET", urlsplit(self.address).path + route, body)
         response = self.connection.getresponse()
         if response.status != 200:
@@ -61,6 +62,43 @@ def time_requests(server: Server, recipe: dict[str, Any], runs: int) -> tuple[Ti
     return timing, f"{summary['shown']:,} of {summary['fibres']:,} fibres, {len(message) / 1e6:.2f} MB"
 
 
+def within_frames(timing: Timing, frames: int) -> str:
+    limit = frames * FRAME_SECONDS
+    return format_seconds(limit) + ("" if timing.median <= limit else ": MISSED")
+
+
+def time_fods(server: Server, region: dict[str, Any], runs: int) -> None:
+    """For a server that has not deconvolved its scan yet."""
+    scene = json.loads(server.ask("scene"))
+    recipes = {
+        name: {
+            **scene["algorithms"][name]["settings"],
+            "seeds": region["seeds"],
+            "regions": region["regions"],
+        }
+        for name in ("probabilistic", "deterministic")
+    }
+    first, sent = time_requests(server, recipes["probabilistic"], 1)
+    rows = [["The first, which deconvolves the scan", sent, format_seconds(first.median), ""]]
+    for name, recipe in recipes.items():
+        timing, sent = time_requests(server, recipe, runs)
+        target = within_frames(timing, 3) if name == "probabilistic" else ""
+        rows.append([f"2,000 {name} seeds in the opening sphere", sent, str(timing), target])
+
+    # A slice across the first voxel axis is the most scattered in memory.
+    width, height, depth = scene["size"]
+    glyphs = Timing()
+    for column in range(width):
+        voxels = array("I", range(column, width * height * depth, width)).tobytes()
+        start = time.perf_counter()
+        reply = server.ask("glyphs?of=fods", voxels)
+        glyphs.seconds.append(time.perf_counter() - start)
+    sent = f"{height * depth:,} glyphs, {len(reply) / 1e6:.2f} MB"
+    rows.append(["The FODs of a slice", sent, str(glyphs), within_frames(glyphs, 1)])
+    header = ["Request", "Sent", "Request to last byte", "Target"]
+    print_table("The viewer on the Siemens scan's FODs, two threads", header, rows)
+
+
 def run(bench: Bench) -> None:
     folder = bench.real_data("diffusion/siemens-sagittal")
     if folder is None:
@@ -84,6 +122,7 @@ def run(bench: Bench) -> None:
             server.ask("track", {**region, "seeds": 500})
             if count in (requests // 10, requests // 2, requests):
                 resident[count] = server.resident_mebibytes()
+        time_fods(server, region, 5 if bench.quick else 51)
 
     tckgen = [
         "tckgen",
@@ -111,8 +150,7 @@ def run(bench: Bench) -> None:
     rows = []
     for (name, seeding, frames), (timing, sent) in zip(cases, ours, strict=True):
         peer = bench.measure([*tckgen, *seeding])
-        limit = frames * FRAME_SECONDS
-        target = format_seconds(limit) + ("" if timing.median <= limit else ": MISSED")
+        target = within_frames(timing, frames)
         rows.append([name, sent, timing, target, peer, f"{peer.median / timing.median:.0f} times"])
     header = ["Seeds", "Sent", "Request to last byte", "Target", "tckgen, whole process", "Ratio"]
     print_table("The viewer on the Siemens scan, RK4, two threads", header, rows)

@@ -21,8 +21,11 @@ add_library(tracta_viewer STATIC
   capsule/routes.cpp
   dti/description.cpp
   dti/fibre_message.cpp
+  dti/later_deconvolution.cpp
   dti/routes.cpp
   dti/scene.cpp
+  dti/scene_fods.cpp
+  dti/scene_maps.cpp
   dti/track_request.cpp
   server/page.cpp
   server/requests.cpp

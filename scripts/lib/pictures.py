@@ -25,9 +25,23 @@ def set_up_viewer(page: Page) -> None:
     """The first bundle with its sphere, among a thin sample of all the phantom's fibres."""
     page.get_by_role("button", name="Whole brain").click()
     for label, value in (("Seeds", "6000"), ("Fibre width", "1"), ("Slice opacity", "0.2")):
-        page.get_by_label(label, exact=True).fill(value)
+        page.get_by_label(label, exact=True).locator("visible=true").fill(value)
         page.keyboard.press("Enter")
     page.get_by_label("Bundle name").first.click()
+    page.get_by_role("heading").click()
+    expect(page.locator("body")).to_have_attribute("aria-busy", "false", timeout=PATIENCE_MS)
+
+
+def set_up_fods(page: Page) -> None:
+    """A few probabilistic fibres over the FODs of the coronal slice, from close behind."""
+    page.get_by_label("Seeds", exact=True).locator("visible=true").fill("40")
+    page.keyboard.press("Enter")
+    for label in ("Axial slice in 3D", "Sagittal slice in 3D", "Glyphs"):
+        page.get_by_label(label, exact=True).click()
+    page.get_by_label("Glyphs show").select_option(label="FODs")
+    page.get_by_role("button", name="Back").click()
+    page.locator("#space").hover()
+    page.mouse.wheel(0, -1000)
     page.get_by_role("heading").click()
     expect(page.locator("body")).to_have_attribute("aria-busy", "false", timeout=PATIENCE_MS)
 
@@ -44,6 +58,10 @@ def main(executable: Path, images: Path) -> None:
             page.goto(server.address)
             set_up_viewer(page)
             save_screenshot(page, images / "viewer.png")
+        with serving(executable, demo / "dwi.nii.gz", "--algorithm", "probabilistic") as server:
+            page.goto(server.address)
+            set_up_fods(page)
+            save_screenshot(page, images / "viewer-fods.png")
         # The same shape, with room for the maps below the checks.
         page.set_viewport_size({"width": 1400, "height": 850})
         page.goto((demo / "report.html").as_uri())

@@ -10,7 +10,16 @@ import pytest
 from conftest import Tracta
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
-from viewing import MARK_FA, POST_FA, Viewer, read_fibres, run_copied, write_tensor, write_vortex
+from viewing import (
+    MARK_FA,
+    POST_FA,
+    Viewer,
+    read_fibres,
+    run_copied,
+    write_crossing,
+    write_tensor,
+    write_vortex,
+)
 
 # The server's own tests run under the sanitizers.
 pytestmark = pytest.mark.release_only
@@ -300,6 +309,42 @@ def test_a_vector_field_with_glyphs_and_two_integrators(context, tracta):
 
         viewer.stop()
         expect(page.page.locator("#banner")).to_contain_text("The server is gone")
+
+
+def test_fods_are_drawn_along_their_fibres_and_each_algorithm_keeps_its_settings(context, tracta):
+    fods = write_crossing(tracta.folder / "fod.nii")
+    # One voxel, so that its glyph stands alone.
+    image = nib.load(fods)
+    one = np.zeros((5, 5, 5, 45), np.float32)
+    one[2, 2, 2] = image.dataobj[0, 0, 0]
+    nib.save(nib.Nifti1Image(one, image.affine), tracta.folder / "one.nii")
+    with Viewer(tracta, "one.nii", "--seeds", 10) as viewer:
+        page = Page(context, viewer)
+        for label in ("Show the bundle", "Glyphs", "Sagittal slice in 3D", "Coronal slice in 3D"):
+            page.tick(label)
+        page.enter(Glyph_size=0.5)
+        for shape in ("FODs", "FOD peaks"):
+            page.choose("Glyphs show", shape)
+            # The axial view has x to the right and y upwards, and the strong fibre is the redder one.
+            pixels = page.pixels("axial")
+            rows, columns = np.nonzero(pixels[..., RED] > pixels[..., BLUE] + 70)
+            _, axes = np.linalg.eigh(np.cov(columns, -rows))
+            assert len(rows) > 50 and abs(axes[:, 1] @ [0.8, 0.6]) > 0.99, shape
+
+    with Viewer(tracta, fods, "--seeds", 20) as viewer:
+        page = Page(context, viewer)
+        assert "Largest peak" in page.figures() and "FA" not in page.figures()
+        assert (page.number("Step"), page.number("Angle")) == (1, 45)
+        page.enter(FOD_cutoff=0.2)
+        page.choose("Algorithm", "FOD, deterministic")
+        assert [page.number(name) for name in ("Step", "Angle", "FOD cutoff", "Seeds")] == [0.2, 60, 0.1, 20]
+        page.choose("Algorithm", "FOD, probabilistic")
+        page.press("Copy command")
+        command = page.control("Command").input_value()
+        assert "--algorithm probabilistic" in command and "--cutoff 0.2 " in command
+        output = run_copied(tracta, command)
+        assert page.download("Save fibres", tracta.folder).read_bytes() == output.read_bytes()
+        assert len(read_fibres(output)) == page.fibre_count() > 10
 
 
 def test_it_says_when_webgl2_is_missing(context, viewer):

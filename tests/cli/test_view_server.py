@@ -18,7 +18,15 @@ import nibabel as nib
 import numpy as np
 import pytest
 from conftest import Tracta
-from viewing import MARK_FA, Viewer, decode_message, read_fibres, run_copied, write_tensor, write_vortex
+from viewing import (
+    MARK_FA,
+    Viewer,
+    decode_message,
+    read_fibres,
+    saved_and_copied,
+    write_tensor,
+    write_vortex,
+)
 
 SEED = {"role": "seed", "sphere": [-16, 0, 0, 3]}
 FORMATS = ["tck", "trk", "trx", "vtk", "vtp", "dat"]
@@ -35,12 +43,6 @@ def tensor(tmp_path_factory):
 def viewer(tensor):
     with Viewer(Tracta(tensor.parent), tensor.name) as running:
         yield running
-
-
-def saved_and_copied(tracta, viewer, recipe, extension="tck"):
-    request = {**recipe, "format": extension, "stem": "Bündel_1"}
-    command = viewer.ask("command", request).decode()
-    return viewer.ask("save", request), run_copied(tracta, command)
 
 
 def raw_reply(viewer, request):
@@ -210,6 +212,7 @@ def test_no_request_names_a_path(viewer, tensor):
         ({"fa_stop": -1}, "fa_stop"),
         ({"min_length": 400}, "above the maximum"),
         ({"integrator": "rk3"}, "integrator"),
+        ({"algorithm": "probabilistic"}, "algorithm"),
         ({"regions": {}}, "regions"),
         ({"regions": [7]}, "role"),
         ({"regions": [SEED, SEED]}, "role"),

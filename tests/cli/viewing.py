@@ -16,6 +16,8 @@ SHAPE = (36, 28, 32)
 AFFINE = np.array([[0, 0, -2, 31], [-2, 0, 0, 35], [0, 2, 0, -27], [0, 0, 0, 1]], float)
 MARK_FA = 0.799
 POST_FA = 0.408
+STRONG = np.array([0.8, 0.6, 0])
+WEAK = np.array([-0.36, 0.48, 0.8])
 
 
 def world_coordinates():
@@ -39,6 +41,23 @@ def write_vortex(path):
     x, y, z = world_coordinates()
     nib.save(nib.Nifti1Image(np.stack([-y, x, 0 * z], -1).astype(np.float32), AFFINE), path)
     return path
+
+
+def write_crossing(path, degree=8):
+    """FODs on the sagittal grid. Everywhere a strong fibre runs along STRONG, and a weaker one crosses it."""
+    from dipy.reconst.shm import real_sh_tournier
+
+    x, y, z = np.transpose([STRONG, WEAK])
+    harmonics, _, degrees = real_sh_tournier(degree, np.arccos(z), np.arctan2(y, x), legacy=False)
+    fod = [0.3, 0.18] @ (harmonics * np.exp(-0.02 * degrees * (degrees + 1)))
+    nib.save(nib.Nifti1Image(np.tile(np.float32(fod), (*SHAPE, 1)), AFFINE), path)
+    return path
+
+
+def saved_and_copied(tracta, viewer, recipe, extension="tck"):
+    request = {**recipe, "format": extension, "stem": "Bündel_1"}
+    command = viewer.ask("command", request).decode()
+    return viewer.ask("save", request), run_copied(tracta, command)
 
 
 def read_fibres(path):
@@ -123,4 +142,6 @@ class Viewer:
         return content
 
     def recipe(self, **changes):
-        return {**json.loads(self.ask("scene"))["settings"], "regions": [], **changes}
+        scene = json.loads(self.ask("scene"))
+        defaults = scene["algorithms"].get(changes.get("algorithm"), scene)["settings"]
+        return {**defaults, "regions": [], **changes}

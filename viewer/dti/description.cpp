@@ -10,28 +10,20 @@
 #include "mri/tracts/measures.hpp"
 #include "mri/volume/brain_size.hpp"
 #include "mri/volume/samples.hpp"
+#include "viewer/dti/scene_maps.hpp"
 
 namespace tracta::viewer {
 namespace {
 
+/// In the order of SceneKind.
+constexpr std::array kKindNames{"scan", "tensor", "fod", "field"};
 constexpr std::uint64_t kTrialSeeds = 4'000;
-constexpr std::uint64_t kOpeningTensorSeeds = 2'000;
+constexpr std::uint64_t kOpeningBrainSeeds = 2'000;
 constexpr std::uint64_t kOpeningFieldSeeds = 200;
 /// Of the longest side of what is shown: 6 mm in a human brain.
 constexpr double kSeedRadiusShare = 1.0 / 28;
 /// Fibres from left to right weigh up to 1 more, which in a brain favours the corpus callosum.
 constexpr double kWeightOfAnyDirection = 0.1;
-
-/// The top of a map's grey scale, which leaves out the few wild values that noise gives.
-double display_high(const ScalarMap& map) {
-  std::vector<float> values;
-  std::ranges::copy_if(mri::float_samples(map.image), std::back_inserter(values),
-                       [](float value) { return value > 0; });
-  if (values.empty()) return 1;
-  const auto near_top = values.begin() + std::ssize(values) * 995 / 1000;
-  std::ranges::nth_element(values, near_top);
-  return mri::to_figures(*near_top, 2);
-}
 
 /// For each world axis, the side of the voxel that lies most nearly along it.
 Vec3 world_spacing(const Grid& grid) {
@@ -64,20 +56,20 @@ std::array<Vec3, 2> filled_bounds(const Scene& scene) {
   return low[0] < high[0] ? std::array{low, high} : std::array{outer_low, outer_high};
 }
 
-TrackRequest opening_request(const Scene& scene) {
-  TrackRequest tracking;
-  const double half_voxel = std::ranges::min(voxel_size(scene.grid())) / 2;
-  if (scene.kind() == SceneKind::tensor) {
-    tracking.track.seeds = kOpeningTensorSeeds;
-    tracking.track.step_mm = mri::to_figures(half_voxel, 3);
-    tracking.track = mri::with_lengths(tracking.track, scene.grid(), scene.mask());
-  } else {
-    tracking.track.seeds = kOpeningFieldSeeds;
-    tracking.flow = {.step = mri::to_figures(half_voxel / display_high(scene.maps().front()), 2),
-                     .steps = 200,
-                     .both_ways = true};
-  }
+TrackRequest opening_request(const Scene& scene, Algorithm algorithm) {
+  TrackRequest tracking = TrackRequest::by(algorithm);
+  tracking.track = mri::with_lengths(tracking.track, scene.grid(), scene.mask());
+  tracking.track.seeds = kOpeningBrainSeeds;
+  tracking.track.step_mm = mri::to_figures(tracking.track.step_mm, 3);
   return tracking;
+}
+
+TrackRequest opening_flow(const Scene& scene) {
+  const double half_voxel = std::ranges::min(voxel_size(scene.grid())) / 2;
+  return {.track = {.seeds = kOpeningFieldSeeds},
+          .flow = {.step = mri::to_figures(half_voxel / display_high(scene.maps().front().image), 2),
+                   .steps = 200,
+                   .both_ways = true}};
 }
 
 /// The middle of the points in the cell of space that the most, and the longest, fibres pass through.
@@ -107,7 +99,7 @@ Vec3 busiest_place(const Scene& scene, TrackRequest trial, double cell_mm, const
       }
     }
   };
-  trial.track.seeds = scene.kind() == SceneKind::tensor ? kTrialSeeds : trial.track.seeds;
+  trial.track.seeds = scene.kind() == SceneKind::field ? trial.track.seeds : kTrialSeeds;
   scene.track(trial, count, execution);
   const auto busiest =
       std::ranges::max_element(cells, {}, [](const auto& entry) { return entry.second.weight; });
@@ -121,22 +113,29 @@ nlohmann::json describe_scene(const Scene& scene, const Execution& execution) {
   const Grid& grid = scene.grid();
   const auto [low, high] = filled_bounds(scene);
   const double radius = mri::to_figures(kSeedRadiusShare * std::ranges::max(high - low), 1);
-  const TrackRequest tracking = opening_request(scene);
+  const std::vector<Algorithm> algorithms = algorithms_of(scene.kind());
+  const TrackRequest tracking =
+      algorithms.empty() ? opening_flow(scene) : opening_request(scene, algorithms.front());
   const Vec3 centre = busiest_place(scene, tracking, radius, 0.5 * (low + high), execution);
-  nlohmann::json about{{"kind", scene.kind() == SceneKind::tensor ? "tensor" : "field"},
+  nlohmann::json about{{"kind", kKindNames.at(static_cast<std::size_t>(scene.kind()))},
                        {"size", grid.size},
                        {"origin", grid.voxel_to_world.offset},
                        {"spacing", world_spacing(grid)},
                        {"bounds", {low, high}},
                        {"seed", {{"centre", centre}, {"radius", radius}}},
                        {"settings", request_settings(tracking, scene.kind())},
-                       {"limits", request_limits()}};
+                       {"algorithms", nlohmann::json::object()}};
+  for (const Algorithm algorithm : algorithms) {
+    const TrackRequest opening = opening_request(scene, algorithm);
+    about["algorithms"][name_of(algorithm)] = {{"settings", request_settings(opening, scene.kind())},
+                                               {"limits", request_limits(opening)}};
+  }
   const auto [rows, offset] = inverse(grid.voxel_to_world);
   for (std::size_t axis = 0; axis < 3; ++axis) {
     about["world_to_voxel"].push_back({rows[axis][0], rows[axis][1], rows[axis][2], offset[axis]});
   }
   for (const ScalarMap& map : scene.maps()) {
-    about["maps"].push_back({{"name", map.name}, {"unit", map.unit}, {"high", display_high(map)}});
+    about["maps"].push_back({{"name", map.name}, {"unit", map.unit}, {"high", display_high(map.image)}});
   }
   return about;
 }

@@ -6,8 +6,8 @@
 
 namespace tracta::viewer {
 
-/// The geometry, the range of each map, and the first bundle's settings and seed sphere, which a trial
-/// tracking puts where fibres are many and long.
+/// The geometry, the range of each map, each algorithm's defaults, and the first bundle's settings and seed
+/// sphere, which a trial tracking puts where fibres are many and long.
 nlohmann::json describe_scene(const Scene& scene, const Execution& execution);
 
 /// Each map as float32, then each voxel's direction as three int8. The scene must outlive the reply.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/core/option_table.hpp"
 #include "base/core/outputs.hpp"
 #include "base/core/progress.hpp"
 #include "base/core/scratch_folder.hpp"
@@ -74,6 +75,7 @@ class DtiService {
         on_warning_(execution.on_warning) {
     nlohmann::json about = describe_scene(scene, execution);
     about["name"] = source_.name;
+    if (source_.algorithm) about["settings"] = about["algorithms"][name_of(*source_.algorithm)]["settings"];
     if (source_.seeds > 0) about["settings"]["seeds"] = source_.seeds;
     about["formats"] = mri::fibre_suffixes();
     about["files"] = nlohmann::json::array();
@@ -88,6 +90,8 @@ class DtiService {
   Reply track(const Request& request) const {
     const TrackRequest tracking = parse_track_request(read_json(request), scene_.kind());
     FibreMessage message(scene_.maps().front().image);
+    // A first deconvolution is no part of the tracking's time.
+    if (tracking.is_on_fods()) scene_.fods();
     const Stopwatch stopwatch;
     const TrackSummary done =
         scene_.track(tracking, [&](const FibreBatch& batch) { message.add(batch); }, job(request));
@@ -112,11 +116,13 @@ class DtiService {
 
   Reply command(const Request& request) const {
     const nlohmann::json asked = read_json(request);
-    const std::string options = request_options(parse_track_request(asked, scene_.kind()), scene_.kind());
+    const TrackRequest tracking = parse_track_request(asked, scene_.kind());
+    const std::string& start = tracking.is_on_fods() ? source_.fod_command : source_.command;
+    const std::string options = request_options(tracking, scene_.kind());
     const std::string& stem = output_stem(asked);
     const std::string seeds =
         scene_.kind() == SceneKind::field ? " --seed-points " + stem + "_seeds.txt" : "";
-    return reply_with(kPlainText, {fmt::format("{} {}{} -o {}.{}", source_.command, options, seeds, stem,
+    return reply_with(kPlainText, {fmt::format("{} {}{} -o {}.{}", start, options, seeds, stem,
                                                known_format(text_member(asked, "format")))});
   }
 
@@ -127,6 +133,24 @@ class DtiService {
       text += fmt::format("{:.9g} {:.9g} {:.9g}\n", x, y, z);
     }
     return reply_with(kPlainText, {text});
+  }
+
+  /// The body is the indices of voxels, as uint32, and the reply is their glyphs, as float32.
+  Reply glyphs(const Request& request) const {
+    constexpr std::array<std::string_view, 2> kShapes{"peaks", "fods"};
+    const bool of_peaks = parse_choice("of", query_value(request, "of"), kShapes) == 0;
+    std::string body;
+    request.read_body([&](std::string_view piece) { body += piece; });
+    std::vector<std::uint32_t> voxels(body.size() / sizeof(std::uint32_t));
+    const auto is_outside = [&](std::size_t voxel) { return voxel >= scene_.grid().voxel_count(); };
+    const std::span<std::byte> bytes = std::as_writable_bytes(std::span(voxels));
+    std::ranges::copy(std::as_bytes(std::span(body)).first(bytes.size()), bytes.begin());
+    if (bytes.size() != body.size() || std::ranges::any_of(voxels, is_outside))
+      throw UsageError("glyphs takes the indices of voxels of the image, as uint32.");
+    const auto values = std::make_shared<const std::vector<float>>(
+        of_peaks ? scene_.fods().peak_glyphs(voxels) : scene_.fods().fod_glyphs(voxels));
+    return {
+        kBinary, {{reinterpret_cast<const char*>(values->data()), values->size() * sizeof(float)}}, values};
   }
 
   Reply open(const Request& request) const {
@@ -216,6 +240,7 @@ Routes dti_routes(const Scene& scene, const SceneSource& source, const Execution
   routes["track"] = {std::bind_front(&DtiService::track, service), kMaxRequestBytes};
   routes["save"] = {std::bind_front(&DtiService::save, service), kMaxRequestBytes};
   routes["command"] = {std::bind_front(&DtiService::command, service), kMaxRequestBytes};
+  routes["glyphs"] = {std::bind_front(&DtiService::glyphs, service), kMaxRequestBytes};
   routes["open"] = {std::bind_front(&DtiService::open, service), kMaxTransferBytes};
   routes["convert"] = {std::bind_front(&DtiService::convert, service), kMaxTransferBytes};
   if (scene.kind() == SceneKind::field) {

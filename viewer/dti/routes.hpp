@@ -17,10 +17,14 @@ struct SceneSource {
   std::string name;
   /// The words that would make `dti track` or `flow` load the same scene on the same device.
   std::string command;
+  /// The same for `dwi track`.
+  std::string fod_command;
   /// Fibre files to show from the start.
   std::vector<Path> fibre_files;
   /// Of a new bundle. 0 leaves the choice to the viewer.
   std::uint64_t seeds = 0;
+  /// Of the first bundle, and one of the scene's.
+  std::optional<Algorithm> algorithm;
   /// Of those files and of uploads, where they do not say.
   std::optional<mri::VtkSpace> vtk_space;
 };

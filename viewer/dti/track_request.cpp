@@ -112,7 +112,37 @@ std::string command_words(OptionTable<Options> table, const Options& options) {
   return fmt::to_string(fmt::join(words, " "));
 }
 
+/// Calls `use` with the table of the request's tracker, and with the options as that table takes them.
+template <class Use>
+auto with_track_table(const TrackRequest& tracking, const Use& use) {
+  return tracking.is_on_fods() ? use(mri::fod_track_option_table(), FodTrackOptions(tracking.track))
+                               : use(mri::track_option_table(), tracking.track);
+}
+
+Algorithm parse_algorithm(const json& request, SceneKind kind) {
+  const std::vector<Algorithm> algorithms = algorithms_of(kind);
+  if (!request.contains("algorithm")) return algorithms.front();
+  std::vector<std::string_view> names;
+  names.reserve(algorithms.size());
+  for (const Algorithm algorithm : algorithms) names.push_back(name_of(algorithm));
+  return algorithms[parse_choice("algorithm", text_member(request, "algorithm"), names)];
+}
+
 }  // namespace
+
+std::vector<Algorithm> algorithms_of(SceneKind kind) {
+  if (kind == SceneKind::scan) return {Algorithm::tensor, Algorithm::deterministic, Algorithm::probabilistic};
+  if (kind == SceneKind::fod) return {Algorithm::probabilistic, Algorithm::deterministic};
+  if (kind == SceneKind::tensor) return {Algorithm::tensor};
+  return {};
+}
+
+TrackRequest TrackRequest::by(Algorithm algorithm) {
+  TrackRequest tracking;
+  if (algorithm != Algorithm::tensor) tracking.track = FodTrackOptions();
+  tracking.track.algorithm = algorithm;
+  return tracking;
+}
 
 const std::string& text_member(const json& request, const char* name) {
   const json& value = member(request, name);
@@ -121,7 +151,8 @@ const std::string& text_member(const json& request, const char* name) {
 }
 
 TrackRequest parse_track_request(const json& request, SceneKind kind) {
-  TrackRequest tracking;
+  TrackRequest tracking =
+      kind == SceneKind::field ? TrackRequest() : TrackRequest::by(parse_algorithm(request, kind));
   auto& [track, flow] = tracking;
   track.seeds = count_member(request, "seeds", kMaxRequestSeeds);
   parse_regions(member(request, "regions"), kind, track);
@@ -133,7 +164,10 @@ TrackRequest parse_track_request(const json& request, SceneKind kind) {
     flow.both_ways = member(request, "both").get<bool>();
     return tracking;
   }
-  read_options(request, mri::track_option_table(), track);
+  track = with_track_table(tracking, [&](auto table, auto options) -> TrackOptions {
+    read_options(request, table, options);
+    return options;
+  });
   if (!(track.max_length_mm > 0 && track.max_length_mm <= kMaxRequestSteps * track.step_mm)) {
     throw UsageError(fmt::format("a fibre may take up to {} steps. Take a longer step.", kMaxRequestSteps));
   }
@@ -143,14 +177,21 @@ TrackRequest parse_track_request(const json& request, SceneKind kind) {
 
 json request_settings(const TrackRequest& tracking, SceneKind kind) {
   json settings{{"both", tracking.flow.both_ways}};
-  write_options(mri::track_option_table(), tracking.track, settings);
-  if (kind == SceneKind::field) write_options(mri::flow_option_table(), tracking.flow, settings);
+  with_track_table(tracking,
+                   [&](auto table, const auto& options) { write_options(table, options, settings); });
+  if (kind == SceneKind::field) {
+    write_options(mri::flow_option_table(), tracking.flow, settings);
+  } else {
+    settings["algorithm"] = name_of(tracking.track.algorithm);
+  }
   return settings;
 }
 
-json request_limits() {
+json request_limits(const TrackRequest& tracking) {
   json limits;
-  for (const auto& option : mri::track_option_table()) limits[std::string(option.name)] = option.bounds.high;
+  with_track_table(tracking, [&](auto table, const auto& /*options*/) {
+    for (const auto& option : table) limits[std::string(option.name)] = option.bounds.high;
+  });
   return limits;
 }
 
@@ -158,7 +199,8 @@ std::string request_options(const TrackRequest& tracking, SceneKind kind) {
   const auto& [track, flow] = tracking;
   if (kind == SceneKind::field)
     return command_words(mri::flow_option_table(), flow) + (flow.both_ways ? " --both" : "");
-  std::string options = command_words(mri::track_option_table(), track);
+  std::string options =
+      with_track_table(tracking, [](auto table, const auto& values) { return command_words(table, values); });
   if (track.seed_region) options += region_option("--seed-mask", *track.seed_region);
   for (const Region& region : track.include) options += region_option("--include", region);
   for (const Region& region : track.exclude) options += region_option("--exclude", region);

@@ -88,7 +88,8 @@ std::optional<std::string> why_no_kurtosis(std::span<const Gradient> gradients, 
   std::vector<Vec3> axes;
   for (const std::size_t volume : design.volumes) {
     const Gradient& gradient = used.emplace_back(gradients[volume]);
-    if (gradient.b > kMaxUnweightedB && axes.size() < kKurtosisTerms) add_if_new_axis(axes, gradient.direction);
+    if (gradient.b > kMaxUnweightedB && axes.size() < kKurtosisTerms)
+      add_if_new_axis(axes, gradient.direction);
   }
   if (auto cause = why_too_few_shells(used)) return cause;
   if (axes.size() < kKurtosisTerms)

@@ -6,13 +6,15 @@ import { clamp, moved } from "./vectors.js";
 /** @typedef {import("./regions.js").Region} Region */
 
 /**
- * A tensor takes the first seven, and a vector field the first three and the last two.
+ * Each algorithm, and a vector field, takes only some of them.
  * @typedef {object} Settings
+ * @property {string} [algorithm] A vector field has none.
  * @property {"euler" | "rk2" | "rk4" | "compare"} integrator
  * @property {number} seeds
  * @property {number} step
  * @property {number} angle
  * @property {number} fa_stop
+ * @property {number} cutoff
  * @property {number} min_length
  * @property {number} max_length
  * @property {number} steps
@@ -21,7 +23,13 @@ import { clamp, moved } from "./vectors.js";
 
 /**
  * All that makes a bundle, as plain data.
- * @typedef {{name: string, colour: string, visible: boolean, regions: Region[], settings: Settings}} Plan
+ * @typedef {object} Plan
+ * @property {string} name
+ * @property {string} colour
+ * @property {boolean} visible
+ * @property {Region[]} regions
+ * @property {Settings} settings
+ * @property {Record<string, Settings>} [shelved] Those of the algorithms that it used before.
  */
 
 /** After this long without a change, the hand is at rest. */
@@ -52,6 +60,7 @@ export class Bundle {
     this.visible = plan.visible;
     this.regions = plan.regions;
     this.settings = plan.settings;
+    this.shelved = plan.shelved ?? {};
     this.file = file;
     this.workspace = workspace;
   }
@@ -66,8 +75,23 @@ export class Bundle {
 
   /** @returns {Plan} */
   plan() {
-    const { name, colour, visible, regions, settings } = this;
-    return { name, colour, visible, regions, settings };
+    const { name, colour, visible, regions, settings, shelved } = this;
+    return { name, colour, visible, regions, settings, shelved };
+  }
+
+  get isOnFods() {
+    return this.file === null && (this.settings.algorithm ?? "tensor") !== "tensor";
+  }
+
+  /**
+   * Each algorithm has its own settings, but for the number of seeds.
+   * @param {string} algorithm
+   */
+  switchTo(algorithm) {
+    const { settings, shelved } = this;
+    shelved[settings.algorithm ?? ""] = settings;
+    const own = shelved[algorithm] ?? this.workspace.scene.about.algorithms[algorithm].settings;
+    this.settings = { ...own, seeds: settings.seeds };
   }
 
   /** What the server makes the fibres from. Of two integrators it names RK4. */
@@ -124,6 +148,7 @@ export class Bundle {
       const requests = this.#requests(draft, control.signal);
       const messages = await Promise.all(requests.map(async (request) => (await request).arrayBuffer()));
       if (control.signal.aborted) return;
+      this.workspace.scene.hasFods ||= this.isOnFods;
       const results = messages.map(decodeFibres);
       Object.assign(this, {
         fibres: results.map(({ fibres }) => fibres),

@@ -3,6 +3,7 @@ import { button, checkbox, menu, numberInput, section, textInput } from "../comm
 import { element, live, liveList, shownIf, withText } from "../common/dom.js";
 import { formatCount, formatValue } from "./format.js";
 import { ROLES } from "./regions.js";
+import { DECONVOLVING } from "./scene.js";
 import { withAxis } from "./vectors.js";
 
 /** @typedef {import("./workspace.js").Workspace} Workspace */
@@ -16,7 +17,8 @@ const SHAPES = [
 ];
 
 /** @param {Bundle} bundle */
-function describe({ summary, error, isDraft, busy, workspace }) {
+function describe({ summary, error, isDraft, busy, isOnFods, workspace }) {
+  if (busy && isOnFods && !workspace.scene.hasFods) return DECONVOLVING;
   if (!summary) return error ? "" : "Working…";
   if (summary.fibres === 0) return "No fibres";
   const count = `${formatCount(summary.fibres)}${isDraft ? "+" : ""} ${summary.fibres === 1 ? "fibre" : "fibres"}`;
@@ -73,7 +75,7 @@ function bundleRow(bundle) {
     textInput("text", "Bundle name", bound("name")),
     removeButton("Remove the bundle", () => workspace.removeBundle(bundle)),
   );
-  const meaning = `Fibres, mean length and mean ${workspace.scene.maps[0].name}`;
+  const meaning = `Fibres, their mean length, and the mean of the map "${workspace.scene.maps[0].name}" at their points`;
   return row(
     () => workspace.active === bundle,
     () => workspace.activate(bundle),
@@ -103,7 +105,7 @@ export function bundlePanel(workspace) {
     button("New bundle", () => workspace.addBundle(workspace.cursor), {
       title: "Seeded where the slices meet",
     }),
-    button(kind === "tensor" ? "Whole brain" : "Whole field", () => workspace.addWholeImage()),
+    button(kind === "field" ? "Whole field" : "Whole brain", () => workspace.addWholeImage()),
     button("Open…", () => chooser.click(), { title: `A fibre file: ${formats.join(", ")}` }),
   );
   return section(
@@ -169,7 +171,7 @@ function regionRow(workspace, region) {
 /** @param {Workspace} workspace */
 export function regionPanel(workspace) {
   /** @type {import("./regions.js").Role[]} */
-  const roles = workspace.scene.about.kind === "tensor" ? ["seed", "include", "exclude"] : ["seed"];
+  const roles = workspace.scene.about.kind === "field" ? ["seed"] : ["seed", "include", "exclude"];
   let shape = SHAPES[0][0];
   const shapeMenu = menu("Shape of a new region", SHAPES, {
     get: () => shape,

@@ -46,7 +46,7 @@ function drawOnChange(workspace, panes) {
     }
     document.body.setAttribute(
       "aria-busy",
-      String(workspace.moving || workspace.bundles.some(({ busy }) => busy)),
+      String(workspace.moving || workspace.glyphs.busy || workspace.bundles.some(({ busy }) => busy)),
     );
   };
   workspace.onChange = (stale) => {
@@ -85,6 +85,7 @@ async function start() {
   workspace.open();
   watchServer(() => {
     for (const bundle of workspace.bundles) if (bundle.error) bundle.update(false);
+    workspace.glyphs.retry();
   });
 }
 

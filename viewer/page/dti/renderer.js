@@ -1,14 +1,14 @@
 // One WebGL context draws every view and picture in turn, so they all share its textures.
 import { showBanner } from "../common/server.js";
 import { FibrePainter } from "./fibre_painter.js";
+import { FodPainter } from "./fod_painter.js";
 import { toRgb } from "./gl.js";
-import { sliceGlyphs } from "./glyphs.js";
+import { fodReach } from "./glyphs.js";
 import { DIRECTION } from "./scene.js";
 import { SlicePainter } from "./slice_painter.js";
 import { clamp, moved, times } from "./vectors.js";
 
 /** @typedef {import("./camera.js").View} View */
-/** @typedef {import("./fibres.js").Fibres} Fibres */
 
 export const COMPARED_COLOURS = { RK4: "#35b6ff", RK2: "#ff9a1f" };
 
@@ -19,8 +19,8 @@ const DEPTH_EXTENTS = 4;
 
 export class Renderer {
   #canvas = document.createElement("canvas");
-  /** @type {{position: number, fibres: Fibres}[]} By axis. */
-  #glyphs = [];
+  /** @type {FodPainter | undefined} Made when it is first needed. */
+  #fods;
 
   /** @param {import("./workspace.js").Workspace} workspace */
   constructor(workspace) {
@@ -60,7 +60,7 @@ export class Renderer {
     else this.#drawSlice(view, view.axis, pixelMm);
     target.drawImage(this.#canvas, 0, this.#canvas.height - height, width, height, 0, 0, width, height);
     const drawable = workspace.bundles.flatMap((bundle) => bundle.fibres);
-    this.fibres.releaseAllBut([...drawable, ...this.#glyphs.map((glyphs) => glyphs.fibres)]);
+    this.fibres.releaseAllBut([...drawable, ...workspace.glyphs.strokes]);
   }
 
   /** Gives back the room that a large picture or window took. */
@@ -82,7 +82,7 @@ export class Renderer {
       this.slices.bind(look.layer, look.smooth);
       for (const axis of axes) {
         // Each is a little darker as it turns away, which shows where they meet.
-        const gain = look.brightness * (0.65 + 0.35 * Math.abs(view.toward[axis]));
+        const gain = sliceGain(look) * (0.65 + 0.35 * Math.abs(view.toward[axis]));
         this.slices.draw(axis, cursor[axis], { worldToClip, gain, opacity });
       }
     };
@@ -93,7 +93,7 @@ export class Renderer {
     gl.clear(gl.DEPTH_BUFFER_BIT);
     this.#light(view, worldToClip, 0.9 * DEPTH_EXTENTS);
     this.#drawBundles(look.width, pixelMm, MOVING_POINTS.space);
-    if (look.glyphs) for (const axis of axes) this.#drawGlyphs(axis, pixelMm);
+    if (look.glyphs) for (const axis of axes) this.#drawGlyphs(view, worldToClip, axis, pixelMm);
     gl.enable(gl.BLEND);
     gl.blendFunc(gl.SRC_ALPHA, gl.ONE_MINUS_SRC_ALPHA);
     // A clear pass finds the nearest slice, so that no fibre gets two veils.
@@ -114,15 +114,18 @@ export class Renderer {
     this.slices.bind(look.layer, look.smooth);
     this.slices.draw(axis, cursor[axis], {
       worldToClip,
-      gain: look.brightness * (look.glyphs ? 0.6 : 1),
+      gain: sliceGain(look),
       opacity: 1,
     });
     gl.enable(gl.DEPTH_TEST);
     this.#light(view, worldToClip, 0);
     if (look.fibresOnSlices) this.#drawBundles(look.width, pixelMm, MOVING_POINTS.slice);
     if (!look.glyphs) return;
-    this.#light(view, view.matrix(cursor, scene.extent), 0);
-    this.#drawGlyphs(axis, pixelMm);
+    // Glyphs reach out of the slice, and lie over its fibres.
+    const deeper = view.matrix(cursor, scene.extent);
+    gl.clear(gl.DEPTH_BUFFER_BIT);
+    this.#light(view, deeper, 0);
+    this.#drawGlyphs(view, deeper, axis, pixelMm);
   }
 
   /**
@@ -130,9 +133,9 @@ export class Renderer {
    * @param {number[]} worldToClip
    * @param {number} fog How much darker a fibre is for each unit of depth in clip space.
    */
-  #light({ toward, up, right }, worldToClip, fog) {
-    const lamp = moved(moved(toward, up, 0.45), right, -0.3);
-    const light = times(lamp, 1 / Math.hypot(...lamp));
+  #light(view, worldToClip, fog) {
+    const { toward } = view;
+    const light = lightOf(view);
     this.fibres.program.use({ worldToClip, worldToTexture: this.slices.worldToTexture, toward, light, fog });
   }
 
@@ -169,19 +172,40 @@ export class Renderer {
   }
 
   /**
+   * @param {View} view
+   * @param {number[]} worldToClip
    * @param {number} axis
    * @param {number} pixelMm
    */
-  #drawGlyphs(axis, pixelMm) {
-    const { scene, cursor } = this.workspace;
-    const position = cursor[axis];
-    if (this.#glyphs[axis]?.position !== position) {
-      this.#glyphs[axis] = { position, fibres: sliceGlyphs(scene, axis, position) };
+  #drawGlyphs(view, worldToClip, axis, pixelMm) {
+    const { scene, look, glyphs } = this.workspace;
+    const slice = glyphs.on(axis);
+    if (slice?.fods) {
+      const uniforms = { worldToClip, light: lightOf(view), reach: fodReach(slice.gap, look.glyphSize) };
+      (this.#fods ??= new FodPainter(this.gl)).draw(slice.fods, uniforms, view, pixelMm);
+    } else if (slice?.strokes) {
+      const tube = tubeOf((look.glyphShape === "peaks" ? 0.12 : 0.18) * scene.voxelMm, pixelMm);
+      const uniforms = { ...tube, lift: 2 * tube.radius, byDirection: 1, plainColour: [1, 1, 1] };
+      this.fibres.draw(slice.strokes, Infinity, uniforms);
     }
-    const tube = tubeOf(0.18 * scene.voxelMm, pixelMm);
-    const uniforms = { ...tube, lift: 2 * tube.radius, byDirection: 1, plainColour: [1, 1, 1] };
-    this.fibres.draw(this.#glyphs[axis].fibres, Infinity, uniforms);
   }
+}
+
+/**
+ * Slices are dimmed under glyphs, and most under the small ones of FODs.
+ * @param {import("./workspace.js").Workspace["look"]} look
+ */
+function sliceGain({ brightness, glyphs, glyphShape }) {
+  return brightness * (!glyphs ? 1 : glyphShape === "principal" ? 0.6 : 0.4);
+}
+
+/**
+ * A unit vector towards the lamp, which is above the eye and to its left.
+ * @param {View} view
+ */
+function lightOf({ toward, up, right }) {
+  const lamp = moved(moved(toward, up, 0.45), right, -0.3);
+  return times(lamp, 1 / Math.hypot(...lamp));
 }
 
 /**

@@ -3,11 +3,12 @@ import { ask } from "../common/server.js";
 import { clamp, minus, moved, transformed } from "./vectors.js";
 
 /** @typedef {import("./vectors.js").Vec3} Vec3 */
+/** @typedef {import("./bundle.js").Settings} Settings */
 
 /**
  * @typedef {object} Description
  * @property {string} name
- * @property {"tensor" | "field"} kind
+ * @property {"scan" | "tensor" | "fod" | "field"} kind A scan has both tensors and FODs.
  * @property {number[]} size
  * @property {number[][]} world_to_voxel
  * @property {Vec3} origin The centre of the first voxel.
@@ -15,13 +16,15 @@ import { clamp, minus, moved, transformed } from "./vectors.js";
  * @property {Vec3[]} bounds The lowest and the highest corner of what is not empty.
  * @property {{name: string, unit: string, high: number}[]} maps The first is the strength of a direction.
  * @property {{centre: Vec3, radius: number}} seed
- * @property {import("./bundle.js").Settings} settings
- * @property {Record<string, number>} limits The most that each setting may be.
+ * @property {Settings} settings Of the first bundle.
+ * @property {Record<string, {settings: Settings, limits: Record<string, number>}>} algorithms For each that
+ *   the image allows, its defaults and the most that each may be.
  * @property {string[]} formats
  * @property {string[]} files The fibre files of the command line.
  */
 
 export const DIRECTION = "Direction";
+export const DECONVOLVING = "Deconvolving the scan…";
 
 export class Scene {
   /**
@@ -30,6 +33,8 @@ export class Scene {
    */
   constructor(about, volumes) {
     this.about = about;
+    /** A scan has none until the server has first been asked for them. */
+    this.hasFods = about.kind === "fod";
     this.voxels = about.size[0] * about.size[1] * about.size[2];
     this.maps = about.maps.map((map, index) => ({
       ...map,

@@ -1,7 +1,7 @@
 // The controls of tracking and of the display.
 import { checkbox, choice, numberInput, rangeInput, section, slider, toggle } from "../common/controls.js";
-import { element, shownIf } from "../common/dom.js";
-import { DIRECTION } from "./scene.js";
+import { element, shownIf, withText } from "../common/dom.js";
+import { DECONVOLVING, DIRECTION } from "./scene.js";
 import { withAxis } from "./vectors.js";
 
 /** @typedef {import("./workspace.js").Workspace} Workspace */
@@ -32,41 +32,105 @@ const INTEGRATORS = [
   ["compare", "RK2 and RK4 together"],
 ];
 
+/** @type {[string, string][]} */
+const ALGORITHMS = [
+  ["tensor", "Tensor"],
+  ["deterministic", "FOD, deterministic"],
+  ["probabilistic", "FOD, probabilistic"],
+];
+
 /** @param {Workspace} workspace */
 export function trackingPanel(workspace) {
-  const { kind, limits, settings } = workspace.scene.about;
-  const bound = binder(
-    () => workspace.active?.settings ?? settings,
-    (moving) => workspace.retrack(moving),
-  );
-  const step = { min: settings.step / 10, max: settings.step * 10 };
-  const longest = Number((2 * workspace.scene.extent).toPrecision(1));
-  const ofTensor = () => [
-    slider("Step", { ...step, max: settings.step * 4, unit: "mm" }, bound("step")),
-    slider("Angle", { min: 1, max: limits.angle, step: 1, unit: "°" }, bound("angle")),
-    slider("FA threshold", { min: 0, max: limits.fa_stop, step: 0.01 }, bound("fa_stop")),
-    slider("Min length", { min: 0, max: longest / 2, step: longest / 400, unit: "mm" }, bound("min_length")),
-    slider(
-      "Max length",
-      { min: longest / 40, max: longest, step: longest / 400, unit: "mm" },
-      bound("max_length"),
-    ),
-  ];
-  const ofField = () => [
-    slider("Time step", step, bound("step")),
-    slider("Steps", { min: 10, max: 10_000 }, bound("steps")),
-    element("div", { class: "toggles" }, toggle("Both ways", bound("both"))),
-  ];
-  return section(
-    "Tracking",
+  const { kind, algorithms, settings } = workspace.scene.about;
+  const current = () => workspace.active?.settings ?? settings;
+  /**
+   * Controls of an algorithm that is not in use show its defaults.
+   * @param {Settings} defaults
+   */
+  const binderOf = (defaults) =>
+    binder(
+      () => (current().algorithm === defaults.algorithm ? current() : defaults),
+      (moving) => workspace.retrack(moving),
+    );
+  /** @param {ReturnType<typeof binderOf>} bound */
+  const integrator = (bound) => [
     choice("Integrator", INTEGRATORS, bound("integrator")),
     shownIf(
-      () => workspace.active?.settings.integrator === "compare",
+      () => current().integrator === "compare",
       element("p", { class: "note" }, "Figures and saved fibres are RK4's."),
     ),
-    slider("Seeds", { min: 10, max: kind === "tensor" ? 200_000 : 20_000 }, bound("seeds")),
-    ...(kind === "tensor" ? ofTensor() : ofField()),
+  ];
+  if (kind === "field") {
+    const bound = binderOf(settings);
+    return section(
+      "Tracking",
+      ...integrator(bound),
+      slider("Seeds", { min: 10, max: 20_000 }, bound("seeds")),
+      slider("Time step", { min: settings.step / 10, max: settings.step * 10 }, bound("step")),
+      slider("Steps", { min: 10, max: 10_000 }, bound("steps")),
+      element("div", { class: "toggles" }, toggle("Both ways", bound("both"))),
+    );
+  }
+
+  const longest = Number((2 * workspace.scene.extent).toPrecision(1));
+  const lengths = { step: longest / 400, unit: "mm" };
+  /** @param {string} algorithm */
+  const controlsOf = (algorithm) => {
+    const { settings: defaults, limits } = algorithms[algorithm];
+    const bound = binderOf(defaults);
+    const onTensors = algorithm === "tensor";
+    return [
+      ...(onTensors ? integrator(bound) : []),
+      slider("Seeds", { min: 10, max: 200_000 }, bound("seeds")),
+      slider("Step", { min: defaults.step / 10, max: defaults.step * 4, unit: "mm" }, bound("step")),
+      slider("Angle", { min: 1, max: limits.angle, step: 1, unit: "°" }, bound("angle")),
+      onTensors
+        ? slider("FA threshold", { min: 0, max: limits.fa_stop, step: 0.01 }, bound("fa_stop"))
+        : slider("FOD cutoff", { min: 0, max: 5 * defaults.cutoff, step: 0.01 }, bound("cutoff")),
+      slider("Min length", { ...lengths, min: 0, max: longest / 2 }, bound("min_length")),
+      slider("Max length", { ...lengths, min: longest / 40, max: longest }, bound("max_length")),
+    ];
+  };
+  const offered = ALGORITHMS.filter(([algorithm]) => algorithm in algorithms);
+  const chooser = choice("Algorithm", offered, {
+    get: () => current().algorithm ?? "",
+    set: (algorithm) => {
+      workspace.active?.switchTo(algorithm);
+      workspace.retrack(false);
+    },
+  });
+  return section(
+    "Tracking",
+    shownIf(() => offered.length > 1, chooser),
+    ...offered.map(([algorithm]) =>
+      shownIf(() => current().algorithm === algorithm, element("div", {}, ...controlsOf(algorithm))),
+    ),
   );
+}
+
+/**
+ * @param {Workspace} workspace
+ * @param {import("../common/controls.js").Binding<import("./glyphs.js").Shape>} shape
+ * @param {import("../common/controls.js").Binding<number>} size
+ */
+function glyphControls({ scene, look, glyphs }, shape, size) {
+  const { kind } = scene.about;
+  /** @type {[import("./glyphs.js").Shape, string][]} */
+  const shapes = [
+    ["principal", "Tensor directions"],
+    ["peaks", "FOD peaks"],
+    ["fods", "FODs"],
+  ];
+  const hasChoice = kind === "scan" || kind === "fod";
+  const controls = element(
+    "div",
+    {},
+    ...(hasChoice ? [choice("Glyphs show", shapes.slice(kind === "fod" ? 1 : 0), shape)] : []),
+    slider("Glyph size", { min: 0.25, max: 4 }, size),
+    withText(element("p", { class: "note" }), () => (glyphs.busy && !scene.hasFods ? DECONVOLVING : "")),
+    withText(element("p", { class: "error", role: "alert" }), () => glyphs.error),
+  );
+  return shownIf(() => look.glyphs, controls);
 }
 
 /**
@@ -124,5 +188,6 @@ export function displayPanel(workspace) {
       toggle("Radiological", bound("radiological")),
       toggle("White background", bound("white")),
     ),
+    glyphControls(workspace, bound("glyphShape"), bound("glyphSize")),
   );
 }

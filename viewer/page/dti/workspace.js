@@ -1,5 +1,6 @@
 // All that the user has set up, and every change to it.
 import { Bundle, REST_MS } from "./bundle.js";
+import { Glyphs } from "./glyphs.js";
 import { DIRECTION } from "./scene.js";
 import { withAxis } from "./vectors.js";
 
@@ -17,7 +18,7 @@ const BUNDLE_COLOURS = [
   "#f0704a",
   "#54d6d0",
 ];
-const WHOLE_IMAGE_SEEDS = { tensor: 20_000, field: 500 };
+const WHOLE_IMAGE_SEEDS = { brain: 20_000, field: 500 };
 
 export class Workspace {
   /** @type {Bundle[]} */
@@ -43,6 +44,7 @@ export class Workspace {
   /** @param {import("./scene.js").Scene} scene */
   constructor(scene) {
     this.scene = scene;
+    this.glyphs = new Glyphs(this);
     /** Where the three slices meet. */
     this.cursor = scene.confined(scene.about.seed.centre);
     // A field fills its whole box, and has few lines.
@@ -56,6 +58,8 @@ export class Workspace {
       slices: [true, true, true],
       smooth: true,
       glyphs: false,
+      glyphShape: /** @type {import("./glyphs.js").Shape} */ (scene.hasFods ? "fods" : "principal"),
+      glyphSize: 1,
       regions: true,
       fibresOnSlices: true,
       radiological: false,
@@ -122,9 +126,10 @@ export class Workspace {
   }
 
   addWholeImage() {
-    const { kind, settings } = this.scene.about;
-    const name = kind === "tensor" ? "Whole brain" : "Whole field";
-    this.#add({ name, settings: { ...settings, seeds: WHOLE_IMAGE_SEEDS[kind] } }, null);
+    const { about } = this.scene;
+    const whole = about.kind === "field" ? "field" : "brain";
+    const { settings } = about.algorithms[this.active?.settings.algorithm ?? ""] ?? about;
+    this.#add({ name: `Whole ${whole}`, settings: { ...settings, seeds: WHOLE_IMAGE_SEEDS[whole] } }, null);
   }
 
   /** @param {File} file */
