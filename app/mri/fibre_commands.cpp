@@ -29,8 +29,8 @@ void write_joined(Session& session, OutputFile& output, std::span<const Path> in
   for (const Path& input : inputs) {
     if (!reader) reader = open_fibre_input(session, input);
     mri::warn_of_unread(input, reader->header(), execution);
-    fibres_read +=
-        mri::copy_file(*reader, *writer, header.fields, selection, progress, thread_count(execution), weights);
+    fibres_read += mri::copy_file(*reader, *writer, header.fields, selection, progress,
+                                  thread_count(execution), weights);
     reader.reset();
   }
   writer->finish();
@@ -120,15 +120,18 @@ std::unique_ptr<mri::GivenWeights> given_weights(Session& session) {
 OutputFile& create_weights_output(Session& session, std::string_view option) {
   const Path path = session.arguments().text(option);
   if (mri::has_fibre_extension(path) || lower_case(path.extension().string()) == ".gz")
-    throw UsageError(fmt::format("{}: weights are written as plain text. End its name in .txt.", path.string()));
+    throw UsageError(
+        fmt::format("{}: weights are written as plain text. End its name in .txt.", path.string()));
   return session.outputs().create(path);
 }
 
-void copy_fibres(Session& session, OutputFile& output, const mri::FibreSelection* selection, mri::CarriedWeights* weights) {
+void copy_fibres(Session& session, OutputFile& output, const mri::FibreSelection* selection,
+                 mri::CarriedWeights* weights) {
   const Path input = session.arguments().text("IN");
   std::unique_ptr<mri::FibreReader> reader = open_fibre_input(session, input);
   const mri::FibreHeader header = reader->header();
-  write_joined(session, output, {&input, 1}, std::move(reader), header, header.count.value_or(0), selection, weights);
+  write_joined(session, output, {&input, 1}, std::move(reader), header, header.count.value_or(0), selection,
+               weights);
 }
 
 void merge_fibres(Session& session, OutputFile& output) {

@@ -34,7 +34,8 @@ mri::FibreSource fibre_source(Session& session, const Path& path, std::string_vi
 
 /// Writes the fibres of IN to -o, with their data. With a selection, only those
 /// that it keeps. Fills in the summary.
-void copy_fibres(Session& session, OutputFile& output, const mri::FibreSelection* selection = nullptr, mri::CarriedWeights* weights = nullptr);
+void copy_fibres(Session& session, OutputFile& output, const mri::FibreSelection* selection = nullptr,
+                 mri::CarriedWeights* weights = nullptr);
 /// The same for several files, among which shards must make whole runs.
 void merge_fibres(Session& session, OutputFile& output);
 

@@ -15,7 +15,8 @@ void run_tracts_connectome(Session& session) {
   mri::Job job = job_of(session);
   const mri::ImageHeader labels = mri::load_header(session.arguments().text("--labels"), job);
   const auto weights = given_weights(session);
-  const FibreSource source = mri::with_weights(fibre_source(session, input, "Connecting"), weights.get(), input);
+  const FibreSource source =
+      mri::with_weights(fibre_source(session, input, "Connecting"), weights.get(), input);
   const Path destination = session.arguments().text("-o");
   OutputFile& output =
       is_standard_output(destination) ? session.outputs().create(destination) : *create_table_file(session);
@@ -25,7 +26,8 @@ void run_tracts_connectome(Session& session) {
   session.timed("write", [&] {
     mri::write_connectome(output, connectome, session.execution());
     if (picture != nullptr)
-      picture->write(plot::encode_png(mri::draw_connectome(connectome, weights ? "Sum of weights" : "Fibres")));
+      picture->write(
+          plot::encode_png(mri::draw_connectome(connectome, weights ? "Sum of weights" : "Fibres")));
   });
   tell(session, mri::connectome_summary(connectome));
 }
@@ -36,8 +38,9 @@ Command tracts_connectome_command() {
   return {
       .name = "tracts connectome",
       .summary = "Count the fibres, or sum their weights, between each pair of labelled regions",
-      .example = "tracta tracts connectome tracks.tck --labels labels.nii.gz --weights weights.txt -o "
-                 "connectome.csv",
+      .example =
+          "tracta tracts connectome tracks.tck --labels labels.nii.gz --weights weights.txt -o "
+          "connectome.csv",
       .parameters =
           fibre_input_parameters(false) +
           Parameters{

@@ -21,7 +21,8 @@ void run_tracts_density(Session& session) {
   const Grid& grid = reference.image.grid;
   const std::string input = arguments.text("IN");
   const auto weights = given_weights(session);
-  const mri::FibreSource source = mri::with_weights(mri::matched_with_images(fibre_source(session, input, "Counting"), job), weights.get(), input);
+  const mri::FibreSource source = mri::with_weights(
+      mri::matched_with_images(fibre_source(session, input, "Counting"), job), weights.get(), input);
   OutputFile& output = session.outputs().create(destination);
 
   const mri::Density density = upsample > 0

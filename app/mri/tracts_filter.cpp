@@ -12,9 +12,11 @@ namespace {
 void run_tracts_filter(Session& session) {
   mri::SelectionOptions options = options_of(mri::selection_option_table(), session.arguments());
   if (session.arguments().given("--weights") != session.arguments().given("--weights-out"))
-    throw UsageError("give --weights and --weights-out together: the weights of IN, and a file for those that are kept.");
+    throw UsageError(
+        "give --weights and --weights-out together: the weights of IN, and a file for those that are kept.");
   std::optional<mri::CarriedWeights> weights;
-  if (const auto given = given_weights(session)) weights = {std::move(*given), session.arguments().text("IN")};
+  if (const auto given = given_weights(session))
+    weights = {std::move(*given), session.arguments().text("IN")};
   OutputFile& output = create_fibre_output(session);
   OutputFile* const kept_weights = weights ? &create_weights_output(session, "--weights-out") : nullptr;
   mri::Job job = job_of(session);
@@ -41,7 +43,9 @@ Command tracts_filter_command() {
       .summary = "Keep the fibres that pass through regions, or are of some length",
       .example = "tracta tracts filter tracks.tck -o bundle.tck --include 0,15,20,6 --exclude plane:z=-10",
       .parameters = fibre_input_parameters(false) + fibre_output_parameters() + criteria +
-                    parameters_of(mri::selection_option_table()) + Parameters{weights_parameter(), {"--weights-out", "FILE", "The weights of the fibres that are kept"}},
+                    parameters_of(mri::selection_option_table()) +
+                    Parameters{weights_parameter(),
+                               {"--weights-out", "FILE", "The weights of the fibres that are kept"}},
       .run = run_tracts_filter,
   };
 }

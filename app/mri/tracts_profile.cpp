@@ -44,7 +44,9 @@ void run_tracts_profile(Session& session) {
 
   int pass = 0;
   const auto open_source = [&] {
-    return mri::with_weights(maps.matched(fibre_source(session, input, pass++ == 0 ? "Orienting" : "Sampling")), weights.get(), input.string());
+    return mri::with_weights(
+        maps.matched(fibre_source(session, input, pass++ == 0 ? "Orienting" : "Sampling")), weights.get(),
+        input.string());
   };
   const mri::BundleProfile profile =
       mri::profile_bundle(open_source, maps.samplers_for(0), nodes, session.execution());

@@ -19,8 +19,10 @@ std::vector<Path> weight_files(Session& session, const std::vector<std::string>&
   const std::vector<std::string>& given = session.arguments().texts("--weights");
   const bool serves_all = given.size() == 1 && given[0].find("{folder}") != std::string::npos;
   if (!given.empty() && !serves_all && given.size() != files.size()) {
-    throw UsageError(fmt::format("--weights names {} for {} of fibres. Give it once for each, in their order, or once with {{folder}} in it.",
-                                 count_of(given.size(), "file"), count_of(files.size(), "file")));
+    throw UsageError(
+        fmt::format("--weights names {} for {} of fibres. Give it once for each, in their order, or once "
+                    "with {{folder}} in it.",
+                    count_of(given.size(), "file"), count_of(files.size(), "file")));
   }
   std::vector<Path> paths;
   for (std::size_t i = 0; i < files.size() && !given.empty(); ++i) {
@@ -50,8 +52,10 @@ void run_tracts_stats(Session& session) {
     const std::vector<mri::MapSampler>& samplers = maps.samplers_for(index);
     std::optional<mri::GivenWeights> weights;
     if (!weight_paths.empty()) weights = mri::load_weights(weight_paths[index], job);
-    const mri::BundleStatistics bundle = mri::measure_bundle(
-        mri::with_weights(maps.matched(fibre_source(session, file, "Measuring", axes)), weights ? &*weights : nullptr, file), samplers, session.execution());
+    const mri::BundleStatistics bundle =
+        mri::measure_bundle(mri::with_weights(maps.matched(fibre_source(session, file, "Measuring", axes)),
+                                              weights ? &*weights : nullptr, file),
+                            samplers, session.execution());
     mri::warn_of_single_fibre(session.execution(), file, bundle.lengths.count);
     std::vector<std::string> row{csv_text(file), std::to_string(bundle.lengths.count),
                                  csv_number(bundle.lengths.mean())};
@@ -82,7 +86,14 @@ Command tracts_stats_command() {
       .name = "tracts stats",
       .summary = "Tabulate each file's fibres, their mean length, and maps over their points",
       .example = "tracta tracts stats left.tck right.tck --map fa=fit/fa.nii.gz -o bundles.csv",
-      .parameters = fibre_input_parameters(true) + Parameters{map_parameter(false), {.name = "--weights", .value = "FILE", .help = "A weight for each fibre: a file for each IN in turn, or one path in which {folder} is each IN's own folder", .repeats = true}, table_parameter()},
+      .parameters = fibre_input_parameters(true) +
+                    Parameters{map_parameter(false),
+                               {.name = "--weights",
+                                .value = "FILE",
+                                .help = "A weight for each fibre: a file for each IN in turn, or one path in "
+                                        "which {folder} is each IN's own folder",
+                                .repeats = true},
+                               table_parameter()},
       .run = run_tracts_stats,
   };
 }

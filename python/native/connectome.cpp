@@ -19,8 +19,8 @@ nb::tuple weigh_fibre_arrays(const FibreArrays& fibres, const Volume& fod, const
 }
 
 /// The highest label, and rows of two labels and a strength.
-nb::tuple connect_fibre_arrays(const FibreArrays& fibres, const Volume& labels, const mri::GivenWeights* weights,
-                               const Execution& settings) {
+nb::tuple connect_fibre_arrays(const FibreArrays& fibres, const Volume& labels,
+                               const mri::GivenWeights* weights, const Execution& settings) {
   const Connectome connectome = result_of_job(settings, [&](const Execution& execution) {
     mri::Job job{execution};
     return mri::run_connectome(fibres.source(weights), mri::note_image(labels.header, job), job);
@@ -34,7 +34,8 @@ nb::tuple connect_fibre_arrays(const FibreArrays& fibres, const Volume& labels, 
 
 mri::GivenWeights weights_from_array(const Packed<double, nb::ndim<1>>& array) {
   const std::span<const double> values = items_of<double>(array);
-  if (!std::ranges::all_of(values, mri::is_weight)) throw UsageError("weights must be finite, and not negative.");
+  if (!std::ranges::all_of(values, mri::is_weight))
+    throw UsageError("weights must be finite, and not negative.");
   return {"weights", {values.begin(), values.end()}};
 }
 

@@ -156,7 +156,8 @@ NewArray moments_array(std::span<const mri::WeightedMoments> all) {
   return rows_from<double>(std::move(rows));
 }
 
-nb::tuple bundle_statistics(const FibreArrays& fibres, const std::vector<Volume>& maps, const mri::GivenWeights* weights, const Execution& settings) {
+nb::tuple bundle_statistics(const FibreArrays& fibres, const std::vector<Volume>& maps,
+                            const mri::GivenWeights* weights, const Execution& settings) {
   const mri::BundleStatistics bundle = result_of_job(settings, [&](const Execution& execution) {
     mri::Job job{execution};
     mri::BundleStatistics found = mri::measure_bundle(mri::matched_with_images(fibres.source(weights), job),
@@ -170,7 +171,8 @@ nb::tuple bundle_statistics(const FibreArrays& fibres, const std::vector<Volume>
   return nb::make_tuple(bundle.lengths.mean(), bundle.lengths.weight, moments_array(bundle.maps));
 }
 
-nb::tuple bundle_profile(const FibreArrays& fibres, const std::vector<Volume>& maps, std::size_t nodes, const mri::GivenWeights* weights,                          const Execution& settings) {
+nb::tuple bundle_profile(const FibreArrays& fibres, const std::vector<Volume>& maps, std::size_t nodes,
+                         const mri::GivenWeights* weights, const Execution& settings) {
   const mri::BundleProfile profile = result_of_job(settings, [&](const Execution& execution) {
     mri::Job job{execution};
     mri::BundleProfile found =
@@ -190,7 +192,8 @@ nb::tuple bundle_profile(const FibreArrays& fibres, const std::vector<Volume>& m
   return nb::make_tuple(profile.fibres, profile.axis, tables);
 }
 
-NewArray fibre_density(const FibreArrays& fibres, const Volume& reference, const mri::GivenWeights* weights, const Execution& settings) {
+NewArray fibre_density(const FibreArrays& fibres, const Volume& reference, const mri::GivenWeights* weights,
+                       const Execution& settings) {
   return array_of(result_of_job(settings, [&](const Execution& execution) {
     mri::Job job{execution};
     const Grid grid = mri::note_image(reference.header, job).image.grid;

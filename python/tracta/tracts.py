@@ -24,7 +24,20 @@ from ._fibres import Fibres, FibresLike, joined, native_fibres
 from ._volumes import ImageLike, Maps, files_behind, fitted_volume, placed_region, placed_volume, region_list
 from ._weights import Weighting, WeightsLike, native_weights
 
-__all__ = ["Fibres", "Profile", "Weighting", "connectome", "density", "filter", "lengths", "load", "profile", "save", "stats", "weigh"]
+__all__ = [
+    "Fibres",
+    "Profile",
+    "Weighting",
+    "connectome",
+    "density",
+    "filter",
+    "lengths",
+    "load",
+    "profile",
+    "save",
+    "stats",
+    "weigh",
+]
 
 _DIRECTIONS = ("left to right", "back to front", "bottom to top")
 
@@ -120,7 +133,9 @@ def stats(
     settings = execution("cpu", threads)
     volumes = _named_volumes(fibres, maps or {}, affine, settings)
     fibres = _fibres(fibres)
-    mean_length, weight, moments = native_fibres(fibres).statistics(list(volumes.values()), native_weights(weights, settings), settings)
+    mean_length, weight, moments = native_fibres(fibres).statistics(
+        list(volumes.values()), native_weights(weights, settings), settings
+    )
     row = {"fibres": len(fibres), "mean_length_mm": mean_length}
     for name, (_, mean, sd) in zip(volumes, moments.tolist(), strict=True):
         row |= {f"{name}_mean": mean, f"{name}_sd": sd}
@@ -171,7 +186,9 @@ def density(
 ) -> NDArray[np.float32]:
     """How many fibres pass through each voxel of the reference's grid, or the sum of their weights."""
     settings = execution("cpu", threads)
-    return native_fibres(_fibres(fibres)).density(_grid(reference, affine, settings), native_weights(weights, settings), settings)
+    return native_fibres(_fibres(fibres)).density(
+        _grid(reference, affine, settings), native_weights(weights, settings), settings
+    )
 
 
 def weigh(
@@ -189,7 +206,11 @@ def weigh(
     settings = execution(device, threads)
     if isinstance(fod, Maps) and "fod" not in fod:
         raise UsageError("these maps hold no FODs. Give what dwi.fod() returns.")
-    image = fitted_volume(fod, "fod", settings) if isinstance(fod, Maps) else placed_volume("fod", fod, affine, settings)
+    image = (
+        fitted_volume(fod, "fod", settings)
+        if isinstance(fod, Maps)
+        else placed_volume("fod", fod, affine, settings)
+    )
     return Weighting(*_native.weigh_fibres(native_fibres(_fibres(fibres)), image, settings))
 
 
@@ -207,7 +228,9 @@ def connectome(
     """
     settings = execution("cpu", threads)
     image = placed_volume("labels", labels, affine, settings)
-    size, connections = _native.connect_fibres(native_fibres(_fibres(fibres)), image, native_weights(weights, settings), settings)
+    size, connections = _native.connect_fibres(
+        native_fibres(_fibres(fibres)), image, native_weights(weights, settings), settings
+    )
     low, high = connections[:, :2].T.astype(np.intp) - 1
     matrix = np.zeros((size, size))
     matrix[low, high] = matrix[high, low] = connections[:, 2]

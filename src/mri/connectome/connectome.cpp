@@ -38,7 +38,8 @@ Connectome connect_labels(const FibreSource& source, const LabelFinder& finder, 
       assigned.is_near = assigned.is_near || is_near(fibre.front()) || is_near(fibre.back());
       const std::uint32_t first = label_of(fibre.front());
       const std::uint32_t last = first != 0 ? label_of(fibre.back()) : 0;
-      if (last != 0) assigned.joined.push_back({std::min(first, last), std::max(first, last), batch.weight(i)});
+      if (last != 0)
+        assigned.joined.push_back({std::min(first, last), std::max(first, last), batch.weight(i)});
     }
   };
 
@@ -46,21 +47,26 @@ Connectome connect_labels(const FibreSource& source, const LabelFinder& finder, 
   std::unordered_map<std::uint32_t, double> strengths;
   constexpr std::uint32_t kRow = kMaxConnectomeLabel + 1;
   bool has_ends = false, is_near = false;
-  reduce_batches<AssignedBatch>(source, execution, assign, [&](const FibreBatch& batch, const auto& assigned) {
-    result.fibres += batch.size();
-    result.fibres_assigned += assigned.joined.size();
-    has_ends |= assigned.has_ends;
-    is_near |= assigned.is_near;
-    for (const Connection& one : assigned.joined) strengths[one.low * kRow + one.high] += one.strength;
-  });
-  constexpr std::string_view kCure = "Check that the labels lie in the fibres' space, and register them if not";
+  reduce_batches<AssignedBatch>(source, execution, assign,
+                                [&](const FibreBatch& batch, const auto& assigned) {
+                                  result.fibres += batch.size();
+                                  result.fibres_assigned += assigned.joined.size();
+                                  has_ends |= assigned.has_ends;
+                                  is_near |= assigned.is_near;
+                                  for (const Connection& one : assigned.joined)
+                                    strengths[one.low * kRow + one.high] += one.strength;
+                                });
+  constexpr std::string_view kCure =
+      "Check that the labels lie in the fibres' space, and register them if not";
   if (has_ends && !is_near) throw file_error(labels, "no fibre ends within its grid", kCure);
   if (10 * result.fibres_assigned < result.fibres) {
-    warn(execution, fmt::format("{}: only {} of {} end near a label at both ends. {}.", labels,
-                                with_commas(result.fibres_assigned), count_of(result.fibres, "fibre"), kCure));
+    warn(execution,
+         fmt::format("{}: only {} of {} end near a label at both ends. {}.", labels,
+                     with_commas(result.fibres_assigned), count_of(result.fibres, "fibre"), kCure));
   }
 
-  for (const auto& [pair, strength] : strengths) result.connections.push_back({pair / kRow, pair % kRow, strength});
+  for (const auto& [pair, strength] : strengths)
+    result.connections.push_back({pair / kRow, pair % kRow, strength});
   std::ranges::sort(result.connections, {}, [](const Connection& one) { return one.low * kRow + one.high; });
   return result;
 }

@@ -74,7 +74,8 @@ class SweepingDescent {
         log_sum += copy[lobe].log_sum;
       }
       const double excess = static_cast<double>(static_cast<std::int64_t>(weight_sum)) / kSumScale - target;
-      const float mean_log = static_cast<float>(static_cast<std::int64_t>(log_sum)) / (kSumScale * std::abs(length));
+      const float mean_log =
+          static_cast<float>(static_cast<std::int64_t>(log_sum)) / (kSumScale * std::abs(length));
       const LobeState state{static_cast<float>(excess), mean_log, std::exp(mean_log), length};
       for (const auto& copy : copies_) copy[lobe] = {state};
       misfit += excess * excess;

@@ -63,8 +63,10 @@ struct FibreCost {
       const double below = (*this)(change - kNudge), here = (*this)(change), above = (*this)(change + kNudge);
       const double bend = std::abs(above - 2 * here + below);
       if (bend == 0) break;
-      const double move = std::clamp(kNudge * (below - above) / (2 * bend), -kLongestLogStep, kLongestLogStep);
-      const double before = std::exchange(change, std::clamp(change + move, -kLongestLogStep, kLongestLogStep));
+      const double move =
+          std::clamp(kNudge * (below - above) / (2 * bend), -kLongestLogStep, kLongestLogStep);
+      const double before =
+          std::exchange(change, std::clamp(change + move, -kLongestLogStep, kLongestLogStep));
       if (std::abs(change - before) < 1e-3) break;
     }
     return change;

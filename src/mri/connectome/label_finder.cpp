@@ -170,9 +170,9 @@ LabelFinder::LabelFinder(const Image& labels, std::string_view name) : grid_(lab
     factor_[axis][axis] = norm(frame[axis]);
     frame[axis] = normalised(frame[axis]);
 
-    upright_axes_[axis] = std::ranges::max({std::size_t{0}, std::size_t{1}, std::size_t{2}}, {}, [&](auto other) {
-      return is_taken[other] ? -1 : std::abs(unit[axis][other]);
-    });
+    upright_axes_[axis] =
+        std::ranges::max({std::size_t{0}, std::size_t{1}, std::size_t{2}}, {},
+                         [&](auto other) { return is_taken[other] ? -1 : std::abs(unit[axis][other]); });
     is_taken[upright_axes_[axis]] = true;
     is_reversed_[axis] = unit[axis][upright_axes_[axis]] < 0;
   }

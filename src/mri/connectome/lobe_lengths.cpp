@@ -57,7 +57,8 @@ void measure_fibre(const LobeMap& map, double unit, MeasuredBatch& batch) {
     const Vec3 chord = map.grid.voxel_to_world.linear * passage.chord;
     const double length = std::min<double>(norm(chord) * (1 / unit) + 0.5, kLongestEntry);
     if (!(length >= 1)) continue;
-    const MeasuredBatch::Piece piece{map.voxels[passage.voxel], static_cast<std::uint16_t>(mesh.nearest(chord)),
+    const MeasuredBatch::Piece piece{map.voxels[passage.voxel],
+                                     static_cast<std::uint16_t>(mesh.nearest(chord)),
                                      static_cast<std::uint8_t>(length)};
     __builtin_prefetch(map.place_of(piece.voxel, piece.axis));
     batch.pieces.push_back(piece);
@@ -77,7 +78,8 @@ void add_block(const EntryRows& rows, LobeLengths& lengths) {
   std::iota(block.fibres.begin(), block.fibres.end(), 0);
   std::ranges::stable_sort(block.fibres, std::greater(), [&](auto fibre) { return rows.row(fibre).size(); });
   for (std::size_t place = 0; place < rows.size(); place += kSliceFibres)
-    block.slice_starts.push_back(block.slice_starts.back() + kSliceFibres * rows.row(block.fibres[place]).size());
+    block.slice_starts.push_back(block.slice_starts.back() +
+                                 kSliceFibres * rows.row(block.fibres[place]).size());
   block.entries.resize(block.slice_starts.back());
   for (std::size_t place = 0; place < rows.size(); ++place) {
     std::size_t at = block.slice_starts[place / kSliceFibres] + place % kSliceFibres;

@@ -35,7 +35,8 @@ class LobeSplitter {
         for (std::size_t term = 0; term < terms_; ++term)
           amplitudes[axis] += basis_(axis, term) * coefficient(voxel, term);
       }
-      if (!std::ranges::all_of(amplitudes, [](double amplitude) { return std::isfinite(amplitude); })) continue;
+      if (!std::ranges::all_of(amplitudes, [](double amplitude) { return std::isfinite(amplitude); }))
+        continue;
       std::map<std::uint16_t, std::vector<std::size_t>> axes_under_peak;
       for (std::size_t axis = 0; axis < kMeshAxes; ++axis) {
         const std::uint16_t peak = climb(amplitudes, static_cast<std::uint16_t>(axis));
@@ -83,7 +84,8 @@ class LobeSplitter {
 
   std::uint16_t climb(const std::array<double, kMeshAxes>& amplitudes, std::uint16_t axis) const {
     while (true) {
-      const auto next = std::ranges::max(mesh_.patch(axis), {}, [&](auto other) { return amplitudes[other]; });
+      const auto next =
+          std::ranges::max(mesh_.patch(axis), {}, [&](auto other) { return amplitudes[other]; });
       if (next == axis) return axis;
       axis = next;
     }
@@ -119,7 +121,8 @@ class LobeSplitter {
       const std::uint8_t lobe = row[axis] = row[above[axis]];
       integrals[lobe] += amplitudes[axis * kLobeTile] * static_cast<float>(mesh_.area(axis));
     }
-    if (!std::all_of(&integrals[0], &integrals[peak_count], [](float sum) { return std::isfinite(sum); })) return;
+    if (!std::all_of(&integrals[0], &integrals[peak_count], [](float sum) { return std::isfinite(sum); }))
+      return;
     for (std::size_t lobe = 0; lobe < peak_count; ++lobe) found.push_back({integrals[lobe], peaks[lobe]});
     map_.voxels[voxel].count = static_cast<std::uint8_t>(peak_count);
   }

@@ -105,7 +105,8 @@ class PassageWalk {
     }
     const auto inside_at = [&](double share) {
       Vec3 place = from + share * step;
-      for (std::size_t axis = 0; axis < 3; ++axis) place[axis] = std::clamp(place[axis], 0.0, size_[axis] - 1e-9);
+      for (std::size_t axis = 0; axis < 3; ++axis)
+        place[axis] = std::clamp(place[axis], 0.0, size_[axis] - 1e-9);
       return place;
     };
     const Vec3 first = was_inside ? from : inside_at((*part)[0]);
@@ -129,7 +130,8 @@ void add_passages(const Grid& grid, const Affine& world_to_voxel, std::span<cons
                   CpuBackend backend, std::vector<Passage>& passages) {
   if (fibre.size() < 2) return;
   if (backend == CpuBackend::reference) return add_passages_plainly(grid, world_to_voxel, fibre, passages);
-  PassageWalk(grid, passages).follow({world_to_voxel.linear, world_to_voxel.offset + Vec3{0.5, 0.5, 0.5}}, fibre);
+  PassageWalk(grid, passages)
+      .follow({world_to_voxel.linear, world_to_voxel.offset + Vec3{0.5, 0.5, 0.5}}, fibre);
 }
 
 }  // namespace tracta::mri

@@ -44,7 +44,8 @@ SiftModel sift_model(const LobeLengths& lengths, std::span<const Lobe> lobes, do
     const double target = lobes[lobe].integral / (mu * lengths.unit);
     const LobeTraffic& traffic = lengths.traffic[lobe];
     model.targets.push_back(target);
-    model.steers.push_back(traffic.fibres > 1 && static_cast<double>(traffic.length) >= kLeastFilling * target);
+    model.steers.push_back(traffic.fibres > 1 &&
+                           static_cast<double>(traffic.length) >= kLeastFilling * target);
     model.penalty_scale += kPenaltyStrength * target * target / static_cast<double>(lengths.fibres);
   }
   return model;
@@ -69,18 +70,21 @@ void check_overlap(const LobeLengths& lengths, std::span<const Lobe> lobes, std:
   if (inside < 0.8) warn(execution, fmt::format("{}: {}. {}.", fibres, overlap, kCure));
   if (const double reached = totals.reached_integral / totals.integral; reached < 0.5) {
     warn(execution,
-         fmt::format("{}: its fibres reach only {:.0f}% of the fibre density in {}, so the weights mean little. "
-                     "Weigh a dense tractogram of the whole brain, and select bundles afterwards.",
-                     fibres, std::floor(100 * reached), fod));
+         fmt::format(
+             "{}: its fibres reach only {:.0f}% of the fibre density in {}, so the weights mean little. "
+             "Weigh a dense tractogram of the whole brain, and select bundles afterwards.",
+             fibres, std::floor(100 * reached), fod));
   }
 }
 
 Weighting fit_weights(const LobeLengths& lengths, std::span<const Lobe> lobes, const Host& host) {
   const LobeTotals totals = totals_of(lengths, lobes);
-  Weighting result{
-      .mu = totals.integral / totals.length, .lobes = lobes.size() - 1, .fibres_outside = lengths.fibres_outside};
+  Weighting result{.mu = totals.integral / totals.length,
+                   .lobes = lobes.size() - 1,
+                   .fibres_outside = lengths.fibres_outside};
   const SiftModel model = sift_model(lengths, lobes, result.mu);
-  const Descent step = host.backend == CpuBackend::simd ? simd_descent(model, host) : reference_descent(model);
+  const Descent step =
+      host.backend == CpuBackend::simd ? simd_descent(model, host) : reference_descent(model);
 
   // A step tells the cost before it, so the one that shows the gain to be too small is not kept.
   std::vector<double> logs(lengths.places), next = logs;

@@ -90,8 +90,8 @@ HWY_INLINE Floats step_lanes(std::span<const LobeEntry> entries, const LobeState
   for (int round = 1;; ++round) {
     const Floats newton = Neg(cost.slope) / Abs(cost.bend);
     const Floats move = IfThenElseZero(And(is_moving, hn::IsFinite(newton)), newton);
-    const Floats next = within(change + within(move, -kLongestLogStep, kLongestLogStep), -kLongestLogStep,
-                               kLongestLogStep);
+    const Floats next =
+        within(change + within(move, -kLongestLogStep, kLongestLogStep), -kLongestLogStep, kLongestLogStep);
     is_moving = Gt(Abs(next - change), splat(kSettledMove));
     change = next;
     if (!any(is_moving) || round == kMostNewtonRounds) break;
@@ -116,8 +116,8 @@ double sweep_slices(const FibreBlock& block, float penalty_scale, WorkingLobe* l
     std::array<float, kSliceFibres> lane_logs{}, weights{}, penalties{};
     std::copy_n(logs, kSliceFibres, lane_logs.begin());
     for (std::size_t lane = 0; lane < kSliceFibres; lane += kLanes) {
-      const Floats log = step_lanes(entries.subspan(lane), states + lane, load(&lane_logs[lane]), penalty_scale,
-                                    &penalties[lane]);
+      const Floats log = step_lanes(entries.subspan(lane), states + lane, load(&lane_logs[lane]),
+                                    penalty_scale, &penalties[lane]);
       store(log, &lane_logs[lane]);
       store(hn::Exp(kFloats, log), &weights[lane]);
     }

@@ -61,8 +61,9 @@ Connectome run_connectome(const FibreSource& source, const ImageHeader& labels, 
     const Image image = load_scalar_image(labels, job);
     return job.timed("read", [&] { return LabelFinder(image, name); });
   }();
-  return job.timed("connect",
-                   [&] { return connect_labels(matched_with_images(source, job), finder, name, job.execution); });
+  return job.timed("connect", [&] {
+    return connect_labels(matched_with_images(source, job), finder, name, job.execution);
+  });
 }
 
 Summary connectome_summary(const Connectome& connectome) {
@@ -72,10 +73,10 @@ Summary connectome_summary(const Connectome& connectome) {
                    {"labels", connectome.labels.size()},
                    {"rows", rows},
                    {"connections", connectome.connections.size()}}};
-  summary.lines.push_back(fmt::format("{} of {} had a label at both ends, and made {} among {}.",
-                                      with_commas(connectome.fibres_assigned), count_of(connectome.fibres, "fibre"),
-                                      count_of(connectome.connections.size(), "connection"),
-                                      count_of(connectome.labels.size(), "label")));
+  summary.lines.push_back(fmt::format(
+      "{} of {} had a label at both ends, and made {} among {}.", with_commas(connectome.fibres_assigned),
+      count_of(connectome.fibres, "fibre"), count_of(connectome.connections.size(), "connection"),
+      count_of(connectome.labels.size(), "label")));
   if (rows > connectome.labels.size()) {
     summary.lines.push_back(fmt::format("The matrix has {}, with zeros for the labels that the image lacks.",
                                         count_of(rows, "row")));

@@ -42,11 +42,13 @@ struct StrengthScale {
 void draw_strength_scale(plot::Canvas& canvas, const StrengthScale& scale, std::string_view quantity) {
   constexpr double kLeft = kMatrixLeft + kMatrixPixels + 30, kBottom = kMatrixTop + kMatrixPixels;
   for (int row = 0; row < kMatrixPixels; ++row)
-    canvas.fill({kLeft, kBottom - row - 1, kLeft + 20, kBottom - row}, strength_colour((row + 0.5) / kMatrixPixels));
+    canvas.fill({kLeft, kBottom - row - 1, kLeft + 20, kBottom - row},
+                strength_colour((row + 0.5) / kMatrixPixels));
   for (int decade = 0; decade <= std::lround(scale.high - scale.low); ++decade) {
     const double strength = std::pow(10.0, scale.low + decade);
     plot::draw_text(canvas, fmt::format("{:g}", strength),
-                    {kLeft + 28, kBottom - scale.share(strength) * kMatrixPixels}, {0.9 * kMatrixText, plot::kInk});
+                    {kLeft + 28, kBottom - scale.share(strength) * kMatrixPixels},
+                    {0.9 * kMatrixText, plot::kInk});
   }
   plot::draw_text(canvas, quantity, {kLeft + 110, kBottom - kMatrixPixels / 2.0},
                   {kMatrixText, plot::kInk, plot::Align::middle, true});
@@ -70,7 +72,8 @@ void draw_label_axes(plot::Canvas& canvas, const std::vector<std::uint32_t>& lab
   }
   plot::draw_text(canvas, "Label", {(kLeft + kRight) / 2, kBottom + 45},
                   {kMatrixText, plot::kInk, plot::Align::middle});
-  plot::draw_text(canvas, "Label", {22, (kTop + kBottom) / 2}, {kMatrixText, plot::kInk, plot::Align::middle, true});
+  plot::draw_text(canvas, "Label", {22, (kTop + kBottom) / 2},
+                  {kMatrixText, plot::kInk, plot::Align::middle, true});
 }
 
 }  // namespace
@@ -86,7 +89,8 @@ plot::Canvas draw_connectome(const Connectome& connectome, std::string_view quan
   StrengthScale scale;
   if (!rising.empty()) {
     scale.high = std::ceil(std::log10(std::max(rising.back().strength, 1e-300)));
-    scale.low = std::clamp(std::floor(std::log10(rising[0].strength)), scale.high - kMostDecades, scale.high - 1);
+    scale.low =
+        std::clamp(std::floor(std::log10(rising[0].strength)), scale.high - kMostDecades, scale.high - 1);
   }
   draw_strength_scale(canvas, scale, quantity);
 
@@ -99,8 +103,9 @@ plot::Canvas draw_connectome(const Connectome& connectome, std::string_view quan
   for (const Connection& one : rising) {
     const auto low = pixels_of(one.low), high = pixels_of(one.high);
     for (const auto& [across, down] : {std::pair(low, high), std::pair(high, low)}) {
-      canvas.fill({kMatrixLeft + across[0], kMatrixTop + down[0], kMatrixLeft + across[1], kMatrixTop + down[1]},
-                  strength_colour(scale.share(one.strength)));
+      canvas.fill(
+          {kMatrixLeft + across[0], kMatrixTop + down[0], kMatrixLeft + across[1], kMatrixTop + down[1]},
+          strength_colour(scale.share(one.strength)));
     }
   }
   return canvas;

@@ -120,7 +120,8 @@ void warn_of_unread(const Path& path, const FibreHeader& header, const Execution
 }
 
 std::uint64_t copy_file(FibreReader& reader, FibreWriter& writer, std::span<const FibreField> fields,
-                        const FibreSelection* selection, Progress& progress, unsigned workers, CarriedWeights* weights) {
+                        const FibreSelection* selection, Progress& progress, unsigned workers,
+                        CarriedWeights* weights) {
   const auto places = match_fields(fields, reader.header().fields);
   std::vector<CopyBatch> copy_batches(pipeline_slots(workers));
   std::uint64_t fibres_read = 0;
@@ -148,7 +149,8 @@ std::uint64_t copy_file(FibreReader& reader, FibreWriter& writer, std::span<cons
   };
   const auto write = [&](std::size_t slot) {
     writer.write(copy_batches[slot].batch, copy_batches[slot].values);
-    if (weights != nullptr) std::ranges::copy(copy_batches[slot].batch.weights, std::back_inserter(weights->kept));
+    if (weights != nullptr)
+      std::ranges::copy(copy_batches[slot].batch.weights, std::back_inserter(weights->kept));
     fibres_read += copy_batches[slot].fibres_read;
     progress.advance(copy_batches[slot].fibres_read);
     return true;

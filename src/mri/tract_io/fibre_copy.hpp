@@ -26,6 +26,7 @@ struct CarriedWeights {
 
 /// `fields` are the writer's. A null selection keeps every fibre. Returns how many fibres it read.
 std::uint64_t copy_file(FibreReader& reader, FibreWriter& writer, std::span<const FibreField> fields,
-                        const FibreSelection* selection, Progress& progress, unsigned workers, CarriedWeights* weights = nullptr);
+                        const FibreSelection* selection, Progress& progress, unsigned workers,
+                        CarriedWeights* weights = nullptr);
 
 }  // namespace tracta::mri

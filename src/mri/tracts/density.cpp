@@ -146,7 +146,8 @@ Density count_visits(const FibreSource& source, const Grid& grid, std::optional<
       throw Error("a density map counts at most 4,294,967,295 fibres. Split the file.");
     }
     const std::int32_t* const voxels = visits.voxels.data();
-    if (!batch.weights.empty() && !weight_memory) weight_memory = allocate_zeroed<double>(grid.voxel_count() + 1);
+    if (!batch.weights.empty() && !weight_memory)
+      weight_memory = allocate_zeroed<double>(grid.voxel_count() + 1);
     double* const sums = weight_memory ? weight_memory.get() - kNoVoxel : nullptr;
     for (std::size_t i = 0, next = 0; i < batch.size(); ++i) {
       const auto fibre = static_cast<std::uint32_t>(++density.fibres);

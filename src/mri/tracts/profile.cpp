@@ -118,7 +118,8 @@ BundleProfile profile_bundle(const std::function<FibreSource()>& open_source,
                              const Execution& execution) {
   const CpuBackend backend = choose_cpu_backend(execution);
   const Heading heading = find_heading(open_source(), execution);
-  const BundleProfile empty{.maps = {maps.size(), std::vector<WeightedMoments>(nodes)}, .axis = main_axis(heading)};
+  const BundleProfile empty{.maps = {maps.size(), std::vector<WeightedMoments>(nodes)},
+                            .axis = main_axis(heading)};
   const double sense = heading[empty.axis] < 0 ? -1 : 1;
 
   const auto sample_batch = [&](const FibreBatch& batch, BundleProfile& share) {

@@ -16,7 +16,8 @@ BundleStatistics measure_bundle(const FibreSource& source, std::span<const MapSa
   const CpuBackend backend = choose_cpu_backend(execution);
   const auto measure = [&](const FibreBatch& batch, Share& share) {
     share.lengths = {};
-    for (std::size_t i = 0; i < batch.size(); ++i) share.lengths.add(fibre_length(batch.fibre(i), backend), batch.weight(i));
+    for (std::size_t i = 0; i < batch.size(); ++i)
+      share.lengths.add(fibre_length(batch.fibre(i), backend), batch.weight(i));
     share.maps.clear();
     for (const MapSampler& map : maps) {
       share.values.resize(batch.points.size());
