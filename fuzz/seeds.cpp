@@ -255,6 +255,9 @@ Seeds seeds_for(std::string_view target) {
             "\uFEFFSeeds\r\n\"z\",\"y\",\"x\"\r\n\"1\",\"2\",\"3\"\r\n,,\r\n", "x;y;z\r1,5;2;3\r",
             "[(1, 2, 3),\n (4, 5, 6)]", "# CoordinateSystem = LPS\nl (mm),p,s\n1,2,3\n"};
   }
+  if (target == "response")
+    return {"# Shells: 0,1000\n900 0 0\n400 -150 30\n", "400,-150,30\r\n", "900\n400\n"};
+  if (target == "weights") return {"# a comment\n1 0.5 2e-3\n", "weight\r\n1,5\r\n0\r\n", "0.5,1.5,2\n"};
   if (target == "capsule_model") return capsule_model_seeds();
   if (target == "svm_text") return svm_text_seeds();
   if (target == "manifest") return manifest_seeds();

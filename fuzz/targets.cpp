@@ -18,6 +18,7 @@
 #include "fuzz/sequences.hpp"
 #include "mri/pipeline/scan_files.hpp"
 #include "mri/tract_io/fibre_file.hpp"
+#include "mri/tract_io/weights_file.hpp"
 #include "mri/volume/limits.hpp"
 #include "mri/volume/regions.hpp"
 #include "mri/volume/samples.hpp"
@@ -29,6 +30,7 @@
 #include "mri/volume_io/nrrd_text.hpp"
 #include "mri/volume_io/points_file.hpp"
 #include "mri/volume_io/region_text.hpp"
+#include "mri/volume_io/response_file.hpp"
 #include "mri/volume_io/tensor_file.hpp"
 
 namespace tracta::fuzz {
@@ -224,6 +226,26 @@ void fuzz_gradients(std::string_view input, const Scratch& folder) {
   check_table(table.gradients, scan.image.volumes);
 }
 
+void fuzz_response(std::string_view input, const Scratch& folder) {
+  const Response shells = mri::read_response(folder.write("response.txt", input)).response;
+  require(!shells.empty() && std::ranges::none_of(shells, &std::vector<double>::empty), "shells have terms");
+  for (const std::vector<double>& shell : shells) {
+    for (const double term : shell) require(std::isfinite(term), "a term is finite");
+  }
+}
+
+void fuzz_weights(std::string_view input, const Scratch& folder) {
+  // Only a long file is read as a stream, so every other input follows a long row.
+  std::string text;
+  while (input.size() % 2 == 1 && text.size() < 66'000) text += "0.2500000000000000000000000000000 ";
+  const std::vector<double> weights = mri::read_weights(folder.write("in.txt", text.append(input))).values;
+  require(std::ranges::all_of(weights, mri::is_weight), "weights are finite, and not negative");
+  Outputs outputs(false);
+  mri::write_weights(outputs.create(folder / "copy.txt"), weights);
+  outputs.commit();
+  require(mri::read_weights(folder / "copy.txt").values == weights, "weights come back");
+}
+
 void fuzz_region(std::string_view input, const Scratch& /*folder*/) {
   // A command line holds no NUL, and the parser looks for a file of this name, which must not be elsewhere.
   if (input.find_first_of(std::string_view("/\0", 2)) != std::string_view::npos) throw Error("not tried");
@@ -299,7 +321,7 @@ void fuzz_trx_folder(std::string_view input, const Scratch& folder) {
   convert_fibres(folder / "in.trx", folder, input.size());
 }
 
-constexpr std::array<Target, 28> kTargets{{
+constexpr std::array<Target, 30> kTargets{{
     {"nifti", [](std::string_view input, const Scratch& folder) { fuzz_image(input, folder, "in.nii"); }},
     {"nrrd", [](std::string_view input, const Scratch& folder) { fuzz_image(input, folder, "in.nrrd"); }},
     {"mif", fuzz_mif},
@@ -311,6 +333,8 @@ constexpr std::array<Target, 28> kTargets{{
     {"text_table", fuzz_text_table},
     {"numbers", fuzz_numbers},
     {"gradients", fuzz_gradients},
+    {"response", fuzz_response},
+    {"weights", fuzz_weights},
     {"region", fuzz_region},
     {"picture", fuzz_picture},
     {"avi", fuzz_avi},

@@ -176,6 +176,10 @@ LabelFinder::LabelFinder(const Image& labels, std::string_view name) : grid_(lab
     is_taken[upright_axes_[axis]] = true;
     is_reversed_[axis] = unit[axis][upright_axes_[axis]] < 0;
   }
+  const auto [narrowest, widest] = std::minmax({factor_[0][0], factor_[1][1], factor_[2][2]});
+  const double shear = norm({factor_[0][1], factor_[0][2], factor_[1][2]});
+  has_plain_voxels_ =
+      shear * widest < 1e-3 * narrowest * narrowest && norm(voxel_size(grid_)) < 2 * kLabelReach;
   read_labels(labels, name);
 }
 
@@ -210,7 +214,18 @@ bool LabelFinder::is_in_grid(const Point& point) const {
   return nearest_voxel(grid_, world_to_voxel_ * to_vec3(point)).has_value();
 }
 
+std::uint32_t LabelFinder::label_at(const Point& point) const {
+  const Vec3 place = world_to_voxel_ * to_vec3(point);
+  const std::optional<std::size_t> index = nearest_voxel(grid_, place);
+  if (!has_plain_voxels_ || !index || (is_labelled_[*index / 64] >> *index % 64 & 1) == 0) return 0;
+  const auto is_clear_of_faces = [](double along) {
+    return std::abs(along + 0.5 - static_cast<double>(static_cast<int>(along + 0.5)) - 0.5) < 0.49;
+  };
+  return std::ranges::all_of(place, is_clear_of_faces) ? labels_[*index] : 0;
+}
+
 std::uint32_t LabelFinder::label_near(const Point& point, CpuBackend backend) const {
+  if (const std::uint32_t own = backend == CpuBackend::simd ? label_at(point) : 0; own != 0) return own;
   Search search(*this, point);
   if (!search.meets_grid()) return 0;
   if (backend == CpuBackend::reference) {

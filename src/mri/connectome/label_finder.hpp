@@ -31,6 +31,8 @@ class LabelFinder {
   using Voxel = std::array<std::int64_t, 3>;
   class Search;
 
+  /// That of the point's own voxel, where no other voxel's centre can be as near. Else 0.
+  std::uint32_t label_at(const Point& point) const;
   void read_labels(const Image& image, std::string_view name);
   std::size_t index_of(const Voxel& voxel) const {
     return static_cast<std::size_t>(voxel[0] + size_[0] * (voxel[1] + size_[1] * voxel[2]));
@@ -41,6 +43,8 @@ class LabelFinder {
   Affine world_to_voxel_;
   /// The upper triangular factor of the grid's metric: a step of v voxels is |factor · v| millimetres long.
   Mat3 factor_{};
+  /// Whether the axes are at right angles, and a voxel lies wholly within the reach of its centre.
+  bool has_plain_voxels_ = false;
   /// The reach along each axis, in voxels.
   Vec3 reach_{};
   /// The voxel axis that runs most nearly along each world axis, and whether it runs against it.
