@@ -45,6 +45,7 @@ def run(bench: Bench) -> None:
         ["tck2connectome", many, labels, "matrix.csv", "-symmetric", "-nthreads", 0, "-quiet"]
     )
     differing = np.count_nonzero(matrix != np.loadtxt(bench.out / "matrix.csv", delimiter=","))
+    reading = bench.tracta("tracts", "stats", many, "-o", "stats.csv")
     print_table(
         "Weights and connectomes, one thread",
         ["Work", "Tracta", "MRtrix3", "Ratio", "Agreement"],
@@ -57,7 +58,7 @@ def run(bench: Bench) -> None:
                 verdict(peer.median / connect.median, 3),
                 f"{differing} cells differ",
             ],
-            ["Reading those fibres, for their lengths", bench.tracta("tracts", "stats", many), "", "", ""],
+            ["Reading those fibres, for their lengths", reading, "", "", ""],
         ],
     )
 

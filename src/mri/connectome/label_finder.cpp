@@ -218,9 +218,7 @@ std::uint32_t LabelFinder::label_at(const Point& point) const {
   const Vec3 place = world_to_voxel_ * to_vec3(point);
   const std::optional<std::size_t> index = nearest_voxel(grid_, place);
   if (!has_plain_voxels_ || !index || (is_labelled_[*index / 64] >> *index % 64 & 1) == 0) return 0;
-  const auto is_clear_of_faces = [](double along) {
-    return std::abs(along + 0.5 - static_cast<double>(static_cast<int>(along + 0.5)) - 0.5) < 0.49;
-  };
+  const auto is_clear_of_faces = [](double along) { return std::abs(along - std::rint(along)) < 0.49; };
   return std::ranges::all_of(place, is_clear_of_faces) ? labels_[*index] : 0;
 }
 

@@ -94,7 +94,6 @@ class LobeSplitter {
   /// Its loops have no branch that depends on one axis, since none could be foreseen.
   void gather_basins(std::size_t voxel, const float* amplitudes, const std::int32_t* uphill,
                      std::vector<Lobe>& found) const {
-    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init)
     std::array<std::uint16_t, kMeshAxes> above, positive, peaks;
     std::size_t positives = 0, peak_count = 0;
     for (std::size_t axis = 0; axis < kMeshAxes; ++axis) {
