@@ -24,6 +24,7 @@ def save_screenshot(page: Page, path: Path) -> None:
 def set_up_viewer(page: Page) -> None:
     """The first bundle with its sphere, among a thin sample of all the phantom's fibres."""
     page.get_by_role("button", name="Whole brain").click()
+    expect(page.get_by_label("Bundle name")).to_have_count(2, timeout=PATIENCE_MS)
     for label, value in (("Seeds", "6000"), ("Fibre width", "1"), ("Slice opacity", "0.2")):
         page.get_by_label(label, exact=True).locator("visible=true").fill(value)
         page.keyboard.press("Enter")
@@ -34,8 +35,6 @@ def set_up_viewer(page: Page) -> None:
 
 def set_up_fods(page: Page) -> None:
     """A few probabilistic fibres over the FODs of the coronal slice, from close behind."""
-    page.get_by_label("Seeds", exact=True).locator("visible=true").fill("40")
-    page.keyboard.press("Enter")
     for label in ("Axial slice in 3D", "Sagittal slice in 3D", "Glyphs"):
         page.get_by_label(label, exact=True).click()
     page.get_by_label("Glyphs show").select_option(label="FODs")
@@ -58,7 +57,7 @@ def main(executable: Path, images: Path) -> None:
             page.goto(server.address)
             set_up_viewer(page)
             save_screenshot(page, images / "viewer.png")
-        with serving(executable, demo / "dwi.nii.gz", "--algorithm", "probabilistic") as server:
+        with serving(executable, demo / "dwi.nii.gz", "--algorithm", "probabilistic", "--seeds", 40) as server:
             page.goto(server.address)
             set_up_fods(page)
             save_screenshot(page, images / "viewer-fods.png")

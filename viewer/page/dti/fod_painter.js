@@ -8,8 +8,8 @@ export const FOD_TERMS = ((DEGREE + 1) * (DEGREE + 2)) / 2;
 export const GLYPH_FLOATS = FOD_TERMS + 3;
 const ATTRIBUTES = GLYPH_FLOATS / 4;
 
-/** Squares along the side of a mesh, from the coarsest that shows every lobe. */
-const MESH_SIDES = [12, 20, 32, 56];
+/** Squares along the side of each mesh. The first will do for glyphs of a few pixels. */
+const MESH_SIDES = [8, 12, 20, 32, 56];
 
 /** @param {number} index */
 const glyphFloat = (index) => `part${index >> 2}.${"xyzw"[index & 3]}`;
@@ -94,9 +94,9 @@ export class FodPainter {
    * @param {{worldToClip: number[], light: number[], reach: number}} uniforms `reach` is the millimetres of
    *   an amplitude of 1.
    * @param {import("./camera.js").View} view
-   * @param {number} pixelMm
+   * @param {number} detailMm The smallest that is worth drawing.
    */
-  draw(glyphs, uniforms, view, pixelMm) {
+  draw(glyphs, uniforms, view, detailMm) {
     const { gl } = this;
     const margin = uniforms.reach * view.pixelsPerMm;
     const shown = new Float32Array(glyphs.length);
@@ -109,7 +109,7 @@ export class FodPainter {
       floats += GLYPH_FLOATS;
     }
     if (floats === 0) return;
-    const wanted = (1.5 * uniforms.reach) / pixelMm;
+    const wanted = (2 * uniforms.reach) / detailMm;
     const mesh = this.meshes.find(({ side }) => side >= wanted) ?? this.meshes[this.meshes.length - 1];
     gl.bindBuffer(gl.ARRAY_BUFFER, this.glyphs);
     gl.bufferData(gl.ARRAY_BUFFER, shown.subarray(0, floats), gl.STREAM_DRAW);

@@ -178,11 +178,13 @@ export class Renderer {
    * @param {number} pixelMm
    */
   #drawGlyphs(view, worldToClip, axis, pixelMm) {
-    const { scene, look, glyphs } = this.workspace;
+    const { scene, look, glyphs, moving } = this.workspace;
     const slice = glyphs.on(axis);
     if (slice?.fods) {
       const uniforms = { worldToClip, light: lightOf(view), reach: fodReach(slice.gap, look.glyphSize) };
-      (this.#fods ??= new FodPainter(this.gl)).draw(slice.fods, uniforms, view, pixelMm);
+      // While the hand moves they are as coarse as on a screen of a third the sharpness.
+      const detailMm = moving ? 3 * pixelMm : pixelMm;
+      (this.#fods ??= new FodPainter(this.gl)).draw(slice.fods, uniforms, view, detailMm);
     } else if (slice?.strokes) {
       const tube = tubeOf((look.glyphShape === "peaks" ? 0.12 : 0.18) * scene.voxelMm, pixelMm);
       const uniforms = { ...tube, lift: 2 * tube.radius, byDirection: 1, plainColour: [1, 1, 1] };
