@@ -34,13 +34,14 @@ def set_up_viewer(page: Page) -> None:
 
 
 def set_up_fods(page: Page) -> None:
-    """A few probabilistic fibres over the FODs of the coronal slice, from close behind."""
-    for label in ("Axial slice in 3D", "Sagittal slice in 3D", "Glyphs"):
+    """A few probabilistic fibres over the FODs of the axial slice, from close above."""
+    for label in ("Coronal slice in 3D", "Show regions", "Sagittal slice in 3D", "Glyphs"):
         page.get_by_label(label, exact=True).click()
     page.get_by_label("Glyphs show").select_option(label="FODs")
-    page.get_by_role("button", name="Back").click()
-    page.locator("#space").hover()
-    page.mouse.wheel(0, -1000)
+    page.get_by_role("button", name="Top").click()
+    page.locator("#space").hover(position={"x": 282, "y": 560})
+    for _ in range(3):
+        page.mouse.wheel(0, -300)
     page.get_by_role("heading").click()
     expect(page.locator("body")).to_have_attribute("aria-busy", "false", timeout=PATIENCE_MS)
 
@@ -57,7 +58,9 @@ def main(executable: Path, images: Path) -> None:
             page.goto(server.address)
             set_up_viewer(page)
             save_screenshot(page, images / "viewer.png")
-        with serving(executable, demo / "dwi.nii.gz", "--algorithm", "probabilistic", "--seeds", 40) as server:
+        with serving(
+            executable, demo / "dwi.nii.gz", "--algorithm", "probabilistic", "--seeds", 10
+        ) as server:
             page.goto(server.address)
             set_up_fods(page)
             save_screenshot(page, images / "viewer-fods.png")

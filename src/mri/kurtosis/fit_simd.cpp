@@ -83,6 +83,7 @@ struct Products {
   /// The design's own columns, which are their products with the last.
   std::vector<std::vector<double>> factors() const {
     std::vector<std::vector<double>> columns;
+    columns.reserve(kSize);
     for (std::size_t j = 0; j < kSize; ++j) columns.push_back(distinct[of_entry[entry(kSize - 1, j)]]);
     return columns;
   }
@@ -173,6 +174,7 @@ class KurtosisFitter {
  private:
   static std::vector<std::vector<double>> rows_of(const KurtosisDesign& design) {
     std::vector<std::vector<double>> rows;
+    rows.reserve(design.rows.size());
     for (const KurtosisRow& row : design.rows) rows.emplace_back(row.begin(), row.end());
     return rows;
   }
