@@ -57,8 +57,9 @@ void init_track_request(TrackRequest* self, const std::optional<GivenRegion>& se
                         const std::optional<Path>& seed_file,
                         const Packed<float, nb::shape<-1, 3>>& seed_points,
                         const std::vector<GivenRegion>& include, const std::vector<GivenRegion>& exclude,
-                        const OptionTexts& options) {
-  TrackRequest request{{.options = options_of(mri::track_option_table(), options),
+                        const OptionTexts& options, bool on_fods) {
+  TrackRequest request{{.options = on_fods ? options_of(mri::fod_track_option_table(), options)
+                                           : options_of(mri::track_option_table(), options),
                         .seed_file = seed_file,
                         .include = sources_of(include),
                         .exclude = sources_of(exclude)},
@@ -153,12 +154,12 @@ mri::FibreTracker make_tracker(const Volume& volume, const std::optional<std::st
   });
 }
 
-nb::tuple track(const mri::FibreTracker& self, const TrackRequest& request, bool is_placed,
+nb::tuple track(const mri::FibreTracker& self, const TrackRequest& request, const Path& name, bool is_placed,
                 const Execution& settings) {
   FibreCollector fibres;
   const mri::TrackStep step = result_of_job(settings, [&](const Execution& execution) {
     mri::Job job{execution};
-    (is_placed ? job.placed_image : job.unplaced_image) = "tensor";
+    (is_placed ? job.placed_image : job.unplaced_image) = name;
     return self.track(
         mri::plan_tracking(request.settings, job), nullptr,
         [&](const FibreBatch& batch) { fibres.add(batch); }, job);

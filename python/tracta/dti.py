@@ -10,18 +10,19 @@ such as "12,-20,8,5", "plane:x=0" or "atlas.nii.gz:17".
 """
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
-from typing import Any, Literal, TypeAlias, TypedDict, TypeVar, Unpack
+from typing import Any, Literal, TypeAlias, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arguments import FilePath, execution, is_path, numbers, option_texts, shown
+from ._arguments import FilePath, execution, is_path, option_texts, shown
 from ._errors import UsageError
 from ._fibres import Fibres
+from ._tracking import SharedTrackOptions, track_request, track_with, tracked_fibres, with_help
 from ._volumes import (
     BvecAxes,
     GradientsLike,
@@ -42,39 +43,17 @@ __all__ = ["Check", "Fibres", "Maps", "Run", "TrackOptions", "Tracker", "check",
 
 Method: TypeAlias = Literal["ols", "wls", "iwls"]
 TensorLayout: TypeAlias = Literal["mrtrix", "fsl", "dipy", "ants", "symmatrix"]
-_Call = TypeVar("_Call", bound=Callable[..., Any])
 
 
-class TrackOptions(TypedDict, total=False):
+class TrackOptions(SharedTrackOptions, total=False):
     """The keywords of `Tracker.track`, whose help describes them, and of `run`."""
 
-    seed_mask: ImageLike | None
-    seed_points: ArrayLike | FilePath | None
-    include: Sequence[ImageLike]
-    exclude: Sequence[ImageLike]
-    seeds: int | None
-    select: int | None
-    rng_seed: int
     integrator: Literal["euler", "rk2", "rk4"]
-    step: float | None
     angle: float
     fa_stop: float
-    min_length: float | None
-    max_length: float | None
 
 
-def _with_help(options: Mapping[str, str], indent: int) -> Callable[[_Call], _Call]:
-    """Ends a docstring with the library's own help for those options."""
-
-    def add_help(call: _Call) -> _Call:
-        lines = (f"\n{' ' * indent}{name}: {text.replace('--', '')}." for name, text in options.items())
-        call.__doc__ = (call.__doc__ or "").rstrip() + "".join(lines)
-        return call
-
-    return add_help
-
-
-@_with_help(_native.fit_help, 8)
+@with_help(_native.fit_help, 8)
 def fit(
     dwi: ImageLike,
     gradients: GradientsLike | None = None,
@@ -217,7 +196,7 @@ def run(
     call = f"tracta.dti.run({', '.join([scan, shown(gradients), *keywords])})"
     regions = [*region_list(tracking.get("include")), *region_list(tracking.get("exclude"))]
     arrays, fibres, properties, report, quality, text = request.run(
-        _track_request(space, tracking, settings),
+        track_request(space, tracking, settings, on_fods=False),
         _map_list(maps),
         output,
         format,
@@ -228,7 +207,7 @@ def run(
         settings,
     )
     summary = json.loads(text)
-    tracked = _tracked(fibres, properties, space, summary)
+    tracked = tracked_fibres(fibres, properties, space, summary)
     verdict = summary["report"]["verdict"]
     return Run(Maps(arrays, space, summary), tracked, verdict, report, summary, json.loads(quality))
 
@@ -335,7 +314,7 @@ class Tracker:
             tensors, tensor_layout, self._space.mask(mask, settings), settings
         )
 
-    @_with_help(_native.track_help, 12)
+    @with_help(_native.track_help, 12)
     def track(self, *, threads: int | None = None, **options: Unpack[TrackOptions]) -> Fibres:
         """Grows a fibre both ways from each seed, as `tracta dti track` does.
 
@@ -347,11 +326,8 @@ class Tracker:
             include: Regions that a fibre must all touch.
             exclude: Regions that it must not touch.
         """
-        settings = execution("cpu", self._threads if threads is None else threads)
-        fibres, properties, summary = self._tracker.track(
-            _track_request(self._space, options, settings), self._space.is_placed, settings
-        )
-        return _tracked(fibres, properties, self._space, json.loads(summary))
+        threads = self._threads if threads is None else threads
+        return track_with(self._tracker, self._space, options, threads, on_fods=False)
 
 
 def _fit_request(
@@ -385,39 +361,3 @@ def _named_subjects(subjects: Any) -> Mapping[str, Maps | FilePath]:
 
 def _map_list(maps: Sequence[str]) -> str:
     return maps if isinstance(maps, str) else ",".join(maps)
-
-
-def _track_request(space: Space, options: TrackOptions, settings: _native.Execution) -> _native.TrackRequest:
-    rest: dict[str, Any] = dict(options)
-    seed_mask, seed_points = rest.pop("seed_mask", None), rest.pop("seed_points", None)
-    include, exclude = (
-        [space.region(name, region, settings) for region in region_list(rest.pop(name, None))]
-        for name in ("include", "exclude")
-    )
-    if np.ndim(rest.get("seeds", 0)):
-        raise UsageError("seeds is how many to try. Give points as seed_points.")
-    return _native.TrackRequest(
-        None if seed_mask is None else space.region("seed_mask", seed_mask, settings),
-        seed_points if is_path(seed_points) else None,
-        _seed_rows(None if is_path(seed_points) else seed_points),
-        include,
-        exclude,
-        option_texts(rest),
-    )
-
-
-def _tracked(
-    arrays: "_native.FibreArrays", properties: "_native.Properties", space: Space, summary: dict[str, Any]
-) -> Fibres:
-    return Fibres(
-        *arrays, space.grid, properties, summary["tracking"]["seeds"], summary["tracking"]["device"]
-    )
-
-
-def _seed_rows(seed_points: ArrayLike | None) -> NDArray[np.float32]:
-    if seed_points is None:
-        return np.empty((0, 3), np.float32)
-    rows = np.ascontiguousarray(np.atleast_2d(numbers("seed_points", seed_points)), np.float32)
-    if rows.shape[1:] != (3,) or rows.size == 0 or not np.isfinite(rows).all():
-        raise UsageError("seed_points needs one or more rows of finite x, y and z.")
-    return rows

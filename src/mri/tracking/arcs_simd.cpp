@@ -166,8 +166,11 @@ class ArcPool {
     state_.heading.set_lane(lane, heading.x, heading.y, heading.z);
     state_.first_axis.set_lane(lane, first[0], first[1], first[2]);
     state_.second_axis.set_lane(lane, second[0], second[1], second[2]);
-    const Surroundings around = surroundings(
-        rules_, rules_.field.world_to_voxel * (to_vec3(position) + rules_.step_mm / 2 * to_vec3(heading)));
+    const auto ahead = [&](double steps) {
+      return rules_.field.world_to_voxel * (to_vec3(position) + steps * rules_.step_mm * to_vec3(heading));
+    };
+    const Surroundings around = surroundings(rules_, ahead(0.5));
+    sampler_.prefetch(ahead(1.7));
     state_.inverse_ceiling.lanes[lane] = 1 / around.ceiling;
     state_.has_edge.set_lane(lane, around.has_edge);
     state_.is_probing.set_lane(lane, true);

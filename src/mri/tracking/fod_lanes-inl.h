@@ -6,7 +6,9 @@
 #define TRACTA_TRACKING_FOD_LANES_INL_H
 #endif
 
+#include <algorithm>
 #include <array>
+#include <memory>
 #include <numbers>
 
 #include "mri/fod/polynomial.hpp"
@@ -17,7 +19,7 @@ HWY_BEFORE_NAMESPACE();
 namespace tracta::mri::HWY_NAMESPACE {
 
 /// The cells round so many fibres fit the first cache.
-inline constexpr std::size_t kFodLanes = 16;
+inline constexpr std::size_t kFodLanes = std::max<std::size_t>(kLanes, 8);
 
 using WordTag = hn::RebindToUnsigned<FloatTag>;
 using Words = hn::Vec<WordTag>;
@@ -103,6 +105,7 @@ HWY_INLINE void for_each_monomial(const Vectors& direction, Visit visit) {
 template <std::size_t kDegree>
 class FodSampler {
  public:
+  static constexpr std::size_t kTerms = harmonic_count(kDegree);
   static constexpr std::size_t kWidth = fod_cell_floats(kDegree);
 
   explicit FodSampler(const FodField& field) : field_(field), grid_(field.grid, field.world_to_voxel) {}
@@ -161,6 +164,20 @@ class FodSampler {
     }
   }
 
+  /// Asks for the cells round a place that a lane will soon reach, since no hardware can foresee them.
+  HWY_INLINE void prefetch(const Vec3& voxel) const {
+    if (!nearest_voxel(field_.grid, voxel)) return;
+    const auto below = [&](std::size_t axis) { return static_cast<std::ptrdiff_t>(voxel[axis]); };
+    const std::size_t first = field_.place(below(0), below(1), below(2));
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < 8; ++i) {
+      const std::size_t cell =
+          field_.cell_of[first + (i & 1) + (i >> 1 & 1) * field_.row + (i >> 2) * field_.slice];
+      for (std::size_t line = 0; line < kWidth; line += 16)
+        __builtin_prefetch(field_.cells.get() + cell * kWidth + line, 0, 2);
+    }
+  }
+
   HWY_INLINE Flags has_fod(std::size_t at) const {
     return And(inside_.get(at), RebindMask(kFloats, Ne(Load(kWords, nearest_cells_ + at), Zero(kWords))));
   }
@@ -173,7 +190,7 @@ class FodSampler {
 #else
     const hn::Repartition<std::uint64_t, FloatTag> pairs;
 #pragma GCC unroll 12
-    for (std::size_t term = 0; term < harmonic_count(kDegree); term += 4) {
+    for (std::size_t term = 0; term < kTerms; term += 4) {
       const auto quads = [&](std::size_t lane) { return quads_from(kFloats, rows_[at + lane] + term); };
       const Floats a = quads(0), b = quads(1), c = quads(2), d = quads(3);
       const auto low_ab = BitCast(pairs, InterleaveLower(kFloats, a, b));
