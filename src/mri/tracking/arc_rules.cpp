@@ -58,10 +58,10 @@ std::vector<Bend> probes_for(const FodRules& rules) {
   std::vector<Bend> best{{0, 0}};
   double least = INFINITY;
   for (std::size_t index = weights.size(); index-- > 1;) {
+    if (weights[index] == 0) continue;
     std::vector<Bend> probes = bend_lattice(rules.max_angle, turn_at(index));
     // Closer probes only grow in number.
     if (static_cast<double>(probes.size()) > least) break;
-    if (weights[index] == 0) continue;
     const double cost =
         static_cast<double>(probes.size()) + lobes_in_cone * (1 + weights[0] / weights[index]) / 2;
     if (cost > least) continue;

@@ -7,10 +7,10 @@
 
 #include "mri/fod/axes.hpp"
 #include "mri/fod/polynomial.hpp"
+#include "mri/tracking/collect.hpp"
 #include "mri/tracking/fod_backends.hpp"
 #include "mri/volume/samples.hpp"
-#include "tests/unit/mri/tracking/collect.hpp"
-#include "tests/unit/support/instruction_sets.hpp"
+#include "support/instruction_sets.hpp"
 #include "tracta/error.hpp"
 #include "tracta/tracking.hpp"
 
@@ -41,7 +41,7 @@ Image fods_of(const Grid& grid, std::size_t degree, const Amplitude& amplitude) 
   const Matrix terms = solved(transposed(harmonics) * harmonics, transposed(harmonics)) * amplitudes;
   const auto values = std::make_shared<std::vector<float>>(terms.values().begin(), terms.values().end());
   Image image{.grid = grid, .volumes = terms.rows()};
-  image.samples = {values, reinterpret_cast<const std::byte*>(values->data())};
+  image.samples = {values, values->data()};
   return image;
 }
 
@@ -80,7 +80,7 @@ TEST(FodField, HoldsTheHarmonicsOfEveryDegreeUnderItsCeiling) {
     const auto values =
         std::make_shared<std::vector<float>>(normal_values(mri::harmonic_count(degree), random));
     Image image{.grid = tilted_grid(1), .volumes = values->size()};
-    image.samples = {values, reinterpret_cast<const std::byte*>(values->data())};
+    image.samples = {values, values->data()};
     const mri::FodField field = mri::make_fod_field(image, {});
     const std::size_t corner = field.place(-1, 1, -1);
     std::vector<double> harmonics(values->size());
