@@ -32,6 +32,11 @@ Connectome connect_labels(const FibreSource& source, const LabelFinder& finder, 
     const auto label_of = [&](const Point& end) { return finder.label_near(end, backend); };
     const auto is_near = [&](const Point& end) { return finder.is_in_grid(end) || label_of(end) != 0; };
     for (std::size_t i = 0; i < batch.size(); ++i) {
+      if (batch.fibre(i).empty()) continue;
+      finder.prefetch(batch.fibre(i).front());
+      finder.prefetch(batch.fibre(i).back());
+    }
+    for (std::size_t i = 0; i < batch.size(); ++i) {
       const std::span<const Point> fibre = batch.fibre(i);
       if (fibre.empty()) continue;
       assigned.has_ends = true;

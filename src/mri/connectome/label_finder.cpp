@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <tuple>
 
 #include "base/core/failure.hpp"
@@ -55,7 +56,9 @@ class LabelFinder::Search {
   void try_every_voxel() {
     for (std::int64_t z = low_[2]; z <= high_[2]; ++z) {
       for (std::int64_t y = low_[1]; y <= high_[1]; ++y) {
-        for (std::int64_t x = low_[0]; x <= high_[0]; ++x) offer({x, y, z});
+        for (std::int64_t x = low_[0]; x <= high_[0]; ++x) {
+          if (finder_.labels_[finder_.index_of({x, y, z})] != 0) offer({x, y, z});
+        }
       }
     }
   }
@@ -63,23 +66,18 @@ class LabelFinder::Search {
   /// Goes outwards through the slices and their rows for as long as one could hold a nearer voxel.
   void try_near_rows() {
     const Mat3& factor = finder_.factor_;
+    const double y_lean = factor[0][1] / factor[0][0], z_lean = factor[0][2] / factor[0][0];
     outwards(2, place_[2], 0, [&](std::int64_t z, double slice_square) {
       const double dz = static_cast<double>(z) - place_[2];
       const double middle = place_[1] - factor[1][2] / factor[1][1] * dz;
       outwards(1, middle, slice_square, [&](std::int64_t y, double row_square) {
-        if (is_bare(y, z)) return;
         const double dy = static_cast<double>(y) - place_[1];
-        const double centre = place_[0] - (factor[0][1] * dy + factor[0][2] * dz) / factor[0][0];
-        const std::size_t row = finder_.index_of({0, y, z});
-        outwards(0, centre, row_square, [&](std::int64_t x, double) {
-          const std::size_t index = row + static_cast<std::size_t>(x);
-          if ((finder_.is_labelled_[index / 64] >> index % 64 & 1) != 0) offer({x, y, z});
-        });
+        try_row(y, z, place_[0] - y_lean * dy - z_lean * dz, row_square);
       });
     });
   }
 
-  std::uint32_t label() const { return label_; }
+  std::uint32_t label() const { return index_ ? finder_.labels_[*index_] : 0; }
 
  private:
   /// Visits the places on an axis to either side of `centre` until they are too far. `square` is the squared
@@ -100,26 +98,35 @@ class LabelFinder::Search {
     for (std::int64_t place = start + 1; place <= high_[axis] && try_place(place);) ++place;
   }
 
-  /// Whether the box's part of this row holds no label.
-  bool is_bare(std::int64_t y, std::int64_t z) const {
-    const std::size_t first = finder_.index_of({low_[0], y, z});
-    const std::size_t last = first + static_cast<std::size_t>(high_[0] - low_[0]);
-    std::uint64_t bits = finder_.is_labelled_[first / 64] & ~std::uint64_t{0} << first % 64;
-    for (std::size_t word = first / 64; word < last / 64; bits = finder_.is_labelled_[++word]) {
-      if (bits != 0) return false;
+  /// Goes through the labelled voxels of the box's part of a row, 64 at a time. Of these, only the nearest on
+  /// either side of `centre` can be the nearest of all.
+  void try_row(std::int64_t y, std::int64_t z, double centre, double square) {
+    const auto try_place = [&](std::int64_t x) {
+      const double gap = finder_.factor_[0][0] * (static_cast<double>(x) - centre);
+      if (square + gap * gap <= bound_) offer({x, y, z});
+    };
+    for (std::int64_t first = low_[0]; first <= high_[0]; first += 64) {
+      const std::size_t index = finder_.index_of({first, y, z});
+      const std::uint64_t* const words = &finder_.is_labelled_[index / 64];
+      const std::uint64_t window = words[0] >> index % 64 | words[1] << 1 << (63 - index % 64);
+      const std::uint64_t bits =
+          window & ~std::uint64_t{0} >> std::max<std::int64_t>(63 - (high_[0] - first), 0);
+      if (bits == 0) continue;
+      const auto split = static_cast<int>(std::clamp(centre - static_cast<double>(first), 0.0, 62.0));
+      const std::uint64_t below = bits & ~std::uint64_t{0} >> (63 - split);
+      if (below != 0) try_place(first + 63 - std::countl_zero(below));
+      if (below != bits) try_place(first + std::countr_zero(bits ^ below));
     }
-    return bits << (63 - last % 64) == 0;
   }
 
+  /// The voxel has a label.
   void offer(const Voxel& voxel) {
-    const std::uint16_t label = finder_.labels_[finder_.index_of(voxel)];
-    if (label == 0) return;
     const Vec3 centre{static_cast<double>(voxel[0]), static_cast<double>(voxel[1]),
                       static_cast<double>(voxel[2])};
     const double distance = norm(point_ - finder_.grid_.voxel_to_world * centre);
     if (distance > distance_) return;
-    if (distance == distance_ && (label_ == 0 || turn_of(nearest_) <= turn_of(centre))) return;
-    label_ = label;
+    if (distance == distance_ && (!index_ || turn_of(nearest_) <= turn_of(centre))) return;
+    index_ = finder_.index_of(voxel);
     nearest_ = centre;
     distance_ = distance;
     // With room for rounding, so that no tie is passed over.
@@ -145,7 +152,8 @@ class LabelFinder::Search {
   Vec3 point_;
   Vec3 place_;
   Voxel low_{}, high_{};
-  std::uint32_t label_ = 0;
+  /// Of the nearest voxel so far.
+  std::optional<std::size_t> index_;
   Vec3 nearest_{};
   double distance_ = kLabelReach;
   /// The squared distance past which no voxel is tried.
@@ -186,7 +194,7 @@ LabelFinder::LabelFinder(const Image& labels, std::string_view name) : grid_(lab
 void LabelFinder::read_labels(const Image& image, std::string_view name) {
   const std::size_t voxels = grid_.voxel_count();
   labels_ = allocate_zeroed<std::uint16_t>(voxels);
-  is_labelled_.resize((voxels + 63) / 64);
+  is_labelled_.resize(voxels / 64 + 2);
   std::vector<bool> is_present(kMaxConnectomeLabel + 1);
   const double tolerance = label_tolerance(image);
   std::array<double, 2048> values{};
@@ -212,6 +220,12 @@ void LabelFinder::read_labels(const Image& image, std::string_view name) {
 
 bool LabelFinder::is_in_grid(const Point& point) const {
   return nearest_voxel(grid_, world_to_voxel_ * to_vec3(point)).has_value();
+}
+
+void LabelFinder::prefetch(const Point& point) const {
+  const std::size_t index = nearest_voxel(grid_, world_to_voxel_ * to_vec3(point)).value_or(0);
+  __builtin_prefetch(&labels_[index]);
+  __builtin_prefetch(&is_labelled_[index / 64]);
 }
 
 std::uint32_t LabelFinder::label_at(const Point& point) const {

@@ -24,6 +24,8 @@ class LabelFinder {
   /// Rising, without 0.
   const std::vector<std::uint32_t>& labels() const { return present_; }
   bool is_in_grid(const Point& point) const;
+  /// Asks for the memory that `label_near` reads first.
+  void prefetch(const Point& point) const;
   /// 0 where there is none within reach.
   std::uint32_t label_near(const Point& point, CpuBackend backend) const;
 
@@ -51,7 +53,7 @@ class LabelFinder {
   std::array<std::size_t, 3> upright_axes_{};
   std::array<bool, 3> is_reversed_{};
   std::shared_ptr<std::uint16_t[]> labels_;
-  /// A bit for each voxel.
+  /// A bit for each voxel, and a spare word.
   std::vector<std::uint64_t> is_labelled_;
   std::vector<std::uint32_t> present_;
 };
