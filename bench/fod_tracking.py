@@ -154,6 +154,9 @@ def score_the_phantom(bench: Bench, phantom: Path) -> None:
             rows.append([name, f"Tracta, {algorithm}", *scores(bench, phantom)])
             bench.call(*tckgen_words(theirs, algorithm, *regions, PHANTOM_SEEDS))
             rows.append([name, f"MRtrix3, {peer}", *scores(bench, phantom)])
+        sharper = [*track_words(ours, "probabilistic", *regions, PHANTOM_SEEDS), "--power", 1, "--force"]
+        bench.call(bench.executable, *sharper)
+        rows.append([name, "Tracta, --power 1", *scores(bench, phantom)])
     header = ["Noise", "From the scan, by", "Bundles of 27", "Invalid bundles", "Valid", "r"]
     print_table(f"The ISBI 2013 phantom, {PHANTOM_SEEDS:,} seeds", header, rows)
 

@@ -56,6 +56,8 @@ struct TrackOptions {
   Algorithm algorithm = Algorithm::tensor;
   /// Fibres on FODs stop at a lower amplitude.
   double cutoff = 0.1;
+  /// Of the amplitudes in the weight of a probabilistic step, from 0.25 to 1.
+  double power = 0.25;
 };
 
 /// The same with the defaults for FODs, where `integrator` and `fa_stop` have no part. A step of 0 is half a

@@ -18,6 +18,7 @@ class TrackOptions(SharedTrackOptions, total=False):
     algorithm: Literal["probabilistic", "deterministic"]
     angle: float | None
     cutoff: float
+    power: float
 
 
 class Tracker:

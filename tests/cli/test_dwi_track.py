@@ -123,11 +123,12 @@ def test_the_phantoms_connections_are_found(tracta, data):
     truth = areas[pairs]
     tracta("dwi", "fod", phantom / "dwi.nii.gz", "-o", ".", "--maps", "fod", "--format", "nii")
     regions = ["--seed-mask", phantom / "wm_mask.nii.gz", "--mask", phantom / "track_mask.nii.gz"]
-    for algorithm, bundles, valid, r in (
-        ("probabilistic", 24, 0.55, 0.75),
-        ("deterministic", 25, 0.75, 0.82),
+    for options, bundles, valid, r in (
+        ([], 24, 0.55, 0.75),
+        (["--power", 1], 25, 0.62, 0.78),
+        (["--algorithm", "deterministic"], 25, 0.75, 0.82),
     ):
-        words = ["--algorithm", algorithm, "--seeds", 5000, *regions, "--force"]
+        words = [*options, "--seeds", 5000, *regions, "--force"]
         tracta("dwi", "track", "fod.nii", "-o", "t.tck", *words)
         peer(tracta.folder, "tck2connectome", "t.tck", phantom / "end_regions.nii.gz", "c.csv", "-force")
         counts = np.loadtxt(tracta.folder / "c.csv", delimiter=",")[pairs]

@@ -27,7 +27,8 @@ std::vector<Bend> bend_lattice(double max_angle, double gap) {
   return bends;
 }
 
-/// The weight of an arc that turns away from the sharpest fibre of this degree, which is one voxel wide.
+/// Before its power, the weight of an arc that turns away from the sharpest fibre of this degree, which is
+/// one voxel wide.
 double weight_off_a_fibre(double turn, std::size_t degree, double step_in_voxels) {
   std::vector<double> harmonics(harmonic_count(degree));
   double product = 1;
@@ -40,12 +41,12 @@ double weight_off_a_fibre(double turn, std::size_t degree, double step_in_voxels
     if (amplitude <= 0) return 0;
     product *= share < 1 ? amplitude : std::sqrt(amplitude);
   }
-  return std::pow(product, 0.25);
+  return product;
 }
 
 /// iFOD2 bounds its rejection sampling by probes, spaced so that probes and trials together are fewest. Here
 /// they bound nothing, but they decide where fibres end, so they are spaced in the same way.
-std::vector<Bend> probes_for(const FodRules& rules) {
+std::vector<Bend> probes_for(const FodRules& rules, double power) {
   constexpr double kResolution = 0.001;
   const Vec3 sides = voxel_size(rules.field.grid);
   const double step_in_voxels = rules.step_mm / std::cbrt(sides[0] * sides[1] * sides[2]);
@@ -62,8 +63,8 @@ std::vector<Bend> probes_for(const FodRules& rules) {
     std::vector<Bend> probes = bend_lattice(rules.max_angle, turn_at(index));
     // Closer probes only grow in number.
     if (static_cast<double>(probes.size()) > least) break;
-    const double cost =
-        static_cast<double>(probes.size()) + lobes_in_cone * (1 + weights[0] / weights[index]) / 2;
+    const double cost = static_cast<double>(probes.size()) +
+                        lobes_in_cone * (1 + std::pow(weights[0] / weights[index], power)) / 2;
     if (cost > least) continue;
     least = cost;
     best = std::move(probes);
@@ -73,8 +74,10 @@ std::vector<Bend> probes_for(const FodRules& rules) {
 
 }  // namespace
 
-ArcRules arc_rules(const FodRules& rules) {
-  ArcRules arcs{rules, probes_for(rules), {}};
+ArcRules arc_rules(const FodRules& rules, double power) {
+  // At a higher power, an arc along a small lobe lies much farther under the ceiling.
+  const auto max_trials = static_cast<std::uint32_t>(kMaxTrials * std::pow(4 * power, 3));
+  ArcRules arcs{rules, power, max_trials, probes_for(rules, power), {}};
   const Bend& widest = arcs.probes.back();
   const double turn = std::max<double>(rules.max_angle, std::hypot(widest[0], widest[1]));
   // The end of the sharpest arc lies farthest from the middle.

@@ -7,6 +7,8 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "mri/tracking/arcs_simd.cpp"
 #include <hwy/foreach_target.h>
+// It must follow foreach_target.h.
+#include <hwy/contrib/math/math-inl.h>
 
 #include "mri/tracking/fod_lanes-inl.h"
 
@@ -34,7 +36,7 @@ struct ArcStates {
   /// The bend of the probe.
   PoolFloats probe_a, probe_b;
   PoolFloats inverse_ceiling;
-  /// A trial's weight over the most that it could be, to the eighth power, if its other amplitudes are at the
+  /// A trial's weight over the most that it could be, as `unpowered`, if its other amplitudes are at the
   /// ceiling. It fails once that is under its `bar`.
   PoolFloats chance, bar;
   alignas(64) std::uint32_t start_key[kFodLanes], twist_key[kFodLanes];
@@ -100,12 +102,15 @@ class ArcPool {
         at, scale_add(NegMulAdd(turn_squared, versine, splat(1)), heading, scaled(sine, bend)));
 
     // The bends are uniform on a disc, and sin θ / θ makes them so on the sphere.
-    state_.chance.set(at, IfThenElse(Eq(passed, zeros()), eighth_power(sine), state_.chance.get(at)));
+    state_.chance.set(at, IfThenElse(Eq(passed, zeros()), unpowered(sine), state_.chance.get(at)));
     // The floor keeps the power a normal float.
-    state_.bar.set(at, eighth_power(Max(draws.uniform(2), splat(0x1p-15F))));
+    state_.bar.set(at, unpowered(Max(draws.uniform(2), splat(0x1p-15F))));
   }
 
-  static HWY_INLINE Floats eighth_power(Floats x) {
+  /// A factor of the weight as a factor of f₁²·f₂²·f₃, so that amplitudes need no power.
+  HWY_INLINE Floats unpowered(Floats x) const {
+    if (rules_.power != 0.25)
+      return hn::Exp(kFloats, splat(static_cast<float>(2 / rules_.power)) * hn::Log(kFloats, x));
     const Floats fourth = (x * x) * (x * x);
     return fourth * fourth;
   }
@@ -128,8 +133,8 @@ class ArcPool {
 
     // Away from an edge, one open probe is enough.
     const Flags is_open = Or(state_.is_open.get(at), succeeds);
-    const Flags is_last = Eq(
-        attempt, IfThenElse(is_probing, splat(static_cast<float>(rules_.probes.size())), splat(kMaxTrials)));
+    const Flags is_last = Eq(attempt, IfThenElse(is_probing, splat(static_cast<float>(rules_.probes.size())),
+                                                 splat(static_cast<float>(rules_.max_trials))));
     const Flags starts_trials =
         And(And(is_probing, is_open), Or(is_last, AndNot(state_.has_edge.get(at), succeeds)));
     const Flags still_probing = AndNot(starts_trials, is_probing);

@@ -38,9 +38,12 @@ struct FodRules {
 using Bend = std::array<float, 2>;
 
 /// A step is a circular arc whose end direction lies within the angle. With the amplitudes along its tangent
-/// at ⅓, ⅔ and 1, its weight is (f₁·f₂·√f₃)^¼, or 0 if one is under the cutoff. It is drawn by rejection. A
-/// half ends at the last third of an arc that lies in the mask.
+/// at ⅓, ⅔ and 1, its weight is f₁·f₂·√f₃ to the power, or 0 if one is under the cutoff. It is drawn by
+/// rejection. A half ends at the last third of an arc that lies in the mask.
 struct ArcRules : FodRules {
+  double power;
+  /// A half ends after so many rejections in a row.
+  std::uint32_t max_trials;
   /// A half also ends where all of these arcs have no weight, or one leaves the FODs before it falls under
   /// the cutoff. The first is straight.
   std::vector<Bend> probes;
@@ -48,9 +51,9 @@ struct ArcRules : FodRules {
   std::array<float, 3> reach;
 };
 
-ArcRules arc_rules(const FodRules& rules);
+ArcRules arc_rules(const FodRules& rules, double power);
 
-/// Of a seed's direction, and of an arc.
+/// Of a seed's direction, and of an arc at the usual power.
 inline constexpr std::uint32_t kMaxTrials = 1000;
 
 /// What the arcs of one step can meet.

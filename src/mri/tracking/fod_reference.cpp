@@ -91,7 +91,7 @@ std::optional<double> weight_of(const ArcRules& rules, const Arc& arc) {
     amplitudes[i] = fod->amplitude(arc.tangents[i]);
     if (amplitudes[i] <= rules.cutoff) return 0;
   }
-  return std::pow(amplitudes[0] * amplitudes[1] * std::sqrt(amplitudes[2]), 0.25);
+  return std::pow(amplitudes[0] * amplitudes[1] * std::sqrt(amplitudes[2]), rules.power);
 }
 
 std::optional<Arc> draw_arc(const ArcRules& rules, const Vec3& position, const Vec3& heading,
@@ -105,8 +105,8 @@ std::optional<Arc> draw_arc(const ArcRules& rules, const Vec3& position, const V
   }
   if (!is_open) return std::nullopt;
   const Vec3 middle = rules.field.world_to_voxel * (position + rules.step_mm / 2 * heading);
-  const double most = std::pow(surroundings(rules, middle).ceiling, 2.5 / 4);
-  for (std::uint32_t trial = 0; trial < kMaxTrials; ++trial) {
+  const double most = std::pow(surroundings(rules, middle).ceiling, 2.5 * rules.power);
+  for (std::uint32_t trial = 0; trial < rules.max_trials; ++trial) {
     const double turn = rules.max_angle * std::sqrt(draws.uniform(trial, 0));
     const double azimuth = std::numbers::pi * (2.0 * draws.uniform(trial, 1) - 1);
     const Arc arc(position, heading, turn, azimuth, rules.step_mm);

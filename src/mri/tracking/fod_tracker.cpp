@@ -41,7 +41,7 @@ TrackSummary FodTracker::track(const FodTrackOptions& options, const FibreSink& 
   const mri::TraceHalves trace =
       used.algorithm == Algorithm::probabilistic
           ? mri::TraceHalves(std::bind_front(is_plain ? mri::draw_arcs_reference : mri::draw_arcs_simd,
-                                             mri::arc_rules(rules)))
+                                             mri::arc_rules(rules, used.power)))
           : mri::TraceHalves(
                 std::bind_front(is_plain ? mri::follow_peaks_reference : mri::follow_peaks_simd, rules));
   TrackSummary summary{.step = used.step_mm, .device = std::string(device_name(state_->backend))};

@@ -74,6 +74,12 @@ constexpr std::array kFodTrackOptions{
          "the angle in degrees",
          {0, 90, true}}),
     kFodTrackOption<&TrackOptions::cutoff>({"cutoff", "X", "Stop at a lower FOD amplitude", "the cutoff"}),
+    kFodTrackOption<&TrackOptions::power>(
+        {"power",
+         "X",
+         "From 0.25 to 1: the higher, the closer probabilistic steps keep to the FODs' peaks",
+         "the power",
+         {0.25, 1}}),
     kFodTrackOption<&TrackOptions::min_length_mm>(kMinLength),
     kFodTrackOption<&TrackOptions::max_length_mm>(kMaxLength),
 };

@@ -105,7 +105,7 @@ TEST(FodField, HoldsTheHarmonicsOfEveryDegreeUnderItsCeiling) {
 TEST(FodTracker, ProbesAsIfod2Does) {
   const mri::FodField field = mri::make_fod_field(crossing_fods(8), {});
   const auto probes =
-      mri::arc_rules({field, nullptr, {}, std::cbrt(9) / 2, std::numbers::pi / 4, 0.1, 1, 0}).probes;
+      mri::arc_rules({field, nullptr, {}, std::cbrt(9) / 2, std::numbers::pi / 4, 0.1, 1, 0}, 0.25).probes;
   ASSERT_EQ(probes.size(), 7U);
   EXPECT_EQ(probes[0], (mri::Bend{0, 0}));
   EXPECT_NEAR(std::hypot(probes[6][0], probes[6][1]) * 180 / std::numbers::pi, 39, 0.5);
@@ -118,7 +118,8 @@ TEST(FodTracker, EveryInstructionSetGivesTheReferencesFibres) {
   for (const std::size_t degree : {4U, 8U, 10U, 16U}) {
     const Image fods = crossing_fods(degree);
     for (const Algorithm algorithm : kFodAlgorithms) {
-      const FodTrackOptions options = fod_options(algorithm, 70);
+      FodTrackOptions options = fod_options(algorithm, 70);
+      if (degree == 4) options.power = 0.7;
       const auto expected = fibres_on(fods, options, reference_host().execution, holes);
       ASSERT_GT(expected.size(), 15U);
       on_each_instruction_set([&](const Host& host) {
