@@ -14,6 +14,11 @@ inline constexpr std::size_t kPeaks = 3;
 /// Two maxima whose directions have a larger cosine are one.
 inline constexpr double kSamePeakCosine = 0.99;
 
+/// A peak on the shoulder of a higher one may be too slight for any axis to stand above its neighbours. So
+/// the search also starts from the axes that have this share of their highest neighbour, unless they are next
+/// to one that does stand above.
+inline constexpr float kShoulderShare = 0.95F;
+
 /// For each of `even_axes`, those around it. One that has five names the last twice.
 using AxisNeighbours = std::array<std::uint16_t, 6>;
 const std::vector<AxisNeighbours>& axis_neighbours();

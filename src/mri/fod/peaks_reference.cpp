@@ -38,10 +38,17 @@ Peak climb(Peak peak, std::span<const double> fod, std::size_t degree) {
 /// The largest first.
 std::vector<Peak> peaks_of(std::span<const double> fod, const Matrix& on_axes, std::size_t degree) {
   const std::vector<double> amplitudes = on_axes * fod;
+  const auto reaches = [&](std::size_t axis, double share) {
+    const auto is_lower = [&](std::size_t other) { return share * amplitudes[other] < amplitudes[axis]; };
+    return amplitudes[axis] > 0 && std::ranges::all_of(axis_neighbours()[axis], is_lower);
+  };
+  const auto is_summit = [&](std::size_t axis) { return reaches(axis, 1); };
   std::vector<Peak> peaks;
+  if (std::ranges::all_of(fod.subspan(1), [](double term) { return term == 0; })) return peaks;
   for (std::size_t axis = 0; axis < amplitudes.size(); ++axis) {
-    const auto is_lower = [&](std::size_t other) { return amplitudes[other] < amplitudes[axis]; };
-    if (!(amplitudes[axis] > 0) || !std::ranges::all_of(axis_neighbours()[axis], is_lower)) continue;
+    if (!is_summit(axis) &&
+        (!reaches(axis, kShoulderShare) || std::ranges::any_of(axis_neighbours()[axis], is_summit)))
+      continue;
     const Peak peak = climb({even_axes()[axis], amplitudes[axis]}, fod, degree);
     const auto is_same = [&](const Peak& other) {
       return std::abs(dot(other.direction, peak.direction)) > kSamePeakCosine;

@@ -58,9 +58,9 @@ namespace tracta::mri::HWY_NAMESPACE {
 namespace {
 
 /// More than are kept, since refining changes their order, and two may prove to be one.
-constexpr std::size_t kCandidates = 6;
-constexpr int kMostNewtonSteps = 12;
-constexpr float kLongestStepRadians = 0.2F;
+constexpr std::size_t kCandidates = 12;
+constexpr int kMostNewtonSteps = 20;
+constexpr float kLongestStepRadians = 0.1F;
 /// Convergence is quadratic, so what remains after such a step is far less.
 constexpr float kLastStepRadians = 2e-3F;
 
@@ -87,12 +87,13 @@ class PeakLanes {
  private:
   void find_peaks(const VoxelBlock& block, std::size_t first) {
     // Scaled, so that products of four terms stay within floats.
-    Floats size = splat(1e-30F);
+    Floats shape = zeros();
+    for (std::size_t term = 1; term < tables_.polynomial.columns; ++term)
+      shape = shape + Abs(load(block.input(term) + first));
+    const Floats size = shape + Abs(load(block.input(0) + first));
+    const Flags has_peaks = And(Gt(shape, splat(1e-30F)), Lt(size, splat(1e37F)));
     for (std::size_t term = 0; term < tables_.polynomial.columns; ++term)
-      size = size + Abs(load(block.input(term) + first));
-    const Flags is_finite = Lt(size, splat(1e37F));
-    for (std::size_t term = 0; term < tables_.polynomial.columns; ++term)
-      fod_.set(term, IfThenElseZero(is_finite, load(block.input(term) + first) * (splat(1) / size)));
+      fod_.set(term, IfThenElseZero(has_peaks, load(block.input(term) + first) * (splat(1) / size)));
     multiply(tables_.amplitudes, fod_.data(), amplitudes_.data());
     multiply(tables_.polynomial, fod_.data(), polynomial_.data());
     for (std::size_t i = 0; i < tables_.hessian.size(); ++i)
@@ -102,10 +103,10 @@ class PeakLanes {
     LanePeak best[kPeaks];
     for (LanePeak& peak : best) peak = {{zeros(), zeros(), zeros()}, zeros()};
     for (std::size_t rank = 0; rank < kCandidates; ++rank) {
-      // No axis is so far from a peak that it has under half its height.
-      const Flags wanted = Gt(load(heights_[rank]), splat(0.5F) * best[kPeaks - 1].amplitude);
+      // No axis is so far from a peak that it has under three quarters of its height.
+      const Flags wanted = Gt(load(heights_[rank]), splat(0.75F) * best[kPeaks - 1].amplitude);
       if (!any(wanted)) break;
-      insert(climb(rank, wanted), best);
+      insert(climb(rank, wanted, best), best);
     }
     for (std::size_t rank = 0; rank < kPeaks; ++rank) {
       const auto& [x, y, z] = best[rank].direction;
@@ -119,25 +120,37 @@ class PeakLanes {
     }
   }
 
-  /// The highest of the axes that are above 0 and above their neighbours.
+  static HWY_INLINE Floats highest_of(const LaneArray& values, const AxisNeighbours& axes) {
+    Floats highest = zeros();
+#pragma GCC unroll 6
+    for (const std::size_t axis : axes) highest = Max(highest, values[axis]);
+    return highest;
+  }
+
+  /// The highest of the axes to start from.
   void list_candidates() {
     std::fill_n(&heights_[0][0], kCandidates * kLanes, 0.0F);
     std::fill_n(&axes_[0][0], kCandidates * kLanes, 0);
     const std::vector<AxisNeighbours>& neighbours = axis_neighbours();
+    for (std::size_t axis = 0; axis < neighbours.size(); ++axis) {
+      const Floats around = highest_of(amplitudes_, neighbours[axis]);
+      summits_.set(axis, IfThenElseZero(Gt(amplitudes_[axis], around), splat(1)));
+      starts_.set(axis,
+                  IfThenElseZero(Gt(amplitudes_[axis], splat(kShoulderShare) * around), amplitudes_[axis]));
+    }
     std::size_t count = 0;
     for (std::size_t axis = 0; axis < neighbours.size(); ++axis) {
-      Floats around = zeros();
-#pragma GCC unroll 6
-      for (const std::size_t other : neighbours[axis]) around = Max(around, amplitudes_[other]);
-      const Flags is_top = Gt(amplitudes_[axis], around);
+      const Flags is_alone =
+          Gt(MulAdd(summits_[axis], splat(2), splat(0.5F)), highest_of(summits_, neighbours[axis]));
+      const Floats height = IfThenElseZero(is_alone, starts_[axis]);
       tops_[count] = axis;
-      store(IfThenElseZero(is_top, amplitudes_[axis]), top_heights_.data() + count * kLanes);
-      count += any(is_top) ? 1 : 0;
+      starts_.set(count, height);
+      count += any(Gt(height, zeros())) ? 1 : 0;
     }
     for (std::size_t top = 0; top < count; ++top) {
-      Floats height = top_heights_[top];
+      Floats height = starts_[top];
       Ints axis = Set(kInts, static_cast<std::int32_t>(tops_[top]));
-#pragma GCC unroll 6
+#pragma GCC unroll 12
       for (std::size_t rank = 0; rank < kCandidates; ++rank) {
         const Floats held = load(heights_[rank]);
         const Ints held_axis = LoadU(kInts, axes_[rank]);
@@ -173,7 +186,8 @@ class PeakLanes {
     return h;
   }
 
-  LanePeak climb(std::size_t rank, Flags wanted) const {
+  /// Gives none in a lane that runs into one of `best`, or does not come to rest.
+  LanePeak climb(std::size_t rank, Flags wanted, const LanePeak (&best)[kPeaks]) const {
     float start[3][kLanes];
     for (std::size_t lane = 0; lane < kLanes; ++lane) {
       for (std::size_t axis = 0; axis < 3; ++axis)
@@ -209,20 +223,20 @@ class PeakLanes {
       const Vectors moved = scale_add(de, east, scale_add(dn, north, u));
       const Floats gain = splat(0.5F * degree) * MulAdd(de, to_east, dn * to_north);
       const Floats length2 = MulAdd(de, de, dn * dn);
-      wanted = And(wanted, Lt(length2, splat(1)));
-      peak = {pick(wanted, scaled(splat(1) / Sqrt(dot(moved, moved)), moved), u),
-              IfThenElse(wanted, value + gain, peak.amplitude)};
+      peak.direction = pick(wanted, scaled(splat(1) / Sqrt(dot(moved, moved)), moved), u);
+      for (const LanePeak& held : best) {
+        const Flags is_same =
+            Gt(Abs(dot(held.direction, peak.direction)), splat(static_cast<float>(kSamePeakCosine)));
+        wanted = AndNot(is_same, wanted);
+      }
+      peak.amplitude = IfThenElse(And(wanted, Le(length2, splat(kLastStepRadians * kLastStepRadians))),
+                                  value + gain, peak.amplitude);
       wanted = And(wanted, Gt(length2, splat(kLastStepRadians * kLastStepRadians)));
     }
     return peak;
   }
 
   static HWY_INLINE void insert(LanePeak peak, LanePeak (&best)[kPeaks]) {
-    for (const LanePeak& held : best) {
-      const Flags is_same = And(Gt(held.amplitude, zeros()), Gt(Abs(dot(held.direction, peak.direction)),
-                                                                splat(static_cast<float>(kSamePeakCosine))));
-      peak.amplitude = IfThenZeroElse(is_same, peak.amplitude);
-    }
     for (LanePeak& held : best) {
       const Flags displaces = Gt(peak.amplitude, held.amplitude);
       const LanePeak lower{pick(displaces, held.direction, peak.direction),
@@ -238,9 +252,12 @@ class PeakLanes {
   LaneArray amplitudes_;
   LaneArray polynomial_;
   LaneArray hessian_;
-  /// The axes that are a maximum in some lane.
+  /// The axes from which some lane may start.
   std::vector<std::size_t> tops_ = std::vector<std::size_t>(even_axes_.size());
-  LaneArray top_heights_{even_axes_.size()};
+  /// Their amplitudes, or 0.
+  LaneArray starts_{even_axes_.size()};
+  /// 1 where an axis stands above its neighbours.
+  LaneArray summits_{even_axes_.size()};
   float heights_[kCandidates][kLanes] = {};
   std::int32_t axes_[kCandidates][kLanes] = {};
 };
