@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bench.harness import Bench
 
-AREAS = ["clean", "dti", "tracts", "viewer", "hist", "capsule", "barriers", "dna", "python"]
+AREAS = ["clean", "dti", "fod", "tracts", "viewer", "hist", "capsule", "barriers", "dna", "python"]
 # These run only when they are named.
 LARGE_AREAS = ["clean_large", "genome"]
 

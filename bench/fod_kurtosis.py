@@ -1,20 +1,16 @@
 """Kurtosis beside MRtrix3, on the slices of a real two-shell scan stacked to the size of a head."""
 
 from pathlib import Path
-from typing import cast
 
 import nibabel as nib
 import numpy as np
 from numpy.typing import NDArray
 
 from bench.harness import Bench, print_table, verdict
+from bench.scans import open_nifti
 
 COPIES = 10
 TARGET = 10
-
-
-def open_nifti(path: Path) -> nib.Nifti1Image:
-    return cast("nib.Nifti1Image", nib.load(path))
 
 
 def samples_of(path: Path) -> NDArray[np.float32]:

@@ -3,7 +3,6 @@
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import cast
 
 import nibabel as nib
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from bench.dti import ONE_THREAD
 from bench.harness import Bench, Command, Timing, print_table, verdict
+from bench.scans import open_nifti
 
 SEEDS = 15_000
 PHANTOM_SEEDS = 5_000
@@ -36,10 +36,6 @@ fibres = list(tracker.probabilistic_tracking(seeds, stop, affine, sf=sf, sphere=
     step_size=sides.mean() / 2, min_len=10, max_len=300, nbr_threads=1))
 print(time.perf_counter() - start, sum(streamline.length(fibres)))
 """
-
-
-def open_nifti(path: Path) -> nib.Nifti1Image:
-    return cast("nib.Nifti1Image", nib.load(path))
 
 
 def lengths_in(bench: Bench) -> NDArray[np.float64]:

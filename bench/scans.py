@@ -2,11 +2,16 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 import nibabel as nib
 import numpy as np
 
 FIELD_OF_VIEW_MM = (256.0, 256.0, 120.0)
+
+
+def open_nifti(path: Path) -> nib.Nifti1Image:
+    return cast("nib.Nifti1Image", nib.load(path))
 
 
 @dataclass

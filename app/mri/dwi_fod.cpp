@@ -13,13 +13,14 @@ void run_dwi_fod(Session& session) {
   const Arguments& arguments = session.arguments();
   mri::Job job = job_of(session);
   const mri::FodSettings settings = fod_settings(arguments);
-  mri::FodFiles files(session.outputs(), arguments.text("-o"),
-                      arguments.given("--maps") ? std::optional(arguments.text("--maps")) : std::nullopt,
+  const mri::FodChoice choice(
+      arguments.given("--maps") ? std::optional(arguments.text("--maps")) : std::nullopt, "--maps");
+  mri::FodFiles files(session.outputs(), arguments.text("-o"), choice,
                       lower_case(arguments.text("--format")));
   const mri::ImageHeader header = load_scan_header(arguments, "DWI", job);
   mri::FodStep step = mri::find_responses(
       mri::load_fod_job(header, gradient_source(arguments), settings, job), settings, job);
-  if (files.need_fods()) mri::deconvolve(step, job);
+  if (choice.needs_fods()) mri::deconvolve(step, job);
   // The scan's memory is given back before the maps are written.
   step.scan.image = {};
   tell(session, step.summary);

@@ -13,6 +13,7 @@ version: str
 default_maps: str
 fit_help: dict[str, str]
 track_help: dict[str, str]
+fod_track_help: dict[str, str]
 
 FibreArrays: TypeAlias = tuple[NDArray[np.float32], NDArray[np.int64]]
 # A shape, and the top three rows of an affine.
@@ -111,6 +112,7 @@ class TrackRequest:
         include: Sequence[Region],
         exclude: Sequence[Region],
         options: Mapping[str, str],
+        on_fods: bool,
         /,
     ) -> None: ...
 
@@ -145,9 +147,34 @@ class Tracker:
     @staticmethod
     def of_tensors(tensors: Volume, layout: str | None, mask: Region, execution: Execution, /) -> Tracker: ...
     def track(
-        self, request: TrackRequest, is_placed: bool, execution: Execution, /
+        self, request: TrackRequest, name: str, is_placed: bool, execution: Execution, /
     ) -> tuple[FibreArrays, Properties, str]: ...
 
+def fod_tracker(fods: Volume, mask: Region, execution: Execution, /) -> Tracker: ...
+def fod_maps(
+    scan: Volume,
+    gradients: Gradients,
+    mask: Region,
+    options: Mapping[str, str],
+    response_files: Sequence[FilePath],
+    responses: Sequence[list[list[float]]],
+    directions_file: FilePath | None,
+    directions: list[list[float]],
+    maps: str | None,
+    fix_gradients: bool,
+    execution: Execution,
+    /,
+) -> tuple[_Arrays, str]: ...
+def fod_peaks(fods: Volume, execution: Execution, /) -> NDArray[np.float32]: ...
+def kurtosis(
+    scan: Volume,
+    gradients: Gradients,
+    mask: Region,
+    options: Mapping[str, str],
+    fix_gradients: bool,
+    execution: Execution,
+    /,
+) -> tuple[_Arrays, str]: ...
 def subject_names(folders: Sequence[FilePath], /) -> list[Path]: ...
 def region_statistics(
     subjects: Sequence[tuple[str, FilePath | None, Mapping[str, Volume]]],
@@ -166,6 +193,12 @@ def load_fibres(
     Properties,
     list[tuple[str, str, bool, bool, int, NDArray[np.float64]]],
 ]: ...
+
+class Weights:
+    @staticmethod
+    def from_array(values: NDArray[np.float64], /) -> Weights: ...
+    @staticmethod
+    def from_file(path: FilePath, execution: Execution, /) -> Weights: ...
 
 class Fibres:
     def __init__(self, points: NDArray[np.float32], offsets: NDArray[np.int64], /) -> None: ...
@@ -189,13 +222,21 @@ class Fibres:
         /,
     ) -> NDArray[np.uint8]: ...
     def statistics(
-        self, maps: Sequence[Volume], execution: Execution, /
-    ) -> tuple[float, NDArray[np.float64]]: ...
+        self, maps: Sequence[Volume], weights: Weights | None, execution: Execution, /
+    ) -> tuple[float, float, NDArray[np.float64]]: ...
     def profile(
-        self, maps: Sequence[Volume], nodes: int, execution: Execution, /
+        self, maps: Sequence[Volume], nodes: int, weights: Weights | None, execution: Execution, /
     ) -> tuple[int, int, list[NDArray[np.float64]]]: ...
-    def density(self, reference: Volume, execution: Execution, /) -> NDArray[np.float32]: ...
+    def density(
+        self, reference: Volume, weights: Weights | None, execution: Execution, /
+    ) -> NDArray[np.float32]: ...
 
+def weigh_fibres(
+    fibres: Fibres, fod: Volume, execution: Execution, /
+) -> tuple[NDArray[np.float64], float, float]: ...
+def connect_fibres(
+    fibres: Fibres, labels: Volume, weights: Weights | None, execution: Execution, /
+) -> tuple[int, NDArray[np.float64]]: ...
 def histogram_of_file(path: FilePath, channels: str, execution: Execution, /) -> NDArray[np.uint64]: ...
 def histogram_of_array(
     pixels: NDArray[Any], channels: str, execution: Execution, /

@@ -189,10 +189,15 @@ class Maps(Mapping[str, NDArray[Any]]):
     # Mapping would compare the arrays as if each were one value.
     __eq__ = object.__eq__
 
-    def __init__(self, maps: dict[str, NDArray[Any]], space: Space, summary: dict[str, Any]) -> None:
+    def __init__(
+        self, maps: dict[str, NDArray[Any]], space: Space, summary: dict[str, Any], step: str = "fit"
+    ) -> None:
         self._maps, self._is_in_world, self._is_placed = maps, space.is_in_world, space.is_placed
         self.affine, self.summary = space.affine, summary
-        self.voxels_unfit, self.device = summary["fit"]["voxels_unfit"], summary["fit"]["device"]
+        self.voxels_unfit, self.device = (
+            summary[step].get("voxels_unfit", 0),
+            summary[step].get("device", "cpu"),
+        )
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         return self._maps[name]

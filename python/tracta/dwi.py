@@ -1,4 +1,4 @@
-"""Diffusion scans as they leave the scanner.
+"""Diffusion scans as they leave the scanner, and their crossing fibres.
 
 A scan is a path to NIfTI, NRRD or MRtrix's .mif, a folder of DICOM or an enhanced DICOM file, a nibabel
 image, or an array with its volumes on the last axis.
@@ -17,6 +17,9 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native
 from ._arguments import FilePath, execution, is_path, option_texts, shown
 from ._errors import UsageError
+from ._fod import Fods, fod, peaks
+from ._fod_tracking import Tracker, TrackOptions, track
+from ._kurtosis import kurtosis
 from ._volumes import (
     BvecAxes,
     GradientsLike,
@@ -28,7 +31,21 @@ from ._volumes import (
 )
 from ._volumes import volume as open_volume
 
-__all__ = ["Cleaned", "PhaseEncoding", "Scan", "clean", "convert", "load"]
+__all__ = [
+    "Cleaned",
+    "Fods",
+    "PhaseEncoding",
+    "Scan",
+    "TrackOptions",
+    "Tracker",
+    "clean",
+    "convert",
+    "fod",
+    "kurtosis",
+    "load",
+    "peaks",
+    "track",
+]
 
 Step: TypeAlias = Literal["denoise", "unring", "distortion", "motion", "bias"]
 

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import sys
 
 from conftest import ROOT, Tracta
 
@@ -28,3 +29,11 @@ def run_guide(page, folder, **variables):
         results.append(result)
     assert results, f"{page} shows no command"
     return results
+
+
+def run_python_of(page, folder):
+    """Runs each of the page's `python` blocks as a program, in `folder`."""
+    programs = blocks_of(page, "python")
+    assert programs, f"{page} shows no Python"
+    for program in programs:
+        subprocess.run([sys.executable, "-c", program], cwd=folder, check=True, timeout=600)

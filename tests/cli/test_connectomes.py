@@ -18,7 +18,7 @@ from fibre_peers import (
     save_tck,
     wandering_lines,
 )
-from guides import run_guide
+from guides import run_guide, run_python_of
 
 OBLIQUE = AFFINES["oblique"]
 CONNECT = ["tracts", "connectome", "in.tck", "--labels", "labels.nii", "-o", "out.csv", "--force"]
@@ -244,6 +244,7 @@ def brain(tmp_path_factory, data):
     save_image(folder / "fa.nii.gz", np.float32(labels / 10), crop.affine)
     tracta("dwi", "track", "fods/fod.nii.gz", "-o", "tracks.tck", "--seeds", 6000)
     run_guide("connectomes.md", folder)
+    run_python_of("connectomes.md", folder)
     return folder
 
 

@@ -10,7 +10,7 @@ from conftest import Tracta
 from dipy.core.sphere import HemiSphere
 from dipy.data import default_sphere
 from dipy.reconst.shm import sf_to_sh
-from guides import run_guide
+from guides import run_guide, run_python_of
 from phantoms import peer
 from scipy.stats import ks_2samp
 
@@ -141,5 +141,6 @@ def test_the_guide(tracta, data):
     for name in ("dwi.nii.gz", "dwi.bval", "dwi.bvec"):
         (tracta.folder / name).symlink_to(data / "siemens-sagittal" / name)
     run_guide("tractography.md", tracta.folder)
+    run_python_of("tractography.md", tracta.folder)
     assert len(lengths_in(tracta.folder / "tracks.tck")) == 10_000
     assert len(lengths_in(tracta.folder / "callosum.trk")) == 1000

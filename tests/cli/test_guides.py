@@ -1,7 +1,6 @@
 """Runs the commands that the guides to diffusion, clusters and Python show."""
 
 import os
-import subprocess
 import sys
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import numpy as np
 import pytest
 from conftest import ROOT
 from device_jobs import write_inputs
-from guides import blocks_of, run_guide
+from guides import run_guide, run_python_of
 
 pytestmark = pytest.mark.release_only
 
@@ -51,7 +50,6 @@ def test_the_cluster_guide(scan_folder, monkeypatch):
 
 
 def test_the_python_guide(scan_folder):
-    for program in blocks_of("python.md", "python"):
-        subprocess.run([sys.executable, "-c", program], cwd=scan_folder, check=True)
+    run_python_of("python.md", scan_folder)
     assert 100 < fibre_count(scan_folder / "bundle.trk") < fibre_count(scan_folder / "from-python/tracks.tck")
     assert fibre_count(scan_folder / "midline.tck") == 500

@@ -4,16 +4,10 @@ import nibabel as nib
 import numpy as np
 import pytest
 from test_dwi_track import ALGORITHMS, save_crossing
+from tracta import UsageError, dwi
 
 
-@pytest.fixture
-def dwi():
-    from tracta import _fod_tracking
-
-    return _fod_tracking
-
-
-def test_one_tracker_gives_the_commands_fibres_by_both_algorithms(tracta, dwi):
+def test_one_tracker_gives_the_commands_fibres_by_both_algorithms(tracta):
     save_crossing(tracta.folder / "fod.nii")
     image = nib.load(tracta.folder / "fod.nii")
     tracker = dwi.Tracker(image)
@@ -30,11 +24,11 @@ def test_one_tracker_gives_the_commands_fibres_by_both_algorithms(tracta, dwi):
             np.testing.assert_array_equal(fibres.points, expected.get_data())
 
 
-def test_mistakes_are_named(tmp_path, dwi):
+def test_mistakes_are_named(tmp_path):
     save_crossing(tmp_path / "fod.nii")
     with pytest.raises(TypeError, match="fa_stop"):
         dwi.track(tmp_path / "fod.nii", fa_stop=0.2)
-    with pytest.raises(dwi.UsageError, match="angle"):
+    with pytest.raises(UsageError, match="angle"):
         dwi.track(tmp_path / "fod.nii", angle=100)
     with pytest.raises(Exception, match="44 volumes"):
         dwi.track(np.ones((2, 2, 2, 44)))

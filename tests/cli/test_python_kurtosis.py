@@ -6,7 +6,7 @@ import pytest
 from phantoms import load
 from test_kurtosis import MAPS, save_shells
 from tracta import Error
-from tracta._kurtosis import kurtosis
+from tracta.dwi import kurtosis
 
 
 def test_kurtosis_of_a_path_an_image_and_an_array(tracta, tmp_path):

@@ -27,9 +27,12 @@ constexpr std::string_view kExamSource = "source.json";
 constexpr std::string_view kCleanedSidecar = "dwi.json";
 
 /// By its record, or where it has none, by the names that the first release gave its results.
-bool holds_kind(const Path& folder, ResultKind kind) {
+bool holds_kind(const Path& folder, ResultKind kind, ResultKind wanted) {
   if (const std::optional<ResultRecord> record = read_record(folder / kRecordFile)) {
     const auto is_there = [&](const RecordedFile& file) { return is_taken(folder / file.name); };
+    // A mask alone may come from a fit of any model, and so keeps none of them out.
+    const bool is_mask = record->files.size() == 1 && record->files[0].name.starts_with("mask.");
+    if (is_mask && (wanted == ResultKind::fods || wanted == ResultKind::kurtosis)) return false;
     return kind_of(*record) == kind && std::ranges::any_of(record->files, is_there);
   }
   if (kind == ResultKind::exam) return is_taken(folder / kExamTable) && is_taken(folder / kExamSource);
@@ -162,7 +165,7 @@ void refuse_other_kind(const Path& folder, ResultKind kind) {
   constexpr std::array kNew{"the maps of a scan do", "an exam does", "a cleaned scan does", "FODs do",
                             "kurtosis maps do"};
   for (std::size_t other = 0; other < kHeld.size(); ++other) {
-    if (static_cast<ResultKind>(other) == kind || !holds_kind(folder, static_cast<ResultKind>(other)))
+    if (static_cast<ResultKind>(other) == kind || !holds_kind(folder, static_cast<ResultKind>(other), kind))
       continue;
     throw file_error(
         folder.empty() ? "." : folder,
