@@ -1,6 +1,5 @@
 """`dwi fod`, against MRtrix3 and against a phantom's known fibres."""
 
-
 import nibabel as nib
 import numpy as np
 import pytest
