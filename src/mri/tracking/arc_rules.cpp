@@ -88,30 +88,34 @@ ArcRules arc_rules(const FodRules& rules, double power) {
   return arcs;
 }
 
-Surroundings surroundings(const ArcRules& rules, const Vec3& middle) {
+CubeBounds surroundings(const ArcRules& rules, const Vec3& middle) {
   const FodField& field = rules.field;
-  Surroundings found;
+  bool leaves_grid = false;
   std::array<std::ptrdiff_t, 3> low{};
   std::array<std::ptrdiff_t, 3> high{};
+#pragma GCC unroll 3
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    const auto last = static_cast<double>(field.grid.size[axis] - 1);
+    const auto last = static_cast<double>(static_cast<std::ptrdiff_t>(field.grid.size[axis]) - 1);
     const double from = middle[axis] - rules.reach[axis];
     const double to = middle[axis] + rules.reach[axis];
-    found.has_edge |= from < -0.5 || to >= last + 0.5;
-    low[axis] = static_cast<std::ptrdiff_t>(from > 0 ? std::min(from, last) : 0);
-    high[axis] = static_cast<std::ptrdiff_t>(to < last ? std::max(to, 0.0) : last) + 1;
+    leaves_grid |= from < -0.49;
+    leaves_grid |= to > last + 0.49;
+    low[axis] = static_cast<std::ptrdiff_t>(std::min(std::max(0.0, from), last));
+    high[axis] = static_cast<std::ptrdiff_t>(std::min(std::max(0.0, to), last));
   }
-  float lowest = INFINITY;
+  CubeBounds found{leaves_grid ? CubeBounds::kFlags : 0};
+  const auto add = [&](std::ptrdiff_t x, std::ptrdiff_t y, std::ptrdiff_t z) { found = found | field.bounds[field.place(x, y, z)]; };
+  // A usual step meets at most two cubes along each axis, and loops of so few turns would be mispredicted.
+  if (std::ranges::max(rules.reach) < 0.5F) {
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < 8; ++i) add(((i & 1) != 0 ? high : low)[0], ((i & 2) != 0 ? high : low)[1], ((i & 4) != 0 ? high : low)[2]);
+    return found;
+  }
   for (std::ptrdiff_t z = low[2]; z <= high[2]; ++z) {
     for (std::ptrdiff_t y = low[1]; y <= high[1]; ++y) {
-      const float* const row = &field.ceilings[field.place(0, y, z)];
-      for (std::ptrdiff_t x = low[0]; x <= high[0]; ++x) {
-        found.ceiling = std::max(found.ceiling, row[x]);
-        lowest = std::min(lowest, row[x]);
-      }
+      for (std::ptrdiff_t x = low[0]; x <= high[0]; ++x) add(x, y, z);
     }
   }
-  found.has_edge |= lowest == 0;
   return found;
 }
 

@@ -33,12 +33,14 @@ struct ArcStates {
   PoolFlags is_probing, has_edge, is_open;
   /// The number of the probe or the trial, and how many of its amplitudes have passed.
   PoolFloats attempt, passed;
-  /// The bend of the probe.
-  PoolFloats probe_a, probe_b;
+  /// Of the probe or the trial.
+  PoolFloats bend_a, bend_b;
   PoolFloats inverse_ceiling;
   /// A trial's weight over the most that it could be, as `unpowered`, if its other amplitudes are at the
   /// ceiling. It fails once that is under its `bar`.
   PoolFloats chance, bar;
+  /// Of the next trial, which is drawn a round ahead so that no round waits for the hash.
+  PoolFloats next_a, next_b, next_bar;
   alignas(64) std::uint32_t start_key[kFodLanes], twist_key[kFodLanes];
 };
 
@@ -57,8 +59,8 @@ class ArcPool {
       for (std::size_t at = 0; at < kFodLanes; at += kLanes) judge(at, verdicts);
       for_each_lane(verdicts.next_probe & halves_.busy(), [&](std::size_t lane) {
         const Bend& bend = rules_.probes[static_cast<std::size_t>(state_.attempt.lanes[lane])];
-        state_.probe_a.lanes[lane] = bend[0];
-        state_.probe_b.lanes[lane] = bend[1];
+        state_.bend_a.lanes[lane] = bend[0];
+        state_.bend_b.lanes[lane] = bend[1];
       });
       for_each_lane((verdicts.accepted | verdicts.ended) & halves_.busy(), [&](std::size_t lane) HWY_ATTR {
         if ((verdicts.accepted >> lane & 1U) != 0 && take_step(lane)) return;
@@ -80,14 +82,9 @@ class ArcPool {
 
   HWY_INLINE void aim(std::size_t at) {
     const Flags is_probing = state_.is_probing.get(at);
-    const TrialDraws draws(Load(kWords, state_.start_key + at), Load(kWords, state_.twist_key + at),
-                           state_.attempt.get(at));
-    Floats a, b;
-    on_circle(splat(static_cast<float>(rules_.max_angle)) * Sqrt(draws.uniform(0)), draws.uniform(1), a, b);
     const Floats passed = state_.passed.get(at);
     const Floats share = IfThenElse(is_probing, passed + splat(1), splat(3) - passed) * splat(1.0F / 3);
-    a = share * IfThenElse(is_probing, state_.probe_a.get(at), a);
-    b = share * IfThenElse(is_probing, state_.probe_b.get(at), b);
+    const Floats a = share * state_.bend_a.get(at), b = share * state_.bend_b.get(at);
 
     const Floats turn_squared = MulAdd(a, a, b * b);
     const Floats sine = sine_series<1>(turn_squared);
@@ -103,8 +100,15 @@ class ArcPool {
 
     // The bends are uniform on a disc, and sin θ / θ makes them so on the sphere.
     state_.chance.set(at, IfThenElse(Eq(passed, zeros()), unpowered(sine), state_.chance.get(at)));
+
+    const TrialDraws draws(Load(kWords, state_.start_key + at), Load(kWords, state_.twist_key + at),
+                           IfThenZeroElse(is_probing, state_.attempt.get(at) + splat(1)));
+    Floats next_a, next_b;
+    on_circle(splat(static_cast<float>(rules_.max_angle)) * Sqrt(draws.uniform(0)), draws.uniform(1), next_a, next_b);
+    state_.next_a.set(at, next_a);
+    state_.next_b.set(at, next_b);
     // The floor keeps the power a normal float.
-    state_.bar.set(at, unpowered(Max(draws.uniform(2), splat(0x1p-15F))));
+    state_.next_bar.set(at, unpowered(Max(draws.uniform(2), splat(0x1p-15F))));
   }
 
   /// A factor of the weight as a factor of f₁²·f₂²·f₃, so that amplitudes need no power.
@@ -146,6 +150,9 @@ class ArcPool {
     state_.attempt.set(at, IfThenZeroElse(starts_trials, attempt));
     state_.passed.set(at, IfThenElseZero(goes_on, passed + splat(1)));
     state_.chance.set(at, chance);
+    state_.bend_a.set(at, IfThenElse(goes_on, state_.bend_a.get(at), state_.next_a.get(at)));
+    state_.bend_b.set(at, IfThenElse(goes_on, state_.bend_b.get(at), state_.next_b.get(at)));
+    state_.bar.set(at, IfThenElse(goes_on, state_.bar.get(at), state_.next_bar.get(at)));
   }
 
   HWY_INLINE Floats cutoff() const { return splat(static_cast<float>(rules_.cutoff)); }
@@ -155,7 +162,7 @@ class ArcPool {
     const auto point_at = [&](std::size_t third) {
       return point_of(points_[(round_ + 1 - third) % kRounds], lane);
     };
-    std::size_t thirds = 0;
+    std::size_t thirds = around_[lane].may_leave_mask() ? 0 : 3;
     while (thirds < 3 && rules_.in_mask(to_vec3(point_at(thirds + 1)))) ++thirds;
     if (thirds == 0 || !halves_.add(lane, point_at(thirds)) || thirds < 3) return false;
     start_step(lane, point_at(3), point_of(tangents_[(round_ - 2) % kRounds], lane));
@@ -174,14 +181,14 @@ class ArcPool {
     const auto ahead = [&](double steps) {
       return rules_.field.world_to_voxel * (to_vec3(position) + steps * rules_.step_mm * to_vec3(heading));
     };
-    const Surroundings around = surroundings(rules_, ahead(0.5));
+    const CubeBounds around = around_[lane] = surroundings(rules_, ahead(0.5));
     sampler_.prefetch(ahead(1.7));
-    state_.inverse_ceiling.lanes[lane] = 1 / around.ceiling;
-    state_.has_edge.set_lane(lane, around.has_edge);
+    state_.inverse_ceiling.lanes[lane] = 1 / around.ceiling();
+    state_.has_edge.set_lane(lane, around.has_edge());
     state_.is_probing.set_lane(lane, true);
     state_.is_open.set_lane(lane, false);
     state_.attempt.lanes[lane] = state_.passed.lanes[lane] = 0;
-    state_.probe_a.lanes[lane] = state_.probe_b.lanes[lane] = 0;
+    state_.bend_a.lanes[lane] = state_.bend_b.lanes[lane] = 0;
     const Draws draws =
         halves_.draws(lane, halves_.is_forward(lane) ? Draws::Use::forward : Draws::Use::backward);
     state_.start_key[lane] = draws.start;
@@ -224,6 +231,7 @@ class ArcPool {
   ArcStates state_{};
   PoolVectors points_[kRounds] = {};
   PoolVectors tangents_[kRounds] = {};
+  CubeBounds around_[kFodLanes];
   std::size_t round_ = 0;
   std::optional<Point> seed_heading_;
 };

@@ -56,16 +56,8 @@ ArcRules arc_rules(const FodRules& rules, double power);
 /// Of a seed's direction, and of an arc at the usual power.
 inline constexpr std::uint32_t kMaxTrials = 1000;
 
-/// What the arcs of one step can meet.
-struct Surroundings {
-  /// No amplitude there is higher.
-  float ceiling = 0;
-  /// False if they surely all stay among the FODs.
-  bool has_edge = false;
-};
-
-/// `middle` is the point half a step straight on, in voxels.
-Surroundings surroundings(const ArcRules& rules, const Vec3& middle);
+/// What the arcs of one step can meet. `middle` is the point half a step straight on, in voxels.
+CubeBounds surroundings(const ArcRules& rules, const Vec3& middle);
 
 /// Two unit vectors across a third (Duff and others, 2017).
 template <class Real>

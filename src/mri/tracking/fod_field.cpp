@@ -93,7 +93,7 @@ void repeat_outer_voxels(const FodField& field, std::vector<Value>& values) {
 
 }  // namespace
 
-FodField make_fod_field(const Image& fods, const Execution& execution) {
+FodField make_fod_field(const Image& fods, const Mask* mask, const Execution& execution) {
   const Grid& grid = fods.grid;
   FodField field{.grid = grid, .given_degree = validate_fods(fods)};
   field.world_to_voxel = inverse(grid.voxel_to_world);
@@ -104,7 +104,8 @@ FodField make_fod_field(const Image& fods, const Execution& execution) {
   if (places > std::numeric_limits<std::int32_t>::max())
     throw Error("the FOD image has too many voxels to track on. Crop it to the brain.");
   field.cell_of.resize(places);
-  field.ceilings.resize(places);
+  field.bounds.assign(places, {CubeBounds::kFlags});
+  const bool is_mask_aligned = mask != nullptr && same_grid(mask->grid, grid);
 
   const std::vector<std::size_t> filled = voxels_with_fods(fods);
   const auto shares = shares_of_terms(field);
@@ -134,11 +135,17 @@ FodField make_fod_field(const Image& fods, const Execution& execution) {
               field.place(static_cast<std::ptrdiff_t>(at[0]), static_cast<std::ptrdiff_t>(at[1]),
                           static_cast<std::ptrdiff_t>(at[2]));
           field.cell_of[place] = static_cast<std::uint32_t>(first + i + 1);
-          field.ceilings[place] = ceilings[i];
+          const bool is_inside = mask == nullptr || (is_mask_aligned && mask->inside[voxels[i]] != 0);
+          field.bounds[place] = {(std::bit_cast<std::uint32_t>(ceilings[i]) & ~CubeBounds::kFlags) |
+                                 (is_inside ? 0 : CubeBounds::kMayLeaveMask)};
         }
       });
   repeat_outer_voxels(field, field.cell_of);
-  repeat_outer_voxels(field, field.ceilings);
+  repeat_outer_voxels(field, field.bounds);
+  for (const std::size_t stride : {std::size_t{1}, field.row, field.slice}) {
+    for (std::size_t place = 0; place + stride < places; ++place)
+      field.bounds[place] = field.bounds[place] | field.bounds[place + stride];
+  }
   field.cells = cells;
   return field;
 }

@@ -105,7 +105,7 @@ std::optional<Arc> draw_arc(const ArcRules& rules, const Vec3& position, const V
   }
   if (!is_open) return std::nullopt;
   const Vec3 middle = rules.field.world_to_voxel * (position + rules.step_mm / 2 * heading);
-  const double most = std::pow(surroundings(rules, middle).ceiling, 2.5 * rules.power);
+  const double most = std::pow(surroundings(rules, middle).ceiling(), 2.5 * rules.power);
   for (std::uint32_t trial = 0; trial < rules.max_trials; ++trial) {
     const double turn = rules.max_angle * std::sqrt(draws.uniform(trial, 0));
     const double azimuth = std::numbers::pi * (2.0 * draws.uniform(trial, 1) - 1);

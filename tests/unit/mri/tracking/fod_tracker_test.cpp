@@ -81,7 +81,7 @@ TEST(FodField, HoldsTheHarmonicsOfEveryDegreeUnderItsCeiling) {
         std::make_shared<std::vector<float>>(normal_values(mri::harmonic_count(degree), random));
     Image image{.grid = tilted_grid(1), .volumes = values->size()};
     image.samples = {values, values->data()};
-    const mri::FodField field = mri::make_fod_field(image, {});
+    const mri::FodField field = mri::make_fod_field(image, nullptr, {});
     const std::size_t corner = field.place(-1, 1, -1);
     std::vector<double> harmonics(values->size());
     for (const Vec3& direction : mri::even_axes()) {
@@ -97,13 +97,13 @@ TEST(FodField, HoldsTheHarmonicsOfEveryDegreeUnderItsCeiling) {
                    factor(1, b) * factor(2, c);
       }
       ASSERT_NEAR(found, expected, 2e-3) << degree;
-      ASSERT_LT(expected, field.ceilings[corner]) << degree;
+      ASSERT_LT(expected, field.bounds[corner].ceiling()) << degree;
     }
   }
 }
 
 TEST(FodTracker, ProbesAsIfod2Does) {
-  const mri::FodField field = mri::make_fod_field(crossing_fods(8), {});
+  const mri::FodField field = mri::make_fod_field(crossing_fods(8), nullptr, {});
   const auto probes =
       mri::arc_rules({field, nullptr, {}, std::cbrt(9) / 2, std::numbers::pi / 4, 0.1, 1, 0}, 0.25).probes;
   ASSERT_EQ(probes.size(), 7U);
