@@ -16,14 +16,26 @@ HWY_BEFORE_NAMESPACE();
 namespace tracta::mri::HWY_NAMESPACE {
 namespace {
 
+/// By Horner's rule in x, since the products of all three powers would not fit the registers.
 template <std::size_t kDegree, class Term>
 HWY_INLINE Floats amplitude_along(const Vectors& direction, Term term) {
-  Floats sums[4] = {zeros(), zeros(), zeros(), zeros()};
-  for_each_monomial<kDegree>(direction, [&](std::size_t b, std::size_t c, Floats weight) HWY_ATTR {
-    const std::size_t index = monomial_index(b, c);
-    sums[index % 4] = MulAdd(weight, term(index), sums[index % 4]);
-  });
-  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+  const auto over = [](Floats value, std::size_t n) HWY_ATTR { return n == 1 ? value : value * splat(1 / static_cast<float>(n)); };
+  // Each power over its factorial.
+  Floats of_z[kDegree + 1] = {splat(1), direction.z};
+  Floats of_y[kDegree + 1] = {splat(1), direction.y};
+  Floats amplitude = term(0);
+#pragma GCC unroll 16
+  for (std::size_t n = 1; n <= kDegree; ++n) {
+    if (n > 1) {
+      of_z[n] = of_z[n - 1] * over(direction.z, n);
+      of_y[n] = of_y[n - 1] * over(direction.y, n);
+    }
+    Floats sum = MulAdd(of_y[n], term(monomial_index(n, 0)), of_z[n] * term(monomial_index(0, n)));
+#pragma GCC unroll 16
+    for (std::size_t c = 1; c < n; ++c) sum = MulAdd(of_y[n - c] * of_z[c], term(monomial_index(n - c, c)), sum);
+    amplitude = MulAdd(amplitude, over(direction.x, kDegree - n + 1), sum);
+  }
+  return amplitude;
 }
 
 /// Where a lane is in its step. It first judges probes, from their starts, and then trials, from their ends,
