@@ -30,7 +30,7 @@ std::string anchored(const std::string& value) {
 SceneKind kind_of_input(const mri::ImageHeader& header, const mri::GradientSource& gradients) {
   if (header.image.volumes == 3) return SceneKind::field;
   if (mri::could_hold_tensors(header)) return SceneKind::tensor;
-  const bool is_scan = header.gradients_error || header.dicom || mri::has_gradients(header, gradients);
+  const bool is_scan = mri::is_scan_rather_than_fods(header, gradients);
   return is_scan || header.image.volumes < 6 ? SceneKind::scan : SceneKind::fod;
 }
 

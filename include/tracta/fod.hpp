@@ -27,7 +27,8 @@ struct FodOptions {
   std::vector<Response> responses;
   /// The unit vectors, in world axes, along which an FOD may not be negative. Empty takes 300 even ones.
   std::vector<Vec3> directions;
-  /// On any grid. Null fits every voxel, and estimates responses in the brain that it finds.
+  /// On any grid. Null fits every voxel, and estimates responses in the brain that it finds. So does a mask
+  /// of a part of the brain, for its responses.
   std::shared_ptr<const Mask> mask;
 };
 

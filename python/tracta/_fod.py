@@ -111,7 +111,11 @@ def _response_list(response: Responses | None) -> list[Any]:
         return [response[tissue] for tissue in _TISSUES if tissue in response]
     if response is None:
         return []
-    return [response] if is_path(response) or isinstance(response, np.ndarray) else list(response)  # type: ignore[arg-type]
+    if is_path(response) or isinstance(response, np.ndarray):
+        return [response]
+    listed: list[Any] = list(response)  # type: ignore[arg-type]
+    # The rows of one response. Several tissues come with several shells, so their first has two axes.
+    return [listed] if listed and np.ndim(listed[0]) < 2 and not any(map(is_path, listed)) else listed
 
 
 def _rows(name: str, value: Any, columns: int | None = None) -> list[list[float]]:

@@ -4,7 +4,18 @@ import nibabel as nib
 import numpy as np
 import pytest
 from guides import run_guide, run_python_of
-from phantoms import OBLIQUE, degrees_between, load, peer, save, save_scan, table
+from phantoms import (
+    OBLIQUE,
+    TURN,
+    degrees_between,
+    load,
+    nrrd_fields,
+    peer,
+    save,
+    save_nrrd,
+    save_scan,
+    table,
+)
 
 ONE_THREAD = ["-nthreads", 0, "-quiet"]
 PLAIN = ["--format", "nii", "--force"]
@@ -170,6 +181,73 @@ def test_a_scan_or_tensors_are_not_taken_for_fods(tracta, tmp_path):
     (tmp_path / "dwi.nii").rename(tmp_path / "bare.nii")
     assert "those of a scan" in tracta.error("dwi", "track", "bare.nii", "-o", "t.tck")
     assert "those of tensors" in tracta.error("dwi", "track", "maps/tensor.nii.gz", "-o", "t.tck")
+
+
+def test_kurtosis_peaks_and_other_axes_are_not_taken_for_fods(tracta, tmp_path):
+    save_tissues(tmp_path, (1000, 2000))
+    random = np.random.default_rng(1)
+    isotropic = np.r_[1, 1, 1, np.zeros(6), np.full(3, 1 / 3), np.zeros(3)]
+    save(tmp_path / "kurtosis.nii", isotropic + random.normal(0, 0.05, (5, 5, 5, 15)))
+    save(tmp_path / "peaks.nii", random.normal(size=(5, 5, 5, 15)))
+    tracta(*everywhere(tracta), "-o", "out", "--maps", "fod")
+    save_nrrd(tmp_path / "turned.nrrd", *nrrd_fields(np.float32(load(tmp_path / "out/fod.nii")), frame=TURN))
+    for name, cause in (("kurtosis.nii", "kurtosis"), ("peaks.nii", "negative"), ("turned.nrrd", "frame")):
+        assert cause in tracta.error("dwi", "track", name, "-o", "t.tck").removeprefix(
+            f"tracta: error: {name}"
+        )
+
+
+def test_fods_do_not_inherit_the_table_of_their_scan(tracta, tmp_path):
+    save_tissues(tmp_path, (2000,))
+    tracta(*everywhere(tracta), "-o", "out", "--maps", "fod")
+    (tmp_path / "dataset_description.json").write_text("{}")
+    (tmp_path / "sub-1/dwi").mkdir(parents=True)
+    named = (tmp_path / "out/fod.nii").rename(tmp_path / "sub-1/dwi/sub-1_param-fod_dwi.nii")
+    assert tracta.json("dwi", "track", named, "-o", "t.tck", "--seeds", 200)["tracking"]["fibres"] > 10
+    save(named, np.ones((2, 2, 2, 45)))
+    assert "25 directions" in tracta.error("dwi", "track", named, "-o", "scan.tck")
+
+
+@pytest.mark.parametrize("stray", [60, 1000, 3000])
+def test_a_stray_volume_is_no_second_shell(tracta, tmp_path, stray):
+    axes = save_tissues(tmp_path, (2000,))
+    b_values = np.loadtxt(tmp_path / "dwi.bval")
+    b_values[5] = stray
+    np.savetxt(tmp_path / "dwi.bval", b_values[None])
+    for method, shells in (("auto", [2000]), ("msmt", sorted([0, 2000, stray]))):
+        summary = tracta.json(*everywhere(tracta), "-o", method, "--method", method)["fod"]
+        assert summary["shells"] == shells and "gm" not in summary["responses"]
+    assert degrees_between(load(tmp_path / "auto/peaks.nii")[:7, ..., :3], axes[:7]).max() < 4
+
+
+def test_a_volume_without_numbers_is_named(tracta, tmp_path):
+    save_tissues(tmp_path, (2000,))
+    samples = load(tmp_path / "dwi.nii")
+    samples[0, 0, 0, 3] = np.nan
+    save(tmp_path / "dwi.nii", samples, OBLIQUE)
+    assert tracta.json(*everywhere(tracta), "-o", "one")["fod"]["voxels_unfit"] == 1
+    samples[..., 3] = np.nan
+    save(tmp_path / "dwi.nii", samples, OBLIQUE)
+    assert "volume 3" in tracta.error(*everywhere(tracta), "-o", "all")
+
+
+def test_a_mask_of_white_matter_gets_the_whole_brains_response(tracta, tmp_path, data):
+    scan = data / "siemens-sagittal/dwi.nii.gz"
+    tracta("dti", "fit", scan, "-o", "maps", "--maps", "fa")
+    fa = nib.load(tmp_path / "maps/fa.nii.gz")
+    save(tmp_path / "white.nii", fa.get_fdata() > 0.2, fa.affine, np.uint8)
+    tracta("dwi", "fod", scan, "-o", "whole", "--maps", "fod,responses", *PLAIN)
+    tracta("dwi", "fod", scan, "-o", "white", "--maps", "responses", "--mask", "white.nii")
+    assert len({(tmp_path / name / "response_wm.txt").read_text() for name in ("whole", "white")}) == 1
+
+    # A tracking mask may be too small for any response.
+    words = ["--mask=3,-24,-24,9", "--seeds", 500, "--min-length", 3]
+    direct, stepwise = (
+        tracta.json("dwi", "track", source, "-o", f"{index}.tck", *words)["tracking"]
+        for index, source in enumerate((scan, "whole/fod.nii"))
+    )
+    assert direct["fibres"] > 100
+    assert direct["mean_length_mm"] == pytest.approx(stepwise["mean_length_mm"], rel=0.02)
 
 
 def test_the_mask_alone_is_a_folder_of_fods_too(tracta, tmp_path):

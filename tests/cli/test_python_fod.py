@@ -38,8 +38,8 @@ def test_fods_of_a_path_an_image_and_an_array(tracta, tmp_path):
 def test_mistakes_in_fod_are_named(tmp_path):
     save_tissues(tmp_path)
     scan = tmp_path / "dwi.nii"
-    with pytest.raises(Error, match="wrong number of shells"):
-        dwi.fod(scan, response=[np.array([[3500, 0], [900, -700]])])
+    with pytest.raises(Error, match="wrong number of shells: 2 rows"):
+        dwi.fod(scan, response=[[3500, 0], [900, -700]])
     for name, value in (
         ("method", "qball"),
         ("maps", ["fa"]),

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <optional>
 
 #include "base/core/text.hpp"
 #include "base/math/algebra.hpp"
@@ -65,6 +66,19 @@ std::size_t count_axes(std::span<const Gradient> gradients, std::span<const Shel
         "Check that it is this scan's whole table");
   }
   return axes.size();
+}
+
+/// The shell that holds all the weighted volumes but a few, where there is one.
+std::optional<std::size_t> only_shell(std::span<const Shell> shells) {
+  // Lower shells measure perfusion.
+  constexpr double kLeastB = 250;
+  constexpr std::size_t kLeastVolumes = 6;
+  const auto size_of = [](const Shell& shell) { return shell.b < kLeastB ? 0 : shell.volumes.size(); };
+  const auto largest = std::ranges::max_element(shells, {}, size_of);
+  std::size_t others = 0;
+  for (const Shell& shell : shells) others += &shell == &*largest ? 0 : size_of(shell);
+  if (size_of(*largest) == 0 || others >= kLeastVolumes) return std::nullopt;
+  return largest - shells.begin();
 }
 
 bool is_isotropic(const Response& response) {
@@ -141,12 +155,22 @@ FodPlan::FodPlan(std::span<const Gradient> gradients, const FodOptions& options)
   if (options.responses.size() > 3)
     throw UsageError("give at most three responses: white matter, grey matter and CSF.");
   const auto weighted = std::ranges::count_if(shells, [](const Shell& shell) { return shell.b > 0; });
-  if (method == FodMethod::automatic) method = weighted > 1 ? FodMethod::msmt : FodMethod::csd;
+  if (weighted == 0) {
+    throw UnfitInput(
+        Kind::table,
+        fmt::format("too few directions for deconvolution: no volume has a direction and b above {}",
+                    kMaxUnweightedB),
+        "Check that it is this scan's table, with b in s/mm²");
+  }
   const std::vector<Shell> all = shells;
-  if (method == FodMethod::csd && weighted > 0) shells = {all.back()};
+  const std::optional<std::size_t> only = only_shell(all);
+  has_one_shell = only || weighted == 1;
+  highest = only.value_or(all.size() - 1);
+  if (method == FodMethod::automatic) method = has_one_shell ? FodMethod::csd : FodMethod::msmt;
+  if (method == FodMethod::csd) shells = {all[highest]};
   axes = count_axes(gradients, shells,
                     method == FodMethod::csd && weighted > 1
-                        ? fmt::format("the shell at b = {} has", all.back().b)
+                        ? fmt::format("the shell at b = {} has", all[highest].b)
                         : "the scan has");
   if (options.responses.empty()) require_two_b_values(all);
   for (std::size_t index = 0; index < options.responses.size(); ++index)
@@ -163,10 +187,9 @@ FodPlan::FodPlan(std::span<const Gradient> gradients, const FodOptions& options)
 }
 
 std::vector<Response> FodPlan::used_of(std::vector<Response> responses) const {
-  if (method == FodMethod::csd) return {{responses.front().back()}};
-  // Two b-values tell only two tissues apart, and grey matter is the one that is most like white.
-  if (responses.size() > shells.size()) responses.erase(responses.begin() + 1);
-  return responses;
+  if (method == FodMethod::msmt) return responses;
+  const Response& white = responses.front();
+  return {{white.size() == 1 ? white.front() : white[highest]}};
 }
 
 std::vector<std::string> tissue_names(std::span<const Response> responses) {

@@ -47,8 +47,12 @@ struct FodPlan {
   FodMethod method;
   /// Those that are deconvolved.
   std::vector<Shell> shells;
+  /// Beside b=0, and beside shells that are too low or too small to tell tissues apart.
+  bool has_one_shell = false;
+  /// The place, among all the scan's shells, of the one that `csd` takes.
+  std::size_t highest = 0;
   /// How many different axes they have.
-  std::size_t axes;
+  std::size_t axes = 0;
 };
 
 /// A response is estimated from how the signal falls between them.

@@ -17,17 +17,16 @@ struct FodInput {
   Summary summary;
   /// The `input_checksum` of the FODs or the scan.
   std::uint32_t checksum = 0;
-  /// As in FodResult, where there was a fit.
-  std::vector<Image> tissues;
 };
 
-/// Whether its volumes fit a degree of harmonics, and nothing says that it is a scan or holds tensors.
-bool could_hold_fods(const ImageHeader& header, const GradientSource& gradients = {});
+/// Whether it has a gradient table. One that was only found, and does not fit an image with the volumes of
+/// FODs, is taken to be another image's, as where BIDS lets a result inherit its scan's.
+bool is_scan_rather_than_fods(const ImageHeader& header, const GradientSource& gradients);
 
 /// The automatic mask is where the FODs are not zero. Refuses an image whose values cannot be harmonics.
 FodInput load_fods(const ImageHeader& header, const RegionSource& mask, Job& job);
 
-/// The same, or a fit where the header is a scan's.
+/// The same, or a fit where the header is a scan's. The mask is then where fibres may go, however small.
 FodInput load_or_fit_fods(const ImageHeader& header, const GradientSource& gradients,
                           const FodSettings& settings, Job& job);
 

@@ -10,7 +10,7 @@
 #include "base/core/text.hpp"
 #include "base/math/statistics.hpp"
 #include "mri/dti/design.hpp"
-#include "mri/fod/fit.hpp"
+#include "mri/dwi/gradients.hpp"
 #include "mri/fod/requirements.hpp"
 #include "mri/volume/samples.hpp"
 #include "mri/volume_io/response_file.hpp"
@@ -37,14 +37,36 @@ auto naming_inputs(const GradientTable& table, const Path& mask, const FodSettin
 /// A response of another protocol would give FODs of the wrong shape without a sign of it.
 void refuse_other_b_values(const ResponseFile& file, const Path& path, std::span<const Shell> shells) {
   const std::vector<double>& stated = file.b_values;
-  if (stated.empty() || shells.empty() || (stated.size() != shells.size() && stated.size() != 1)) return;
   for (std::size_t row = 0; row < stated.size(); ++row) {
-    const double b = shells[shells.size() - stated.size() + row].b;
+    const double b = shells[row].b;
     if (std::abs(stated[row] - b) <= 0.1 * b + kMaxUnweightedB) continue;
     throw file_error(
         path,
         fmt::format("the response is of a shell at b = {:g}, and the scan's is at b = {:g}", stated[row], b),
         "Give this protocol's response, or none");
+  }
+}
+
+/// One volume without numbers would leave every voxel unfit.
+void refuse_lost_volumes(const Scan& scan) {
+  constexpr std::size_t kSampled = 1009;
+  const Image& image = scan.image;
+  if (image.type != SampleType::float32 && image.type != SampleType::float64) return;
+  const std::size_t voxels = image.grid.voxel_count();
+  std::vector<std::size_t> finite(image.volumes);
+  for (std::size_t volume = 0; volume < image.volumes; ++volume) {
+    for (std::size_t i = 0; i < kSampled; ++i) {
+      float sample = 0;
+      read_samples(image, volume * voxels + voxels * i / kSampled, std::span(&sample, 1));
+      finite[volume] += std::isfinite(sample) ? 1 : 0;
+    }
+  }
+  for (std::size_t volume = 0; volume < image.volumes; ++volume) {
+    if (2 * finite[volume] >= std::ranges::max(finite) || !is_informative(scan.table.gradients[volume]))
+      continue;
+    throw file_error(scan.header.path,
+                     fmt::format("most of its volume {}, counting from 0, is not finite", volume),
+                     "Remove that volume from the scan and from its table");
   }
 }
 
@@ -84,10 +106,12 @@ FodOptions load_fod_options(const GradientTable& table, const FodSettings& setti
     job.protect(*settings.directions_file);
     options.directions = read_directions(*settings.directions_file);
   }
-  options.method =
-      naming_inputs(table, {}, settings, [&] { return FodPlan(table.gradients, options).method; });
-  for (std::size_t index = 0; index < files.size(); ++index)
-    refuse_other_b_values(files[index], settings.response_files[index], shells_of(table.gradients));
+  const FodPlan plan = naming_inputs(table, {}, settings, [&] { return FodPlan(table.gradients, options); });
+  options.method = plan.method;
+  for (std::size_t index = 0; index < files.size(); ++index) {
+    refuse_other_b_values(files[index], settings.response_files[index],
+                          files[index].response.size() == 1 ? plan.shells : shells_of(table.gradients));
+  }
   return options;
 }
 
@@ -118,10 +142,14 @@ FodStep find_responses(FodJob input, const FodSettings& settings, Job& job) {
          "csd has one tissue, so only the first response is used. --method msmt takes the others too.");
   const Path mask_name =
       options.mask && !is_automatic_mask(settings.mask) ? Path(settings.mask.text) : step.scan.header.path;
-  options.responses = job.timed("response", [&] {
-    return naming_inputs(step.scan.table, mask_name, settings,
-                         [&] { return responses_for(step.scan.dwi(), options, job.execution); });
+  refuse_lost_volumes(step.scan);
+  const FoundResponses found = job.timed("response", [&] {
+    return naming_inputs(step.scan.table, mask_name, settings, [&] {
+      return responses_for(step.scan.dwi(), options, job.execution, settings.small_mask);
+    });
   });
+  options.responses = found.responses;
+  step.brain = found.brain;
   const std::vector<std::string> tissues = tissue_names(options.responses);
   auto& figures = step.summary.figures["fod"];
   figures = {{"method", kFodMethodNames.at(static_cast<std::size_t>(options.method))},
@@ -129,9 +157,15 @@ FodStep find_responses(FodJob input, const FodSettings& settings, Job& job) {
              {"directions", plan.axes}};
   for (std::size_t tissue = 0; tissue < tissues.size(); ++tissue)
     figures["responses"][tissues[tissue]] = options.responses[tissue];
-  if (!step.has_given_responses)
+  if (!step.has_given_responses) {
     step.summary.lines.push_back(fmt::format(
-        "Estimated the {} of {}.", tissues.size() > 1 ? "responses" : "response", fmt::join(tissues, ", ")));
+        "Estimated the {} of {}{}.", tissues.size() > 1 ? "responses" : "response", fmt::join(tissues, ", "),
+        step.brain ? " in the whole brain, since the mask holds only a part of it" : ""));
+  }
+  if (options.method == FodMethod::csd &&
+      std::ranges::count_if(shells_of(step.scan.table.gradients),
+                            [](const Shell& shell) { return shell.b > 0; }) > 1)
+    step.summary.lines.emplace_back("The scan's other shells were left out; --method msmt takes them too.");
   // So many determine the harmonics up to degree 6.
   constexpr std::size_t kEnoughAxes = 28;
   if (plan.axes < kEnoughAxes)
@@ -143,6 +177,9 @@ FodStep find_responses(FodJob input, const FodSettings& settings, Job& job) {
 void deconvolve(FodStep& step, const Job& job) {
   step.fit = job.timed("fod", [&] { return fit_fods(step.scan.dwi(), step.options, job.execution); });
   const FodResult& fit = step.fit;
+  if (fit.voxels_fitted == 0)
+    throw file_error(step.scan.header.path, "every voxel of the mask has a sample that is not finite",
+                     "Check the scan and the mask");
   if (step.has_given_responses) warn_of_other_units(step, job.execution);
   auto& [figures, lines] = step.summary;
   figures["device"] = fit.device;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "mri/fod/fit.hpp"
 #include "mri/pipeline/fit_step.hpp"
 #include "tracta/fod.hpp"
 
@@ -17,6 +18,7 @@ struct FodSettings {
   std::optional<Path> directions_file;
   RegionSource mask{"auto"};
   TableCheck table_check = TableCheck::mend;
+  SmallMask small_mask = SmallMask::refused;
 };
 
 /// Reads the files, and refuses what cannot be deconvolved with this table.
@@ -40,6 +42,8 @@ struct FodStep {
   /// null.
   FodOptions options;
   bool has_given_responses = false;
+  /// As in FoundResponses.
+  std::shared_ptr<const Mask> brain;
   /// For each row of a response.
   std::vector<double> b_values;
   /// Empty until `deconvolve`.
@@ -50,11 +54,5 @@ struct FodStep {
 /// All that comes before the deconvolution itself.
 FodStep find_responses(FodJob input, const FodSettings& settings, Job& job);
 void deconvolve(FodStep& step, const Job& job);
-
-inline FodStep deconvolve_scan(FodJob input, const FodSettings& settings, Job& job) {
-  FodStep step = find_responses(std::move(input), settings, job);
-  deconvolve(step, job);
-  return step;
-}
 
 }  // namespace tracta::mri

@@ -104,11 +104,14 @@ CubeBounds surroundings(const ArcRules& rules, const Vec3& middle) {
     high[axis] = static_cast<std::ptrdiff_t>(std::min(std::max(0.0, to), last));
   }
   CubeBounds found{leaves_grid ? CubeBounds::kFlags : 0};
-  const auto add = [&](std::ptrdiff_t x, std::ptrdiff_t y, std::ptrdiff_t z) { found = found | field.bounds[field.place(x, y, z)]; };
+  const auto add = [&](std::ptrdiff_t x, std::ptrdiff_t y, std::ptrdiff_t z) {
+    found = found | field.bounds[field.place(x, y, z)];
+  };
   // A usual step meets at most two cubes along each axis, and loops of so few turns would be mispredicted.
   if (std::ranges::max(rules.reach) < 0.5F) {
 #pragma GCC unroll 8
-    for (unsigned i = 0; i < 8; ++i) add(((i & 1) != 0 ? high : low)[0], ((i & 2) != 0 ? high : low)[1], ((i & 4) != 0 ? high : low)[2]);
+    for (unsigned i = 0; i < 8; ++i)
+      add(((i & 1) != 0 ? high : low)[0], ((i & 2) != 0 ? high : low)[1], ((i & 4) != 0 ? high : low)[2]);
     return found;
   }
   for (std::ptrdiff_t z = low[2]; z <= high[2]; ++z) {

@@ -19,7 +19,8 @@ namespace {
 /// By Horner's rule in x, since the products of all three powers would not fit the registers.
 template <std::size_t kDegree, class Term>
 HWY_INLINE Floats amplitude_along(const Vectors& direction, Term term) {
-  const auto over = [](Floats value, std::size_t n) HWY_ATTR { return n == 1 ? value : value * splat(1 / static_cast<float>(n)); };
+  const auto over = [](Floats value, std::size_t n)
+                        HWY_ATTR { return n == 1 ? value : value * splat(1 / static_cast<float>(n)); };
   // Each power over its factorial.
   Floats of_z[kDegree + 1] = {splat(1), direction.z};
   Floats of_y[kDegree + 1] = {splat(1), direction.y};
@@ -32,7 +33,8 @@ HWY_INLINE Floats amplitude_along(const Vectors& direction, Term term) {
     }
     Floats sum = MulAdd(of_y[n], term(monomial_index(n, 0)), of_z[n] * term(monomial_index(0, n)));
 #pragma GCC unroll 16
-    for (std::size_t c = 1; c < n; ++c) sum = MulAdd(of_y[n - c] * of_z[c], term(monomial_index(n - c, c)), sum);
+    for (std::size_t c = 1; c < n; ++c)
+      sum = MulAdd(of_y[n - c] * of_z[c], term(monomial_index(n - c, c)), sum);
     amplitude = MulAdd(amplitude, over(direction.x, kDegree - n + 1), sum);
   }
   return amplitude;
@@ -116,7 +118,8 @@ class ArcPool {
     const TrialDraws draws(Load(kWords, state_.start_key + at), Load(kWords, state_.twist_key + at),
                            IfThenZeroElse(is_probing, state_.attempt.get(at) + splat(1)));
     Floats next_a, next_b;
-    on_circle(splat(static_cast<float>(rules_.max_angle)) * Sqrt(draws.uniform(0)), draws.uniform(1), next_a, next_b);
+    on_circle(splat(static_cast<float>(rules_.max_angle)) * Sqrt(draws.uniform(0)), draws.uniform(1), next_a,
+              next_b);
     state_.next_a.set(at, next_a);
     state_.next_b.set(at, next_b);
     // The floor keeps the power a normal float.
@@ -201,8 +204,7 @@ class ArcPool {
     state_.is_open.set_lane(lane, false);
     state_.attempt.lanes[lane] = state_.passed.lanes[lane] = 0;
     state_.bend_a.lanes[lane] = state_.bend_b.lanes[lane] = 0;
-    const Draws draws =
-        halves_.draws(lane, halves_.is_forward(lane) ? Draws::Use::forward : Draws::Use::backward);
+    const Draws draws = draws_[lane].at_step(halves_.steps(lane));
     state_.start_key[lane] = draws.start;
     state_.twist_key[lane] = draws.twist;
   }
@@ -215,7 +217,10 @@ class ArcPool {
       } else if (seed_heading_) {
         seed_heading_ = Point{-seed_heading_->x, -seed_heading_->y, -seed_heading_->z};
       }
-      if (seed_heading_) return start_step(lane, halves_.seed(lane), *seed_heading_);
+      if (!seed_heading_) continue;
+      draws_[lane] =
+          halves_.draws(lane, halves_.is_forward(lane) ? Draws::Use::forward : Draws::Use::backward);
+      return start_step(lane, halves_.seed(lane), *seed_heading_);
     }
   }
 
@@ -243,6 +248,7 @@ class ArcPool {
   ArcStates state_{};
   PoolVectors points_[kRounds] = {};
   PoolVectors tangents_[kRounds] = {};
+  Draws draws_[kFodLanes] = {};
   CubeBounds around_[kFodLanes];
   std::size_t round_ = 0;
   std::optional<Point> seed_heading_;

@@ -61,7 +61,8 @@ CubeBounds surroundings(const ArcRules& rules, const Vec3& middle);
 
 /// Two unit vectors across a third (Duff and others, 2017).
 template <class Real>
-std::array<std::array<Real, 3>, 2> axes_across(const std::array<Real, 3>& heading) {
+[[gnu::always_inline]] inline std::array<std::array<Real, 3>, 2> axes_across(
+    const std::array<Real, 3>& heading) {
   const auto [x, y, z] = heading;
   const Real sign = std::copysign(Real{1}, z);
   const Real a = -1 / (sign + z);
@@ -80,7 +81,7 @@ inline constexpr std::uint32_t kMaxClimbMoves = 50;
 inline constexpr float kMaxRidge = 20;
 
 /// The random numbers of a seed's direction, or of one of its halves. They come from a hash of a counter,
-/// which costs a tenth of Philox's time; Philox gives the two keys.
+/// which costs a tenth of Philox's time; Philox gives the keys.
 struct Draws {
   enum class Use : std::uint8_t { forward, backward, seed };
 
@@ -88,10 +89,15 @@ struct Draws {
   static constexpr std::uint32_t kSecondFactor = 0x735A2D97;
   static constexpr std::uint32_t kStride = 0x9E3779B9;
 
-  /// Each step has keys of its own. The seeder's draws have the low numbers.
-  static Draws of(std::uint64_t rng_seed, std::uint64_t seed, Use use, std::uint32_t step = 0) {
-    const auto words = random_words(rng_seed, seed, (static_cast<std::uint32_t>(use) + 1) << 30 | step);
-    return {words[0], words[1]};
+  /// The seeder's draws have the low numbers.
+  static Draws of(std::uint64_t rng_seed, std::uint64_t seed, Use use) {
+    const auto words = random_words(rng_seed, seed, (static_cast<std::uint32_t>(use) + 1) << 30);
+    return {words[0], words[1], words[2] | 1U, words[3] | 1U};
+  }
+
+  /// Each step of a half has keys of its own.
+  Draws at_step(std::uint32_t step) const {
+    return {start + step * start_stride, twist + step * twist_stride};
   }
 
   /// One of a trial's three numbers, strictly between 0 and 1.
@@ -104,6 +110,8 @@ struct Draws {
 
   std::uint32_t start;
   std::uint32_t twist;
+  std::uint32_t start_stride;
+  std::uint32_t twist_stride;
 };
 
 /// `first` is the seeder's index of the first of the seeds.

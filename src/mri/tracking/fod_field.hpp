@@ -29,7 +29,9 @@ struct CubeBounds {
   static constexpr std::uint32_t kFlags = kHasEdge | kMayLeaveMask;
 
   /// Of the space that the two cover.
-  CubeBounds operator|(CubeBounds other) const { return {std::max(word, other.word) | ((word | other.word) & kFlags)}; }
+  CubeBounds operator|(CubeBounds other) const {
+    return {std::max(word, other.word) | ((word | other.word) & kFlags)};
+  }
   float ceiling() const { return std::bit_cast<float>(word | kFlags); }
   bool has_edge() const { return (word & kHasEdge) != 0; }
   bool may_leave_mask() const { return (word & kMayLeaveMask) != 0; }

@@ -169,6 +169,9 @@ class FodSampler {
     if (!nearest_voxel(field_.grid, voxel)) return;
     const auto below = [&](std::size_t axis) { return static_cast<std::ptrdiff_t>(voxel[axis]); };
     const std::size_t first = field_.place(below(0), below(1), below(2));
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < 4; ++i)
+      __builtin_prefetch(&field_.bounds[first + (i & 1) * field_.row + (i >> 1) * field_.slice]);
 #pragma GCC unroll 8
     for (std::size_t i = 0; i < 8; ++i) {
       const std::size_t cell =
@@ -245,7 +248,7 @@ class LaneHalves {
   bool is_forward(std::size_t lane) const { return half_[lane] % 2 == 0; }
   std::uint32_t steps(std::size_t lane) const { return steps_[lane]; }
   Draws draws(std::size_t lane, Draws::Use use) const {
-    return Draws::of(rules_.rng_seed, first_ + half_[lane] / 2, use, steps_[lane]);
+    return Draws::of(rules_.rng_seed, first_ + half_[lane] / 2, use);
   }
 
   /// Gives the lane the next half whose seed lies in the mask, if there is one.

@@ -196,7 +196,7 @@ void draw_arcs_reference(const ArcRules& rules, std::uint64_t first, std::span<c
   const auto grow = [&](std::uint64_t seed, Draws::Use half, Vec3 position, Vec3 heading) {
     for (std::uint32_t step = 0; step < rules.max_steps; ++step) {
       const std::optional<Arc> arc =
-          draw_arc(rules, position, heading, Draws::of(rules.rng_seed, seed, half, step));
+          draw_arc(rules, position, heading, Draws::of(rules.rng_seed, seed, half).at_step(step));
       if (!arc) return;
       std::size_t thirds = 0;
       while (thirds < 3 && rules.in_mask(arc->points[thirds])) ++thirds;

@@ -16,7 +16,8 @@ struct FodTracker::State {
 
 FodTracker::FodTracker(const Image& fods, std::shared_ptr<const Mask> mask, const Execution& execution) {
   if (mask) mri::validate_region(mask);
-  state_ = std::make_shared<State>(State{choose_cpu_backend(execution), mri::make_fod_field(fods, mask.get(), execution), std::move(mask)});
+  state_ = std::make_shared<State>(State{choose_cpu_backend(execution),
+                                         mri::make_fod_field(fods, mask.get(), execution), std::move(mask)});
 }
 
 TrackSummary FodTracker::track(const FodTrackOptions& options, const FibreSink& sink,
