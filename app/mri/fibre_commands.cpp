@@ -119,7 +119,8 @@ std::unique_ptr<mri::GivenWeights> given_weights(Session& session) {
 
 OutputFile& create_weights_output(Session& session, std::string_view option) {
   const Path path = session.arguments().text(option);
-  if (mri::has_fibre_extension(path) || lower_case(path.extension().string()) == ".gz")
+  const std::vector<std::string_view> binary = words(".gz .nii .mif .nrrd .npy .npz .mat .xlsx");
+  if (mri::has_fibre_extension(path) || std::ranges::count(binary, lower_case(path.extension().string())) > 0)
     throw UsageError(
         fmt::format("{}: weights are written as plain text. End its name in .txt.", path.string()));
   return session.outputs().create(path);

@@ -24,7 +24,7 @@ void run_tracts_filter(Session& session) {
   options.exclude = mri::load_regions(region_sources(session.arguments(), "--exclude"), "--exclude", job);
   const mri::FibreSelection selection(options, session.execution());
   copy_fibres(session, output, &selection, weights ? &*weights : nullptr);
-  if (weights) mri::write_weights(*kept_weights, weights->kept);
+  if (weights) mri::write_weights(*kept_weights, weights->kept, weights->kept_notes);
   mri::refuse_unplaced_image(job, selection.extent());
 }
 

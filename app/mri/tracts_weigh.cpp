@@ -2,6 +2,7 @@
 #include "app/mri/fibre_commands.hpp"
 #include "app/mri/inputs.hpp"
 #include "mri/pipeline/connectome_step.hpp"
+#include "mri/tract_io/weights_file.hpp"
 
 namespace tracta::app {
 namespace {
@@ -13,8 +14,15 @@ void run_tracts_weigh(Session& session) {
   const FibreSource source = fibre_source(session, input, "Measuring");
   OutputFile& output = create_weights_output(session, "-o");
 
-  const Weighting weighting = mri::run_weighing(source, input, fod, job);
-  session.timed("write", [&] { mri::write_weighting(output, weighting); });
+  mri::WeightNotes notes;
+  const auto noting = [&](FibreBatch& batch) {
+    const bool has_more = source(batch);
+    notes.note_lengths(batch);
+    return has_more;
+  };
+  const Weighting weighting = mri::run_weighing(noting, input, fod, job);
+  notes.mu = weighting.mu;
+  session.timed("write", [&] { mri::write_weights(output, weighting.weights, notes); });
   tell(session, mri::weighing_summary(weighting));
 }
 

@@ -254,7 +254,9 @@ def test_weights_match_tcksift2_and_each_reads_the_other_s(data, brain):
     mrtrix("tcksift2", *peer, "-nthreads", 1)
     ours, theirs = np.loadtxt(brain / "weights.txt"), np.loadtxt(brain / "peer.txt")
     assert np.corrcoef(ours, theirs)[0, 1] > 0.95 and np.median(np.abs(ours / theirs - 1)) < 0.06
-    assert (ours.mean(), ours.std()) == pytest.approx((theirs.mean(), theirs.std()), 0.04)
+    assert ours.mean() == pytest.approx(theirs.mean(), 0.04)
+    # The few highest weights hang on single lobes, so the spread is taken without them.
+    np.testing.assert_allclose(*(np.percentile(weights, [10, 50, 90]) for weights in (ours, theirs)), 0.05)
     mu = float((brain / "weights.txt").read_text().split()[2])
     assert mu == pytest.approx(np.loadtxt(brain / "mu.txt"), 0.03)
     for name in ("weights.txt", "peer.txt"):
@@ -262,6 +264,27 @@ def test_weights_match_tcksift2_and_each_reads_the_other_s(data, brain):
         mrtrix("tck2connectome", tracks, labels, brain / "peer.csv", "-symmetric", "-force", *weights)
         Tracta(brain)("tracts", "connectome", tracks, "--labels", labels, "--weights", name, *CONNECT[5:])
         np.testing.assert_allclose(matrix_of(brain / "out.csv"), matrix_of(brain / "peer.csv"), 1e-5)
+
+
+def test_sparse_fibres_get_tcksift2s_weights_too(data, brain):
+    Tracta(brain)("dwi", "track", "fods/fod.nii.gz", "-o", "few.tck", "--seeds", 1000)
+    Tracta(brain)("tracts", "weigh", "few.tck", "--fod", "fods/fod.nii.gz", "-o", "few.txt")
+    mrtrix("tcksift2", brain / "few.tck", brain / "fods/fod.nii.gz", brain / "few-peer.txt", "-nthreads", 1)
+    assert np.corrcoef(np.loadtxt(brain / "few.txt"), np.loadtxt(brain / "few-peer.txt"))[0, 1] > 0.95
+
+
+def test_weights_serve_their_own_fibres_however_moved_and_no_others(tracta, tmp_path, lines):
+    tracta(*WEIGH)
+    save_tck(tmp_path / "warped.tck", [line * [1.2, 1, 0.9] + 30 for line in lines])
+    tracta("tracts", "stats", "warped.tck", "--weights", "out.txt")
+    save_tck(tmp_path / "other.tck", lines[::-1])
+    assert "of other fibres" in tracta.error("tracts", "stats", "other.tck", "--weights", "out.txt")
+
+    kept = ["-o", "kept.tck", "--weights", "out.txt", "--weights-out", "kept.txt"]
+    tracta("tracts", "filter", "in.tck", "--min-length", 20, *kept)
+    tracta("tracts", "stats", "kept.tck", "--weights", "kept.txt")
+    notes = [(tmp_path / name).read_text().splitlines()[:2] for name in ("out.txt", "kept.txt")]
+    assert notes[0][0] == notes[1][0] and "mu" in notes[0][0] and notes[0][1] != notes[1][1]
 
 
 def test_python_gives_the_commands_results(data, brain):

@@ -200,6 +200,7 @@ def test_kurtosis_peaks_and_other_axes_are_not_taken_for_fods(tracta, tmp_path):
 def test_fods_do_not_inherit_the_table_of_their_scan(tracta, tmp_path):
     save_tissues(tmp_path, (2000,))
     tracta(*everywhere(tracta), "-o", "out", "--maps", "fod")
+    (tmp_path / "dwi.nii").unlink()
     (tmp_path / "dataset_description.json").write_text("{}")
     (tmp_path / "sub-1/dwi").mkdir(parents=True)
     named = (tmp_path / "out/fod.nii").rename(tmp_path / "sub-1/dwi/sub-1_param-fod_dwi.nii")

@@ -23,7 +23,7 @@ class SweepingDescent {
     copies_.resize(std::min({std::size_t{host.threads}, model.lengths.blocks.size(), room}));
     for (auto& copy : copies_) (copy = allocate_zeroed<WorkingLobe>(lobes))[0] = {};
     for (std::uint32_t lobe = 0; lobe < lobes; ++lobe) {
-      const std::uint64_t length = model.lengths.traffic[lobe].length;
+      const std::uint64_t length = model.lengths.traffic[lobe];
       if (length == 0) {
         unreached_misfit_ += model.targets[lobe] * model.targets[lobe];
         continue;

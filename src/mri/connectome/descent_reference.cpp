@@ -47,7 +47,7 @@ struct FibreCost {
       const std::size_t lobe = entry_lobe(entry);
       if (!model.steers[lobe]) continue;
       const double own = entry_length(entry);
-      const auto all = static_cast<double>(model.lengths.traffic[lobe].length);
+      const auto all = static_cast<double>(model.lengths.traffic[lobe]);
       const double growth = std::exp(log) * (own * std::expm1(change) + (all - own) * change);
       const double gap = lobes[lobe].weighted_length + growth - model.targets[lobe];
       sum += own / all * gap * gap;
@@ -85,7 +85,7 @@ Descent reference_descent(const SiftModel& model) {
     std::vector<PlainLobe> lobes(model.targets.size());
     for_each_place(model.lengths, [&](std::size_t place, std::span<const LobeEntry> entries) {
       for (const LobeEntry entry : entries) {
-        const auto all = static_cast<double>(model.lengths.traffic[entry_lobe(entry)].length);
+        const auto all = static_cast<double>(model.lengths.traffic[entry_lobe(entry)]);
         lobes[entry_lobe(entry)].weighted_length += entry_length(entry) * std::exp(logs[place]);
         lobes[entry_lobe(entry)].mean_log += entry_length(entry) / all * logs[place];
       }

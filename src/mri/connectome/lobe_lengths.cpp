@@ -95,7 +95,7 @@ void add_block(const EntryRows& rows, LobeLengths& lengths) {
 
 LobeLengths measure_lobe_lengths(const FibreSource& source, const LobeMap& map, const Host& host) {
   LobeLengths lengths{.unit = longest_diagonal(map.grid) / kLongestEntry,
-                      .traffic = std::vector<LobeTraffic>(map.lobes.size())};
+                      .traffic = std::vector<std::uint64_t>(map.lobes.size())};
   const Affine world_to_voxel = inverse(map.grid.voxel_to_world);
   const auto measure = [&, unit = lengths.unit](const FibreBatch& batch, MeasuredBatch& measured) {
     measured.rows.clear();
@@ -112,11 +112,10 @@ LobeLengths measure_lobe_lengths(const FibreSource& source, const LobeMap& map, 
     lengths.whole_length += measured.whole_length;
     for (std::size_t i = 0; i < measured.rows.size(); ++i) {
       const std::span<const LobeEntry> row = measured.rows.row(i);
-      const auto fibre = static_cast<std::uint32_t>(++lengths.fibres);
+      ++lengths.fibres;
       lengths.fibres_outside += row.empty() ? 1 : 0;
       for (const LobeEntry entry : row) {
-        LobeTraffic& lobe = lengths.traffic[entry_lobe(entry)];
-        lobe = {lobe.length + entry_length(entry), lobe.fibres + (lobe.last_fibre != fibre ? 1 : 0), fibre};
+        lengths.traffic[entry_lobe(entry)] += entry_length(entry);
       }
       waiting.entries.insert(waiting.entries.end(), row.begin(), row.end());
       waiting.starts.push_back(waiting.entries.size());

@@ -36,20 +36,12 @@ struct FibreBlock {
   std::vector<LobeEntry> entries;
 };
 
-struct LobeTraffic {
-  /// Of all its fibres.
-  std::uint64_t length = 0;
-  std::uint32_t fibres = 0;
-  /// The low bits of the number, from 1, of the last fibre that was counted.
-  std::uint32_t last_fibre = 0;
-};
-
 struct LobeLengths {
   /// The unit of length in millimetres: the longest diagonal of a voxel is `kLongestEntry`.
   double unit = 0;
   std::vector<FibreBlock> blocks;
-  /// For each lobe.
-  std::vector<LobeTraffic> traffic;
+  /// For each lobe, the length of all the fibres in it, in units.
+  std::vector<std::uint64_t> traffic;
   std::size_t fibres = 0;
   std::size_t places = 0;
   std::size_t fibres_outside = 0;

@@ -32,8 +32,8 @@ LobeTotals totals_of(const LobeLengths& lengths, std::span<const Lobe> lobes) {
   LobeTotals totals;
   for (std::size_t lobe = 0; lobe < lobes.size(); ++lobe) {
     totals.integral += lobes[lobe].integral;
-    totals.reached_integral += lengths.traffic[lobe].length > 0 ? lobes[lobe].integral : 0;
-    totals.length += static_cast<double>(lengths.traffic[lobe].length) * lengths.unit;
+    totals.reached_integral += lengths.traffic[lobe] > 0 ? lobes[lobe].integral : 0;
+    totals.length += static_cast<double>(lengths.traffic[lobe]) * lengths.unit;
   }
   return totals;
 }
@@ -42,10 +42,9 @@ SiftModel sift_model(const LobeLengths& lengths, std::span<const Lobe> lobes, do
   SiftModel model{lengths};
   for (std::size_t lobe = 0; lobe < lobes.size(); ++lobe) {
     const double target = lobes[lobe].integral / (mu * lengths.unit);
-    const LobeTraffic& traffic = lengths.traffic[lobe];
     model.targets.push_back(target);
-    model.steers.push_back(traffic.fibres > 1 &&
-                           static_cast<double>(traffic.length) >= kLeastFilling * target);
+    model.steers.push_back(lengths.traffic[lobe] > 0 &&
+                           static_cast<double>(lengths.traffic[lobe]) >= kLeastFilling * target);
     model.penalty_scale += kPenaltyStrength * target * target / static_cast<double>(lengths.fibres);
   }
   return model;

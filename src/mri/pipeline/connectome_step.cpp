@@ -50,10 +50,6 @@ Summary weighing_summary(const Weighting& weighting) {
   return summary;
 }
 
-void write_weighting(OutputFile& file, const Weighting& weighting) {
-  write_weights(file, weighting.weights, fmt::format("SIFT2_mu: {}", weighting.mu));
-}
-
 Connectome run_connectome(const FibreSource& source, const ImageHeader& labels, Job& job) {
   const std::string name = labels.path.string();
   refuse_labels_merged_by_scale(labels);

@@ -14,8 +14,6 @@ GivenWeights load_weights(const Path& path, Job& job);
 /// `fibres` is what messages call the source.
 Weighting run_weighing(const FibreSource& source, std::string_view fibres, const ImageHeader& fod, Job& job);
 Summary weighing_summary(const Weighting& weighting);
-/// As `tcksift2` does, with mu in a comment.
-void write_weighting(OutputFile& file, const Weighting& weighting);
 
 /// Its strengths are sums of weights where the source's batches have them.
 Connectome run_connectome(const FibreSource& source, const ImageHeader& labels, Job& job);

@@ -46,7 +46,7 @@ void refuse_other_values(const ImageHeader& header, const Image& fod, const Mask
   };
   if (fod.volumes == 6 && share({0, 1, 2}) > 0.5)
     throw file_error(header.path, "its values are those of tensors, not of FODs",
-                     "Track on it with `tracta dti track`");
+                     "Give FODs; `tracta dti track` follows tensors");
   if (share(every_volume(fod)) > 0.5)
     throw file_error(header.path, "its values are those of a scan, not of FODs",
                      "Give its gradient table, or the FODs made from it");

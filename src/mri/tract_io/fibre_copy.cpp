@@ -149,8 +149,10 @@ std::uint64_t copy_file(FibreReader& reader, FibreWriter& writer, std::span<cons
   };
   const auto write = [&](std::size_t slot) {
     writer.write(copy_batches[slot].batch, copy_batches[slot].values);
-    if (weights != nullptr)
+    if (weights != nullptr) {
       std::ranges::copy(copy_batches[slot].batch.weights, std::back_inserter(weights->kept));
+      weights->kept_notes.note_lengths(copy_batches[slot].batch);
+    }
     fibres_read += copy_batches[slot].fibres_read;
     progress.advance(copy_batches[slot].fibres_read);
     return true;

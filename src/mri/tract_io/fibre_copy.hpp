@@ -22,6 +22,7 @@ struct CarriedWeights {
   /// What a message calls the file.
   std::string fibres;
   std::vector<double> kept;
+  WeightNotes kept_notes{given.notes.mu};
 };
 
 /// `fields` are the writer's. A null selection keeps every fibre. Returns how many fibres it read.

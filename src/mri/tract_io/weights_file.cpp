@@ -1,6 +1,6 @@
 #include "mri/tract_io/weights_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -16,6 +16,22 @@ namespace {
 /// than a table's.
 constexpr std::size_t kWeightsHeadBytes = std::size_t{64} << 10;
 constexpr std::size_t kLongestWeightBytes = 256;
+constexpr std::string_view kMuNote = "# SIFT2_mu:";
+constexpr std::string_view kLengthsNote = "# first_lengths_mm:";
+
+/// The numbers on the rest of the line that has this mark.
+std::vector<double> noted_numbers(std::string_view head, std::string_view mark) {
+  std::vector<double> numbers;
+  const std::size_t start = head.find(mark);
+  if (start == head.npos) return numbers;
+  head.remove_prefix(start + mark.size());
+  for (const std::string_view word : words(head.substr(0, head.find_first_of("\r\n")))) {
+    const std::optional<double> number = parse_number(word);
+    if (!number || !is_weight(*number)) return {};
+    numbers.push_back(*number);
+  }
+  return numbers;
+}
 
 void add_weight(GivenWeights& weights, double value) {
   if (!is_weight(value)) {
@@ -67,7 +83,10 @@ void read_plain_weights(ByteReader& input, std::string_view gaps, GivenWeights& 
 GivenWeights read_weights(const Path& path) {
   GivenWeights weights{path.string()};
   ByteReader input(open_file(path));
-  if (const std::string_view gaps = plain_weight_gaps(input.peek(kWeightsHeadBytes)); !gaps.empty()) {
+  const std::string_view head = input.peek(kWeightsHeadBytes).substr(0, kWeightsHeadBytes);
+  if (const std::vector<double> mu = noted_numbers(head, kMuNote); mu.size() == 1) weights.notes.mu = mu[0];
+  weights.notes.lengths = noted_numbers(head, kLengthsNote);
+  if (const std::string_view gaps = plain_weight_gaps(head); !gaps.empty()) {
     read_plain_weights(input, gaps, weights);
     return weights;
   }
@@ -78,10 +97,11 @@ GivenWeights read_weights(const Path& path) {
   return weights;
 }
 
-void write_weights(OutputFile& file, std::span<const double> weights, std::string_view comment) {
+void write_weights(OutputFile& file, std::span<const double> weights, const WeightNotes& notes) {
   const std::string extension = lower_case(file.destination().extension().string());
   const char gap = extension == ".csv" ? ',' : extension == ".tsv" ? '\t' : ' ';
-  std::string text = comment.empty() ? "" : fmt::format("# {}\n", comment);
+  std::string text = notes.mu ? fmt::format("{} {}\n", kMuNote, *notes.mu) : "";
+  if (!notes.lengths.empty()) text += fmt::format("{} {:.4g}\n", kLengthsNote, fmt::join(notes.lengths, " "));
   std::array<char, 32> digits{};
   for (std::size_t i = 0; i < weights.size(); ++i) {
     text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), weights[i]).ptr);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <span>
-#include <string_view>
 
 #include "base/core/output_file.hpp"
 #include "mri/tracts/weights.hpp"
@@ -12,7 +11,7 @@ namespace tracta::mri {
 /// All the file's numbers in order, whether they stand in a row or in a column. There may be none.
 GivenWeights read_weights(const Path& path);
 
-/// One row, under `comment` if there is one. Commas part it in a .csv file, tabs in a .tsv, and else blanks.
-void write_weights(OutputFile& file, std::span<const double> weights, std::string_view comment = {});
+/// One row, under the notes as comments. Commas part it in a .csv file, tabs in a .tsv, and else blanks.
+void write_weights(OutputFile& file, std::span<const double> weights, const WeightNotes& notes = {});
 
 }  // namespace tracta::mri
