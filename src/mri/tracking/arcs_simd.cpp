@@ -31,13 +31,24 @@ HWY_INLINE Floats amplitude_along(const Vectors& direction, Term term) {
       of_z[n] = of_z[n - 1] * over(direction.z, n);
       of_y[n] = of_y[n - 1] * over(direction.y, n);
     }
-    Floats sum = MulAdd(of_y[n], term(monomial_index(n, 0)), of_z[n] * term(monomial_index(0, n)));
+    Floats sum = of_y[n] * term(monomial_index(n, 0));
 #pragma GCC unroll 16
-    for (std::size_t c = 1; c < n; ++c)
-      sum = MulAdd(of_y[n - c] * of_z[c], term(monomial_index(n - c, c)), sum);
+    for (std::size_t c = 1; c <= n; ++c)
+      sum = MulAdd(c == n ? of_z[c] : of_y[n - c] * of_z[c], term(monomial_index(n - c, c)), sum);
     amplitude = MulAdd(amplitude, over(direction.x, kDegree - n + 1), sum);
   }
   return amplitude;
+}
+
+/// From its pole to its rim, for a cap that covers this share of the sphere, up to a half. It is 2·asin
+/// √share, and the Chebyshev interpolant is within 1e-6 of that.
+HWY_INLINE Floats angle_of_cap(Floats share) {
+  constexpr std::array kTerms{0.199814211F, -0.107084967F, 0.120248555F, 0.0780275843F,
+                              0.150981483F, 0.333301957F,  2.00000016F};
+  Floats sum = splat(kTerms[0]);
+#pragma GCC unroll 6
+  for (std::size_t i = 1; i < kTerms.size(); ++i) sum = MulAdd(sum, share, splat(kTerms[i]));
+  return sum * Sqrt(share);
 }
 
 /// Where a lane is in its step. It first judges probes, from their starts, and then trials, from their ends,
@@ -112,14 +123,10 @@ class ArcPool {
     tangents_[round_ % kRounds].set(
         at, scale_add(NegMulAdd(turn_squared, versine, splat(1)), heading, scaled(sine, bend)));
 
-    // The bends are uniform on a disc, and sin θ / θ makes them so on the sphere.
-    state_.chance.set(at, IfThenElse(Eq(passed, zeros()), unpowered(sine), state_.chance.get(at)));
-
     const TrialDraws draws(Load(kWords, state_.start_key + at), Load(kWords, state_.twist_key + at),
                            IfThenZeroElse(is_probing, state_.attempt.get(at) + splat(1)));
     Floats next_a, next_b;
-    on_circle(splat(static_cast<float>(rules_.max_angle)) * Sqrt(draws.uniform(0)), draws.uniform(1), next_a,
-              next_b);
+    on_circle(angle_of_cap(splat(widest_cap_) * draws.uniform(0)), draws.uniform(1), next_a, next_b);
     state_.next_a.set(at, next_a);
     state_.next_b.set(at, next_b);
     // The floor keeps the power a normal float.
@@ -135,15 +142,19 @@ class ArcPool {
   }
 
   HWY_INLINE void judge(std::size_t at, Verdicts& verdicts) {
-    Floats terms[FodSampler<kDegree>::kWidth];
-    sampler_.terms(at, terms);
-    const Floats amplitude = amplitude_along<kDegree>(tangents_[round_ % kRounds].get(at),
-                                                      [&](std::size_t term) HWY_ATTR { return terms[term]; });
+    // The terms are asked for in order, so each four are turned just as they are needed, and stay in
+    // registers.
+    Floats four[4];
+    const Floats amplitude = amplitude_along<kDegree>(
+        tangents_[round_ % kRounds].get(at), [&](std::size_t term) HWY_ATTR __attribute__((always_inline)) {
+          if (term % 4 == 0) sampler_.four_terms(at, term, four);
+          return four[term % 4];
+        });
     const Flags is_probing = state_.is_probing.get(at);
     const Flags has_fod = sampler_.has_fod(at);
     const Floats passed = state_.passed.get(at);
     const Floats ratio = amplitude * state_.inverse_ceiling.get(at);
-    const Floats chance = state_.chance.get(at) * IfThenElse(Eq(passed, zeros()), ratio, ratio * ratio);
+    const Floats chance = ratio * IfThenElse(Eq(passed, zeros()), splat(1), ratio * state_.chance.get(at));
     const Flags passes =
         And(And(has_fod, Gt(amplitude, cutoff())), Or(is_probing, Gt(chance, state_.bar.get(at))));
     const Flags succeeds = And(passes, Eq(passed, splat(2)));
@@ -197,7 +208,7 @@ class ArcPool {
       return rules_.field.world_to_voxel * (to_vec3(position) + steps * rules_.step_mm * to_vec3(heading));
     };
     const CubeBounds around = around_[lane] = surroundings(rules_, ahead(0.5));
-    sampler_.prefetch(ahead(1.7));
+    sampler_.prefetch(ahead(1.2));
     state_.inverse_ceiling.lanes[lane] = 1 / around.ceiling();
     state_.has_edge.set_lane(lane, around.has_edge());
     state_.is_probing.set_lane(lane, true);
@@ -243,6 +254,7 @@ class ArcPool {
 
   const ArcRules& rules_;
   LaneHalves& halves_;
+  float widest_cap_ = static_cast<float>((1 - std::cos(rules_.max_angle)) / 2);
   FodSampler<kDegree> sampler_;
   FodSampler<kDegree> seed_sampler_;
   ArcStates state_{};

@@ -137,7 +137,7 @@ class FodSampler {
   }
 
   /// Takes a bit for each lane to sample where it was located.
-  HWY_NOINLINE void interpolate(unsigned lanes) {
+  HWY_INLINE void interpolate(unsigned lanes) {
     const std::uint32_t* const cell_of = field_.cell_of.data();
     const float* const all_cells = field_.cells.get();
     const std::size_t row = field_.row;
@@ -177,7 +177,7 @@ class FodSampler {
       const std::size_t cell =
           field_.cell_of[first + (i & 1) + (i >> 1 & 1) * field_.row + (i >> 2) * field_.slice];
       for (std::size_t line = 0; line < kWidth; line += 16)
-        __builtin_prefetch(field_.cells.get() + cell * kWidth + line, 0, 2);
+        __builtin_prefetch(field_.cells.get() + cell * kWidth + line);
     }
   }
 
@@ -188,23 +188,26 @@ class FodSampler {
 
   /// Fills `kWidth` vectors, or a few less.
   HWY_INLINE void terms(std::size_t at, Floats* HWY_RESTRICT terms) const {
+#pragma GCC unroll 12
+    for (std::size_t term = 0; term < kTerms; term += 4) four_terms(at, term, terms + term);
+  }
+
+  /// From `first`, which is a multiple of 4.
+  HWY_INLINE void four_terms(std::size_t at, std::size_t first, Floats* HWY_RESTRICT terms) const {
 #if HWY_TARGET == HWY_SCALAR
-    for (std::size_t term = 0; term < kWidth; ++term) terms[term] = splat(rows_[at][term]);
+    for (std::size_t i = 0; i < 4; ++i) terms[i] = splat(rows_[at][first + i]);
 #else
     const hn::Repartition<std::uint64_t, FloatTag> pairs;
-#pragma GCC unroll 12
-    for (std::size_t term = 0; term < kTerms; term += 4) {
-      const auto quads = [&](std::size_t lane) { return quads_from(kFloats, rows_[at + lane] + term); };
-      const Floats a = quads(0), b = quads(1), c = quads(2), d = quads(3);
-      const auto low_ab = BitCast(pairs, InterleaveLower(kFloats, a, b));
-      const auto low_cd = BitCast(pairs, InterleaveLower(kFloats, c, d));
-      const auto high_ab = BitCast(pairs, InterleaveUpper(kFloats, a, b));
-      const auto high_cd = BitCast(pairs, InterleaveUpper(kFloats, c, d));
-      terms[term] = BitCast(kFloats, InterleaveLower(pairs, low_ab, low_cd));
-      terms[term + 1] = BitCast(kFloats, InterleaveUpper(pairs, low_ab, low_cd));
-      terms[term + 2] = BitCast(kFloats, InterleaveLower(pairs, high_ab, high_cd));
-      terms[term + 3] = BitCast(kFloats, InterleaveUpper(pairs, high_ab, high_cd));
-    }
+    const auto quads = [&](std::size_t lane) { return quads_from(kFloats, rows_[at + lane] + first); };
+    const Floats a = quads(0), b = quads(1), c = quads(2), d = quads(3);
+    const auto low_ab = BitCast(pairs, InterleaveLower(kFloats, a, b));
+    const auto low_cd = BitCast(pairs, InterleaveLower(kFloats, c, d));
+    const auto high_ab = BitCast(pairs, InterleaveUpper(kFloats, a, b));
+    const auto high_cd = BitCast(pairs, InterleaveUpper(kFloats, c, d));
+    terms[0] = BitCast(kFloats, InterleaveLower(pairs, low_ab, low_cd));
+    terms[1] = BitCast(kFloats, InterleaveUpper(pairs, low_ab, low_cd));
+    terms[2] = BitCast(kFloats, InterleaveLower(pairs, high_ab, high_cd));
+    terms[3] = BitCast(kFloats, InterleaveUpper(pairs, high_ab, high_cd));
 #endif
   }
 

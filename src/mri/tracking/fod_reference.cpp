@@ -107,12 +107,10 @@ std::optional<Arc> draw_arc(const ArcRules& rules, const Vec3& position, const V
   const Vec3 middle = rules.field.world_to_voxel * (position + rules.step_mm / 2 * heading);
   const double most = std::pow(surroundings(rules, middle).ceiling(), 2.5 * rules.power);
   for (std::uint32_t trial = 0; trial < rules.max_trials; ++trial) {
-    const double turn = rules.max_angle * std::sqrt(draws.uniform(trial, 0));
+    const double turn = std::acos(1 - (1 - std::cos(rules.max_angle)) * draws.uniform(trial, 0));
     const double azimuth = std::numbers::pi * (2.0 * draws.uniform(trial, 1) - 1);
     const Arc arc(position, heading, turn, azimuth, rules.step_mm);
-    // The bends are uniform on a disc, and sin θ / θ makes them so on the sphere.
-    if (weight_of(rules, arc).value_or(0) * std::sin(turn) / turn > most * draws.uniform(trial, 2))
-      return arc;
+    if (weight_of(rules, arc).value_or(0) > most * draws.uniform(trial, 2)) return arc;
   }
   return std::nullopt;
 }
