@@ -11,7 +11,7 @@ namespace {
 
 /// `solve` takes a voxel's samples, over the problem's unit, to its unknowns.
 template <class Solve>
-SolverMaker voxel_by_voxel(const Deconvolution& problem, Solve solve) {
+SolverMaker voxel_by_voxel(const Deconvolution& problem, const Solve& solve) {
   const BlockSolver solver = [&problem, solve](const VoxelBlock& block) {
     const auto fits_a_float = [](double value) {
       return std::abs(value) <= std::numeric_limits<float>::max();

@@ -170,7 +170,8 @@ FodStep find_responses(FodJob input, const FodSettings& settings, Job& job) {
   constexpr std::size_t kEnoughAxes = 28;
   if (plan.axes < kEnoughAxes)
     step.summary.lines.push_back(fmt::format(
-        "With only {} directions, fibres that cross at a narrow angle will not be told apart.", plan.axes));
+        "With only {} distinct directions, fibres that cross at a narrow angle will not be told apart.",
+        plan.axes));
   return step;
 }
 
