@@ -4,8 +4,9 @@ namespace tracta::app {
 
 std::vector<CommandGroup> command_groups() {
   return {
+      {"atlas", "Fetch the atlas by which tracts are named"},
       {"dti", "Tensor maps and fibres from a diffusion scan"},
-      {"dwi", "Convert and clean a diffusion scan, and resolve its crossing fibres"},
+      {"dwi", "Convert and clean a diffusion scan, resolve its crossing fibres, and name its tracts"},
       {"tracts", "Convert, select, weigh, measure and draw fibres"},
       {"capsule", "Split capsule endoscopy videos by organ"},
       {"dna", "Index a genome, and find every hit of reads in it"},
@@ -16,6 +17,9 @@ std::vector<Command> all_commands() {
   // One a line, in the order of the help.
   // clang-format off
   return {
+      run_command(),
+      cohort_command(),
+      atlas_install_command(),
       demo_command(),
       info_command(),
       dwi_convert_command(),
@@ -23,6 +27,9 @@ std::vector<Command> all_commands() {
       dwi_fod_command(),
       dwi_track_command(),
       dwi_kurtosis_command(),
+      dwi_bundles_command(),
+      register_command(),
+      warp_command(),
       dti_run_command(),
       dti_fit_command(),
       dti_track_command(),

@@ -10,6 +10,7 @@ namespace tracta::app {
 std::vector<CommandGroup> command_groups();
 std::vector<Command> all_commands();
 
+Command atlas_install_command();
 Command bench_command();
 Command capsule_barriers_command();
 Command capsule_evaluate_command();
@@ -18,6 +19,7 @@ Command capsule_import_command();
 Command capsule_segment_command();
 Command capsule_train_command();
 Command capsule_view_command();
+Command cohort_command();
 Command demo_command();
 Command devices_command();
 Command dna_index_command();
@@ -28,6 +30,7 @@ Command dti_run_command();
 Command dti_stats_command();
 Command dti_track_command();
 Command dti_view_command();
+Command dwi_bundles_command();
 Command dwi_convert_command();
 Command dwi_clean_command();
 Command dwi_fod_command();
@@ -37,6 +40,8 @@ Command flow_command();
 Command hist_command();
 Command info_command();
 Command manual_command();
+Command register_command();
+Command run_command();
 Command selftest_command();
 Command table_command();
 Command tracts_connectome_command();
@@ -48,5 +53,6 @@ Command tracts_profile_command();
 Command tracts_stats_command();
 Command tracts_render_command();
 Command tracts_weigh_command();
+Command warp_command();
 
 }  // namespace tracta::app

@@ -16,6 +16,11 @@ NB_MODULE(_native, module) {
   bind_kurtosis(module);
   bind_tracts(module);
   bind_connectome(module);
+  bind_registration(module);
+  bind_atlas(module);
+  bind_bundles(module);
+  bind_run(module);
+  bind_cohort(module);
   bind_image(module);
   bind_capsule(module);
   bind_dna(module);

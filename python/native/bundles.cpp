@@ -1,0 +1,7 @@
+#include "python/native/module.hpp"
+
+namespace tracta::python {
+
+void bind_bundles(nanobind::module_&) {}
+
+}  // namespace tracta::python
