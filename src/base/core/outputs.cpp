@@ -13,6 +13,7 @@
 #include <set>
 #include <utility>
 
+#include "base/core/file_swap.hpp"
 #include "base/core/input_watch.hpp"
 #include "base/core/progress.hpp"
 #include "base/core/result_folder.hpp"
@@ -57,6 +58,14 @@ void refuse_link_to_other_results(const Path& link) {
   }
 }
 
+/// Files written there would spoil other results.
+void refuse_foreign_subfolder(const Path& subfolder) {
+  if (link_target(subfolder) != subfolder)
+    throw file_error(subfolder, "it is a link, where the results need a folder of their own", "Remove the link, or choose another folder with -o");
+  if (read_record(subfolder / kRecordFile))
+    throw file_error(subfolder, "it holds the results of another command", "Move it away, or choose another folder with -o");
+}
+
 /// md.nii.gz and "old" give md.old-1.nii.gz, or the next number that is free.
 Path name_for_keeping(const Path& file, std::string_view word) {
   const std::string name = file.filename();
@@ -67,61 +76,6 @@ Path name_for_keeping(const Path& file, std::string_view word) {
     if (!is_taken(kept)) return kept;
   }
 }
-
-struct Move {
-  /// As the user knows the file.
-  Path name;
-  Path from;
-  Path to;
-};
-
-void make_move(const Move& move) {
-  if (std::rename(move.from.c_str(), move.to.c_str()) != 0) throw system_error(move.name, "rename it", errno);
-}
-
-/// The renames of a commit. Every old file leaves before a new one arrives, so even a kill leaves the names
-/// with files of one run only.
-struct Swap {
-  std::vector<Move> leaving;
-  std::vector<Move> arriving;
-  /// Old files that are removed once the new are safe.
-  std::vector<Path> discarded;
-  std::vector<std::string> warnings;
-
-  /// Where nothing is replaced, a power cut can lose nothing that was there.
-  bool needs_disk() const { return !leaving.empty(); }
-
-  void sync_folders() const {
-    if (!needs_disk()) return;
-    std::set<Path> folders;
-    for (const Move& move : arriving) folders.insert(move.to.parent_path());
-    for (const Path& folder : folders) sync_folder(folder);
-  }
-
-  /// `folder` may be null. If even the way back fails, its journal stays for the next job to follow.
-  void run(const HeldFolder* folder, const ResultRecord& journal) const {
-    std::vector<const Move*> made;
-    made.reserve(leaving.size() + arriving.size());
-    try {
-      if (folder != nullptr) folder->begin_commit(journal, needs_disk());
-      for (const std::vector<Move>* moves : {&leaving, &arriving}) {
-        for (const Move& move : *moves) {
-          make_move(move);
-          made.push_back(&move);
-        }
-        sync_folders();
-      }
-      if (folder != nullptr) folder->end_commit();
-    } catch (...) {
-      const bool has_moved = !made.empty();
-      for (; !made.empty(); made.pop_back())
-        make_move({made.back()->name, made.back()->to, made.back()->from});
-      if (has_moved) sync_folders();
-      if (folder != nullptr) folder->end_commit();
-      throw;
-    }
-  }
-};
 
 }  // namespace
 
@@ -140,15 +94,16 @@ class Outputs::State {
   friend class Outputs;
 
   struct Entry {
-    Entry(const Path& destination, bool is_in_folder, bool is_recorded)
-        : file(destination, is_in_folder),
+    Entry(const Path& destination, std::string name, bool is_recorded)
+        : file(destination, !name.empty()),
           old_id(file.is_direct() ? std::nullopt : id_of(destination)),
-          is_in_folder(is_in_folder),
+          name(std::move(name)),
           is_recorded(is_recorded) {}
 
     OutputFile file;
     std::optional<FileId> old_id;
-    bool is_in_folder;
+    /// As the record would have it. Empty outside the held folder.
+ std::string name;
     bool is_recorded;
   };
 
@@ -177,8 +132,7 @@ class Outputs::State {
     if (std::error_code missing; fs::is_directory(destination, missing) || !destination.has_filename())
       throw system_error(destination, "create it", EISDIR);
     if (!replace_existing_ && is_taken(destination)) {
-      if (is_held(destination.parent_path()) && is_earlier_result(destination.filename()))
-        throw earlier_result_error(destination);
+      if (is_earlier_result(name_in_folder(destination))) throw earlier_result_error(destination);
       throw file_error(destination, "it already exists",
                        "Add --force to replace it, or choose another name with -o");
     }
@@ -196,7 +150,18 @@ class Outputs::State {
     return folder_ && id_of(folder.empty() ? "." : folder) == id_of(folder_->path());
   }
 
+  /// Empty for a file that is neither in the held folder nor in one of its `kResultSubfolders`.
+  std::string name_in_folder(const Path& file) const {
+    const Path parent = file.parent_path();
+    if (is_held(parent)) return file.filename();
+    const bool is_below = is_claimed_ && std::ranges::count(kResultSubfolders, parent.filename().native()) > 0 &&
+                          is_held(parent.parent_path());
+    return is_below ? parent.filename() / file.filename() : "";
+  }
+
   OutputFile& create(const Path& destination, bool is_recorded) {
+    std::string name = name_in_folder(destination);
+    if (Path(name).has_parent_path()) refuse_foreign_subfolder(destination.parent_path());
     refuse_if_taken(destination);
     if (!is_stream(destination)) refuse_link_to_other_results(destination);
     make_folder(destination.parent_path());
@@ -206,15 +171,15 @@ class Outputs::State {
         throw file_error(destination, "two outputs have this name", "Give each its own");
       }
     }
-    return files_.emplace_back(destination, is_held(destination.parent_path()), is_recorded).file;
+    return files_.emplace_back(destination, std::move(name), is_recorded).file;
   }
 
   /// The files that this job has written in its folder.
   std::vector<RecordedFile> listing(bool recorded_only) const {
     std::vector<RecordedFile> files;
-    for (const auto& [file, old_id, is_in_folder, is_recorded] : files_) {
-      if (is_in_folder && !file.is_direct() && (is_recorded || !recorded_only))
-        files.push_back({file.destination().filename(), file.size(), *file.checksum_});
+    for (const auto& [file, old_id, name, is_recorded] : files_) {
+      if (!name.empty() && !file.is_direct() && (is_recorded || !recorded_only))
+        files.push_back({name, file.size(), *file.checksum_});
     }
     std::ranges::sort(files, {}, &RecordedFile::name);
     return files;
@@ -223,10 +188,10 @@ class Outputs::State {
   /// Copies each file that the run is about to replace, and that may hold the user's work.
   void keep_edited_files(Swap& swap) {
     std::vector<std::pair<Path, std::string_view>> edited;
-    for (const auto& [file, old_id, is_in_folder, is_recorded] : files_) {
-      if (!is_in_folder || !is_recorded || !old_id) continue;
+    for (const auto& [file, old_id, name, is_recorded] : files_) {
+      if (name.empty() || !is_recorded || !old_id) continue;
       const Path& old = file.destination();
-      const RecordedFile* listed = earlier_ ? find_recorded(earlier_->files, old.filename()) : nullptr;
+      const RecordedFile* listed = earlier_ ? find_recorded(earlier_->files, name) : nullptr;
       // A correction changes all of an exam's files, and its writer knows which of them to keep.
       const bool may_be_edited = listed == nullptr ? is_often_edited(old)
                                                    : kind_of(*earlier_) != ResultKind::exam &&
@@ -254,13 +219,14 @@ class Outputs::State {
   /// all the inputs known, which stay and need no --force.
   void retire_earlier_results(Swap& swap) {
     const Path& folder = folder_->path();
-    const auto is_left_over = [&](const Path& file) {
+    const auto is_left_over = [&](const std::string& name) {
+      const Path file = folder / name;
       const auto replaces_it = [&](const Entry& entry) {
-        return (entry.is_in_folder && entry.file.destination().filename() == file.filename()) ||
+        return entry.name == name ||
                is_same_name(entry.file.target_, file);
       };
       if (!is_taken(file) || std::ranges::any_of(files_, replaces_it)) return false;
-      if (!replace_existing_ && !is_input(file) && is_earlier_result(file.filename()))
+      if (!replace_existing_ && !is_input(file) && is_earlier_result(name))
         throw earlier_result_error(file);
       return true;
     };
@@ -268,7 +234,12 @@ class Outputs::State {
     const ResultRecord earlier_run = earlier_.value_or(ResultRecord{});
     for (const RecordedFile& earlier : earlier_run.files) {
       const Path file = folder / earlier.name;
-      if (!is_left_over(file)) continue;
+      if (is_ours_ && !is_ours_(earlier.name) && find_recorded(record_.files, earlier.name) == nullptr) {
+        record_.files.push_back(earlier);
+        if (std::ranges::count(earlier_run.older, earlier.name) > 0) record_.older.push_back(earlier.name);
+        continue;
+      }
+      if (!is_left_over(earlier.name)) continue;
       if (!is_input(file) && is_as_recorded(folder, earlier)) {
         swap.leaving.push_back({file, file, swap.discarded.emplace_back(hidden_name(file, "old", true))});
         continue;
@@ -279,7 +250,7 @@ class Outputs::State {
     }
     for (const std::string& name : found_results_) {
       const Path file = folder / name;
-      if ((earlier_ && is_earlier_result(name)) || !is_left_over(file)) continue;
+      if ((earlier_ && is_earlier_result(name)) || !is_left_over(name)) continue;
       if (!earlier_ && !is_input(file) && link_target(file) == file) {
         swap.leaving.push_back({file, file, name_for_keeping(file, "old")});
         renamed.push_back(swap.leaving.back().to.filename());
@@ -301,11 +272,18 @@ class Outputs::State {
   void write_record() {
     const Path name = folder_->path() / kRecordFile;
     const bool is_link = link_target(name) != name;
-    OutputFile& file = files_.emplace_back(is_link ? hidden_name(name, "new", true) : name, true, false).file;
+    OutputFile& file = files_.emplace_back(is_link ? hidden_name(name, "new", true) : name, std::string(kRecordFile), false).file;
     if (is_link) file.destination_ = file.target_ = name;
     std::ranges::sort(record_.files, {}, &RecordedFile::name);
+    if (is_ours_ && earlier_) {
+      record_.command = earlier_->command;
+      record_.inputs = earlier_->inputs;
+    }
     file.write(record_json(record_));
   }
+
+  /// A record of an addition alone would disown the rest of the folder.
+  bool gets_record() const { return is_claimed_ && (!is_ours_ || earlier_); }
 
   Swap plan_swap() {
     Swap swap;
@@ -313,14 +291,14 @@ class Outputs::State {
       record_.files = listing(true);
       retire_earlier_results(swap);
       keep_edited_files(swap);
-      write_record();
+ if (gets_record()) write_record();
     }
     for (const Entry& entry : files_) {
       const OutputFile& file = entry.file;
       if (file.is_direct()) continue;
       swap.arriving.push_back({file.destination(), file.temporary_, file.target_});
       if (!is_taken(file.target_)) continue;
-      swap.discarded.push_back(hidden_name(file.target_, "old", entry.is_in_folder));
+      swap.discarded.push_back(hidden_name(file.target_, "old", !entry.name.empty()));
       swap.leaving.push_back({file.destination(), file.target_, swap.discarded.back()});
     }
     // The record arrives last and leaves first, so a folder that has one has its files.
@@ -336,8 +314,8 @@ class Outputs::State {
     if (folder_) {
       ResultRecord journal{.files = listing(false)};
       for (const Move& move : swap.leaving) {
-        if (is_held(move.name.parent_path()))
-          journal.renamed.push_back({move.name.filename(), move.to.filename()});
+        if (std::string name = name_in_folder(move.name); !name.empty())
+          journal.renamed.push_back({std::move(name), move.to.filename()});
       }
       swap.run(&*folder_, journal);
     } else if (swap.arriving.size() == 1) {
@@ -348,7 +326,7 @@ class Outputs::State {
     }
 
     for (Entry& entry : files_) entry.file.temporary_.clear();
-    if (is_claimed_) files_.pop_back();
+    if (gets_record()) files_.pop_back();
     new_folders_.clear();
     try {
       swap.sync_folders();
@@ -356,7 +334,11 @@ class Outputs::State {
       swap.warnings.push_back(
           fmt::format("the results are in place, but a power cut may bring the old back. {}", error.what()));
     }
-    for (const Path& file : swap.discarded) ::unlink(file.c_str());
+    for (const Path& file : swap.discarded) {
+      ::unlink(file.c_str());
+      // A subfolder goes with its last file.
+      if (Path(name_in_folder(file)).has_parent_path()) ::rmdir(file.parent_path().c_str());
+    }
     folder_.reset();
     for (const std::string& warning : swap.warnings) warn(execution, warning);
   }
@@ -375,6 +357,8 @@ class Outputs::State {
   bool is_claimed_ = false;
   ResultRecord record_{.command = "the Tracta library"};
   std::optional<ResultRecord> earlier_;
+  /// Set for a job that adds to the earlier run.
+  std::function<bool(std::string_view)> is_ours_;
   /// Files that look like results. Without a record they are an earlier run's, and otherwise the user's,
   /// unless it lists them.
   std::vector<std::string> found_results_;
@@ -391,7 +375,7 @@ void Outputs::protect(const Path& input) {
   struct stat status{};
   const bool is_there = stat(input.c_str(), &status) == 0;
   // The job may have read some of it already, so it cannot go on with what is put back.
-  if (const Path folder = S_ISDIR(status.st_mode) ? input : input.parent_path(); restore_folder(folder)) {
+  if (const Path folder = results_holding(S_ISDIR(status.st_mode) ? input : input.parent_path()); restore_folder(folder)) {
     throw file_error(folder.empty() ? "." : folder,
                      "a job was killed while it replaced these results, and the earlier ones are now back",
                      "Run that job again, or this one to use the earlier results");
@@ -449,6 +433,15 @@ void Outputs::claim_folder(const Path& folder,
   state.earlier_ = read_record(folder / kRecordFile);
   if (!state.earlier_) state.refuse_if_taken(folder / kRecordFile);
   if (find_results) state.found_results_ = find_results();
+}
+
+void Outputs::extend_folder(const Path& folder, std::function<bool(std::string_view name)> is_ours) {
+  claim_folder(folder, [&] {
+    std::vector<std::string> names = names_in_results(folder);
+    std::erase_if(names, std::not_fn(is_ours));
+    return names;
+  });
+  state_->is_ours_ = std::move(is_ours);
 }
 
 OutputFile& Outputs::create(const Path& destination) {

@@ -43,6 +43,10 @@ class Outputs {
   /// Those that are not replaced get another name, since nothing proves that they are Tracta's.
   void claim_folder(const Path& folder, const std::function<std::vector<std::string>()>& find_results = {});
 
+  /// Holds a folder of results to add to them. Of its files, only those whose names pass `is_ours`, such as
+  /// "bundles/A.tck", and those that are created again, give way. Its record keeps its command.
+  void extend_folder(const Path& folder, std::function<bool(std::string_view name)> is_ours);
+
   /// Makes the file and any folders above it. Call it before the long work, so that an existing
   /// output or a read-only folder is refused at once.
   OutputFile& create(const Path& destination);

@@ -45,6 +45,26 @@ bool holds_kind(const Path& folder, ResultKind kind, ResultKind wanted) {
   return false;
 }
 
+/// Not so for one that another job holds, or held when it was killed.
+bool is_subfolder_of_results(const Path& folder) {
+  return std::ranges::count(kResultSubfolders, folder.filename().native()) > 0 && link_target(folder) == folder &&
+         !is_taken(folder / kLockFile) && !is_taken(folder / kRecordFile);
+}
+
+std::vector<Path> all_names_in(const Path& folder) {
+  std::vector<Path> names;
+  std::error_code unreadable;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, unreadable)) {
+    if (!is_subfolder_of_results(entry.path())) {
+      names.push_back(entry.path().filename());
+      continue;
+    }
+    for (const auto& below : std::filesystem::directory_iterator(entry, unreadable))
+      names.push_back(entry.path().filename() / below.path().filename());
+  }
+  return names;
+}
+
 }  // namespace
 
 HeldFolder::HeldFolder(Path folder) : folder_(folder.empty() ? "." : std::move(folder)) {
@@ -128,17 +148,29 @@ void HeldFolder::undo_commit() const {
     if (!may_return || !is_taken(place_of(file))) continue;
     if (std::rename(place_of(file).c_str(), target.c_str()) != 0)
       throw system_error(name, "put the earlier file back", errno);
-    if (target != name) sync_folder(target.parent_path());
+    if (target != name || Path(file.name).has_parent_path()) sync_folder(target.parent_path());
   }
   sync_folder(folder_);
   end_commit();
 }
 
 void HeldFolder::remove_scratch() const {
-  std::error_code unreadable;
-  for (const auto& entry : std::filesystem::directory_iterator(folder_, unreadable)) {
-    if (entry.path().filename().native().starts_with(kResultFolderScratch)) ::unlink(entry.path().c_str());
+  for (const Path& name : all_names_in(folder_)) {
+    if (name.filename().native().starts_with(kResultFolderScratch)) ::unlink((folder_ / name).c_str());
   }
+}
+
+Path results_holding(const Path& folder) {
+  return is_subfolder_of_results(folder) && is_taken(folder.parent_path() / kJournalFile) ? folder.parent_path() : folder;
+}
+
+std::vector<std::string> names_in_results(const Path& folder) {
+  std::vector<std::string> names;
+  for (const Path& name : all_names_in(folder)) {
+    if (!name.filename().native().starts_with('.')) names.push_back(name);
+  }
+  std::ranges::sort(names);
+  return names;
 }
 
 bool restore_folder(const Path& folder) {
@@ -149,21 +181,25 @@ bool restore_folder(const Path& folder) {
 
 ResultKind kind_of(const ResultRecord& record) {
   if (find_recorded(record.files, kCleanedSidecar) != nullptr) return ResultKind::cleaned_scan;
+  if (find_recorded(record.files, "weights.txt") != nullptr) return ResultKind::whole_run;
+  if (find_recorded(record.files, "quality.csv") != nullptr) return ResultKind::cohort;
   const auto has_image = [&](std::string_view stem) {
     return std::ranges::any_of(record.files,
                                [&](const RecordedFile& file) { return file.name.starts_with(stem); });
   };
   if (std::ranges::any_of(std::array{"fod.", "peaks.", "gm.", "csf.", "response_wm."}, has_image))
     return ResultKind::fods;
+  if (has_image("warp.")) return ResultKind::transform;
+  if (has_image("template.")) return ResultKind::atlas;
   if (has_image("kurtosis.")) return ResultKind::kurtosis;
   return find_recorded(record.files, kExamSource) != nullptr ? ResultKind::exam : ResultKind::maps;
 }
 
 void refuse_other_kind(const Path& folder, ResultKind kind) {
   constexpr std::array kHeld{"the maps of a scan", "a capsule exam", "a cleaned scan", "FODs",
-                             "kurtosis maps"};
+                             "kurtosis maps", "the results of `tracta run` for one scan", "the tables of a cohort", "a registration", "an atlas"};
   constexpr std::array kNew{"the maps of a scan do", "an exam does", "a cleaned scan does", "FODs do",
-                            "kurtosis maps do"};
+                            "kurtosis maps do", "the results of `tracta run` for one scan do", "the tables of a cohort do", "a registration does", "an atlas does"};
   for (std::size_t other = 0; other < kHeld.size(); ++other) {
     if (static_cast<ResultKind>(other) == kind || !holds_kind(folder, static_cast<ResultKind>(other), kind))
       continue;

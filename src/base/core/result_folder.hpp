@@ -32,6 +32,12 @@ class HeldFolder {
   int lock_ = -1;
 };
 
+/// The folder itself, or the one above it where it is among that one's `kResultSubfolders`.
+Path results_holding(const Path& folder);
+
+/// The files of a folder and of its `kResultSubfolders`, as a record would name them, without hidden ones.
+std::vector<std::string> names_in_results(const Path& folder);
+
 /// For a reader. Where a job was killed in mid-commit, puts the earlier results back and returns true.
 /// Throws while a living job is in mid-commit.
 bool restore_folder(const Path& folder);
@@ -40,7 +46,7 @@ bool restore_folder(const Path& folder);
 inline constexpr std::string_view kOlderFilesWarning =
     "these files stay, but are older than this run and not of it:";
 
-enum class ResultKind : std::uint8_t { maps, exam, cleaned_scan, fods, kurtosis };
+enum class ResultKind : std::uint8_t { maps, exam, cleaned_scan, fods, kurtosis, whole_run, cohort, transform, atlas };
 
 ResultKind kind_of(const ResultRecord& record);
 

@@ -18,6 +18,12 @@ bool is_plain_name(const std::string& name) {
   return !name.empty() && name != "." && name != ".." && name.find_first_of({'/', '\0'}) == std::string::npos;
 }
 
+bool is_recordable_name(const std::string& name) {
+  const std::size_t slash = name.find('/');
+  const bool is_below = slash != std::string::npos && std::ranges::count(kResultSubfolders, name.substr(0, slash)) > 0;
+  return is_plain_name(is_below ? name.substr(slash + 1) : name);
+}
+
 }  // namespace
 
 Path last_part(const Path& path) { return (path.lexically_normal() / "").parent_path().filename(); }
@@ -46,6 +52,11 @@ std::optional<ResultRecord> read_record(const Path& file) {
     // Unlike the ordered kind, this one copies nothing as it grows, so deep nesting cannot exhaust the stack.
     nlohmann::json json = nlohmann::json::parse(std::ifstream(file));
     if (json.at("tracta_record") != kRecordFormat) return std::nullopt;
+    record.command = json.value("command", "");
+    for (const auto& entry : json["inputs"]) {
+      const nlohmann::json& bytes = entry.at("bytes");
+      record.inputs.push_back({entry.at("name"), bytes.is_null() ? std::nullopt : std::optional(bytes.get<std::uint64_t>())});
+    }
     for (const auto& entry : json.at("files"))
       record.files.push_back({entry.at("name"), entry.at("bytes"), entry.at("crc32")});
     for (const auto& name : json["older"]) record.older.push_back(name);
@@ -54,8 +65,8 @@ std::optional<ResultRecord> read_record(const Path& file) {
   } catch (const nlohmann::json::exception&) {
     return std::nullopt;
   }
-  const bool stays_inside = std::ranges::all_of(record.files, is_plain_name, &RecordedFile::name) &&
-                            std::ranges::all_of(record.renamed, is_plain_name, &RenamedFile::name) &&
+  const bool stays_inside = std::ranges::all_of(record.files, is_recordable_name, &RecordedFile::name) &&
+                            std::ranges::all_of(record.renamed, is_recordable_name, &RenamedFile::name) &&
                             std::ranges::all_of(record.renamed, is_plain_name, &RenamedFile::new_name);
   return stays_inside ? std::optional(std::move(record)) : std::nullopt;
 }
@@ -77,6 +88,8 @@ bool has_bytes(const Path& file, std::uint64_t bytes, std::uint32_t crc32) {
 
 bool is_as_recorded(const Path& folder, const RecordedFile& file) {
   std::error_code missing;
+  const Path subfolder = Path(file.name).parent_path();
+  if (!subfolder.empty() && is_symlink(folder / subfolder, missing)) return false;
   return !is_symlink(folder / file.name, missing) && has_bytes(folder / file.name, file.bytes, file.crc32);
 }
 

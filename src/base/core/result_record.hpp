@@ -2,6 +2,7 @@
 // format.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -13,6 +14,9 @@
 namespace tracta {
 
 inline constexpr std::string_view kRecordFile = "tracta.json";
+
+/// The files in these belong to the record of the folder above, under names such as "clean/dwi.bval".
+inline constexpr std::array<std::string_view, 2> kResultSubfolders{"bundles", "clean"};
 
 struct RecordedInput {
   std::string name;
@@ -48,7 +52,7 @@ Path last_part(const Path& path);
 
 std::string record_json(const ResultRecord& record);
 
-/// All but its command and inputs. Empty if there is no such file, if it is no record, or if any of its names
+/// Empty if there is no such file, if it is no record, or if any of its names
 /// would lead out of the folder.
 std::optional<ResultRecord> read_record(const Path& file);
 
