@@ -40,7 +40,7 @@ void carry_points(const Transform& transform, std::span<Point> points);
 /// Each of these takes an image on any grid of the moving space, and gives one on the fixed grid, which is 0
 /// outside the first. Here every volume is interpolated linearly, as float32.
 Image carry_image(const Transform& transform, const Image& image, const Host& host);
-/// From the nearest voxel, with the type and the scaling that they had.
+/// From the nearest voxel. They keep their type, unless they have an intercept.
 Image carry_labels(const Transform& transform, const Image& labels, const Host& host);
 /// Three volumes for each vector, in world axes. A vector comes from the nearest voxel, since its sign and
 /// its place among the others may mean nothing, and turns as a fibre along it does. It keeps its length.

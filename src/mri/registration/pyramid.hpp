@@ -1,0 +1,54 @@
+// An image as registration reads it: on a common scale of brightness, and at any coarser resolution.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "mri/registration/warp.hpp"
+
+namespace tracta::mri {
+
+/// 0 is the background, and 1 is bright.
+struct Level {
+  /// It is seen up to the faces of its outermost voxels.
+  Source source() const { return {values, grid.size, {.end = grid.size}, {0.5, 0.5, 0.5}}; }
+
+  Grid grid;
+  std::vector<float> values;
+};
+
+/// The side of a cube as large as a voxel, in mm.
+double mean_spacing(const Grid& grid);
+
+class Pyramid {
+ public:
+  /// Keeps no detail finer than about `spacing_mm`. Throws Error for an image that is flat or blank, which
+  /// `role` names.
+  Pyramid(const Image& image, double spacing_mm, std::string_view role, const Host& host);
+
+  /// The means of blocks of voxels that are about `spacing_mm` wide, with as much more blur as makes a
+  /// Gaussian of `sigma_mm`.
+  Level level(double spacing_mm, double sigma_mm, const Host& host) const;
+
+  /// What stands out from the background, on a coarse grid.
+  const Mask& head() const { return head_; }
+  /// Of the head, in the world.
+  const Vec3& centre() const { return centre_; }
+  /// The world z below which nearly all of the head lies.
+  double top() const { return top_; }
+  /// The root mean square distance of the head from its centre, which is 60 mm for an adult's brain.
+  double radius() const { return radius_; }
+  /// The same along the head's longest axis, which a slab that lacks some slices still has whole.
+  double length() const { return length_; }
+  double volume() const { return volume_; }
+
+ private:
+  void measure_head();
+
+  Level finest_;
+  Mask head_;
+  Vec3 centre_{};
+  double top_ = 0, radius_ = 0, length_ = 0, volume_ = 0;
+};
+
+}  // namespace tracta::mri
