@@ -12,7 +12,7 @@ namespace tracta::mri {
 /// $XDG_DATA_HOME/tracta/atlas, or the same under ~/.local/share. Throws where neither is known.
 Path default_atlas_folder();
 
-/// Whether there is a template or a folder of bundles, sound or not.
+/// Whether there is a template, sound or not.
 bool holds_atlas(const Path& folder);
 
 /// The files that `read_atlas` reads, in a fixed order. Refuses a folder that holds no atlas.
