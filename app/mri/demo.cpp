@@ -4,38 +4,29 @@
 #include "app/mri/inputs.hpp"
 #include "app/mri/track_options.hpp"
 #include "base/core/text.hpp"
+#include "mri/atlas_io/atlas_folder.hpp"
+#include "mri/dwi/nodding_scan.hpp"
 #include "mri/dwi/phantom.hpp"
-#include "mri/tract_io/fibre_file.hpp"
-#include "mri/volume_io/image_writer.hpp"
+#include "mri/dwi/phantom_parts.hpp"
+#include "mri/pipeline/demo_phantom.hpp"
 
 namespace tracta::app {
 namespace {
 
-void write_phantom(Session& session, const Dwi& phantom, const Path& folder) {
-  Outputs& outputs = session.outputs();
-  mri::write_image(outputs.create(folder / "dwi.nii.gz"), phantom.image, session.execution());
-  outputs.create(folder / "dwi.bval").write(mri::format_fsl_bval(phantom.gradients));
-  outputs.create(folder / "dwi.bvec").write(mri::format_fsl_bvec({phantom.gradients}, phantom.image.grid));
-  const auto truth = mri::make_fibre_writer(outputs.create(folder / "truth.tck"));
-  truth->write(mri::phantom_paths());
-  truth->finish();
-}
+enum class DemoPipeline { dti, run, none };
 
-void run_demo(Session& session) {
-  const Path folder = session.arguments().text("-o");
+void demo_tensors(Session& session, const Path& folder) {
   mri::Job job = job_of(session);
   mri::ScanPipeline pipeline(scan_settings(session.arguments()), folder, job);
-  const Dwi phantom = session.timed("phantom", [&] { return mri::make_phantom(session.execution()); });
-  session.timed("phantom", [&] { write_phantom(session, phantom, folder); });
-  const Path scan = folder / "dwi.nii.gz";
+  mri::Scan scan = session.timed("phantom", [&] {
+    return mri::write_phantom(mri::make_phantom(job.execution), mri::phantom_paths(), folder, job);
+  });
   session.say(fmt::format("Made {}, a phantom with curved bundles and a signal-to-noise ratio of {}.",
-                          scan.string(), mri::kPhantomSignalToNoise));
+                          scan.header.path.string(), mri::kPhantomSignalToNoise));
 
   mri::PhantomPathErrors paths;
   const mri::ScanResult result = pipeline.run(
-      {{.path = scan, .image = phantom.image},
-       phantom.image,
-       {phantom.gradients, folder / "dwi.bvec", mri::fsl_frame(phantom.image.grid)}},
+      std::move(scan),
       [&] { return provenance_of(session); }, [&](const FibreBatch& fibres) { paths.add(fibres); });
   tell(session, result.summary);
   const FitResult& fit = result.fit.fit;
@@ -54,12 +45,32 @@ void run_demo(Session& session) {
                           paths.mean_distance_mm()));
 }
 
+void demo_named_tracts(Session& session, const Path& folder) {
+  const mri::Job job = job_of(session);
+  const std::uint64_t seed = track_settings(session.arguments()).options.rng_seed;
+  session.outputs().claim_folder(folder);
+  session.timed("phantom", [&] {
+    mri::write_phantom(mri::make_nodding_scan(seed, job.execution), mri::true_head_fibres(), folder, job);
+    mri::write_atlas(mri::make_phantom_atlas(job.execution), folder / "atlas", *job.outputs, job.execution);
+  });
+}
+
+void run_demo(Session& session) {
+  const Arguments& arguments = session.arguments();
+  if (arguments.choice<DemoPipeline>("--pipeline") == DemoPipeline::dti) {
+    demo_tensors(session, arguments.text("-o"));
+  } else {
+    demo_named_tracts(session, arguments.text("-o"));
+  }
+}
+
 }  // namespace
 
 Command demo_command() {
   return {"demo", "Make a phantom scan, do on it what `dti run` does, and compare with the truth",
           "tracta demo -o tracta-demo",
-          Parameters{{"-o", "DIR", "The folder for the phantom and the results", "tracta-demo"}} +
+          Parameters{{"-o", "DIR", "The folder for the phantom and the results", "tracta-demo"},
+ {"--pipeline", "P", "dti does what `dti run` does, on a still head. run goes to named tracts, on a nodding head with crossing bundles and an atlas of its own, and none only writes those two. They take only --seeds and --rng-seed of the options below", "dti", {"dti", "run", "none"}}} +
               scan_pipeline_parameters(),
           run_demo};
 }

@@ -14,7 +14,7 @@ build_packages=(
 
 # The programs that Tracta itself runs.
 run_packages=(
-  dcm2niix
+  dcm2niix curl ca-certificates
 )
 
 test_packages=(

@@ -1,3 +1,4 @@
+import fcntl
 import json
 import os
 import subprocess
@@ -83,3 +84,40 @@ def data():
     if not folder.is_dir():
         pytest.skip(f"{folder} is missing: point TRACTA_TEST_DATA at the test data")
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_atlas_of_the_user(tmp_path_factory):
+    """Keeps the fixtures of a module or a session from the user's own data folder."""
+    os.environ["XDG_DATA_HOME"] = str(tmp_path_factory.mktemp("data-home"))
+
+
+@pytest.fixture(autouse=True)
+def data_home(tmp_path_factory, monkeypatch):
+    """The test's own XDG_DATA_HOME, which is empty and lies outside `tmp_path`."""
+    folder = tmp_path_factory.mktemp("data-home")
+    monkeypatch.setenv("XDG_DATA_HOME", str(folder))
+    return folder
+
+
+def made_once(tmp_path_factory, name, *words):
+    """The folder that a command writes, which all tests and all of xdist's workers share. Do not change it."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
+    with open(f"{folder}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not folder.exists():
+            Tracta(folder.parent)(*words, "-o", folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def atlas(tmp_path_factory, data):
+    """The real atlas, installed from the test data."""
+    return made_once(tmp_path_factory, "atlas", "atlas", "install", "--from", data.parent / "atlas/upstream")
+
+
+@pytest.fixture(scope="session")
+def phantom(tmp_path_factory):
+    """A folder with the nodding head's dwi.nii.gz, dwi.bval, dwi.bvec and truth.tck, and its atlas/."""
+    return made_once(tmp_path_factory, "phantom", "demo", "--pipeline", "none")

@@ -9,9 +9,6 @@
 
 namespace tracta::mri {
 
-/// Of white matter without weighting. The noise is Rician.
-inline constexpr double kPhantomSignalToNoise = 25;
-
 /// 80×96×64 voxels of 2 mm in int16: three volumes at b=0, and 30 directions at b=1000.
 Dwi make_phantom(const Execution& execution);
 
