@@ -1,5 +1,5 @@
-add_library(fuzz_targets STATIC capsule.cpp dna_index.cpp exam_targets.cpp pictures.cpp seeds.cpp sequences.cpp
-                                targets.cpp)
+add_library(fuzz_targets STATIC atlas.cpp capsule.cpp dna_index.cpp exam_targets.cpp pictures.cpp seeds.cpp
+                                sequences.cpp targets.cpp)
 target_include_directories(fuzz_targets PUBLIC "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/tests/unit")
 target_link_libraries(fuzz_targets PUBLIC Tracta::tracta)
 

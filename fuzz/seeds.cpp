@@ -9,6 +9,7 @@
 #include <numeric>
 
 #include "base/io/zip.hpp"
+#include "fuzz/atlas.hpp"
 #include "fuzz/capsule.hpp"
 #include "fuzz/dna_index.hpp"
 #include "fuzz/exam_targets.hpp"
@@ -243,6 +244,8 @@ Seeds seeds_for(std::string_view target) {
   if (target == "bzip2") return {bzipped("one two one two"), bzipped("one") + bzipped("two")};
   if (target == "sequences") return sequence_seeds();
   if (target == "dna_index") return dna_index_seeds();
+  if (target == "fib") return fib_seeds();
+  if (target == "tt") return tt_seeds();
   if (target == "frame_table") return frame_table_seeds();
   if (target == "exam_json") return exam_json_seeds();
   if (target == "text_table") {

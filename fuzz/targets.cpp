@@ -11,6 +11,7 @@
 #include "base/core/text.hpp"
 #include "base/io/compression.hpp"
 #include "base/io/number_table.hpp"
+#include "fuzz/atlas.hpp"
 #include "fuzz/capsule.hpp"
 #include "fuzz/dna_index.hpp"
 #include "fuzz/exam_targets.hpp"
@@ -321,7 +322,7 @@ void fuzz_trx_folder(std::string_view input, const Scratch& folder) {
   convert_fibres(folder / "in.trx", folder, input.size());
 }
 
-constexpr std::array<Target, 30> kTargets{{
+constexpr std::array<Target, 32> kTargets{{
     {"nifti", [](std::string_view input, const Scratch& folder) { fuzz_image(input, folder, "in.nii"); }},
     {"nrrd", [](std::string_view input, const Scratch& folder) { fuzz_image(input, folder, "in.nrrd"); }},
     {"mif", fuzz_mif},
@@ -340,6 +341,8 @@ constexpr std::array<Target, 30> kTargets{{
     {"avi", fuzz_avi},
     {"timestamps", fuzz_timestamps},
     {"labels", fuzz_labels},
+    {"fib", fuzz_fib},
+    {"tt", fuzz_tt},
     {"frame_table", fuzz_frame_table},
     {"exam_json", fuzz_exam_json},
     {"capsule_model", fuzz_capsule_model},
