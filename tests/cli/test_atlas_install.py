@@ -128,7 +128,7 @@ def test_an_interrupted_download_leaves_nothing(tracta, server, tmp_path, data_h
 
 def test_a_full_disk_or_a_kill_leaves_one_whole_atlas(tracta, upstream, atlas, earlier):
     install = ("atlas", "install", "--from", upstream, "-o", earlier, "--force")
-    tracta(*install, env=with_fault(earlier, "full", 60, "write"), status=1)
+    tracta(*install, env=with_fault(earlier, "keep_failing", 60, "write"), status=1)
     assert contents(earlier) == contents(atlas)
     tracta(*install, env=with_fault(earlier, "kill", 170, "rename"), status=-signal.SIGKILL)
     # The next install puts the earlier atlas back before it fails.
