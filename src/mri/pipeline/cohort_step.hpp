@@ -5,9 +5,11 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "mri/pipeline/job.hpp"
+#include "mri/report/cohort.hpp"
 
 namespace tracta::mri {
 
@@ -24,6 +26,9 @@ struct CohortScan {
 /// that holds no scan.
 std::vector<CohortScan> find_cohort_scans(std::span<const Path> folders);
 
+/// Puts one failure in the place of all that subject's scans, if it has any. `subject` may begin with `sub-`.
+void fail_cohort_subject(std::vector<CohortScan>& scans, std::string_view subject, std::string message);
+
 struct CohortSettings {
   /// In the tables of bundles and profiles.
   bool keep_unusable = false;
@@ -34,6 +39,8 @@ struct CohortStep {
   Summary summary;
   /// With those whose results cannot be read.
   std::size_t failed_scans = 0;
+  /// What the files of these names hold.
+  ValueTable quality, bundles, failures;
 };
 
 /// Claims `folder` in the job's outputs, and writes quality.csv, bundles.csv, profiles.csv, failures.csv and
