@@ -14,7 +14,8 @@ void run_cohort(Session& session) {
   const std::vector<NamedValue> failures = named_values(session, "--failed", "'07=No scan was made'");
   const std::vector<std::string>& folders = arguments.texts("DIR");
   const Path output = arguments.text("-o");
-  std::vector<mri::CohortScan> scans = mri::find_cohort_scans(std::vector<Path>(folders.begin(), folders.end()));
+  std::vector<mri::CohortScan> scans =
+      mri::find_cohort_scans(std::vector<Path>(folders.begin(), folders.end()));
   for (const auto& [subject, message] : failures) mri::fail_cohort_subject(scans, subject, message);
   mri::Job job = job_of(session);
   const mri::CohortStep step =
@@ -37,10 +38,14 @@ Command cohort_command() {
       .parameters =
           {
               {.name = "DIR",
-               .help = "The results of a dataset, of a subject, or of one scan from `run`, `dti run` or `dwi clean`",
+               .help = "The results of a dataset, of a subject, or of one scan from `run`, `dti run` or `dwi "
+                       "clean`",
                .required = true,
                .repeats = true},
-              {.name = "-o", .value = "DIR", .help = "The folder for the tables and the report", .required = true},
+              {.name = "-o",
+               .value = "DIR",
+               .help = "The folder for the tables and the report",
+               .required = true},
               {"--keep-unusable", "", "Keep the unusable scans in bundles.csv and profiles.csv"},
               {.name = "--failed",
                .value = "SUBJECT=CAUSE",

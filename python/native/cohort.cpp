@@ -35,8 +35,8 @@ nb::tuple joined_cohort(const std::vector<Path>& folders, const Path& output, bo
       result_of_recorded_job({.call = call, .force = force}, {}, settings, [&](mri::Job& job, const auto&) {
         return mri::write_cohort(mri::find_cohort_scans(folders), output, {keep_unusable}, job);
       });
-  return nb::make_tuple(rows_by_column(step.quality), rows_by_column(step.bundles), rows_by_column(step.failures),
-                        json_text(step.summary));
+  return nb::make_tuple(rows_by_column(step.quality), rows_by_column(step.bundles),
+                        rows_by_column(step.failures), json_text(step.summary));
 }
 
 }  // namespace

@@ -47,7 +47,8 @@ std::string dot_plot_svg(const DotPlot& plot, std::string_view title) {
   const Axis axis = axis_around(plot);
   const std::size_t cases = plot.values.size();
   const auto x_of = [&](std::size_t index) {
-    return kDotFrame.left + kDotFrame.width() * (static_cast<double>(index) + 0.5) / static_cast<double>(cases);
+    return kDotFrame.left +
+           kDotFrame.width() * (static_cast<double>(index) + 0.5) / static_cast<double>(cases);
   };
   const auto y_of = [&](double value) {
     return kDotFrame.bottom - kDotFrame.height() * (value - axis.low) / (axis.high - axis.low);

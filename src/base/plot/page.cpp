@@ -70,7 +70,8 @@ std::string extended_page_html(std::string_view title, std::string_view subtitle
 }
 
 std::string relative_url(std::string_view path) {
-  constexpr std::string_view kUnreserved = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~/";
+  constexpr std::string_view kUnreserved =
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~/";
   std::string url;
   for (const char byte : path) {
     if (kUnreserved.find(byte) != std::string_view::npos) {

@@ -26,7 +26,8 @@ constexpr std::size_t kMaxScanColumns = 1000;
 
 constexpr std::array<std::string_view, 3> kTextColumns{"bundle", "status", "map"};
 constexpr std::array<std::string_view, 14> kNumberColumns{
-    "fibres", "mean_length_mm", "volume_ml", "fa", "md", "ad", "rd", "atlas_fa", "mk", "ak", "rk", "node", "mean", "sd"};
+    "fibres", "mean_length_mm", "volume_ml", "fa", "md", "ad", "rd", "atlas_fa", "mk", "ak",
+    "rk",     "node",           "mean",      "sd"};
 
 /// A pipe of that name would block for ever.
 const Path& regular_file(const Path& file) {
@@ -56,18 +57,21 @@ CohortMember read_quality(const Path& file) {
                                  return true;
                                });
     CohortMember member{.verdict = level_named(quality.at("verdict"), file)};
-    if (member.verdict == plot::Level::unknown || quality["checks"].size() > kMaxScanColumns) throw Error(foreign);
+    if (member.verdict == plot::Level::unknown || quality["checks"].size() > kMaxScanColumns)
+      throw Error(foreign);
     for (const auto& [name, check] : quality["checks"].items()) {
       const Json limits = check.value("threshold", Json::object());
-      member.figures.push_back({{.name = name,
-                                 .limits = {number(limits, "care_below"), number(limits, "care_above"),
-                                            number(limits, "unusable_below"), number(limits, "unusable_above")},
-                                 .figure = number(check, "figure")},
-                                level_named(check.value("status", "usable"), file)});
+      member.figures.push_back(
+          {{.name = name,
+            .limits = {number(limits, "care_below"), number(limits, "care_above"),
+                       number(limits, "unusable_below"), number(limits, "unusable_above")},
+            .figure = number(check, "figure")},
+           level_named(check.value("status", "usable"), file)});
     }
     for (const Json& finding : quality["findings"]) {
       const plot::Level level = level_named(finding.at("status"), file);
-      if (level > plot::Level::unknown) member.faults.push_back({finding.at("topic"), level, finding.at("headline")});
+      if (level > plot::Level::unknown)
+        member.faults.push_back({finding.at("topic"), level, finding.at("headline")});
     }
     if (!quality["warnings"].empty()) member.faults.push_back({"Warnings", plot::Level::caution});
     return member;
@@ -80,17 +84,18 @@ CohortMember read_quality(const Path& file) {
 class ScanTableReader {
  public:
   ScanTableReader(const Path& file, const std::vector<std::string_view>& needed)
-      : table_(regular_file(file),
-               {.is_header =
-                    [&](const TableRow& row) {
-                      return row.cells.size() > 1 && std::ranges::all_of(needed, [&](std::string_view key) {
-                               return std::ranges::count(row.cells, key, column_key) > 0;
-                             });
-                    },
-                .needs_header = true,
-                .holds_names = true}) {
+      : table_(regular_file(file), {.is_header =
+                                        [&](const TableRow& row) {
+                                          return row.cells.size() > 1 &&
+                                                 std::ranges::all_of(needed, [&](std::string_view key) {
+                                                   return std::ranges::count(row.cells, key, column_key) > 0;
+                                                 });
+                                        },
+                                    .needs_header = true,
+                                    .holds_names = true}) {
     if (table_.header().empty() || table_.header().size() > kMaxScanColumns) {
-      throw file_error(file, fmt::format("it has no header with `{}`", fmt::join(needed, "` and `")), kRunAgain);
+      throw file_error(file, fmt::format("it has no header with `{}`", fmt::join(needed, "` and `")),
+                       kRunAgain);
     }
     for (const std::string_view key : needed) add_column(key);
     for (const std::string& name : table_.header()) {
@@ -111,14 +116,15 @@ class ScanTableReader {
     while (table_.next()) {
       // A spreadsheet drops the quotes around a name such as #1.
       const TableRow& row = table_.row();
-      const bool is_values =
-          row.kind == RowKind::values || (row.kind == RowKind::comment && row.line > table_.header_line() &&
-                                          row.cells.size() == table_.header().size() && !row.text.starts_with("# "));
+      const bool is_values = row.kind == RowKind::values ||
+                             (row.kind == RowKind::comment && row.line > table_.header_line() &&
+                              row.cells.size() == table_.header().size() && !row.text.starts_with("# "));
       if (!is_values || std::ranges::all_of(row.cells, &std::string_view::empty)) continue;
       std::vector<TableValue> values;
       values.reserve(sources_.size());
       for (std::size_t column = 0; column < sources_.size(); ++column) values.push_back(value_in(column));
-      if (std::get<std::string>(values[0]).empty()) throw table_.error("it names no bundle", "Remove the row");
+      if (std::get<std::string>(values[0]).empty())
+        throw table_.error("it names no bundle", "Remove the row");
       return values;
     }
     table_.check_commas();
@@ -174,8 +180,9 @@ ValueTable read_bundle_table(const Path& file) {
     auto& status = std::get<std::string>(row[1]);
     status = lower_case(status);
     if (status != "found" && status != "sparse" && status != "missing") {
-      throw reader.table().error(fmt::format("the status {} is none of found, sparse and missing", excerpt(status)),
-                                 "Correct it, or run this scan again");
+      throw reader.table().error(
+          fmt::format("the status {} is none of found, sparse and missing", excerpt(status)),
+          "Correct it, or run this scan again");
     }
     if (!names.insert(name).second)
       throw reader.table().error(fmt::format("the bundle {} has a row already", excerpt(name)), "Remove one");
@@ -189,7 +196,8 @@ bool has_current_table(const Path& file, const std::optional<ResultRecord>& reco
                        std::vector<std::string>& warnings) {
   if (record && std::ranges::count(record->older, file.filename().native()) > 0) {
     if (is_taken(file))
-      warnings.push_back(fmt::format("{} is left out, since it is older than the scan's last run.", file.string()));
+      warnings.push_back(
+          fmt::format("{} is left out, since it is older than the scan's last run.", file.string()));
     return false;
   }
   if (!is_taken(file) && record && find_recorded(record->files, file.filename()) != nullptr)
@@ -197,28 +205,27 @@ bool has_current_table(const Path& file, const std::optional<ResultRecord>& reco
   return is_taken(file);
 }
 
-/// One clause of a message. An absolute path may hold blanks, and so may a relative one that is all of it.
-std::string clause_without_folders(std::string_view clause, bool may_be_path) {
-  const std::size_t last = clause.rfind('/', clause.size() - 2);
-  if (last == std::string_view::npos) return std::string(clause);
-  if (may_be_path) return std::string(clause.substr(last + 1));
-  std::string kept;
-  for (std::size_t start = 0; start < clause.size();) {
-    const std::size_t end = std::min(clause.find(' ', start), clause.size() - 1) + 1;
-    const std::string_view word = clause.substr(start, end - start);
-    const std::size_t opening = std::min(word.find_first_not_of("'\"`("), word.size());
-    kept += word.substr(0, opening);
-    const std::string_view path = word.substr(opening);
-    if (path.starts_with('/') && start <= last) return kept.append(clause.substr(last + 1));
-    // Units such as s/mm² have a slash too, but no folder of BIDS and no suffix.
-    const std::size_t slash = path.rfind('/');
-    const bool is_path = slash != std::string_view::npos &&
-                         (path.find("sub-") != std::string_view::npos || path.find('/') < slash ||
-                          trimmed(path.substr(slash), " .,").find('.') != std::string_view::npos);
-    kept += is_path ? path.substr(slash + 1) : path;
-    start = end;
+/// Units such as s/mm² and shares such as 1/3 are the only other words with a slash.
+bool is_path_word(std::string_view word) {
+  return word.find('/') != std::string_view::npos && word.find("mm²") == std::string_view::npos &&
+         word.find_first_not_of("0123456789/.,;()") != std::string_view::npos;
+}
+
+/// An absolute path may hold blanks, and so may a relative one that `is_whole_path`.
+std::string clause_without_folders(std::string_view clause, bool is_whole_path) {
+  std::vector<std::string> kept;
+  std::optional<std::size_t> path_start = is_whole_path ? std::optional<std::size_t>(0) : std::nullopt;
+  for (const std::string_view word : words(clause)) {
+    if (!is_path_word(word)) {
+      kept.emplace_back(word);
+      continue;
+    }
+    const std::string_view opening = word.substr(0, word.find_first_not_of("'\"`("));
+    if (word[opening.size()] == '/') path_start = kept.size();
+    kept.resize(path_start.value_or(kept.size()));
+    kept.push_back(std::string(opening) + last_part(word.substr(opening.size())).string());
   }
-  return kept;
+  return fmt::to_string(fmt::join(kept, " "));
 }
 
 }  // namespace
@@ -233,7 +240,8 @@ ScanResults read_scan_results(const Path& folder) {
     throw Error(trimmed(message).empty() ? "Its run failed, and gave no cause." : message);
   }
   if (!is_taken(folder / "quality.json"))
-    throw Error("Its folder holds no quality.json, so its run was stopped or has not ended. Run this scan again.");
+    throw Error(
+        "Its folder holds no quality.json, so its run was stopped or has not ended. Run this scan again.");
   ScanResults results{read_quality(folder / "quality.json")};
   const std::optional<ResultRecord> record = read_record(folder / kRecordFile);
   if (has_current_table(folder / "bundles.csv", record, results.warnings))

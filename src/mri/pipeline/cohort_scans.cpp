@@ -68,8 +68,9 @@ class CohortSearch {
         add_below({{.subject = label, .folder = child}});
     }
     if (results_seen_ == results_before) {
-      throw file_error(folder, "it holds no quality.json of a scan, itself or in folders such as sub-01",
-                       "Give the results of `tracta run`, `dti run` or `dwi clean`, as in results or results/*/");
+      throw file_error(
+          folder, "it holds no quality.json of a scan, itself or in folders such as sub-01",
+          "Give the results of `tracta run`, `dti run` or `dwi clean`, as in results or results/*/");
     }
   }
 

@@ -49,7 +49,8 @@ class JoinedColumns {
       throw Error("Its results changed while they were read. Join the cohort again.");
     for (std::vector<TableValue>& values : table.rows) {
       std::vector<TableValue>& row = rows.emplace_back(names_.size());
-      for (std::size_t column = 0; column < places.size(); ++column) row[places[column]] = std::move(values[column]);
+      for (std::size_t column = 0; column < places.size(); ++column)
+        row[places[column]] = std::move(values[column]);
       row[0] = scan.subject;
       row[1] = scan.session;
     }
@@ -90,7 +91,8 @@ void write_value_table(OutputFile& file, const ValueTable& table) {
 void sort_and_refuse_twins(std::vector<CohortScan>& scans) {
   if (scans.empty()) throw UsageError("a cohort needs at least one scan.");
   std::ranges::stable_sort(scans, [](const CohortScan& a, const CohortScan& b) {
-    return a.subject == b.subject ? is_label_before(a.session, b.session) : is_label_before(a.subject, b.subject);
+    return a.subject == b.subject ? is_label_before(a.session, b.session)
+                                  : is_label_before(a.subject, b.subject);
   });
   const auto twin = std::ranges::adjacent_find(scans, [](const CohortScan& a, const CohortScan& b) {
     return a.subject == b.subject && a.session == b.session;
@@ -104,9 +106,11 @@ void sort_and_refuse_twins(std::vector<CohortScan>& scans) {
 /// Within the cohort's folder it follows the names, so that a link to a subject's results moves with them.
 std::string path_of_report(const Path& scan, const Path& cohort) {
   if (scan.empty() || !is_taken(scan / "report.html")) return "";
-  const Path named = absolute(scan).lexically_normal().lexically_relative(absolute(cohort).lexically_normal());
+  const Path named =
+      absolute(scan).lexically_normal().lexically_relative(absolute(cohort).lexically_normal());
   std::error_code unreadable;
-  const bool is_within = !named.empty() && *named.begin() != ".." && equivalent(cohort / named, scan, unreadable);
+  const bool is_within =
+      !named.empty() && *named.begin() != ".." && equivalent(cohort / named, scan, unreadable);
   return ((is_within ? named : relative(scan, cohort, unreadable)) / "report.html").string();
 }
 
@@ -222,7 +226,8 @@ Summary cohort_summary(std::span<const CohortMember> scans, const CohortComparis
     if (places.size() > kMostLines)
       summary.lines.push_back(fmt::format("{}: {} more.", words, with_commas(places.size() - kMostLines)));
   };
-  list("failed", "Failed", groups.failed, [&](std::size_t place) { return scans[place].failure.value_or(""); });
+  list("failed", "Failed", groups.failed,
+       [&](std::size_t place) { return scans[place].failure.value_or(""); });
   list("unusable", settings.keep_unusable ? "Unusable, but kept" : "Unusable, and left out", groups.unusable,
        [&](std::size_t place) { return causes_of_verdict(scans[place]); });
   list("standing_out", "Far from the rest", groups.standing_out,
@@ -233,7 +238,8 @@ Summary cohort_summary(std::span<const CohortMember> scans, const CohortComparis
         return is_altered_by_type_guessing(scan.subject) || is_altered_by_type_guessing(scan.session);
       })) {
     summary.lines.emplace_back(
-        "Load the columns subject and session as text, or R, pandas and spreadsheets will change labels such as 01.");
+        "Load the columns subject and session as text, or R, pandas and spreadsheets will change labels such "
+        "as 01.");
   }
   return summary;
 }
@@ -246,11 +252,14 @@ CohortStep write_cohort(std::vector<CohortScan> scans, const Path& folder, const
   Outputs& outputs = *job.outputs;
   outputs.hold_folder(folder);
   if (holds_scan_results(folder))
-    throw file_error(folder, "it holds the results of one scan, which a cohort's do not replace", "Choose another folder");
+    throw file_error(folder, "it holds the results of one scan, which a cohort's do not replace",
+                     "Choose another folder");
   refuse_other_kind(folder, ResultKind::cohort);
   outputs.claim_folder(folder);
-  OutputFile &quality = outputs.create(folder / "quality.csv"), &bundles = outputs.create(folder / "bundles.csv"),
-             &profiles = outputs.create(folder / "profiles.csv"), &failures = outputs.create(folder / "failures.csv"),
+  OutputFile &quality = outputs.create(folder / "quality.csv"),
+             &bundles = outputs.create(folder / "bundles.csv"),
+             &profiles = outputs.create(folder / "profiles.csv"),
+             &failures = outputs.create(folder / "failures.csv"),
              &report = outputs.create(folder / "report.html");
 
   return job.timed("cohort", [&] {
@@ -261,11 +270,12 @@ CohortStep write_cohort(std::vector<CohortScan> scans, const Path& folder, const
     for (ScanResults& scan : results) members.push_back(std::move(scan.member));
 
     CohortStep step;
-    step.quality = joined_table(members, {"subject", "session", "verdict"},
-                                [](const CohortMember& scan) { return scan.failure ? ValueTable{} : quality_row(scan); });
+    step.quality = joined_table(members, {"subject", "session", "verdict"}, [](const CohortMember& scan) {
+      return scan.failure ? ValueTable{} : quality_row(scan);
+    });
     step.bundles = joined_table(members,
-                                {"subject", "session", "bundle", "status", "fibres", "mean_length_mm", "volume_ml",
-                                 "fa", "md", "ad", "rd", "atlas_fa"},
+                                {"subject", "session", "bundle", "status", "fibres", "mean_length_mm",
+                                 "volume_ml", "fa", "md", "ad", "rd", "atlas_fa"},
                                 &CohortMember::bundles);
     step.failures = joined_table(members, {"subject", "session", "message"}, [](const CohortMember& scan) {
       return scan.failure ? ValueTable{{"message"}, {{*scan.failure}}} : ValueTable{};

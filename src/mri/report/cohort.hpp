@@ -25,7 +25,9 @@ struct ValueTable {
 /// As quality.json spells each level.
 inline constexpr std::array<std::string_view, 4> kVerdictWords{"usable", "unchecked", "care", "unusable"};
 
-inline std::string_view verdict_word(plot::Level level) { return kVerdictWords[static_cast<std::size_t>(level)]; }
+inline std::string_view verdict_word(plot::Level level) {
+  return kVerdictWords[static_cast<std::size_t>(level)];
+}
 
 /// The order of subjects and of sessions, in which 2 comes before 10.
 inline bool is_label_before(std::string_view first, std::string_view second) {

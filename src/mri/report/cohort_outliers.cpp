@@ -18,6 +18,8 @@ constexpr double kNoValue = std::numeric_limits<double>::quiet_NaN();
 constexpr std::size_t kFewestToCompare = 3;
 /// In fewer scans, a quartile may be an outlier itself.
 constexpr std::size_t kFewestForQuartiles = 12;
+/// In scans.
+constexpr std::size_t kPooledWeight = 30;
 /// From the median to a quartile of a normal distribution, in standard deviations.
 constexpr double kQuartileDistance = 0.6745;
 
@@ -85,7 +87,7 @@ RobustSpread spread_of(const CohortSeries& series, const OutlierRule& rule) {
     spread.above = (quantile_of(values, 0.75) - spread.centre) / kQuartileDistance;
   }
   for (double& value : values) value = std::abs(value - spread.centre);
-  // The factor for small samples is Croux and Rousseeuw's (1992).
+  // The median deviation of a small sample falls short.
   const auto count = static_cast<double>(values.size());
   spread.overall = median_of(values) / kQuartileDistance * count / (count - 0.8);
   return spread;
@@ -97,8 +99,9 @@ void mark_outliers(CohortSeries& series, const OutlierRule& rule, const RobustSp
   const double deviations = 5 + 6 / static_cast<double>(spread.count);
   for (const int side : {-1, 1}) {
     if (!(side < 0 ? rule.marks_low : rule.marks_high)) continue;
-    const double limit = std::max(std::log(rule.least_ratio),
-                                  deviations * std::max(spread.overall, side < 0 ? spread.below : spread.above));
+    const double limit =
+        std::max(std::log(rule.least_ratio),
+                 deviations * std::max(spread.overall, side < 0 ? spread.below : spread.above));
     for (std::size_t scan = 0; scan < series.values.size(); ++scan) {
       const double value = series.values[scan];
       if (!std::isnan(value) && side * (rule.logarithm(value) - spread.centre) > limit)
@@ -158,7 +161,8 @@ std::vector<CohortSeries> gather_measure(std::span<const CohortMember> scans, co
       const auto [place, is_new] = places.try_emplace(bundle, all.size());
       if (is_new) all.push_back({bundle, measure, std::vector(scans.size(), kNoValue)});
       const double* value = std::get_if<double>(&row[column]);
-      if (value != nullptr && std::get<std::string>(row[1]) == "found") all[place->second].values[scan] = *value;
+      if (value != nullptr && std::get<std::string>(row[1]) == "found")
+        all[place->second].values[scan] = *value;
     }
   }
   std::ranges::for_each(all, set_median);
@@ -166,7 +170,8 @@ std::vector<CohortSeries> gather_measure(std::span<const CohortMember> scans, co
   return all;
 }
 
-/// No bundle's spread counts as less than the median bundle's, which steadies it in a small cohort.
+/// In a small cohort a bundle's own spread is mostly chance. So it is drawn towards the median bundle's, as
+/// variances are in a moderated t-test, and never counts as less than that.
 void mark_bundles(std::span<CohortSeries> bundles, const OutlierRule& rule) {
   std::vector<RobustSpread> spreads;
   std::vector<double> overall;
@@ -177,8 +182,12 @@ void mark_bundles(std::span<CohortSeries> bundles, const OutlierRule& rule) {
   if (overall.empty()) return;
   const double pooled = median_of(overall);
   for (std::size_t bundle = 0; bundle < bundles.size(); ++bundle) {
-    spreads[bundle].overall = std::max(spreads[bundle].overall, pooled);
-    mark_outliers(bundles[bundle], rule, spreads[bundle]);
+    RobustSpread& spread = spreads[bundle];
+    const double own_share =
+        static_cast<double>(spread.count) / static_cast<double>(spread.count + kPooledWeight);
+    const double own = std::max(spread.overall, pooled);
+    spread.overall = std::sqrt(std::lerp(pooled * pooled, own * own, own_share));
+    mark_outliers(bundles[bundle], rule, spread);
   }
 }
 
@@ -229,15 +238,22 @@ std::string rounded_figure(double value) {
 }
 
 std::string measure_words(const std::string& name) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kSpellings{
-      {{"fa", "FA"}, {"md", "MD"}, {"ad", "AD"}, {"rd", "RD"}, {"mk", "MK"}, {"ak", "AK"}, {"rk", "RK"},
-       {"percent", "%"}, {"cm2", "cm²"}}};
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kSpellings{{{"fa", "FA"},
+                                                                                     {"md", "MD"},
+                                                                                     {"ad", "AD"},
+                                                                                     {"rd", "RD"},
+                                                                                     {"mk", "MK"},
+                                                                                     {"ak", "AK"},
+                                                                                     {"rk", "RK"},
+                                                                                     {"percent", "%"},
+                                                                                     {"cm2", "cm²"}}};
   std::vector<std::string_view> parts = split(name, '_');
   for (std::string_view& part : parts) {
     for (const auto& [plain, spelled] : kSpellings) part = part == plain ? spelled : part;
   }
   const std::string_view last = parts.back();
-  if (parts.size() == 1 || !(last == "mm" || last == "ml" || last == "%" || last == "cm²" || last == "degrees"))
+  if (parts.size() == 1 ||
+      !(last == "mm" || last == "ml" || last == "%" || last == "cm²" || last == "degrees"))
     return fmt::to_string(fmt::join(parts, " "));
   parts.pop_back();
   return fmt::format("{} ({})", fmt::join(parts, " "), last == "ml" ? "mL" : last);

@@ -32,7 +32,8 @@ struct CohortComparison {
   std::vector<std::vector<std::string>> remarks;
 };
 
-CohortComparison compare_scans(std::span<const CohortMember> scans, std::span<const std::string> figure_names);
+CohortComparison compare_scans(std::span<const CohortMember> scans,
+                               std::span<const std::string> figure_names);
 
 /// To three figures, but with all the digits before the point.
 std::string rounded_figure(double value);

@@ -56,22 +56,23 @@ std::string banner_html(std::span<const CohortMember> scans, const CohortGroups&
   } else if (excluded.empty() && !groups.care.empty()) {
     detail = fmt::format("Use {} with care.", count_of(groups.care.size(), "scan"));
   }
-  return fmt::format(
-      "<p id=\"verdict\" class=\"{}\"><b>{}</b> {}</p>\n",
-      !excluded.empty() ? "problem"
-      : detail.empty()  ? "good"
-                        : "caution",
-      excluded.empty() ? "No scan needs to be excluded."
-                       : fmt::format("Exclude {} of {}:", excluded.size(), count_of(scans.size(), "scan")),
-      plot::escaped(trimmed(detail)));
+  return fmt::format("<p id=\"verdict\" class=\"{}\"><b>{}</b> {}</p>\n",
+                     !excluded.empty() ? "problem"
+                     : detail.empty()  ? "good"
+                                       : "caution",
+                     excluded.empty()
+                         ? "No scan needs to be excluded."
+                         : fmt::format("Exclude {} of {}:", excluded.size(), count_of(scans.size(), "scan")),
+                     plot::escaped(trimmed(detail)));
 }
 
 /// `items` are HTML. Without any there is no card.
-std::string list_card(std::string_view id, plot::Level level, std::string_view headline, std::string_view note,
-                      const std::vector<std::string>& items) {
+std::string list_card(std::string_view id, plot::Level level, std::string_view headline,
+                      std::string_view note, const std::vector<std::string>& items) {
   if (items.empty()) return "";
-  return fmt::format("<div id=\"{}\" class=\"card {}\"><strong>{}</strong><p>{}</p><ul>\n<li>{}</li>\n</ul></div>\n",
-                     id, plot::level_name(level), headline, note, fmt::join(items, "</li>\n<li>"));
+  return fmt::format(
+      "<div id=\"{}\" class=\"card {}\"><strong>{}</strong><p>{}</p><ul>\n<li>{}</li>\n</ul></div>\n", id,
+      plot::level_name(level), headline, note, fmt::join(items, "</li>\n<li>"));
 }
 
 std::string cards_html(std::span<const CohortMember> scans, const CohortComparison& comparison,
@@ -90,23 +91,29 @@ std::string cards_html(std::span<const CohortMember> scans, const CohortComparis
   std::vector<std::string> topics;
   topics.reserve(by_topic.size());
   for (const auto& [topic, places] : by_topic)
-    topics.push_back(fmt::format("<b>{}</b>: {}", plot::escaped(topic), plot::escaped(first_names(scans, places))));
+    topics.push_back(
+        fmt::format("<b>{}</b>: {}", plot::escaped(topic), plot::escaped(first_names(scans, places))));
 
   using enum plot::Level;
-  return list_card("unusable", problem, "Unusable",
-                   keeps_unusable ? "These are in bundles.csv, profiles.csv and the plots all the same, as was asked."
-                                  : "These are left out of bundles.csv, profiles.csv and the plots.",
-                   items(groups.unusable, [&](std::size_t place) { return causes_of_verdict(scans[place]); })) +
-         list_card("failed", problem, "Failed", "These have no results, and are in no table but failures.csv.",
-                   items(groups.failed, [&](std::size_t place) { return scans[place].failure.value_or(""); })) +
-         list_card("standing-out", caution, "Far from the rest",
-                   "These stay in the tables. Open their reports: a fault, another protocol or the anatomy itself "
-                   "may be the cause.",
-                   items(groups.standing_out,
-                         [&](std::size_t place) {
-                           return fmt::format("{}.", fmt::join(comparison.remarks[place], "; "));
-                         })) +
-         list_card("care", caution, "Use with care", "These stay in the tables. Their own reports say why.", topics);
+  return list_card(
+             "unusable", problem, "Unusable",
+             keeps_unusable
+                 ? "These are in bundles.csv, profiles.csv and the plots all the same, as was asked."
+                 : "These are left out of bundles.csv, profiles.csv and the plots.",
+             items(groups.unusable, [&](std::size_t place) { return causes_of_verdict(scans[place]); })) +
+         list_card(
+             "failed", problem, "Failed", "These have no results, and are in no table but failures.csv.",
+             items(groups.failed, [&](std::size_t place) { return scans[place].failure.value_or(""); })) +
+         list_card(
+             "standing-out", caution, "Far from the rest",
+             "These stay in the tables. Open their reports: a fault, another protocol or the anatomy itself "
+             "may be the cause.",
+             items(groups.standing_out,
+                   [&](std::size_t place) {
+                     return fmt::format("{}.", fmt::join(comparison.remarks[place], "; "));
+                   })) +
+         list_card("care", caution, "Use with care", "These stay in the tables. Their own reports say why.",
+                   topics);
 }
 
 plot::SortableCell figure_cell(const CohortMember& scan, std::size_t place, const CohortSeries& series) {
@@ -114,9 +121,11 @@ plot::SortableCell figure_cell(const CohortMember& scan, std::size_t place, cons
   if (std::isnan(value)) return {};
   std::vector<std::string_view> classes;
   for (const auto& [measure, level] : scan.figures) {
-    if (measure.name == series.measure && level > plot::Level::unknown) classes.push_back(plot::level_name(level));
+    if (measure.name == series.measure && level > plot::Level::unknown)
+      classes.push_back(plot::level_name(level));
   }
-  if (std::ranges::binary_search(series.outliers, place)) classes.emplace_back(value < series.median ? "low" : "high");
+  if (std::ranges::binary_search(series.outliers, place))
+    classes.emplace_back(value < series.median ? "low" : "high");
   return {rounded_figure(value), value, fmt::to_string(fmt::join(classes, " "))};
 }
 
@@ -153,8 +162,10 @@ std::string quality_table_html(std::span<const CohortMember> scans, const Cohort
                    marks[place] > 0 ? "marks" : ""});
     for (const CohortSeries& series : comparison.figures) row.push_back(figure_cell(scan, place, series));
   }
-  return "<h2>Quality</h2>\n<p class=\"note\">Click a heading to sort, and a subject for its report. A shaded "
-         "figure is past its threshold, and <b>▲</b> or <b>▼</b> marks one that is far from the rest. “Stands out "
+  return "<h2>Quality</h2>\n<p class=\"note\">Click a heading to sort, and a subject for its report. A "
+         "shaded "
+         "figure is past its threshold, and <b>▲</b> or <b>▼</b> marks one that is far from the rest. "
+         "“Stands out "
          "in” counts such figures and the marked measures of bundles.</p>\n" +
          plot::sortable_table_html("quality", headings, rows);
 }
@@ -176,34 +187,36 @@ std::string bundle_plots_html(std::span<const CohortMember> scans, std::span<con
   std::vector<std::string> names;
   for (const CohortMember& scan : scans) names.push_back(scan.name());
   std::string html =
-      "<h2>Bundles</h2>\n<p class=\"note\">Each dot is a scan, in the order of the subjects, and the line is their "
+      "<h2>Bundles</h2>\n<p class=\"note\">Each dot is a scan, in the order of the subjects, and the line is "
+      "their "
       "median. A <b>large orange dot</b> is far from the rest, and shows its name under the pointer.</p>\n";
 
   std::set<std::string_view> plotted;
   for (const CohortSeries& series : bundles) plotted.insert(series.bundle);
   std::vector<std::string> absent;
   for (const auto& [bundle, places] : lacking) {
-    absent.push_back(fmt::format("<b>{}</b>: {}", plot::escaped(bundle),
-                                 plotted.contains(bundle) ? plot::escaped(first_names(scans, places)) : "every scan"));
+    absent.push_back(
+        fmt::format("<b>{}</b>: {}", plot::escaped(bundle),
+                    plotted.contains(bundle) ? plot::escaped(first_names(scans, places)) : "every scan"));
   }
 
   for (auto first = bundles.begin(); first != bundles.end();) {
-    const auto last = std::find_if(first, bundles.end(),
-                                   [&](const CohortSeries& series) { return series.measure != first->measure; });
+    const auto last = std::find_if(
+        first, bundles.end(), [&](const CohortSeries& series) { return series.measure != first->measure; });
     const std::string label = measure_words(first->measure);
     std::string figures;
     std::size_t marks = 0;
     for (const CohortSeries& series : std::span(first, last)) {
       marks += series.outliers.size();
-      figures += fmt::format(
-          "<figure><figcaption><b>{}</b>, median {}</figcaption>{}</figure>\n", plot::escaped(series.bundle),
-          rounded_figure(series.median),
-          plot::dot_plot_svg({label, names, series.values, series.outliers, series.median},
-                             fmt::format("{} of {}", label, series.bundle)));
+      figures += fmt::format("<figure><figcaption><b>{}</b>, median {}</figcaption>{}</figure>\n",
+                             plot::escaped(series.bundle), rounded_figure(series.median),
+                             plot::dot_plot_svg({label, names, series.values, series.outliers, series.median},
+                                                fmt::format("{} of {}", label, series.bundle)));
     }
-    html += fmt::format("<details id=\"{}\"{}><summary>{}{}</summary><div class=\"plots\">\n{}</div></details>\n",
-                        first->measure, first == bundles.begin() ? " open" : "", label,
-                        marks > 0 ? fmt::format(", with {}", count_of(marks, "mark")) : "", figures);
+    html +=
+        fmt::format("<details id=\"{}\"{}><summary>{}{}</summary><div class=\"plots\">\n{}</div></details>\n",
+                    first->measure, first == bundles.begin() ? " open" : "", label,
+                    marks > 0 ? fmt::format(", with {}", count_of(marks, "mark")) : "", figures);
     first = last;
   }
   return html + list_card("not-found", plot::Level::unknown, "Missing or sparse",
