@@ -38,12 +38,12 @@ double depth_in_ellipsoid(const Vec3& from_centre, const Vec3& radii) {
 
 /// The ventricles, the fluid round the brain, and the sulci and the fissure that reach into it.
 double fluid_share_at(const Vec3& point, double depth_mm) {
-  const double ventricle = depth_in_ellipsoid({std::abs(point[0]) - 7, point[1], point[2] - 1}, {6, 24, 8});
-  double share = std::max(share_within(ventricle), 0.6 * share_within(1 - depth_mm));
+  const double ventricle = depth_in_ellipsoid({std::abs(point[0]) - 8, point[1], point[2] - 1}, {7, 26, 9});
+  double share = std::max(share_within(ventricle), share_within(2 - depth_mm));
   if (const double cortex = share_within(9 - depth_mm); cortex > 0) {
     const double fold = std::sin(point[1] / 7 + std::sin(point[0] / 13)) + std::sin(point[2] / 8 + 1) * 0.8;
     const double from_sulcus_mm = std::min(std::abs(point[0]), 7 * std::abs(fold));
-    share = std::max(share, 0.6 * cortex * share_within(1 - from_sulcus_mm));
+    share = std::max(share, cortex * share_within(1 - from_sulcus_mm));
   }
   return share;
 }
