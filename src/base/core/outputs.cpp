@@ -61,9 +61,11 @@ void refuse_link_to_other_results(const Path& link) {
 /// Files written there would spoil other results.
 void refuse_foreign_subfolder(const Path& subfolder) {
   if (link_target(subfolder) != subfolder)
-    throw file_error(subfolder, "it is a link, where the results need a folder of their own", "Remove the link, or choose another folder with -o");
+    throw file_error(subfolder, "it is a link, where the results need a folder of their own",
+                     "Remove the link, or choose another folder with -o");
   if (read_record(subfolder / kRecordFile))
-    throw file_error(subfolder, "it holds the results of another command", "Move it away, or choose another folder with -o");
+    throw file_error(subfolder, "it holds the results of another command",
+                     "Move it away, or choose another folder with -o");
 }
 
 /// md.nii.gz and "old" give md.old-1.nii.gz, or the next number that is free.
@@ -103,7 +105,7 @@ class Outputs::State {
     OutputFile file;
     std::optional<FileId> old_id;
     /// As the record would have it. Empty outside the held folder.
- std::string name;
+    std::string name;
     bool is_recorded;
   };
 
@@ -154,7 +156,8 @@ class Outputs::State {
   std::string name_in_folder(const Path& file) const {
     const Path parent = file.parent_path();
     if (is_held(parent)) return file.filename();
-    const bool is_below = is_claimed_ && std::ranges::count(kResultSubfolders, parent.filename().native()) > 0 &&
+    const bool is_below = is_claimed_ &&
+                          std::ranges::count(kResultSubfolders, parent.filename().native()) > 0 &&
                           is_held(parent.parent_path());
     return is_below ? parent.filename() / file.filename() : "";
   }
@@ -222,12 +225,10 @@ class Outputs::State {
     const auto is_left_over = [&](const std::string& name) {
       const Path file = folder / name;
       const auto replaces_it = [&](const Entry& entry) {
-        return entry.name == name ||
-               is_same_name(entry.file.target_, file);
+        return entry.name == name || is_same_name(entry.file.target_, file);
       };
       if (!is_taken(file) || std::ranges::any_of(files_, replaces_it)) return false;
-      if (!replace_existing_ && !is_input(file) && is_earlier_result(name))
-        throw earlier_result_error(file);
+      if (!replace_existing_ && !is_input(file) && is_earlier_result(name)) throw earlier_result_error(file);
       return true;
     };
     std::vector<std::string> changed, added, renamed;
@@ -272,7 +273,9 @@ class Outputs::State {
   void write_record() {
     const Path name = folder_->path() / kRecordFile;
     const bool is_link = link_target(name) != name;
-    OutputFile& file = files_.emplace_back(is_link ? hidden_name(name, "new", true) : name, std::string(kRecordFile), false).file;
+    OutputFile& file =
+        files_.emplace_back(is_link ? hidden_name(name, "new", true) : name, std::string(kRecordFile), false)
+            .file;
     if (is_link) file.destination_ = file.target_ = name;
     std::ranges::sort(record_.files, {}, &RecordedFile::name);
     if (is_ours_ && earlier_) {
@@ -291,7 +294,7 @@ class Outputs::State {
       record_.files = listing(true);
       retire_earlier_results(swap);
       keep_edited_files(swap);
- if (gets_record()) write_record();
+      if (gets_record()) write_record();
     }
     for (const Entry& entry : files_) {
       const OutputFile& file = entry.file;
@@ -375,7 +378,8 @@ void Outputs::protect(const Path& input) {
   struct stat status{};
   const bool is_there = stat(input.c_str(), &status) == 0;
   // The job may have read some of it already, so it cannot go on with what is put back.
-  if (const Path folder = results_holding(S_ISDIR(status.st_mode) ? input : input.parent_path()); restore_folder(folder)) {
+  if (const Path folder = results_holding(S_ISDIR(status.st_mode) ? input : input.parent_path());
+      restore_folder(folder)) {
     throw file_error(folder.empty() ? "." : folder,
                      "a job was killed while it replaced these results, and the earlier ones are now back",
                      "Run that job again, or this one to use the earlier results");

@@ -47,8 +47,8 @@ bool holds_kind(const Path& folder, ResultKind kind, ResultKind wanted) {
 
 /// Not so for one that another job holds, or held when it was killed.
 bool is_subfolder_of_results(const Path& folder) {
-  return std::ranges::count(kResultSubfolders, folder.filename().native()) > 0 && link_target(folder) == folder &&
-         !is_taken(folder / kLockFile) && !is_taken(folder / kRecordFile);
+  return std::ranges::count(kResultSubfolders, folder.filename().native()) > 0 &&
+         link_target(folder) == folder && !is_taken(folder / kLockFile) && !is_taken(folder / kRecordFile);
 }
 
 std::vector<Path> all_names_in(const Path& folder) {
@@ -161,7 +161,9 @@ void HeldFolder::remove_scratch() const {
 }
 
 Path results_holding(const Path& folder) {
-  return is_subfolder_of_results(folder) && is_taken(folder.parent_path() / kJournalFile) ? folder.parent_path() : folder;
+  return is_subfolder_of_results(folder) && is_taken(folder.parent_path() / kJournalFile)
+             ? folder.parent_path()
+             : folder;
 }
 
 std::vector<std::string> names_in_results(const Path& folder) {
@@ -196,10 +198,24 @@ ResultKind kind_of(const ResultRecord& record) {
 }
 
 void refuse_other_kind(const Path& folder, ResultKind kind) {
-  constexpr std::array kHeld{"the maps of a scan", "a capsule exam", "a cleaned scan", "FODs",
-                             "kurtosis maps", "the results of `tracta run` for one scan", "the tables of a cohort", "a registration", "an atlas"};
-  constexpr std::array kNew{"the maps of a scan do", "an exam does", "a cleaned scan does", "FODs do",
-                            "kurtosis maps do", "the results of `tracta run` for one scan do", "the tables of a cohort do", "a registration does", "an atlas does"};
+  constexpr std::array kHeld{"the maps of a scan",
+                             "a capsule exam",
+                             "a cleaned scan",
+                             "FODs",
+                             "kurtosis maps",
+                             "the results of `tracta run` for one scan",
+                             "the tables of a cohort",
+                             "a registration",
+                             "an atlas"};
+  constexpr std::array kNew{"the maps of a scan do",
+                            "an exam does",
+                            "a cleaned scan does",
+                            "FODs do",
+                            "kurtosis maps do",
+                            "the results of `tracta run` for one scan do",
+                            "the tables of a cohort do",
+                            "a registration does",
+                            "an atlas does"};
   for (std::size_t other = 0; other < kHeld.size(); ++other) {
     if (static_cast<ResultKind>(other) == kind || !holds_kind(folder, static_cast<ResultKind>(other), kind))
       continue;

@@ -46,7 +46,17 @@ bool restore_folder(const Path& folder);
 inline constexpr std::string_view kOlderFilesWarning =
     "these files stay, but are older than this run and not of it:";
 
-enum class ResultKind : std::uint8_t { maps, exam, cleaned_scan, fods, kurtosis, whole_run, cohort, transform, atlas };
+enum class ResultKind : std::uint8_t {
+  maps,
+  exam,
+  cleaned_scan,
+  fods,
+  kurtosis,
+  whole_run,
+  cohort,
+  transform,
+  atlas
+};
 
 ResultKind kind_of(const ResultRecord& record);
 

@@ -20,7 +20,8 @@ bool is_plain_name(const std::string& name) {
 
 bool is_recordable_name(const std::string& name) {
   const std::size_t slash = name.find('/');
-  const bool is_below = slash != std::string::npos && std::ranges::count(kResultSubfolders, name.substr(0, slash)) > 0;
+  const bool is_below =
+      slash != std::string::npos && std::ranges::count(kResultSubfolders, name.substr(0, slash)) > 0;
   return is_plain_name(is_below ? name.substr(slash + 1) : name);
 }
 
@@ -55,7 +56,8 @@ std::optional<ResultRecord> read_record(const Path& file) {
     record.command = json.value("command", "");
     for (const auto& entry : json["inputs"]) {
       const nlohmann::json& bytes = entry.at("bytes");
-      record.inputs.push_back({entry.at("name"), bytes.is_null() ? std::nullopt : std::optional(bytes.get<std::uint64_t>())});
+      record.inputs.push_back(
+          {entry.at("name"), bytes.is_null() ? std::nullopt : std::optional(bytes.get<std::uint64_t>())});
     }
     for (const auto& entry : json.at("files"))
       record.files.push_back({entry.at("name"), entry.at("bytes"), entry.at("crc32")});
