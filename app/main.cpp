@@ -8,6 +8,7 @@
 #include "app/commands.hpp"
 #include "base/core/input_watch.hpp"
 #include "base/device/registry.hpp"
+#include "mri/pipeline/study_pipeline.hpp"
 #include "tracta/error.hpp"
 
 namespace {
@@ -61,9 +62,9 @@ void run(std::span<char*> argv) {
   tracta::watch_inputs(job, &interrupted);
 }
 
-int fail(const char* message, int status) {
+int fail(const char* message, int status, const char* what_stays = "no output was changed") {
   if (caught_signal != 0) {
-    if (caught_signal != SIGPIPE) std::fputs("tracta: interrupted; no output was changed.\n", stderr);
+    if (caught_signal != SIGPIPE) std::fprintf(stderr, "tracta: interrupted; %s.\n", what_stays);
     // Dying of the signal tells a calling shell loop to stop too.
     die_of(caught_signal);
   }
@@ -80,6 +81,9 @@ int main(int argc, char** argv) {
     return 0;
   } catch (const tracta::UsageError& error) {
     return fail(error.what(), kExitWrongUsage);
+  } catch (const tracta::mri::StudyCancelled& error) {
+    return fail(error.what(), kExitUnusable,
+                "the finished scans are kept, and the same command does the rest");
   } catch (const std::bad_alloc&) {
     return fail("out of memory. Raise the limit on memory, or use a larger machine.", kExitUnusable);
   } catch (const std::exception& error) {

@@ -15,8 +15,12 @@ void tell(Session& session, const mri::Summary& summary) {
   for (const std::string& line : summary.lines) session.say(line);
 }
 
+std::optional<std::string> given_text(const Arguments& arguments, std::string_view option) {
+  return arguments.given(option) ? std::optional(arguments.text(option)) : std::nullopt;
+}
+
 std::optional<Path> given_path(const Arguments& arguments, std::string_view option) {
-  return arguments.given(option) ? std::optional<Path>(arguments.text(option)) : std::nullopt;
+  return given_text(arguments, option);
 }
 
 std::vector<mri::RegionSource> region_sources(const Arguments& arguments, std::string_view option) {
@@ -38,11 +42,13 @@ mri::GradientSource gradient_source(const Arguments& arguments) {
   return {given_path(arguments, "--bval"), given_path(arguments, "--bvec"), given_path(arguments, "--grad")};
 }
 
+std::optional<std::int64_t> given_series(const Arguments& arguments) {
+  if (!arguments.given("--series")) return std::nullopt;
+  return static_cast<std::int64_t>(arguments.integer("--series", 0, INT32_MAX));
+}
+
 mri::ImageHeader load_scan_header(const Arguments& arguments, std::string_view name, mri::Job& job) {
-  std::optional<std::int64_t> series;
-  if (arguments.given("--series"))
-    series = static_cast<std::int64_t>(arguments.integer("--series", 0, INT32_MAX));
-  return mri::load_scan_header(arguments.text(name), series, job);
+  return mri::load_scan_header(arguments.text(name), given_series(arguments), job);
 }
 
 mri::ImageHeader load_header(Session& session, const Path& path) {

@@ -16,6 +16,7 @@ namespace tracta::app {
 mri::Job job_of(Session& session);
 void tell(Session& session, const mri::Summary& summary);
 
+std::optional<std::string> given_text(const Arguments& arguments, std::string_view option);
 std::optional<Path> given_path(const Arguments& arguments, std::string_view option);
 /// Every value of an option that repeats.
 std::vector<mri::RegionSource> region_sources(const Arguments& arguments, std::string_view option);
@@ -23,6 +24,8 @@ std::vector<mri::RegionSource> region_sources(const Arguments& arguments, std::s
 /// --series, --bval, --bvec and --grad.
 Parameters gradient_parameters();
 mri::GradientSource gradient_source(const Arguments& arguments);
+
+std::optional<std::int64_t> given_series(const Arguments& arguments);
 
 /// Of the argument with this name, which may be DICOM.
 mri::ImageHeader load_scan_header(const Arguments& arguments, std::string_view name, mri::Job& job);

@@ -11,10 +11,10 @@
 
 #include "base/core/progress.hpp"
 #include "mri/pipeline/clean_pipeline.hpp"
-#include "mri/pipeline/reversed_series.hpp"
 #include "mri/volume/masks.hpp"
 #include "mri/volume/samples.hpp"
 #include "mri/volume_io/image_formats.hpp"
+#include "python/native/given_scan.hpp"
 #include "python/native/jobs.hpp"
 #include "python/native/module.hpp"
 #include "python/native/options.hpp"
@@ -23,11 +23,6 @@
 
 namespace tracta::python {
 namespace {
-
-mri::Scan load_given_scan(const Volume& volume, const GivenGradients& gradients, mri::Job& job) {
-  mri::note_image(volume.header, job);
-  return mri::load_whole_scan(volume.header, gradients.source(volume.header, job.execution), job);
-}
 
 /// The samples, b-values, FSL's vectors, phase encodings, slice axis, whether it is interpolated, and
 /// sidecar.
@@ -76,48 +71,9 @@ std::vector<Path> convert_scan(const Volume& volume, const GivenGradients& gradi
   });
 }
 
-/// The phase encodings, whether it is interpolated, and the sidecar, as `arrays_of` gave them.
-using GivenAcquisition = std::tuple<std::vector<std::tuple<std::size_t, int, double>>, bool, std::string>;
-
-struct GivenScan {
-  void add_acquisition(mri::Scan& scan) const {
-    if (!acquisition) return;
-    const auto& [encodings, is_interpolated, sidecar] = *acquisition;
-    if (!encodings.empty() && encodings.size() != scan.image.volumes)
-      throw UsageError("a scan needs one phase encoding for each volume, or none.");
-    scan.acquisition.phase_encodings.clear();
-    for (const auto& [axis, sign, readout] : encodings) {
-      if (axis > 2 || sign < -1 || sign > 1 || !(readout >= 0 && readout <= mri::kMaxReadoutSeconds))
-        throw UsageError(
-            "a phase encoding needs an axis from 0 to 2, a sign from -1 to 1, and a readout of up to a "
-            "second.");
-      scan.acquisition.phase_encodings.push_back({axis, sign, readout});
-    }
-    scan.acquisition.is_interpolated = is_interpolated;
-    scan.sidecar = mri::listed_keys(mri::as_header_keys(mri::Sidecar::parse(sidecar)), scan.header.path);
-  }
-
-  Volume volume;
-  /// A reversed series may have none.
-  std::optional<GivenGradients> gradients;
-  std::optional<GivenAcquisition> acquisition;
-};
-
 void init_given_scan(GivenScan* self, const Volume& volume, const std::optional<GivenGradients>& gradients,
                      const std::optional<GivenAcquisition>& acquisition) {
   new (self) GivenScan{volume, gradients, acquisition};
-}
-
-mri::Scan load_given_reversed(const GivenScan& given, const mri::Scan& scan, mri::Job& job) {
-  const mri::ImageHeader& header = given.volume.header;
-  if (!same_grid(header.image.grid, scan.image.grid))
-    throw UsageError("reverse needs the shape and the affine of the scan.");
-  mri::Scan reversed =
-      given.gradients
-          ? load_given_scan(given.volume, *given.gradients, job)
-          : mri::Scan{header, header.image, {std::vector<Gradient>(header.image.volumes), header.path}};
-  given.add_acquisition(reversed);
-  return reversed;
 }
 
 /// The scan as `arrays_of` gives it, the images by name, motion.csv, the report, quality.json and the
@@ -126,29 +82,15 @@ nb::tuple clean_scan(const GivenScan& given, const std::optional<Path>& reverse_
                      const std::optional<GivenScan>& reverse, const GivenRegion& mask,
                      const OptionTexts& options, const std::optional<Path>& folder, bool force,
                      const std::vector<Path>& inputs, const Path& call, const Execution& settings) {
-  const auto text = [&](const char* name) {
-    return options.contains(name) ? std::optional(options.at(name)) : std::nullopt;
-  };
-  const mri::CleanSettings chosen{
-      mri::StepChoice(text("only"), text("skip")),
-      text("phase_encode"),
-      text("readout") ? std::optional(parse_bounded("readout", *text("readout"), mri::kReadoutBounds))
-                      : std::nullopt,
-      text("slice_axis") ? std::optional(parse_whole("slice_axis", *text("slice_axis"), 0, 2)) : std::nullopt,
-      text("reverse") == "auto",
-      mask.source,
-      text("gradients") == "mend" ? mri::TableCheck::mend : mri::TableCheck::skip};
+  mri::CleanSettings chosen = acquisition_settings_of(options, mask.source);
+  chosen.steps = mri::StepChoice(text_of(options, "only"), text_of(options, "skip"));
   const std::vector<std::string> suffixes = mri::image_suffixes();
   const std::string& suffix = suffixes.at(choice_of<std::size_t>("format", options.at("format"), suffixes));
   const mri::CleanResult result = result_of_recorded_job(
       {call, inputs, force}, given.volume.warnings, settings, [&](mri::Job& job, const auto& provenance) {
         mri::CleanPipeline pipeline(chosen, folder, suffix, job);
-        mri::Scan scan = load_given_scan(given.volume, given.gradients.value(), job);
-        given.add_acquisition(scan);
-        std::optional<mri::Scan> reversed;
-        if (reverse_path) reversed = mri::load_reversed_series(*reverse_path, scan, job);
-        if (reverse) reversed = load_given_reversed(*reverse, scan, job);
-        return pipeline.run(std::move(scan), std::move(reversed), provenance);
+        mri::SeriesPair pair = load_given_pair(given, reverse_path, reverse, job);
+        return pipeline.run(std::move(pair.scan), std::move(pair.reversed), provenance);
       });
   const mri::Cleaned& cleaned = result.cleaned;
   nb::dict images;

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/core/progress.hpp"
-#include "mri/pipeline/job.hpp"
+#include "mri/pipeline/recorded_job.hpp"
 #include "mri/report/scan_report.hpp"
 #include "python/native/jobs.hpp"
 #include "python/native/volumes.hpp"
@@ -24,22 +24,11 @@ struct Recording {
 template <class Work>
 auto result_of_recorded_job(const Recording& recording, std::vector<std::string> warnings,
                             const Execution& settings, const Work& work) {
-  mri::Provenance made{.command = recording.call, .warnings = std::move(warnings)};
-  Outputs outputs(recording.force);
-  outputs.set_command(recording.call);
   return result_of_job(settings, [&](const Execution& execution) {
-    mri::Job job{noting_warnings(execution, made.warnings), &outputs};
-    for (const Path& input : recording.inputs) job.protect(input);
-    job.run_stage = [&](std::string_view stage, const std::function<void()>& part) {
-      const Stopwatch stopwatch;
-      part();
-      auto& stages = made.stage_seconds;
-      const auto known = std::ranges::find(stages, stage, &std::pair<std::string, double>::first);
-      (known != stages.end() ? *known : stages.emplace_back(stage, 0)).second += stopwatch.seconds();
-    };
-    auto result = work(job, [&] { return made; });
-    throw_if_cancelled(execution);
-    outputs.commit(execution);
+    mri::RecordedJob recorded(recording.call, recording.force, execution, std::move(warnings));
+    for (const Path& input : recording.inputs) recorded.job().protect(input);
+    auto result = work(recorded.job(), recorded.provenance());
+    recorded.commit();
     return result;
   });
 }

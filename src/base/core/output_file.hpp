@@ -41,6 +41,8 @@ class OutputFile {
 
   std::uint64_t size() const { return size_; }
   const Path& destination() const { return destination_; }
+  /// Where what was written can be read until the commit. Empty for a stream.
+  const Path& staged() const { return temporary_; }
   /// Whether each write reaches the reader at once.
   bool is_direct() const { return target_.empty(); }
 

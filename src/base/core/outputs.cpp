@@ -196,9 +196,11 @@ class Outputs::State {
       const Path& old = file.destination();
       const RecordedFile* listed = earlier_ ? find_recorded(earlier_->files, name) : nullptr;
       // A correction changes all of an exam's files, and its writer knows which of them to keep.
-      const bool may_be_edited = listed == nullptr ? is_often_edited(old)
-                                                   : kind_of(*earlier_) != ResultKind::exam &&
-                                                         !has_bytes(old, listed->bytes, listed->crc32);
+      // A rerun of a study replaces its scans' results without being forced to.
+      const bool may_be_edited =
+          listed == nullptr
+              ? is_often_edited(old) || (earlier_ && kind_of(*earlier_) == ResultKind::whole_run)
+              : kind_of(*earlier_) != ResultKind::exam && !has_bytes(old, listed->bytes, listed->crc32);
       if (may_be_edited && !has_bytes(old, file.size(), *file.checksum_))
         edited.emplace_back(old, listed == nullptr ? "is in no record, so it may hold your own work"
                                                    : "was changed since its run");

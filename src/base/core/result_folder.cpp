@@ -183,7 +183,7 @@ bool restore_folder(const Path& folder) {
 
 ResultKind kind_of(const ResultRecord& record) {
   if (find_recorded(record.files, kCleanedSidecar) != nullptr) return ResultKind::cleaned_scan;
-  if (find_recorded(record.files, "weights.txt") != nullptr) return ResultKind::whole_run;
+  if (find_recorded(record.files, kRunFile) != nullptr) return ResultKind::whole_run;
   if (find_recorded(record.files, "quality.csv") != nullptr) return ResultKind::cohort;
   const auto has_image = [&](std::string_view stem) {
     return std::ranges::any_of(record.files,

@@ -46,6 +46,9 @@ bool restore_folder(const Path& folder);
 inline constexpr std::string_view kOlderFilesWarning =
     "these files stay, but are older than this run and not of it:";
 
+/// What `tracta run` made a scan's results from.
+inline constexpr std::string_view kRunFile = "run.json";
+
 enum class ResultKind : std::uint8_t {
   maps,
   exam,

@@ -78,14 +78,22 @@ const RecordedFile* find_recorded(const std::vector<RecordedFile>& files, const 
   return found == files.end() ? nullptr : &*found;
 }
 
-bool has_bytes(const Path& file, std::uint64_t bytes, std::uint32_t crc32) {
-  if (std::error_code missing; file_size(file, missing) != bytes || missing) return false;
+std::optional<RecordedFile> measure_file(const Path& file) {
+  std::error_code missing;
+  RecordedFile found{file.filename(), file_size(file, missing)};
+  if (missing) return std::nullopt;
   std::ifstream stream(file, std::ios::binary);
   std::vector<char> piece(std::size_t{256} << 10);
-  std::uint32_t sum = 0;
   while (stream.read(piece.data(), std::ssize(piece)).gcount() > 0)
-    sum = crc32_of(std::as_bytes(std::span(piece.data(), static_cast<std::size_t>(stream.gcount()))), sum);
-  return stream.eof() && sum == crc32;
+    found.crc32 = crc32_of(std::as_bytes(std::span(piece.data(), static_cast<std::size_t>(stream.gcount()))),
+                           found.crc32);
+  return stream.eof() ? std::optional(found) : std::nullopt;
+}
+
+bool has_bytes(const Path& file, std::uint64_t bytes, std::uint32_t crc32) {
+  if (std::error_code missing; file_size(file, missing) != bytes || missing) return false;
+  const std::optional<RecordedFile> found = measure_file(file);
+  return found && found->crc32 == crc32;
 }
 
 bool is_as_recorded(const Path& folder, const RecordedFile& file) {

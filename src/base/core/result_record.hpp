@@ -59,6 +59,9 @@ std::optional<ResultRecord> read_record(const Path& file);
 /// Null if `files` have none of that name.
 const RecordedFile* find_recorded(const std::vector<RecordedFile>& files, const Path& name);
 
+/// Reads all of it. Empty where it is no regular file, or cannot be read.
+std::optional<RecordedFile> measure_file(const Path& file);
+
 /// Whether the file, or a link's target, has that size and checksum.
 bool has_bytes(const Path& file, std::uint64_t bytes, std::uint32_t crc32);
 

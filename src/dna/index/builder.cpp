@@ -4,8 +4,8 @@
 
 #include "base/core/address_space.hpp"
 #include "base/core/progress.hpp"
+#include "base/core/usable_memory.hpp"
 #include "dna/index/index_writer.hpp"
-#include "dna/index/usable_memory.hpp"
 #include "tracta/error.hpp"
 
 namespace tracta {
@@ -41,7 +41,7 @@ struct DnaIndexBuilder::State {
 DnaIndexBuilder::DnaIndexBuilder(const DnaIndexOptions& options, const Execution& execution)
     : state_(std::make_unique<State>(State{options, execution})) {
   state_->options.memory_bytes =
-      std::min(options.memory_bytes > 0 ? options.memory_bytes : dna::usable_memory_bytes() / 4 * 3,
+      std::min(options.memory_bytes > 0 ? options.memory_bytes : tracta::usable_memory_bytes() / 4 * 3,
                spare_address_space());
 }
 

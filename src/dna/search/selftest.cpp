@@ -8,8 +8,8 @@
 #include "base/core/arithmetic.hpp"
 #include "base/core/memory.hpp"
 #include "base/core/threads.hpp"
+#include "base/core/usable_memory.hpp"
 #include "base/math/random.hpp"
-#include "dna/index/usable_memory.hpp"
 #include "dna/search/search.hpp"
 
 namespace tracta::dna {

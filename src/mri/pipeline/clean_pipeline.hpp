@@ -5,9 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "mri/pipeline/cleaning.hpp"
+#include "mri/pipeline/clean_files.hpp"
 #include "mri/pipeline/quality_step.hpp"
-#include "mri/pipeline/scan_files.hpp"
 
 namespace tracta::mri {
 
@@ -18,26 +17,19 @@ struct CleanResult {
   Summary summary;
 };
 
-/// The text of motion.csv.
-std::string motion_table(const MotionRecord& record, std::span<const Gradient> gradients);
-
 class CleanPipeline {
  public:
   /// Claims the files in `folder`, so that a refusal comes before the work. Without a folder nothing is
   /// written. `suffix` is one of `image_suffixes`. `job` has outputs, and must outlive it.
-  CleanPipeline(CleanSettings settings, std::optional<Path> folder, std::string suffix, Job& job);
+  CleanPipeline(CleanSettings settings, const std::optional<Path>& folder, std::string suffix, Job& job);
 
   /// Both scans have their acquisition. `provenance` is asked last.
   CleanResult run(Scan scan, std::optional<Scan> reversed, const std::function<Provenance()>& provenance);
 
  private:
-  Summary write(const Cleaned& cleaned);
-
   CleanSettings settings_;
-  std::optional<Path> folder_;
-  std::string suffix_;
   Job& job_;
-  std::optional<ScanFiles> scan_files_;
+  std::optional<CleanFiles> files_;
   std::optional<VerdictFiles> verdict_files_;
 };
 

@@ -17,16 +17,19 @@ GivenWeights load_weights(const Path& path, Job& job) {
 }
 
 Weighting run_weighing(const FibreSource& source, std::string_view fibres, const ImageHeader& fod, Job& job) {
+  Image image = load_fods(fod, {"none"}, job).fod;
+  return run_weighing(source, fibres, std::move(image), fod.path.string(), job);
+}
+
+Weighting run_weighing(const FibreSource& source, std::string_view fibres, Image fod,
+                       std::string_view fod_name, const Job& job) {
   const Host host(job.execution);
-  const std::string name = fod.path.string();
+  const LobeMap map = job.timed("lobes", [&] { return split_into_lobes(fod, fod_name, host); });
   // The FODs are let go before the fibres take their room.
-  const LobeMap map = [&] {
-    const Image image = load_fods(fod, {"none"}, job).fod;
-    return job.timed("lobes", [&] { return split_into_lobes(image, name, host); });
-  }();
+  fod = {};
   const LobeLengths lengths =
       job.timed("lengths", [&] { return measure_lobe_lengths(matched_with_images(source, job), map, host); });
-  check_overlap(lengths, map.lobes, fibres, name, job.execution);
+  check_overlap(lengths, map.lobes, fibres, fod_name, job.execution);
   return job.timed("weigh", [&] { return fit_weights(lengths, map.lobes, host); });
 }
 

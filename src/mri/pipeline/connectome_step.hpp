@@ -13,6 +13,8 @@ GivenWeights load_weights(const Path& path, Job& job);
 
 /// `fibres` is what messages call the source.
 Weighting run_weighing(const FibreSource& source, std::string_view fibres, const ImageHeader& fod, Job& job);
+Weighting run_weighing(const FibreSource& source, std::string_view fibres, Image fod,
+                       std::string_view fod_name, const Job& job);
 Summary weighing_summary(const Weighting& weighting);
 
 /// Its strengths are sums of weights where the source's batches have them.

@@ -136,6 +136,14 @@ FitStep fit_scan(Scan scan, const FitSettings& settings, Job& job) {
   return step;
 }
 
+FitStep fit_in_mask(Scan scan, const FitOptions& options, const Job& job) {
+  FitStep step{std::move(scan), options};
+  step.options.max_b = b_limit(step.scan.table.gradients, options.max_b);
+  fit_maps(step, job);
+  summarise_fit(step);
+  return step;
+}
+
 CheckedScan check_scan(Scan scan, const RegionSource& mask, TableCheck table_check, Job& job) {
   FitStep step{std::move(scan)};
   step.options.mask = mask_for_scan(step.scan, mask, job);

@@ -43,6 +43,9 @@ std::shared_ptr<const Mask> mask_for_scan(const Scan& scan, const RegionSource& 
 
 FitStep fit_scan(Scan scan, const FitSettings& settings, Job& job);
 
+/// For a table that was checked already, within the mask of the options.
+FitStep fit_in_mask(Scan scan, const FitOptions& options, const Job& job);
+
 struct CheckedScan {
   /// With the table to use.
   Scan scan;

@@ -16,6 +16,12 @@ FodChoice::FodChoice(const std::optional<std::string>& maps, std::string_view op
     : is_given_(maps.has_value()),
       names_(chosen_names(maps.value_or(std::string(kFodMaps)), words(kFodMaps, ","), option)) {}
 
+FodChoice FodChoice::without(std::string_view name) const {
+  FodChoice rest = *this;
+  std::erase(rest.names_, name);
+  return rest;
+}
+
 bool FodChoice::wants(std::string_view name) const { return std::ranges::count(names_, name) > 0; }
 
 bool FodChoice::needs_fods() const { return wants("fod") || wants("peaks") || wants("gm") || wants("csf"); }
@@ -39,8 +45,9 @@ std::vector<std::pair<std::string, Image>> FodChoice::images(const FodStep& step
   return images;
 }
 
-FodFiles::FodFiles(Outputs& outputs, const Path& folder, FodChoice choice, std::string suffix)
-    : choice_(std::move(choice)), files_(outputs, folder, ResultKind::fods, std::move(suffix)) {
+FodFiles::FodFiles(Outputs& outputs, const Path& folder, FodChoice choice, std::string suffix,
+                   ResultKind kind)
+    : choice_(std::move(choice)), files_(outputs, folder, kind, std::move(suffix)) {
   for (const char* name : {"fod", "peaks", "mask"}) {
     if (choice_.wants(name)) files_.expect(name);
   }

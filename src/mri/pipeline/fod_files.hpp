@@ -19,6 +19,8 @@ class FodChoice {
   /// `maps` lists some of `kFodMaps`, as `chosen_names` takes them. Without it, all that the method gives.
   FodChoice(const std::optional<std::string>& maps, std::string_view option);
 
+  FodChoice without(std::string_view name) const;
+
   bool wants(std::string_view name) const;
   /// False where the responses or the mask will do.
   bool needs_fods() const;
@@ -33,7 +35,8 @@ class FodChoice {
 class FodFiles {
  public:
   /// Make it before the long work.
-  FodFiles(Outputs& outputs, const Path& folder, FodChoice choice, std::string suffix);
+  FodFiles(Outputs& outputs, const Path& folder, FodChoice choice, std::string suffix,
+           ResultKind kind = ResultKind::fods);
 
   Summary write(const FodStep& step, const Job& job);
 

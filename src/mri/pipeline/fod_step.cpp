@@ -126,11 +126,15 @@ FodJob load_fod_job(const ImageHeader& header, const GradientSource& gradients, 
 FodStep find_responses(FodJob input, const FodSettings& settings, Job& job) {
   // One shell alone can be deconvolved with a given response, but has no tensor to check its table by.
   const bool can_check = !why_undetermined(input.scan.table.gradients, INFINITY);
-  CheckedScan checked = check_scan(std::move(input.scan), settings.mask,
-                                   can_check ? settings.table_check : TableCheck::skip, job);
+  return find_responses(check_scan(std::move(input.scan), settings.mask,
+                                   can_check ? settings.table_check : TableCheck::skip, job),
+                        std::move(input.options), settings, job);
+}
+
+FodStep find_responses(CheckedScan checked, FodOptions given, const FodSettings& settings, const Job& job) {
   FodStep step{.scan = std::move(checked.scan),
                .is_mended = checked.is_mended,
-               .options = std::move(input.options),
+               .options = std::move(given),
                .summary = std::move(checked.summary)};
   FodOptions& options = step.options;
   options.mask = checked.mask;

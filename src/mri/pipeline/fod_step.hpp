@@ -53,6 +53,8 @@ struct FodStep {
 
 /// All that comes before the deconvolution itself.
 FodStep find_responses(FodJob input, const FodSettings& settings, Job& job);
+/// The same for a scan that has its mask and its checked table.
+FodStep find_responses(CheckedScan checked, FodOptions given, const FodSettings& settings, const Job& job);
 void deconvolve(FodStep& step, const Job& job);
 
 }  // namespace tracta::mri

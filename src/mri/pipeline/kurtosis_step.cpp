@@ -13,6 +13,9 @@
 namespace tracta::mri {
 namespace {
 
+/// Below this the signal of tissue barely departs from one exponential.
+constexpr double kLeastTopShell = 1400;
+
 void refuse_table_without_kurtosis(const GradientTable& table, double given_max_b) {
   const auto cause = why_no_kurtosis(table.gradients, kurtosis_b_limit(table.gradients, given_max_b));
   if (!cause) return;
@@ -29,8 +32,6 @@ void refuse_table_without_kurtosis(const GradientTable& table, double given_max_
 }
 
 Summary kurtosis_summary(const KurtosisStep& step, double max_b, const Execution& execution) {
-  // Below this the signal of tissue barely departs from one exponential.
-  constexpr double kLeastTopShell = 1400;
   const KurtosisResult& fit = step.fit;
   const std::vector<Gradient>& gradients = step.scan.table.gradients;
   std::vector<double> used;
@@ -76,12 +77,23 @@ KurtosisStep fit_kurtosis_scan(const ImageHeader& header, const GradientSource& 
   GradientTable table = load_gradients(header, gradients, job);
   check_gradient_table(table, INFINITY, job.execution);
   refuse_table_without_kurtosis(table, settings.options.max_b);
-  CheckedScan checked = check_scan({header, load_image(header, job), std::move(table), header.acquisition},
-                                   settings.mask, settings.table_check, job);
+  return fit_kurtosis_scan(check_scan({header, load_image(header, job), std::move(table), header.acquisition},
+                                      settings.mask, settings.table_check, job),
+                           settings.options.max_b, job);
+}
+
+bool allows_kurtosis(std::span<const Gradient> gradients) {
+  const double max_b = kurtosis_b_limit(gradients, 0);
+  return !why_no_kurtosis(gradients, max_b) &&
+         std::ranges::any_of(shells_of(gradients), [&](const Shell& shell) {
+           return shell.b >= kLeastTopShell && gradients[shell.volumes.front()].b <= max_b;
+         });
+}
+
+KurtosisStep fit_kurtosis_scan(CheckedScan checked, double max_b, const Job& job) {
   KurtosisStep step{
       .scan = std::move(checked.scan), .is_mended = checked.is_mended, .summary = checked.summary};
-  const KurtosisOptions options{kurtosis_b_limit(step.scan.table.gradients, settings.options.max_b),
-                                checked.mask};
+  const KurtosisOptions options{kurtosis_b_limit(step.scan.table.gradients, max_b), checked.mask};
   step.fit = job.timed("fit", [&] { return fit_kurtosis(step.scan.dwi(), options, job.execution); });
   step.scan.image = {};
   step.summary.add(kurtosis_summary(step, options.max_b, job.execution));

@@ -42,6 +42,11 @@ struct KurtosisStep {
 KurtosisStep fit_kurtosis_scan(const ImageHeader& header, const GradientSource& gradients,
                                const KurtosisSettings& settings, Job& job);
 
+/// Whether the shells determine it, and reach high enough to measure it well.
+bool allows_kurtosis(std::span<const Gradient> gradients);
+/// `max_b` is as in KurtosisOptions.
+KurtosisStep fit_kurtosis_scan(CheckedScan checked, double max_b, const Job& job);
+
 class KurtosisFiles {
  public:
   /// Make it before the long work, so that a refusal comes at once. `suffix` is one of `image_suffixes`.

@@ -113,7 +113,7 @@ MapChoice::MapChoice(std::string_view list, std::string_view option) {
 }
 
 MapFiles::MapFiles(Outputs& outputs, const Path& folder, MapChoice choice, MapFormat format,
-                   const Execution& execution)
+                   const Execution& execution, ResultKind kind)
     : outputs_(outputs), folder_(folder), choice_(std::move(choice)), format_(std::move(format)) {
   if (format_.suffix == "nrrd" && format_.tensor_layout) {
     warn(
@@ -124,7 +124,7 @@ MapFiles::MapFiles(Outputs& outputs, const Path& folder, MapChoice choice, MapFo
       format_.tensor_layout.value_or(TensorLayout::mrtrix) != TensorLayout::mrtrix)
     warn(execution, "--tensor-layout has no effect on .mif, whose tensor is always in MRtrix3's layout.");
   outputs.hold_folder(folder);
-  refuse_other_kind(folder, ResultKind::maps);
+  refuse_other_kind(folder, kind);
   outputs.claim_folder(folder, [&] {
     return read_record(folder / kRecordFile) ? results_and_products_in(folder) : earlier_results_in(folder);
   });

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/core/result_folder.hpp"
 #include "mri/pipeline/fit_step.hpp"
 #include "mri/volume_io/tensor_file.hpp"
 
@@ -40,7 +41,7 @@ class MapFiles {
  public:
   /// Make it before the long work, so that a refusal comes at once.
   MapFiles(Outputs& outputs, const Path& folder, MapChoice choice, MapFormat format,
-           const Execution& execution);
+           const Execution& execution, ResultKind kind = ResultKind::maps);
 
   /// With the gradient table too, where that was mended. It does not read the scan's samples.
   Summary write(const FitStep& step, const Job& job);

@@ -15,51 +15,6 @@ namespace {
 
 constexpr std::array<Cut, 2> kComparedCuts{{{View::axial, 0.45}, {View::sagittal, 0.45}}};
 
-struct StepMethod {
-  std::string_view sentence;
-  std::vector<std::string_view> references;
-};
-
-const PerStep<StepMethod>& step_methods() {
-  static const PerStep<StepMethod> methods{{{
-      {"Noise was reduced by optimal shrinkage of the singular values of overlapping patches (Gavish and "
-       "Donoho, 2017), with a "
-       "noise level taken from the residuals of a spherical harmonic fit to each shell and corrected for the "
-       "magnitude (Koay and Basser, 2006).",
-       {"Gavish M, Donoho DL. Optimal shrinkage of singular values. IEEE Trans Inf Theory 2017;63:2137–2152.",
-        "Koay CG, Basser PJ. Analytically exact correction scheme for signal extraction from noisy magnitude "
-        "MR signals. J Magn Reson 2006;179:317–322."}},
-      {"Gibbs ringing was removed within the acquired slices by local subvoxel shifts (Kellner et al., "
-       "2016).",
-       {"Kellner E, Dhital B, Kiselev VG, Reisert M. Gibbs-ringing artifact removal based on local "
-        "subvoxel-shifts. Magn Reson Med 2016;76:1574–1581."}},
-      {"The off-resonance field was estimated from two unweighted images of opposite phase encoding "
-       "(Ruthotto et al., 2012), and "
-       "its distortion was undone with Jacobian modulation.",
-       {"Ruthotto L, Kugel H, Olesch J, et al. Diffeomorphic susceptibility artifact correction of "
-        "diffusion-weighted magnetic resonance images. Phys Med Biol 2012;57:5715–5731."}},
-      {"Head motion and linear eddy-current distortions were estimated by aligning each volume with the "
-       "average of its shell's mean and its Gaussian-process prediction "
-       "(after Andersson and Sotiropoulos, 2016), and each shell with the first unweighted volume by mutual "
-       "information. Slices with "
-       "signal dropout were replaced by their predictions (after Andersson et al., 2016). The volumes were "
-       "resampled once, by cubic "
-       "B-splines, and the gradient directions were rotated with the head (Leemans and Jones, 2009).",
-       {"Andersson JLR, Sotiropoulos SN. An integrated approach to correction for off-resonance effects and "
-        "subject movement in diffusion MR imaging. NeuroImage 2016;125:1063–1078.",
-        "Andersson JLR, Graham MS, Zsoldos E, Sotiropoulos SN. Incorporating outlier detection and "
-        "replacement into a non-parametric framework for movement and distortion correction of diffusion MR "
-        "images. NeuroImage 2016;141:556–572.",
-        "Leemans A, Jones DK. The B-matrix must be rotated when correcting for subject motion in DTI data. "
-        "Magn Reson Med 2009;61:1336–1349."}},
-      {"All volumes were divided by one bias field, estimated from the mean unweighted image by the N4 "
-       "method (Tustison et al., 2010).",
-       {"Tustison NJ, Avants BB, Cook PA, et al. N4ITK: improved N3 bias correction. IEEE Trans Med Imaging "
-        "2010;29:1310–1320."}},
-  }}};
-  return methods;
-}
-
 std::string steps_table(const PerStep<StepOutcome>& steps) {
   std::string html = "<table id=\"steps\">\n";
   for (std::size_t step = 0; step < steps.size(); ++step)
@@ -145,21 +100,6 @@ Section cleaning_section(const PerStep<StepOutcome>& steps, std::span<const Step
     section.figures.emplace_back([&] { return change_figure(change, brain); });
   if (agreement) section.checks.push_back(distortion_finding(*agreement, brain_scale(brain.grid, &brain)));
   return section;
-}
-
-Section methods_section(const PerStep<StepOutcome>& steps) {
-  std::string paragraph = "Diffusion images were preprocessed with Tracta " TRACTA_VERSION ".", references;
-  for (std::size_t step = 0; step < steps.size(); ++step) {
-    if (!steps[step].has_run) continue;
-    paragraph += fmt::format(" {}", step_methods()[step].sentence);
-    for (const std::string_view reference : step_methods()[step].references)
-      references += fmt::format("<li>{}</li>\n", reference);
-  }
-  if (references.empty()) return {};
-  return {"Methods", {}, {[=] {
-            return fmt::format("<p id=\"methods\">{}</p>\n<ul id=\"references\">\n{}</ul>\n", paragraph,
-                               references);
-          }}};
 }
 
 }  // namespace tracta::mri

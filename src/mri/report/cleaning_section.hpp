@@ -38,7 +38,4 @@ Section cleaning_section(const PerStep<StepOutcome>& steps, std::span<const Step
                          const ColourChange& colours, const Mask& brain,
                          const std::optional<PairAgreement>& agreement);
 
-/// A paragraph that can be pasted into a paper, and its references.
-Section methods_section(const PerStep<StepOutcome>& steps);
-
 }  // namespace tracta::mri

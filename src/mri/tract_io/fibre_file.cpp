@@ -93,6 +93,10 @@ std::unique_ptr<FibreReader> open_fibres(const Path& path, const Execution& exec
   });
 }
 
+std::unique_ptr<FibreReader> open_staged_fibres(const OutputFile& file, const Execution& execution) {
+  return fibre_format_of(file.destination())->open(file.staged(), execution, {});
+}
+
 std::unique_ptr<FibreWriter> make_fibre_writer(OutputFile& file, const std::optional<Grid>& reference) {
   return make_fibre_writer(file, {.grid = reference}, {});
 }

@@ -126,6 +126,9 @@ void check_fibres_can_be_reread(const Path& path);
 std::unique_ptr<FibreReader> open_fibres(const Path& path, const Execution& execution,
                                          const FibrePlacement& placement = {});
 
+/// What a writer has finished in a file that has yet to take its name.
+std::unique_ptr<FibreReader> open_staged_fibres(const OutputFile& file, const Execution& execution);
+
 /// Writes the format that the file's destination names. .trk and .trx record `reference`.
 std::unique_ptr<FibreWriter> make_fibre_writer(OutputFile& file, const std::optional<Grid>& reference = {});
 

@@ -1,8 +1,8 @@
 #include <numeric>
 
+#include "base/core/usable_memory.hpp"
 #include "dna/genomes.hpp"
 #include "dna/index/suffix_sort.hpp"
-#include "dna/index/usable_memory.hpp"
 #include "support/scratch.hpp"
 #include "tracta/error.hpp"
 
@@ -128,15 +128,15 @@ TEST(DnaIndexFile, TheDefaultMemoryHeedsAControlGroupAndItsParents) {
   const Scratch root;
   for (const char* folder : {"proc/self", "sys/fs/cgroup/job/step", "sys/fs/cgroup/memory"})
     std::filesystem::create_directories(root / folder);
-  EXPECT_GT(dna::usable_memory_bytes(root / ""), 1U << 28);
+  EXPECT_GT(usable_memory_bytes(root / ""), 1U << 28);
   root.write("proc/self/cgroup", "0::/job/step\n");
   root.write("sys/fs/cgroup/job/memory.max", "5000\n");
   root.write("sys/fs/cgroup/job/step/memory.max", "max\n");
-  EXPECT_EQ(dna::usable_memory_bytes(root / ""), 5000U);
+  EXPECT_EQ(usable_memory_bytes(root / ""), 5000U);
   // A container sees its own group at the top, whatever the group's name.
   root.write("proc/self/cgroup", "5:cpu,cpuacct:/job\n4:memory:/docker/1f\n");
   root.write("sys/fs/cgroup/memory/memory.limit_in_bytes", "7000\n");
-  EXPECT_EQ(dna::usable_memory_bytes(root / ""), 7000U);
+  EXPECT_EQ(usable_memory_bytes(root / ""), 7000U);
 }
 
 TEST(DnaIndexFile, PartsReachPast32Bits) {

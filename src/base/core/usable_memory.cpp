@@ -1,4 +1,4 @@
-#include "dna/index/usable_memory.hpp"
+#include "base/core/usable_memory.hpp"
 
 #include <unistd.h>
 
@@ -6,7 +6,7 @@
 #include <fstream>
 #include <string>
 
-namespace tracta::dna {
+namespace tracta {
 
 std::uint64_t usable_memory_bytes(const std::filesystem::path& root) {
   auto bytes = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * getpagesize());
@@ -24,4 +24,4 @@ std::uint64_t usable_memory_bytes(const std::filesystem::path& root) {
   return bytes;
 }
 
-}  // namespace tracta::dna
+}  // namespace tracta
