@@ -122,7 +122,8 @@ void Session::finish() {
   tell_what_the_cpu_did();
   if (arguments().given("--json")) {
     summary_["threads"] = thread_count(execution_);
-    summary_["outputs"] = Json::array();
+    // A command that commits files of its own has listed them.
+    if (!summary_.contains("outputs")) summary_["outputs"] = Json::array();
     for (const Path& path : outputs_.destinations()) summary_["outputs"].push_back(path.string());
     summary_["warnings"] = warnings_;
     for (const auto& [stage, seconds] : stage_seconds_) summary_["seconds"][stage] = seconds;

@@ -1,4 +1,4 @@
-"""Diffusion scans as they leave the scanner, and their crossing fibres.
+"""Diffusion scans as they leave the scanner, their crossing fibres and their named bundles.
 
 A scan is a path to NIfTI, NRRD or MRtrix's .mif, a folder of DICOM or an enhanced DICOM file, a nibabel
 image, or an array with its volumes on the last axis.
@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arguments import FilePath, execution, is_path, option_texts, shown
+from ._bundles import Bundle, Bundles, bundles
 from ._errors import UsageError
 from ._fod import Fods, fod, peaks
 from ._fod_tracking import Tracker, TrackOptions, track
@@ -32,12 +33,15 @@ from ._volumes import (
 from ._volumes import volume as open_volume
 
 __all__ = [
+    "Bundle",
+    "Bundles",
     "Cleaned",
     "Fods",
     "PhaseEncoding",
     "Scan",
     "TrackOptions",
     "Tracker",
+    "bundles",
     "clean",
     "convert",
     "fod",

@@ -30,7 +30,7 @@ struct Bundle {
   BundleStatus status = BundleStatus::missing;
   /// Each runs the way that the profiles do.
   FibreBatch fibres;
-  /// The atlas's own, carried into the scan and cut to its mask.
+  /// The atlas's own, carried into the scan.
   FibreBatch atlas_fibres;
   /// Why it is missing or needs care, as a sentence. It may be empty.
   std::string note;

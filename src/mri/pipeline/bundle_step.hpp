@@ -10,6 +10,7 @@
 
 #include "mri/bundles/atlas.hpp"
 #include "mri/bundles/bundles.hpp"
+#include "mri/bundles/options.hpp"
 #include "mri/pipeline/job.hpp"
 #include "mri/report/scan_report.hpp"
 
@@ -22,6 +23,7 @@ struct BundlePlan {
   Path folder;
   /// Of what the atlas holds and of the names wanted, to tell whether results are still current.
   std::uint32_t checksum = 0;
+  BundleOptions options;
 };
 
 /// Whether `atlas install` has left an atlas in the default folder.
@@ -39,6 +41,7 @@ struct BundleInput {
   /// It may lie on another grid. Null stands for the voxels that have an FA.
   std::shared_ptr<const Mask> mask;
   Image fa, md, ad, rd, v1, tensor;
+  /// Only the algorithms for FODs need it.
   std::optional<Image> fod;
   /// All three, or none.
   std::optional<Image> mk, ak, rk;
@@ -47,6 +50,8 @@ struct BundleInput {
 struct BundleStep {
   /// Where the registration failed, every bundle is missing and there are no labels.
   bool is_registered = false;
+  /// Of the maps.
+  Grid grid;
   /// The names of the maps that were measured, in the order of a bundle's `means` and `profiles`.
   std::vector<std::string> maps;
   /// One for each that was wanted, in that order. Never null.
@@ -59,8 +64,15 @@ struct BundleStep {
   Summary summary;
 };
 
+/// How the warning starts that a scan gets when it does not fit the atlas.
+inline constexpr std::string_view kNoBundlesWarning = "the scan does not fit the atlas, and gets no bundles.";
+
 /// Its stages are "register" and "bundles". A registration that fails is a result, with a warning.
 BundleStep find_bundles(const BundleInput& input, const BundlePlan& plan, const Job& job);
+
+/// The text of bundles.csv, and of profiles.csv.
+std::string bundles_csv(const BundleStep& step);
+std::string profiles_csv(const BundleStep& step);
 
 /// Whether `BundleFiles` writes a file of this name, which is relative to the folder of results.
 bool is_bundle_file(std::string_view name);

@@ -5,40 +5,11 @@
 #include <numeric>
 
 #include "base/math/algebra.hpp"
+#include "mri/tracts/batch_source.hpp"
+#include "mri/tracts/resampler.hpp"
 
 namespace tracta::mri {
 namespace {
-
-/// Places points at even distances along a fibre, from its first point to its last.
-class Resampler {
- public:
-  /// False for a fibre without length.
-  bool measure(std::span<const Point> fibre) {
-    fibre_ = fibre;
-    distances_.assign(std::max<std::size_t>(fibre.size(), 1), 0);
-    for (std::size_t i = 1; i < fibre.size(); ++i) {
-      distances_[i] = distances_[i - 1] + norm(to_vec3(fibre[i]) - to_vec3(fibre[i - 1]));
-    }
-    return distances_.back() > 0;
-  }
-
-  void place(std::span<Point> nodes) const {
-    const double spacing = distances_.back() / static_cast<double>(nodes.size() - 1);
-    std::size_t step = 1;
-    for (std::size_t node = 0; node + 1 < nodes.size(); ++node) {
-      const double distance = spacing * static_cast<double>(node);
-      while (distances_[step] <= distance) ++step;
-      const double share = (distance - distances_[step - 1]) / (distances_[step] - distances_[step - 1]);
-      const Vec3 from = to_vec3(fibre_[step - 1]);
-      nodes[node] = to_point(from + share * (to_vec3(fibre_[step]) - from));
-    }
-    nodes.back() = fibre_.back();
-  }
-
- private:
-  std::span<const Point> fibre_;
-  std::vector<double> distances_;
-};
 
 // A fibre's heading is the chords between its nodes that mirror one another, the end-to-end chord first.
 // Turning the fibre negates it, so the headings' first principal axis is the bundle's direction, whatever
@@ -112,6 +83,17 @@ std::size_t main_axis(const Heading& heading) {
 }
 
 }  // namespace
+
+std::size_t orient_fibres(FibreBatch& bundle) {
+  const Heading heading = find_heading(source_of_batch(bundle), {.threads = 1});
+  const std::size_t axis = main_axis(heading);
+  Resampler resampler;
+  for (std::size_t i = 0; i < bundle.size(); ++i) {
+    if (resampler.measure(bundle.fibre(i)) && heading[axis] * agreement(heading_of(resampler), heading) < 0)
+      std::reverse(bundle.points.data() + bundle.offsets[i], bundle.points.data() + bundle.offsets[i + 1]);
+  }
+  return axis;
+}
 
 BundleProfile profile_bundle(const std::function<FibreSource()>& open_source,
                              std::span<const MapSampler> maps, std::size_t nodes,

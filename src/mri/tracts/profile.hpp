@@ -22,6 +22,9 @@ struct BundleProfile {
   std::uint64_t fibres_without_length = 0;
 };
 
+/// Turns each fibre to run as a profile does, and returns that profile's `axis`.
+std::size_t orient_fibres(FibreBatch& bundle);
+
 /// Reads the fibres twice: to find the bundle's direction, and to sample them turned that way.
 /// `nodes` is at least 2.
 BundleProfile profile_bundle(const std::function<FibreSource()>& open_source,
