@@ -15,9 +15,9 @@ constexpr std::size_t kNodSteps = 4;
 constexpr double kDeepestNod = 2 * kPhantomDegree;
 constexpr Vec3 kNodPivot{0, -20, -60};
 
-/// The chin sinks a step with every second volume, and rises again.
+/// The chin sinks a step with every third volume, and rises again.
 std::size_t nod_step_of(std::size_t volume) {
-  const std::size_t phase = volume / 2 % (2 * kNodSteps);
+  const std::size_t phase = volume / 3 % (2 * kNodSteps);
   return std::min(phase, 2 * kNodSteps - phase);
 }
 

@@ -1,4 +1,4 @@
-// A scan of the head of phantom_head.hpp, with noise and a coil's shading, during which it nods twice.
+// A scan of the head of phantom_head.hpp, with noise and a coil's shading, during which it nods.
 #pragma once
 
 #include <cstdint>
