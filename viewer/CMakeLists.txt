@@ -20,11 +20,17 @@ add_library(tracta_viewer STATIC
   capsule/review.cpp
   capsule/routes.cpp
   dti/description.cpp
+  dti/dissection.cpp
+  dti/download.cpp
+  dti/fibre_files.cpp
   dti/fibre_message.cpp
   dti/later_deconvolution.cpp
+  dti/request_regions.cpp
+  dti/results.cpp
   dti/routes.cpp
   dti/scene.cpp
   dti/scene_fods.cpp
+  dti/scene_images.cpp
   dti/scene_maps.cpp
   dti/track_request.cpp
   server/page.cpp

@@ -12,11 +12,13 @@ from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 from viewing import (
     MARK_FA,
+    MARKUP,
     POST_FA,
     Viewer,
     read_fibres,
     run_copied,
     write_crossing,
+    write_results,
     write_tensor,
     write_vortex,
 )
@@ -24,7 +26,6 @@ from viewing import (
 # The server's own tests run under the sanitizers.
 pytestmark = pytest.mark.release_only
 
-MARKUP = "<img src=x onerror=alert(1)>"
 RED, GREEN, BLUE = range(3)
 
 # Notes where each canvas last drew each piece of text.
@@ -190,9 +191,15 @@ def test_drag_exclude_slide_and_save(page, viewer, tracta):
     assert saved.name == output.name == "post_right.tck" and saved.read_bytes() == output.read_bytes()
     fibres = read_fibres(saved)
     assert len(fibres) == page.fibre_count() and all(11 < fibre[0, 0] < 16 for fibre in fibres)
+    figures, knob = page.figures(), page.control("Max length slider")
+    knob.scroll_into_view_if_needed()
+    box = knob.bounding_box()
+    page.drag(*[(box["x"] + share * box["width"], box["y"] + box["height"] / 2) for share in (0.3, 0.9)])
+    assert page.figures() != figures
+    page.press("Undo")
+    assert (page.number("Max length"), page.figures()) == (15, figures), "a whole slide is one step"
     assert all(request.url.startswith((viewer.address, "blob:", "data:")) for request in page.requests)
 
-    figures = page.figures()
     page.page.reload()
     page.settle()
     assert page.figures() == figures
@@ -345,6 +352,77 @@ def test_fods_are_drawn_along_their_fibres_and_each_algorithm_keeps_its_settings
         output = run_copied(tracta, command)
         assert page.download("Save fibres", tracta.folder).read_bytes() == output.read_bytes()
         assert len(read_fibres(output)) == page.fibre_count() > 10
+
+
+def test_a_folder_is_listed_dissected_and_undone(context, tracta):
+    folder = write_results(tracta.folder / "results")
+    # Stored from right to left in voxels of 1 mm, and bright only at the back on the right.
+    x, y, _ = np.indices((61, 61, 41))
+    volumes = np.stack([20 + 180 * ((x < 15) & (y < 20)), 0 * x + 77], -1).astype(np.int16)
+    affine = nib.affines.from_matvec(np.diag([-1, 1, 1]), [30, -30, -20])
+    nib.save(nib.Nifti1Image(volumes, affine), tracta.folder / f"{MARKUP}.nii")
+    with Viewer(tracta, folder, "--background", f"{MARKUP}.nii") as viewer:
+        page = Page(context, viewer)
+        keys, rows = page.page.keyboard, page.page.locator("#bundles li")
+        names = [box.input_value() for box in page.control("Bundle name").all()]
+        assert names == ["tracks.tck", "ArcuateL", f"={MARKUP}", "../tracks"]
+        notes = ["", "found · 6 fibres · 40.0 mm · FA 0.610", "sparse · 2 fibres", "missing · 0 fibres"]
+        assert rows.locator(".note").all_text_contents() == notes
+        assert "1.50 ml · MD 7.00e-4" in rows.nth(1).text_content()
+        assert page.page.get_by_role("button", name="Undo").is_disabled()
+        assert page.count("space", GREEN) == 0, "the bundle has its own colour"
+        rows.nth(1).get_by_label("Colour by direction").click()
+        page.settle()
+        assert page.count("space", GREEN) > 50
+        page.press("Hide named")
+        assert page.count("space", GREEN) == 0
+
+        at = page.locator_for("axial")
+        assert page.hover(at(23, -20, 0)).endswith(f"{MARKUP}.nii 200")
+        assert page.hover(at(-23, -20, 0)).endswith(" 20")
+        bright = np.argwhere(page.pixels("axial").min(-1) > 250).mean(0)[::-1]
+        middle = np.array(page.pixels("axial").shape[1::-1]) / 2
+        assert bright - middle + page.centre("axial") == pytest.approx(at(23, -20.5, 0), abs=2)
+        page.enter(Volume=1)
+        assert page.hover(at(23, -20, 0)).endswith(" 77")
+
+        page.choose("Slices show", "FA")
+        rows.first.get_by_label("Bundle name").click()
+        page.press("+ Include")
+        page.page.mouse.click(*at(0, 0, 0))
+        page.enter(Centre_x=0, Centre_y=0, Centre_z=0, Radius=4)
+        assert page.figures().startswith("8 of 20 fibres · 40.0 mm")
+        page.drag(at(0, 0, 0), at(10, 0, 0))
+        assert page.fibre_count() == 4
+        keys.press("Control+z")
+        page.settle()
+        assert (page.number("Centre x"), page.fibre_count()) == (0, 8), "a whole drag is one step"
+        page.press("Undo")
+        assert page.number("Radius") != 4
+        keys.press("Control+Shift+z")
+        page.press("Redo")
+        assert page.fibre_count() == 4 and page.page.get_by_role("button", name="Redo").is_disabled()
+
+        page.enter(Centre_x=0, Radius=9)
+        assert page.count("axial", RED) == 0
+        page.choose("Shape of a new region", "it's labels.nii.gz")
+        page.press("+ Exclude")
+        assert page.fibre_count() == 10
+        page.choose("Label", f"{MARKUP} (7)")
+        assert page.fibre_count() == 14 and page.page.locator("img").count() == 0
+        tinted = page.tinted("axial", RED)[1] - middle[0] + page.centre("axial")[0]
+        assert tinted.min() == pytest.approx(at(-20, 0, 0)[0], abs=2) and tinted.max() < at(-4, 0, 0)[0]
+        page.press("Copy command")
+        output = run_copied(tracta, page.control("Command").input_value())
+        saved = page.download("Save fibres", tracta.folder)
+        assert (
+            saved.name == output.name == "tracks_selected.tck" and saved.read_bytes() == output.read_bytes()
+        )
+        assert [fibre[0, 0] for fibre in read_fibres(saved)] == list(np.arange(-4.5, 9))
+
+        rows.first.get_by_label("Remove the bundle").click()
+        page.press("Undo")
+        assert page.fibre_count() == 14
 
 
 def test_it_says_when_webgl2_is_missing(context, viewer):

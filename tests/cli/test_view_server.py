@@ -84,11 +84,13 @@ def test_a_saved_bundle_is_the_output_of_its_command_and_opens_again(tracta, vie
     assert saved == output.read_bytes()
 
     tracked, drawn = decode_message(viewer.ask("track", recipe))
-    opened, reopened = decode_message(viewer.ask(f"open?from={extension.upper()}", saved))
+    selection = {"file": viewer.upload(f"a.b.{extension.upper()}", saved), "regions": []}
+    opened, reopened = decode_message(viewer.ask("select", selection))
     assert 10 < tracked["fibres"] == opened["fibres"] < 70
     np.testing.assert_allclose(np.concatenate(reopened), np.concatenate(drawn), atol=0.005)
-    assert decode_message(viewer.ask(f"open?from={extension}.gz", gzip.compress(saved)))[0] == opened
-    converted = viewer.ask(f"convert?from={extension}&format=trk", saved)
+    packed = viewer.upload(f"a.{extension}.gz", gzip.compress(saved))
+    assert decode_message(viewer.ask("select", {**selection, "file": packed}))[0] == opened
+    converted = viewer.ask("save", {**selection, "format": "trk"})
     np.testing.assert_allclose(
         np.concatenate(read_fibres(io.BytesIO(converted))), np.concatenate(drawn), atol=0.005
     )
@@ -157,7 +159,7 @@ def test_a_file_too_large_to_draw_is_thinned_evenly_and_counted_whole(tracta, te
     tractogram = nib.streamlines.Tractogram(fibres, affine_to_rasmm=np.eye(4))
     nib.streamlines.save(tractogram, tracta.folder / "sorted.tck")
     with Viewer(tracta, tensor, "--tracts", "sorted.tck") as viewer:
-        summary, drawn = decode_message(viewer.ask("open?given=0", b""))
+        summary, drawn = decode_message(viewer.ask("select", {"file": 0, "regions": []}))
     (tracta.folder / "sorted.tck").unlink()
     assert (summary["fibres"], summary["shown"]) == (5000, 2500)
     assert drawn[-1][0, 0] == pytest.approx(20, abs=0.05)
@@ -185,6 +187,7 @@ def test_the_host_must_be_this_machine_on_any_port(viewer):
 
 
 def test_no_request_names_a_path(viewer, tensor):
+    files = set(tensor.parent.rglob("*"))
     for route in (
         f"../{tensor.name}".replace(" ", "%20"),
         "%2e%2e/scene",
@@ -192,12 +195,13 @@ def test_no_request_names_a_path(viewer, tensor):
         "tsconfig.json",
     ):
         viewer.ask(route, status=404)
-    assert b"not a fibre format" in viewer.ask("open?from=/../kept.tck", b"text", status=400)
+    assert b"not a fibre format" in viewer.ask("upload?name=a.tck/../kept", b"text", status=400)
     assert b"not a fibre format" in viewer.ask("save", viewer.recipe(format="/../kept.tck"), status=400)
-    for given in ("0", "-1", "kept.tck"):
-        viewer.ask(f"open?given={given}", b"", status=400)
+    for number in (99, -1, "kept.tck"):
+        for route in ("select", "save", "command", "image", "labels", "mask"):
+            viewer.ask(route, {"file": number, "image": number, "volume": 0, "regions": []}, status=400)
     assert b"stem" in viewer.ask("command", viewer.recipe(format="tck", stem="a; b"), status=400)
-    assert {path.name for path in tensor.parent.rglob("*")} == {tensor.name, "scratch"}
+    assert set(tensor.parent.rglob("*")) == files
 
 
 @pytest.mark.parametrize(
@@ -232,7 +236,9 @@ def test_a_wrong_body_is_refused_with_its_cause(viewer):
         assert b"JSON" in viewer.ask("track", body, status=400)
     assert b"limit is 1048576" in viewer.ask("track", b" " * 5_000_000, status=413)
     for extension in FORMATS:
-        assert viewer.ask(f"open?from={extension}", b"no fibres here\n", status=422).startswith(b"This file")
+        assert viewer.ask(f"upload?name=a.{extension}", b"no fibres here\n", status=422).startswith(
+            b"This file"
+        )
     viewer.ask("alive")
 
 

@@ -6,7 +6,7 @@ import os
 import shlex
 import signal
 import subprocess
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 import nibabel as nib
 import numpy as np
@@ -16,6 +16,7 @@ SHAPE = (36, 28, 32)
 AFFINE = np.array([[0, 0, -2, 31], [-2, 0, 0, 35], [0, 2, 0, -27], [0, 0, 0, 1]], float)
 MARK_FA = 0.799
 POST_FA = 0.408
+MARKUP = "<img src=x onerror=alert(1)>"
 STRONG = np.array([0.8, 0.6, 0])
 WEAK = np.array([-0.36, 0.48, 0.8])
 
@@ -54,6 +55,39 @@ def write_crossing(path, degree=8):
     return path
 
 
+def write_fibres(path, fibres):
+    path.parent.mkdir(exist_ok=True)
+    nib.streamlines.save(nib.streamlines.Tractogram(fibres, affine_to_rasmm=np.eye(4)), path)
+    return path
+
+
+def rails(x, z, count):
+    """Lines from back to front, 40 mm long and 1 mm apart, from x rightwards."""
+    return [np.linspace([x + i, -20, z], [x + i, 20, z], 41, dtype=np.float32) for i in range(count)]
+
+
+def write_results(folder):
+    """As `run` leaves it. The tracks are 20 rails at z = 0. A label image on a grid of its own has 7 where
+    x < -5 and 300 where x > 5, both only in front of y = 10."""
+    folder.mkdir()
+    write_tensor(folder / "tensor.nii")
+    write_fibres(folder / "tracks.tck", rails(-9.5, 0, 20))
+    write_fibres(folder / "bundles/ArcuateL.tck", rails(-24, 10, 6))
+    write_fibres(folder / f"bundles/={MARKUP}.tck", rails(20, 10, 2))
+    (folder / "bundles.csv").write_text(
+        "bundle,status,fibres,mean_length_mm,volume_ml,fa,md,ad,rd,atlas_fa\n"
+        "ArcuateL,found,6,40,1.5,0.61,0.0007,0.0012,0.0005,0.52\n"
+        f'"\'={MARKUP}",sparse,2,,,,,,,0.4\n'
+        "../tracks,missing,0,,,,,,,0.3\n"
+    )
+    x, y, _ = np.indices((40, 40, 10)) - np.reshape([19.5, 19.5, 4.5], (3, 1, 1, 1))
+    labels = np.int16((y > 10) * (7 * (x < -5) + 300 * (x > 5)))
+    affine = nib.affines.from_matvec(np.eye(3), [-19.5, -19.5, -4.5])
+    nib.save(nib.Nifti1Image(labels, affine), folder / "it's labels.nii.gz")
+    (folder / "it's labels.tsv").write_text(f"index\tname\n7\t{MARKUP}\n300\tRight\n")
+    return folder
+
+
 def saved_and_copied(tracta, viewer, recipe, extension="tck"):
     request = {**recipe, "format": extension, "stem": "Bündel_1"}
     command = viewer.ask("command", request).decode()
@@ -72,10 +106,15 @@ def run_copied(tracta, command):
     return tracta.folder / words[-1]
 
 
+def split_message(message):
+    """The JSON at the start of a binary reply, and where the rest begins."""
+    at = 4 + int.from_bytes(message[:4], "little")
+    return json.loads(message[4:at]), at
+
+
 def decode_message(message):
     """The summary and the fibres, by the description in viewer/dti/fibre_message.hpp."""
-    at = 4 + int.from_bytes(message[:4], "little")
-    summary, fibres = json.loads(message[4:at]), []
+    (summary, at), fibres = split_message(message), []
     while at < len(message):
         count, points = map(int, np.frombuffer(message, "<u4", 2, at))
         *origin, unit = np.frombuffer(message, "<f4", 4, at + 8)
@@ -140,6 +179,9 @@ class Viewer:
         connection.close()
         assert response.status == status, content[:500]
         return content
+
+    def upload(self, name, content):
+        return json.loads(self.ask("upload?" + urlencode({"name": name}), content))
 
     def recipe(self, **changes):
         scene = json.loads(self.ask("scene"))

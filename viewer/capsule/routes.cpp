@@ -15,11 +15,6 @@ namespace {
 
 constexpr std::uint64_t kMaxCorrectionsBytes = 4096;
 
-Reply json_reply(const nlohmann::json& json) {
-  return reply_with("application/json",
-                    {json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)});
-}
-
 /// `corrections` maps a zone to its first frame, or to null where it is not in the exam.
 Corrections corrections_in(const nlohmann::json& asked) {
   const auto found = asked.find("corrections");
@@ -32,11 +27,6 @@ Corrections corrections_in(const nlohmann::json& asked) {
         frame.is_null() ? Correction{} : Correction{frame.get<std::uint64_t>()};
   }
   return corrections;
-}
-
-template <class Value>
-std::string_view memory_of(const std::vector<Value>& values) {
-  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(Value)};
 }
 
 }  // namespace

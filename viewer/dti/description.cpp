@@ -16,7 +16,7 @@ namespace tracta::viewer {
 namespace {
 
 /// In the order of SceneKind.
-constexpr std::array kKindNames{"scan", "tensor", "fod", "field"};
+constexpr std::array kKindNames{"scan", "tensor", "fod", "field", "maps"};
 constexpr std::uint64_t kTrialSeeds = 4'000;
 constexpr std::uint64_t kOpeningBrainSeeds = 2'000;
 constexpr std::uint64_t kOpeningFieldSeeds = 200;
@@ -109,30 +109,37 @@ Vec3 busiest_place(const Scene& scene, TrackRequest trial, double cell_mm, const
 
 }  // namespace
 
+nlohmann::json describe_grid(const Grid& grid) {
+  nlohmann::json about{{"size", grid.size}, {"bounds", world_bounds(grid)}};
+  const auto [rows, offset] = inverse(grid.voxel_to_world);
+  for (std::size_t axis = 0; axis < 3; ++axis)
+    about["world_to_voxel"].push_back({rows[axis][0], rows[axis][1], rows[axis][2], offset[axis]});
+  return about;
+}
+
 nlohmann::json describe_scene(const Scene& scene, const Execution& execution) {
   const Grid& grid = scene.grid();
   const auto [low, high] = filled_bounds(scene);
   const double radius = mri::to_figures(kSeedRadiusShare * std::ranges::max(high - low), 1);
   const std::vector<Algorithm> algorithms = algorithms_of(scene.kind());
   const TrackRequest tracking =
-      algorithms.empty() ? opening_flow(scene) : opening_request(scene, algorithms.front());
-  const Vec3 centre = busiest_place(scene, tracking, radius, 0.5 * (low + high), execution);
-  nlohmann::json about{{"kind", kKindNames.at(static_cast<std::size_t>(scene.kind()))},
-                       {"size", grid.size},
-                       {"origin", grid.voxel_to_world.offset},
-                       {"spacing", world_spacing(grid)},
-                       {"bounds", {low, high}},
-                       {"seed", {{"centre", centre}, {"radius", radius}}},
-                       {"settings", request_settings(tracking, scene.kind())},
-                       {"algorithms", nlohmann::json::object()}};
+      scene.kind() == SceneKind::field
+          ? opening_flow(scene)
+          : opening_request(scene, algorithms.empty() ? Algorithm::tensor : algorithms[0]);
+  Vec3 centre = 0.5 * (low + high);
+  if (scene.kind() != SceneKind::maps) centre = busiest_place(scene, tracking, radius, centre, execution);
+  nlohmann::json about = describe_grid(grid);
+  about.update({{"kind", kKindNames.at(static_cast<std::size_t>(scene.kind()))},
+                {"origin", grid.voxel_to_world.offset},
+                {"spacing", world_spacing(grid)},
+                {"bounds", {low, high}},
+                {"seed", {{"centre", centre}, {"radius", radius}}},
+                {"settings", request_settings(tracking, scene.kind())},
+                {"algorithms", nlohmann::json::object()}});
   for (const Algorithm algorithm : algorithms) {
     const TrackRequest opening = opening_request(scene, algorithm);
     about["algorithms"][name_of(algorithm)] = {{"settings", request_settings(opening, scene.kind())},
                                                {"limits", request_limits(opening)}};
-  }
-  const auto [rows, offset] = inverse(grid.voxel_to_world);
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    about["world_to_voxel"].push_back({rows[axis][0], rows[axis][1], rows[axis][2], offset[axis]});
   }
   for (const ScalarMap& map : scene.maps()) {
     about["maps"].push_back({{"name", map.name}, {"unit", map.unit}, {"high", display_high(map.image)}});

@@ -6,6 +6,9 @@
 
 namespace tracta::viewer {
 
+/// Its size, the matrix from the world to its voxels, and the corners of the box around it.
+nlohmann::json describe_grid(const Grid& grid);
+
 /// The geometry, the range of each map, each algorithm's defaults, and the first bundle's settings and seed
 /// sphere, which a trial tracking puts where fibres are many and long.
 nlohmann::json describe_scene(const Scene& scene, const Execution& execution);

@@ -5,6 +5,9 @@
 #include <cstring>
 #include <limits>
 #include <nlohmann/json.hpp>
+#include <utility>
+
+#include "viewer/server/requests.hpp"
 
 namespace tracta::viewer {
 namespace {
@@ -21,6 +24,8 @@ struct BlockHeader {
 };
 
 constexpr float kMostUnits = std::numeric_limits<std::uint16_t>::max();
+/// A block's points share one scale, so a stray point far away coarsens only so many fibres.
+constexpr std::size_t kBlockFibres = 1024;
 
 std::size_t padded(std::size_t bytes) { return (bytes + 3) / 4 * 4; }
 
@@ -66,44 +71,36 @@ std::string encode_block(const FibreList& fibres) {
 
 }  // namespace
 
-FibreMessage::FibreMessage(const Image& map, std::uint64_t stride) : map_(map), stride_(stride) {}
+void FibreFigures::add(const FibreBatch& batch, const mri::MapSampler& map) {
+  for (std::size_t index = 0; index < batch.size(); ++index)
+    lengths_mm.add(mri::fibre_length(batch.fibre(index), CpuBackend::simd));
+  std::vector<float> samples(batch.points.size());
+  map.sample(batch.points, samples.data(), CpuBackend::simd);
+  values.add(mri::finite_moments(samples, CpuBackend::simd));
+}
 
 void FibreMessage::add(const FibreBatch& batch) {
   FibreList shown;
   for (std::size_t index = 0; index < batch.size() && !is_full_; ++index) {
     const std::span<const Point> fibre = batch.fibre(index);
-    if ((fibres_ + index) % stride_ != 0) continue;
     is_full_ = shown_points_ + fibre.size() > kMaxShownPoints;
     if (is_full_) break;
     ++shown_fibres_;
     shown_points_ += fibre.size();
     if (!fibre.empty()) shown.push_back(fibre);
+    if (shown.size() == kBlockFibres) pieces_.push_back(encode_block(std::exchange(shown, {})));
   }
   if (!shown.empty()) pieces_.push_back(encode_block(shown));
-  fibres_ += batch.size();
-  measure(batch);
 }
 
-void FibreMessage::measure(const FibreBatch& batch) {
-  for (std::size_t index = 0; index < batch.size(); ++index) {
-    lengths_mm_.add(mri::fibre_length(batch.fibre(index), CpuBackend::simd));
-  }
-  samples_.resize(batch.points.size());
-  map_.sample(batch.points, samples_.data(), CpuBackend::simd);
-  values_.add(mri::finite_moments(samples_, CpuBackend::simd));
-}
-
-Reply FibreMessage::finish(nlohmann::json summary) {
-  summary["fibres"] = fibres_;
+Reply FibreMessage::finish(const FibreFigures& figures, nlohmann::json summary) {
+  summary["fibres"] = figures.lengths_mm.count;
   summary["shown"] = shown_fibres_;
   summary["shown_points"] = shown_points_;
   // A mean of nothing is NaN, which is written as null.
-  summary["mean_length_mm"] = lengths_mm_.mean();
-  summary["mean_value"] = values_.mean();
-  std::string& first = pieces_.front();
-  first = "size" + summary.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-  first.resize(padded(first.size()), ' ');
-  put(first.data(), static_cast<std::uint32_t>(first.size() - sizeof(std::uint32_t)));
+  summary["mean_length_mm"] = figures.lengths_mm.mean();
+  summary["mean_value"] = figures.values.mean();
+  pieces_.front() = message_head(summary);
   return reply_with(kBinary, std::move(pieces_));
 }
 

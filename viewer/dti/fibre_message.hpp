@@ -23,30 +23,28 @@ namespace tracta::viewer {
 /// As many as the smallest texture that WebGL2 allows can hold.
 inline constexpr std::uint64_t kMaxShownPoints = std::uint64_t{2048} * 2048;
 
+/// Of all the fibres, whether drawn or not.
+struct FibreFigures {
+  /// With the map's values at all their points, as `tracts stats` takes them.
+  void add(const FibreBatch& batch, const mri::MapSampler& map);
+
+  Moments lengths_mm;
+  Moments values;
+};
+
 class FibreMessage {
  public:
-  /// Shows every `stride`th fibre until `kMaxShownPoints` is reached. The summary counts all fibres, and
-  /// gives the mean of `map` over their points, as `tracts stats` does.
-  explicit FibreMessage(const Image& map, std::uint64_t stride = 1);
-
+  /// Takes fibres until `kMaxShownPoints` is reached.
   void add(const FibreBatch& batch);
-  /// Adds its own figures to `summary`.
-  Reply finish(nlohmann::json summary);
+  /// Adds the figures, and its own counts, to `summary`.
+  Reply finish(const FibreFigures& figures, nlohmann::json summary);
 
  private:
-  void measure(const FibreBatch& batch);
-
-  mri::MapSampler map_;
-  std::vector<float> samples_;
-  std::uint64_t stride_;
   /// The first is the summary's.
   std::vector<std::string> pieces_{1};
-  std::uint64_t fibres_ = 0;
   std::uint64_t shown_fibres_ = 0;
   std::uint64_t shown_points_ = 0;
   bool is_full_ = false;
-  Moments lengths_mm_;
-  Moments values_;
 };
 
 }  // namespace tracta::viewer

@@ -6,15 +6,12 @@
 #include <nlohmann/json.hpp>
 
 #include "base/core/option_table.hpp"
-#include "base/core/outputs.hpp"
 #include "base/core/progress.hpp"
-#include "base/core/scratch_folder.hpp"
-#include "base/core/text.hpp"
-#include "base/io/byte_source.hpp"
 #include "mri/pipeline/fibre_record.hpp"
 #include "mri/tracking/options.hpp"
-#include "mri/tract_io/fibre_file.hpp"
 #include "viewer/dti/description.hpp"
+#include "viewer/dti/download.hpp"
+#include "viewer/dti/fibre_files.hpp"
 #include "viewer/dti/fibre_message.hpp"
 #include "viewer/server/page.hpp"
 #include "viewer/server/requests.hpp"
@@ -23,112 +20,86 @@ namespace tracta::viewer {
 namespace {
 
 constexpr std::uint64_t kMaxRequestBytes = std::uint64_t{1} << 20;
-/// Of a file that goes through the browser, either way.
-constexpr std::uint64_t kMaxTransferBytes = std::uint64_t{2} << 30;
-
-/// Our own spelling of it, so that no text of a request is ever part of a path.
-std::string known_format(std::string_view name) {
-  for (const std::string& suffix : mri::fibre_suffixes()) {
-    if (suffix == lower_case(name)) return suffix;
-  }
-  throw UsageError(fmt::format("{} is not a fibre format. Use {}.", excerpt(name), mri::kFibreExtensions));
-}
-
-/// The name that a command gives its output. It needs no quoting, and cannot pass for an option.
-const std::string& output_stem(const nlohmann::json& asked) {
-  const std::string& stem = text_member(asked, "stem");
-  const auto is_plain = [](unsigned char byte) {
-    return byte >= 0x80 || byte == '_' || std::isalnum(byte) != 0;
-  };
-  if (stem.empty() || !std::ranges::all_of(stem, is_plain))
-    throw UsageError("stem takes letters, digits and _.");
-  return stem;
-}
-
-/// A fibre file as a download. `fill` is given its writer's sink.
-Reply fibre_download(
-    std::string_view format, const mri::FibreHeader& header, const Execution& execution,
-    const std::function<void(const std::function<void(const FibreBatch&, const mri::FieldValues&)>&)>& fill) {
-  const ScratchFolder folder;
-  Outputs outputs(false);
-  OutputFile& file = outputs.create(folder.path() / fmt::format("bundle.{}", format));
-  const auto writer = mri::make_fibre_writer(file, header, execution);
-  fill([&](const FibreBatch& batch, const mri::FieldValues& values) {
-    writer->write(batch, values);
-    if (writer->points() * sizeof(Point) > kMaxTransferBytes) {
-      throw Error("these fibres are too many for a download. Write them with a command instead.");
-    }
-  });
-  writer->finish();
-  outputs.commit();
-  // The mapping outlives the file's name.
-  const std::shared_ptr<const std::byte> bytes = map_file(file.destination());
-  return {kBinary, {{reinterpret_cast<const char*>(bytes.get()), file_bytes(file.destination())}}, bytes};
-}
 
 class DtiService {
  public:
   DtiService(const Scene& scene, SceneSource source, const Execution& execution)
       : scene_(scene),
         source_(std::move(source)),
+        images_(source_.images),
+        files_(scene, source_, images_),
         threads_(execution.threads),
         on_warning_(execution.on_warning) {
     nlohmann::json about = describe_scene(scene, execution);
     about["name"] = source_.name;
     if (source_.algorithm) about["settings"] = about["algorithms"][name_of(*source_.algorithm)]["settings"];
     if (source_.seeds > 0) about["settings"]["seeds"] = source_.seeds;
+    about["deconvolves"] = source_.deconvolves;
     about["formats"] = mri::fibre_suffixes();
-    about["files"] = nlohmann::json::array();
-    for (const Path& file : source_.fibre_files) about["files"].push_back(file.filename().string());
-    description_ = about.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+    about["files"] = files_.describe();
+    about["images"] = images_.describe();
+    about["shows_first_image"] = source_.shows_first_image;
+    description_ = json_reply(about);
   }
 
-  Reply description(const Request& /*request*/) const { return {"application/json", {description_}}; }
+  Reply description(const Request& /*request*/) const { return description_; }
 
   Reply volumes(const Request& /*request*/) const { return scene_volumes(scene_); }
 
   Reply track(const Request& request) const {
-    const TrackRequest tracking = parse_track_request(read_json(request), scene_.kind());
-    FibreMessage message(scene_.maps().front().image);
+    const TrackRequest tracking = tracking_in(read_json(request), request);
+    const mri::MapSampler map(scene_.maps().front().image);
+    FibreMessage message;
+    FibreFigures figures;
+    const FibreSink take = [&](const FibreBatch& batch) {
+      message.add(batch);
+      figures.add(batch, map);
+    };
     // A first deconvolution is no part of the tracking's time.
     if (tracking.is_on_fods()) scene_.fods();
     const Stopwatch stopwatch;
-    const TrackSummary done =
-        scene_.track(tracking, [&](const FibreBatch& batch) { message.add(batch); }, job(request));
-    return message.finish({{"seeds", done.seeds}, {"seconds", stopwatch.seconds()}, {"device", done.device}});
+    const TrackSummary done = scene_.track(tracking, take, job(request));
+    return message.finish(figures,
+                          {{"seeds", done.seeds}, {"seconds", stopwatch.seconds()}, {"device", done.device}});
   }
 
-  /// Tracks again: a request always gives the same fibres, so the server keeps none.
+  Reply upload(const Request& request) const { return files_.upload(request, job(request)); }
+
+  Reply select(const Request& request) const { return files_.select(read_json(request), job(request)); }
+
+  /// Tracks or selects again: a request always gives the same fibres, so the server keeps no result.
   Reply save(const Request& request) const {
     const nlohmann::json asked = read_json(request);
-    const TrackRequest tracking = parse_track_request(asked, scene_.kind());
     const Execution execution = job(request);
+    if (asked.contains("file")) return files_.save(asked, execution);
+    const TrackRequest tracking = tracking_in(asked, request);
     const Grid& grid = scene_.grid();
     const mri::FibreHeader header =
         scene_.kind() == SceneKind::field
             ? mri::flow_header(tracking.flow, grid)
             : mri::tracking_header(mri::with_lengths(tracking.track, grid, scene_.mask()), grid);
-    return fibre_download(
-        known_format(text_member(asked, "format")), header, execution, [&](const auto& write) {
-          scene_.track(tracking, [&](const FibreBatch& batch) { write(batch, {}); }, execution);
-        });
+    return fibre_download(asked, header, execution, [&](mri::FibreWriter& writer) {
+      scene_.track(tracking, [&](const FibreBatch& batch) { writer.write(batch); }, execution);
+    });
   }
 
   Reply command(const Request& request) const {
     const nlohmann::json asked = read_json(request);
-    const TrackRequest tracking = parse_track_request(asked, scene_.kind());
+    if (asked.contains("file")) return reply_with(kPlainText, {files_.command(asked, job(request))});
+    const RequestRegions regions = parse_regions(asked, images_, job(request));
+    const TrackRequest tracking = parse_track_request(asked, regions, scene_.kind());
     const std::string& start = tracking.is_on_fods() ? source_.fod_command : source_.command;
-    const std::string options = request_options(tracking, scene_.kind());
     const std::string& stem = output_stem(asked);
-    const std::string seeds =
-        scene_.kind() == SceneKind::field ? " --seed-points " + stem + "_seeds.txt" : "";
-    return reply_with(kPlainText, {fmt::format("{} {}{} -o {}.{}", start, options, seeds, stem,
-                                               known_format(text_member(asked, "format")))});
+    const std::string places = scene_.kind() == SceneKind::field ? " --seed-points " + stem + "_seeds.txt"
+                                                                 : regions.options(source_.shell_word);
+    return reply_with(
+        kPlainText, {fmt::format("{} {}{} -o {}.{}", start, request_options(tracking, scene_.kind()), places,
+                                 stem, known_format(text_member(asked, "format")))});
   }
 
   Reply seed_points(const Request& request) const {
     std::string text;
-    for (const auto [x, y, z] : scene_.seed_points(parse_track_request(read_json(request), scene_.kind()))) {
+    for (const auto [x, y, z] : scene_.seed_points(tracking_in(read_json(request), request))) {
       // Nine figures tell any two floats apart.
       text += fmt::format("{:.9g} {:.9g} {:.9g}\n", x, y, z);
     }
@@ -149,40 +120,21 @@ class DtiService {
       throw UsageError("glyphs takes the indices of voxels of the image, as uint32.");
     const auto values = std::make_shared<const std::vector<float>>(
         of_peaks ? scene_.fods().peak_glyphs(voxels) : scene_.fods().fod_glyphs(voxels));
-    return {
-        kBinary, {{reinterpret_cast<const char*>(values->data()), values->size() * sizeof(float)}}, values};
+    return {kBinary, {memory_of(*values)}, values};
   }
 
-  Reply open(const Request& request) const {
-    return with_fibre_file(request, [&](const Path& path, const Execution& execution) {
-      // A file may be sorted, so one that is too large to draw is thinned evenly and not cut short.
-      FibreBatch batch;
-      std::uint64_t points = 0;
-      for (const auto reader = open_placed(path, execution); reader->read(batch);) {
-        throw_if_cancelled(execution);
-        points += batch.points.size();
-      }
-      FibreMessage message(scene_.maps().front().image, 1 + points / (kMaxShownPoints + 1));
-      for (const auto reader = open_placed(path, execution); reader->read(batch);) {
-        throw_if_cancelled(execution);
-        message.add(batch);
-      }
-      return message.finish({});
-    });
+  Reply image(const Request& request) const {
+    const nlohmann::json asked = read_json(request);
+    return images_.volume(whole_member(asked, "image", 0, UINT32_MAX),
+                          whole_member(asked, "volume", 0, UINT32_MAX), job(request));
   }
 
-  Reply convert(const Request& request) const {
-    const std::string format = known_format(query_value(request, "format"));
-    return with_fibre_file(request, [&](const Path& path, const Execution& execution) {
-      const auto reader = open_placed(path, execution);
-      mri::FibreHeader header = reader->header();
-      header.grid = header.grid.value_or(scene_.grid());
-      return fibre_download(format, header, execution, [&](const auto& write) {
-        FibreBatch batch;
-        for (mri::FieldValues values; reader->read(batch, &values); throw_if_cancelled(execution))
-          write(batch, values);
-      });
-    });
+  Reply labels(const Request& request) const {
+    return json_reply(images_.labels(whole_member(read_json(request), "image", 0, UINT32_MAX), job(request)));
+  }
+
+  Reply mask(const Request& request) const {
+    return mask_reply(*images_.mask(read_json(request), job(request)));
   }
 
  private:
@@ -190,44 +142,17 @@ class DtiService {
     return {.threads = threads_, .on_warning = on_warning_, .cancel = request.abandoned};
   }
 
-  std::unique_ptr<mri::FibreReader> open_placed(const Path& path, const Execution& execution) const {
-    return mri::open_fibres(path, execution, {source_.vtk_space, scene_.grid()});
-  }
-
-  /// The file is one of the command line's, by its number, or else the request's body.
-  Reply with_fibre_file(const Request& request,
-                        const std::function<Reply(const Path&, const Execution&)>& use) const {
-    if (request.query.contains("given")) {
-      const auto number = static_cast<std::size_t>(parse_integer(query_value(request, "given")).value_or(-1));
-      if (number >= source_.fibre_files.size())
-        throw UsageError("given is not the number of a --tracts file.");
-      return use(source_.fibre_files[number], job(request));
-    }
-    const ScratchFolder folder;
-    const std::string from = lower_case(query_value(request, "from"));
-    const std::string_view packing = from.ends_with(".gz") ? ".gz" : "";
-    const Path path =
-        folder.path() /
-        fmt::format("upload.{}{}", known_format(from.substr(0, from.size() - packing.size())), packing);
-    try {
-      Outputs outputs(false);
-      OutputFile& file = outputs.create(path);
-      request.read_body([&](std::string_view piece) { file.write(piece); });
-      outputs.commit();
-      return use(path, job(request));
-    } catch (const Error& error) {
-      // The user knows the file by another name.
-      const std::string_view message = error.what();
-      if (!message.starts_with(path.native())) throw;
-      throw Error(fmt::format("This file{}", message.substr(path.native().size())));
-    }
+  TrackRequest tracking_in(const nlohmann::json& asked, const Request& request) const {
+    return parse_track_request(asked, parse_regions(asked, images_, job(request)), scene_.kind());
   }
 
   const Scene& scene_;
   SceneSource source_;
+  SceneImages images_;
+  FibreFiles files_;
   unsigned threads_;
   decltype(Execution::on_warning) on_warning_;
-  std::string description_;
+  Reply description_;
 };
 
 }  // namespace
@@ -241,8 +166,11 @@ Routes dti_routes(const Scene& scene, const SceneSource& source, const Execution
   routes["save"] = {std::bind_front(&DtiService::save, service), kMaxRequestBytes};
   routes["command"] = {std::bind_front(&DtiService::command, service), kMaxRequestBytes};
   routes["glyphs"] = {std::bind_front(&DtiService::glyphs, service), kMaxRequestBytes};
-  routes["open"] = {std::bind_front(&DtiService::open, service), kMaxTransferBytes};
-  routes["convert"] = {std::bind_front(&DtiService::convert, service), kMaxTransferBytes};
+  routes["image"] = {std::bind_front(&DtiService::image, service), kMaxRequestBytes};
+  routes["labels"] = {std::bind_front(&DtiService::labels, service), kMaxRequestBytes};
+  routes["mask"] = {std::bind_front(&DtiService::mask, service), kMaxRequestBytes};
+  routes["select"] = {std::bind_front(&DtiService::select, service), kMaxRequestBytes};
+  routes["upload"] = {std::bind_front(&DtiService::upload, service), kMaxTransferBytes};
   if (scene.kind() == SceneKind::field) {
     routes["seed-points"] = {std::bind_front(&DtiService::seed_points, service), kMaxRequestBytes};
   }

@@ -38,6 +38,9 @@ Scene::Scene(const Image& field, const Execution& execution)
   directions_ = vectors.directions;
 }
 
+Scene::Scene(std::vector<ScalarMap> maps, Image directions)
+    : kind_(SceneKind::maps), maps_(std::move(maps)), directions_(std::move(directions)) {}
+
 const SceneFods& Scene::fods() const {
   const std::scoped_lock lock(fods_mutex_);
   if (fods_) return *fods_;

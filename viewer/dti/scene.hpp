@@ -22,7 +22,7 @@ struct ScalarMap {
   Image image;
 };
 
-/// Deconvolves the scan that the tensors were fitted to.
+/// Deconvolves the scan that the tensors were fitted to, or reads its FODs.
 using FodMaker = std::function<mri::FodInput()>;
 
 class Scene {
@@ -33,6 +33,8 @@ class Scene {
   Scene(const mri::FodInput& input, const Execution& execution);
   /// As `Flow` takes it.
   Scene(const Image& field, const Execution& execution);
+  /// As `maps` and `directions` give them.
+  Scene(std::vector<ScalarMap> maps, Image directions);
 
   SceneKind kind() const { return kind_; }
   const Grid& grid() const { return directions_.grid; }

@@ -18,12 +18,7 @@ SceneFods::SceneFods(const mri::FodInput& input, const Execution& execution)
       high_amplitude_(display_high(amplitudes_, 950)),
       to_polynomial_(transposed(mri::harmonics_to_polynomial(mri::kFodDegree))) {}
 
-Image SceneFods::total_density() const {
-  const mri::FloatImage density(fod_.grid, 1);
-  std::ranges::transform(mri::float_samples(fod_).first(density.values.size()), density.values.begin(),
-                         [](float term) { return std::isfinite(term) ? term : 0; });
-  return density.image;
-}
+Image SceneFods::total_density() const { return finite_volume(fod_, 0).image; }
 
 float SceneFods::glyph_scale(std::size_t voxel) const {
   constexpr double kLongestGlyph = 1.5;

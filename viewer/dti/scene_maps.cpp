@@ -6,7 +6,6 @@
 
 #include "base/math/algebra.hpp"
 #include "mri/volume/brain_size.hpp"
-#include "mri/volume/samples.hpp"
 
 namespace tracta::viewer {
 
@@ -18,6 +17,21 @@ double display_high(const Image& map, int thousandths) {
   const auto near_top = values.begin() + std::ssize(values) * thousandths / 1000;
   std::ranges::nth_element(values, near_top);
   return mri::to_figures(*near_top, 2);
+}
+
+double display_low(const Image& map) {
+  const std::span<const float> values = mri::float_samples(map);
+  if (std::ranges::min(values) >= 0) return 0;
+  const mri::FloatImage negated(map.grid, 1);
+  std::ranges::transform(values, negated.values.begin(), std::negate());
+  return -display_high(negated.image);
+}
+
+mri::FloatImage finite_volume(const Image& image, std::size_t volume) {
+  mri::FloatImage finite(image.grid, 1);
+  mri::read_samples(image, volume * finite.values.size(), finite.values);
+  std::ranges::replace_if(finite.values, [](float value) { return !std::isfinite(value); }, 0.0F);
+  return finite;
 }
 
 LengthsAndDirections::LengthsAndDirections(const Image& vectors) {

@@ -2,96 +2,17 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "mri/tracking/options.hpp"
-#include "mri/volume/regions.hpp"
 #include "tracta/error.hpp"
+#include "viewer/dti/request_options.hpp"
+#include "viewer/server/requests.hpp"
 
 namespace tracta::viewer {
 namespace {
 
 using nlohmann::json;
-
-/// Far outside any image, and far inside the range of a float.
-constexpr double kMaxMillimetres = 1e9;
-
-/// Null where there is none.
-const json& member(const json& object, const char* name) {
-  static const json missing;
-  const auto found = object.find(name);
-  return found == object.end() ? missing : *found;
-}
-
-double checked_number(const json& value, const char* name, double low, double high) {
-  const double number = value.is_number() ? value.get<double>() : NAN;
-  if (number >= low && number <= high) return number;
-  throw UsageError(fmt::format("{} takes a number from {} to {}.", name, low, high));
-}
-
-std::uint32_t count_member(const json& request, const char* name, double high) {
-  const double number = checked_number(member(request, name), name, 1, high);
-  if (number != std::floor(number)) throw UsageError(fmt::format("{} takes a whole number.", name));
-  return static_cast<std::uint32_t>(number);
-}
-
-Region parse_shape(const json& region) {
-  const bool is_sphere = region.contains("sphere");
-  const json& list = member(region, is_sphere ? "sphere" : "box");
-  if (!list.is_array() || list.size() != (is_sphere ? 4U : 6U)) {
-    throw UsageError("a region is a sphere of four numbers or a box of six.");
-  }
-  const auto at = [&](std::size_t index) {
-    return checked_number(list[index], "a region", -kMaxMillimetres, kMaxMillimetres);
-  };
-  const Vec3 first{at(0), at(1), at(2)};
-  Region shape = is_sphere ? Region(Sphere{first, at(3)}) : Region(Box{first, {at(3), at(4), at(5)}});
-  mri::validate_region(shape);
-  return shape;
-}
-
-void parse_regions(const json& regions, SceneKind kind, TrackOptions& track) {
-  if (!regions.is_array() || regions.size() > kMaxRequestRegions) {
-    throw UsageError(fmt::format("regions takes a list of up to {}.", kMaxRequestRegions));
-  }
-  for (const json& region : regions) {
-    const std::string& role = text_member(region, "role");
-    if (role == "seed" && !track.seed_region) {
-      track.seed_region = parse_shape(region);
-    } else if (kind == SceneKind::field) {
-      throw UsageError("a vector field takes one seed region, and no other.");
-    } else if (role == "include" || role == "exclude") {
-      (role == "include" ? track.include : track.exclude).push_back(parse_shape(region));
-    } else {
-      throw UsageError("role takes include, exclude or, for one region, seed.");
-    }
-  }
-}
-
-std::string region_option(std::string_view option, const Region& region) {
-  // After '=' a negative coordinate cannot be taken for an option.
-  if (const auto* sphere = std::get_if<Sphere>(&region)) {
-    return fmt::format(" {}={},{}", option, fmt::join(sphere->centre, ","), sphere->radius);
-  }
-  const Box& box = std::get<Box>(region);
-  return fmt::format(" {}=box:{},{}", option, fmt::join(box.low, ","), fmt::join(box.high, ","));
-}
-
-/// Those that the request names.
-template <class Options>
-void read_options(const json& request, OptionTable<Options> table, Options& options) {
-  for (const Option<Options>& option : table) {
-    const std::string name(option.name);
-    if (!request.contains(name)) continue;
-    const json& value = request[name];
-    const bool is_choice = value.is_string() && !option.choices.empty();
-    option.set(options, name,
-               is_choice           ? value.get<std::string>()
-               : value.is_number() ? value.dump()
-                                   : value.type_name());
-  }
-}
 
 template <class Options>
 void write_options(OptionTable<Options> table, const Options& options, json& settings) {
@@ -144,21 +65,20 @@ TrackRequest TrackRequest::by(Algorithm algorithm) {
   return tracking;
 }
 
-const std::string& text_member(const json& request, const char* name) {
-  const json& value = member(request, name);
-  if (!value.is_string()) throw UsageError(fmt::format("{} is missing, or is not text.", name));
-  return value.get_ref<const std::string&>();
-}
-
-TrackRequest parse_track_request(const json& request, SceneKind kind) {
+TrackRequest parse_track_request(const json& request, const RequestRegions& regions, SceneKind kind) {
+  if (kind == SceneKind::maps) throw UsageError("this folder has no tensors or FODs to track on.");
   TrackRequest tracking =
       kind == SceneKind::field ? TrackRequest() : TrackRequest::by(parse_algorithm(request, kind));
   auto& [track, flow] = tracking;
-  track.seeds = count_member(request, "seeds", kMaxRequestSeeds);
-  parse_regions(member(request, "regions"), kind, track);
+  track.seeds = whole_member(request, "seeds", 1, kMaxRequestSeeds);
+  if (regions.seed) track.seed_region = regions.seed->region;
+  track.include = regions_of(regions.include);
+  track.exclude = regions_of(regions.exclude);
 
   if (kind == SceneKind::field) {
-    count_member(request, "steps", kMaxRequestSteps);
+    if (!track.include.empty() || !track.exclude.empty())
+      throw UsageError("a vector field takes one seed region, and no other.");
+    whole_member(request, "steps", 1, kMaxRequestSteps);
     read_options(request, mri::flow_option_table(), flow);
     if (!member(request, "both").is_boolean()) throw UsageError("both takes true or false.");
     flow.both_ways = member(request, "both").get<bool>();
@@ -196,15 +116,11 @@ json request_limits(const TrackRequest& tracking) {
 }
 
 std::string request_options(const TrackRequest& tracking, SceneKind kind) {
-  const auto& [track, flow] = tracking;
+  const FlowOptions& flow = tracking.flow;
   if (kind == SceneKind::field)
     return command_words(mri::flow_option_table(), flow) + (flow.both_ways ? " --both" : "");
-  std::string options =
-      with_track_table(tracking, [](auto table, const auto& values) { return command_words(table, values); });
-  if (track.seed_region) options += region_option("--seed-mask", *track.seed_region);
-  for (const Region& region : track.include) options += region_option("--include", region);
-  for (const Region& region : track.exclude) options += region_option("--exclude", region);
-  return options;
+  return with_track_table(tracking,
+                          [](auto table, const auto& values) { return command_words(table, values); });
 }
 
 }  // namespace tracta::viewer

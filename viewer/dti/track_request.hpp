@@ -8,11 +8,12 @@
 #include <vector>
 
 #include "tracta/tracking.hpp"
+#include "viewer/dti/request_regions.hpp"
 
 namespace tracta::viewer {
 
-/// A scan has both tensors and FODs.
-enum class SceneKind { scan, tensor, fod, field };
+/// A scan has both tensors and FODs. Maps alone have nothing to track on.
+enum class SceneKind { scan, tensor, fod, field, maps };
 
 /// In the order of Algorithm.
 inline constexpr std::array<std::string_view, 3> kAlgorithmNames{"probabilistic", "deterministic", "tensor"};
@@ -20,12 +21,11 @@ inline std::string_view name_of(Algorithm algorithm) {
   return kAlgorithmNames.at(static_cast<std::size_t>(algorithm));
 }
 
-/// The first is the default. A vector field has none.
+/// The first is the default. A vector field has none, nor have maps.
 std::vector<Algorithm> algorithms_of(SceneKind kind);
 
 /// The page can ask for no more. The copied command has none of these limits.
 inline constexpr std::uint64_t kMaxRequestSeeds = 1'000'000;
-inline constexpr std::size_t kMaxRequestRegions = 1'000;
 inline constexpr std::uint32_t kMaxRequestSteps = 100'000;
 
 struct TrackRequest {
@@ -33,24 +33,22 @@ struct TrackRequest {
   static TrackRequest by(Algorithm algorithm);
   bool is_on_fods() const { return track.algorithm != Algorithm::tensor; }
 
-  /// Of these a vector field takes only `seed_region` and `seeds`. Regions are spheres and boxes.
+  /// Of these a vector field takes only `seed_region` and `seeds`.
   TrackOptions track;
   FlowOptions flow;
 };
 
 /// Throws UsageError, with the member and what it should hold, for anything amiss.
-TrackRequest parse_track_request(const nlohmann::json& request, SceneKind kind);
+TrackRequest parse_track_request(const nlohmann::json& request, const RequestRegions& regions,
+                                 SceneKind kind);
 
 /// The page's settings: all of a request but its regions.
 nlohmann::json request_settings(const TrackRequest& tracking, SceneKind kind);
 /// The most that each of the tracker's settings may be.
 nlohmann::json request_limits(const TrackRequest& tracking);
 
-/// For `dti track`, `dwi track` or `flow`, whose seeds are not among them. Every number is exact, and no word
-/// needs quoting.
+/// For `dti track`, `dwi track` or `flow`, without the regions. Every number is exact, and no word needs
+/// quoting.
 std::string request_options(const TrackRequest& tracking, SceneKind kind);
-
-/// A member that is a string. Throws UsageError otherwise.
-const std::string& text_member(const nlohmann::json& request, const char* name);
 
 }  // namespace tracta::viewer

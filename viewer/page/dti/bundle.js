@@ -1,6 +1,8 @@
 // A named set of fibres, and the requests that keep it up to date.
 import { ask, messageOf } from "../common/server.js";
 import { decodeFibres } from "./fibres.js";
+import { hasFibres, numberOf } from "./files.js";
+import { DIRECTION, OWN_COLOURS } from "./scene.js";
 import { clamp, moved } from "./vectors.js";
 
 /** @typedef {import("./regions.js").Region} Region */
@@ -24,23 +26,31 @@ import { clamp, moved } from "./vectors.js";
 /**
  * All that makes a bundle, as plain data.
  * @typedef {object} Plan
+ * @property {number} id
+ * @property {number | null} file Its place among the workspace's files, unless it is tracked.
  * @property {string} name
  * @property {string} colour
+ * @property {boolean} byDirection In place of its colour.
  * @property {boolean} visible
  * @property {Region[]} regions
+ * @property {import("./images.js").MaskRegion[]} masks
+ * @property {(number | null)[]} lengths The least and the most millimetres of a file's fibres.
  * @property {Settings} settings
- * @property {Record<string, Settings>} [shelved] Those of the algorithms that it used before.
+ * @property {Record<string, Settings>} shelved Those of the algorithms that it used before.
  */
 
 /** After this long without a change, the hand is at rest. */
 export const REST_MS = 150;
+
+/** The most points to draw of a file while the hand moves, and at rest, and of all named bundles. */
+const FILE_POINTS = { draft: 400_000, one: 2048 * 2048, named: 6_000_000 };
 
 export class Bundle {
   /** @type {import("./fibres.js").Fibres[]} One set; or that of RK4, then that of RK2. */
   fibres = [];
   /** @type {import("./fibres.js").Summary | null} */
   summary = null;
-  /** Whether the fibres come from fewer seeds than the settings ask for. */
+  /** Whether the fibres come from only a part of the seeds, or of the file. */
   isDraft = false;
   error = "";
 
@@ -48,20 +58,25 @@ export class Bundle {
   #running = null;
   #draftIsStale = false;
   #restTimer = 0;
+  /** The last recipe that was asked for. */
+  #asked = "";
 
   /**
    * @param {Plan} plan
-   * @param {File | number | null} file One from the browser, or the number of one from the command line.
    * @param {import("./workspace.js").Workspace} workspace
    */
-  constructor(plan, file, workspace) {
+  constructor(plan, workspace) {
+    this.id = plan.id;
+    this.file = plan.file;
     this.name = plan.name;
     this.colour = plan.colour;
+    this.byDirection = plan.byDirection;
     this.visible = plan.visible;
     this.regions = plan.regions;
+    this.masks = plan.masks;
+    this.lengths = plan.lengths;
     this.settings = plan.settings;
-    this.shelved = plan.shelved ?? {};
-    this.file = file;
+    this.shelved = plan.shelved;
     this.workspace = workspace;
   }
 
@@ -73,10 +88,39 @@ export class Bundle {
     return this.regions.find((region) => region.role === "seed");
   }
 
+  get isSeeded() {
+    return [...this.regions, ...this.masks].some(({ role }) => role === "seed");
+  }
+
+  dropSeed() {
+    this.regions = this.regions.filter(({ role }) => role !== "seed");
+    this.masks = this.masks.filter(({ role }) => role !== "seed");
+  }
+
+  get source() {
+    return this.file === null ? undefined : this.workspace.files[this.file];
+  }
+
+  /** Whether it is a named bundle of which no fibre was found. */
+  get isAbsent() {
+    return this.source !== undefined && !hasFibres(this.source);
+  }
+
+  /** Whether it is a file's fibres, with anything that chooses among them. */
+  get selects() {
+    const { file, regions, masks, lengths } = this;
+    return file !== null && (regions.length + masks.length > 0 || lengths.some((mm) => mm !== null));
+  }
+
+  get showsDirection() {
+    const { colouring } = this.workspace.look;
+    return colouring === DIRECTION || (colouring === OWN_COLOURS && this.byDirection);
+  }
+
   /** @returns {Plan} */
   plan() {
-    const { name, colour, visible, regions, settings, shelved } = this;
-    return { name, colour, visible, regions, settings, shelved };
+    const { id, file, name, colour, byDirection, visible, regions, masks, lengths, settings, shelved } = this;
+    return { id, file, name, colour, byDirection, visible, regions, masks, lengths, settings, shelved };
   }
 
   get isOnFods() {
@@ -94,31 +138,36 @@ export class Bundle {
     this.settings = { ...own, seeds: settings.seeds };
   }
 
-  /** What the server makes the fibres from. Of two integrators it names RK4. */
+  /** What the server makes the fibres from, but for a file's number. Of two integrators it names RK4. */
   recipe() {
     const { scene } = this.workspace;
-    const regions = this.regions.map(({ role, shape, centre, half }) => {
+    const shapes = this.regions.map(({ role, shape, centre, half }) => {
       if (shape === "sphere") return { role, sphere: [...centre, half[0]] };
       const corners = [...moved(centre, half, -1), ...moved(centre, half, 1)];
       return { role, box: corners.map((mm) => Number(mm.toFixed(scene.decimals + 1))) };
     });
+    const regions = [...shapes, ...this.masks];
+    const [min_length, max_length] = this.lengths.map((mm) => mm ?? undefined);
+    if (this.file !== null) return { regions, min_length, max_length };
     const { integrator } = this.settings;
     return { ...this.settings, integrator: integrator === "compare" ? "rk4" : integrator, regions };
   }
 
   /**
-   * Asks the server about the bundle's file.
+   * Asks the server about its recipe.
    * @param {string} route
-   * @param {Record<string, string>} query
+   * @param {object} more Other members of the request.
    * @param {AbortSignal} [signal]
    */
-  askAboutFile(route, query, signal) {
-    const { file } = this;
-    const isUpload = file instanceof File;
-    const parameters = new URLSearchParams(query);
-    if (isUpload) parameters.set("from", file.name.match(/[^.]*(\.gz)?$/i)?.[0] ?? "");
-    else parameters.set("given", String(file));
-    return ask(`${route}?${parameters}`, isUpload ? file : new Blob(), signal);
+  async ask(route, more, signal) {
+    const recipe = this.recipe();
+    return ask(route, { ...recipe, file: this.source && (await numberOf(this.source)), ...more }, signal);
+  }
+
+  /** Updates it unless it is so already. A file is not read until it is first shown. */
+  catchUp() {
+    const isUnread = this.file !== null && !this.visible && this.#asked === "";
+    if (!isUnread && !this.isAbsent && this.#asked !== this.#question()) this.update(false);
   }
 
   /**
@@ -127,6 +176,7 @@ export class Bundle {
    * @param {boolean} moving Whether more changes are about to come.
    */
   update(moving) {
+    this.#asked = this.#question();
     clearTimeout(this.#restTimer);
     this.#restTimer = moving ? setTimeout(() => this.update(false), REST_MS) : 0;
     if (moving && this.#running?.draft) this.#draftIsStale = true;
@@ -136,6 +186,10 @@ export class Bundle {
   cancel() {
     clearTimeout(this.#restTimer);
     this.#running?.control.abort();
+  }
+
+  #question() {
+    return JSON.stringify([this.recipe(), this.settings.integrator]);
   }
 
   /** @param {boolean} draft */
@@ -159,7 +213,7 @@ export class Bundle {
       if (control.signal.aborted) return;
       Object.assign(this, { fibres: [], summary: null, error: messageOf(error) });
     }
-    this.isDraft = draft;
+    this.isDraft = draft && (this.summary?.is_sample ?? true);
     this.#running = null;
     if (this.#draftIsStale) this.#run(true);
     this.workspace.fibresArrived(this);
@@ -170,11 +224,17 @@ export class Bundle {
    * @param {AbortSignal} signal
    */
   #requests(draft, signal) {
-    if (this.file !== null) return [this.askAboutFile("open", {}, signal)];
-    const recipe = this.recipe();
+    const { source, settings, workspace } = this;
+    if (source) {
+      const sharers = source.is_named ? workspace.files.filter(({ is_named }) => is_named).length : 1;
+      const most = draft ? FILE_POINTS.draft : FILE_POINTS.one;
+      const points = Math.min(most, Math.ceil(FILE_POINTS.named / sharers));
+      return [this.ask("select", { draft, points }, signal)];
+    }
     // A draft's seeds are the first of the full set, so its fibres stay when the rest arrive.
-    if (draft) recipe.seeds = Math.min(recipe.seeds, clamp(Math.round(recipe.seeds / 4), 100, 2000));
-    const integrators = this.settings.integrator === "compare" ? ["rk4", "rk2"] : [recipe.integrator];
-    return integrators.map((integrator) => ask("track", { ...recipe, integrator }, signal));
+    const mostSeeds = draft ? clamp(Math.round(settings.seeds / 4), 100, 2000) : Infinity;
+    const seeds = Math.min(settings.seeds, mostSeeds);
+    const integrators = settings.integrator === "compare" ? ["rk4", "rk2"] : [settings.integrator];
+    return integrators.map((integrator) => this.ask("track", { seeds, integrator }, signal));
   }
 }

@@ -1,88 +1,132 @@
-// The lists of bundles and of the active bundle's regions.
-import { button, checkbox, menu, numberInput, section, textInput } from "../common/controls.js";
+// The list of bundles.
+import { button, checkbox, section, textInput } from "../common/controls.js";
 import { element, live, liveList, shownIf, withText } from "../common/dom.js";
 import { formatCount, formatValue } from "./format.js";
-import { ROLES } from "./regions.js";
-import { DECONVOLVING } from "./scene.js";
-import { withAxis } from "./vectors.js";
+import { removeButton, row } from "./rows.js";
+import { OWN_COLOURS } from "./scene.js";
 
 /** @typedef {import("./workspace.js").Workspace} Workspace */
 /** @typedef {import("./bundle.js").Bundle} Bundle */
-/** @typedef {import("./regions.js").Region} Region */
 
-/** @type {[import("./regions.js").Shape, string][]} */
-const SHAPES = [
-  ["sphere", "Sphere"],
-  ["box", "Box"],
-];
+/** @typedef {Record<string, (value: number) => string>} Wording By the letters of a column's name. */
+
+/** @type {(count: number, words?: string) => string} */
+const fibreCount = (count, words = "") =>
+  `${formatCount(count)}${words} ${count === 1 && !words ? "fibre" : "fibres"}`;
+
+/** @type {(name: string, unit?: string) => Wording[string]} */
+const named = (name, unit = "") => (value) => `${name} ${formatValue(value)} ${unit}`.trim();
+
+/** @type {Wording} */
+const MAIN_FIGURES = { fibres: fibreCount, meanlengthmm: named("", "mm"), fa: named("FA") };
+/** @type {Wording} */
+const OTHER_FIGURES = {
+  volumeml: named("", "ml"),
+  ...Object.fromEntries(["md", "ad", "rd", "mk", "ak", "rk"].map((key) => [key, named(key.toUpperCase())])),
+  atlasfa: named("atlas FA"),
+};
+
+/**
+ * What bundles.csv says of a bundle.
+ * @param {Bundle} bundle
+ * @param {Wording} wording
+ */
+function tabled({ source }, wording) {
+  return Object.entries(wording).flatMap(([key, word]) => {
+    const value = source?.figures?.[key];
+    return value === undefined ? [] : word(value);
+  });
+}
 
 /** @param {Bundle} bundle */
-function describe({ summary, error, isDraft, busy, isOnFods, workspace }) {
-  if (busy && isOnFods && !workspace.scene.hasFods) return DECONVOLVING;
-  if (!summary) return error ? "" : "Working…";
-  if (summary.fibres === 0) return "No fibres";
-  const count = `${formatCount(summary.fibres)}${isDraft ? "+" : ""} ${summary.fibres === 1 ? "fibre" : "fibres"}`;
+function figuresOf({ summary, isDraft, selects, workspace }) {
+  if (!summary) return [];
+  const whole = selects && summary.total !== undefined ? ` of ${formatCount(summary.total)}` : "";
+  if (summary.fibres === 0) return [whole && !isDraft ? fibreCount(0, whole) : "No fibres"];
+  const count = fibreCount(summary.fibres, (isDraft ? "+" : "") + whole);
   const parts = [count, `${formatValue(summary.mean_length_mm)} mm`];
   if (summary.mean_value !== null)
     parts.push(`${workspace.scene.maps[0].name} ${formatValue(summary.mean_value)}`);
-  if (summary.shown < summary.fibres) parts.push(`${formatCount(summary.shown)} drawn`);
-  if (busy && !isDraft) parts.push("updating…");
+  return parts;
+}
+
+/** @param {Bundle} bundle */
+function describe(bundle) {
+  const { summary, isDraft, busy, isOnFods, source, selects, workspace } = bundle;
+  if (busy && isOnFods && !workspace.scene.hasFods) return workspace.scene.awaitingFods;
+  const parts =
+    source?.status && !selects ? [source.status, ...tabled(bundle, MAIN_FIGURES)] : figuresOf(bundle);
+  if (summary && summary.shown < summary.fibres) parts.push(`${formatCount(summary.shown)} drawn`);
+  if (busy && !isDraft) parts.push(summary || parts.length > 0 ? "updating…" : "Working…");
   return parts.join(" · ");
 }
-
-/**
- * A row of a list, which a click or the keyboard makes the current one.
- * @param {() => boolean} isCurrent
- * @param {() => void} makeCurrent
- * @param {HTMLElement[]} children
- */
-function row(isCurrent, makeCurrent, ...children) {
-  const item = element("li", {}, ...children);
-  for (const type of ["click", "keyup"]) {
-    item.addEventListener(type, ({ target }) => {
-      const isAside = target instanceof Element && target.matches(".remove, [type=checkbox]");
-      if (!isAside && !isCurrent()) makeCurrent();
-    });
-  }
-  return live(item, () => item.setAttribute("aria-current", String(isCurrent())));
-}
-
-/** @type {(label: string, action: () => void) => HTMLElement} */
-const removeButton = (label, action) =>
-  button("×", action, { class: "remove", "aria-label": label, title: label });
 
 /** @param {Bundle} bundle */
 function bundleRow(bundle) {
   const { workspace } = bundle;
-  /**
-   * @template {"name" | "colour" | "visible"} Key
-   * @param {Key} key
-   * @returns {import("../common/controls.js").Binding<Bundle[Key]>}
-   */
-  const bound = (key) => ({
-    get: () => bundle[key],
+  const shown = checkbox("Show the bundle", {
+    get: () => bundle.visible,
+    set: (visible) => workspace.show([bundle], visible),
+  });
+  const colour = textInput("color", "Bundle colour", {
+    get: () => bundle.colour,
     set: (value) => {
-      bundle[key] = value;
-      if (key === "colour") workspace.look.colouring = "Bundle";
+      Object.assign(bundle, { colour: value, byDirection: false });
+      workspace.look.colouring = OWN_COLOURS;
+      workspace.changed();
+    },
+  });
+  const label = "Colour by direction";
+  const byDirection = button("", () => workspace.colourByDirection(bundle, !bundle.showsDirection), {
+    class: "by-direction",
+    "aria-label": label,
+    title: label,
+  });
+  for (const control of [shown, colour, byDirection]) control.disabled = bundle.isAbsent;
+  const name = textInput("text", "Bundle name", {
+    get: () => bundle.name,
+    set: (value) => {
+      bundle.name = value;
       workspace.changed();
     },
   });
   const heading = element(
     "div",
     {},
-    checkbox("Show the bundle", bound("visible")),
-    textInput("color", "Bundle colour", bound("colour")),
-    textInput("text", "Bundle name", bound("name")),
+    shown,
+    colour,
+    live(byDirection, () => byDirection.setAttribute("aria-pressed", String(bundle.showsDirection))),
+    live(name, () => (name.title = bundle.name)),
     removeButton("Remove the bundle", () => workspace.removeBundle(bundle)),
   );
   const meaning = `Fibres, their mean length, and the mean of the map "${workspace.scene.maps[0].name}" at their points`;
-  return row(
-    () => workspace.active === bundle,
+  const isCurrent = () => workspace.active === bundle;
+  const item = row(
+    isCurrent,
     () => workspace.activate(bundle),
     heading,
     withText(element("p", { class: "note", title: meaning }), () => describe(bundle)),
+    withText(element("p", { class: "more" }), () =>
+      isCurrent() && !bundle.selects ? tabled(bundle, OTHER_FIGURES).join(" · ") : "",
+    ),
     withText(element("p", { class: "error", role: "alert" }), () => bundle.error),
   );
+  item.classList.toggle("doubtful", ["sparse", "missing"].includes(bundle.source?.status ?? ""));
+  return item;
+}
+
+/** @param {Workspace} workspace */
+function bundleList(workspace) {
+  /** @type {Bundle | undefined} */
+  let revealed;
+  const rows = liveList("bundles", () => workspace.bundles, bundleRow);
+  return live(rows, (list) => {
+    const { active, bundles } = workspace;
+    if (!active || active === revealed) return;
+    revealed = active;
+    // Its row is filled only later in this frame.
+    queueMicrotask(() => list.children[bundles.indexOf(active)]?.scrollIntoView({ block: "nearest" }));
+  });
 }
 
 /** @param {Workspace} workspace */
@@ -99,107 +143,32 @@ export function bundlePanel(workspace) {
     event.preventDefault();
     for (const file of event.dataTransfer?.files ?? []) workspace.addFile(file);
   });
-  const actions = element(
-    "div",
-    { class: "buttons" },
+  const tracking = [
     button("New bundle", () => workspace.addBundle(workspace.cursor), {
       title: "Seeded where the slices meet",
     }),
     button(kind === "field" ? "Whole field" : "Whole brain", () => workspace.addWholeImage()),
+  ];
+  const duplicate = button("Duplicate", () => workspace.duplicate(), { title: "Copy the chosen bundle" });
+  const actions = element(
+    "div",
+    { class: "buttons" },
+    ...(kind === "maps" ? [] : tracking),
+    live(duplicate, () => (duplicate.disabled = workspace.active?.isAbsent ?? true)),
     button("Open…", () => chooser.click(), { title: `A fibre file: ${formats.join(", ")}` }),
+  );
+  const namedBundles = () => workspace.bundles.filter(({ source }) => source?.is_named);
+  const showing = element(
+    "div",
+    { class: "buttons" },
+    button("Show named", () => workspace.show(namedBundles(), true)),
+    button("Hide named", () => workspace.show(namedBundles(), false)),
   );
   return section(
     "Bundles",
-    liveList("bundles", () => workspace.bundles, bundleRow),
+    bundleList(workspace),
+    shownIf(() => namedBundles().length > 1, showing),
     actions,
     chooser,
-  );
-}
-
-/**
- * @param {Workspace} workspace
- * @param {Region} region
- */
-function regionRow(workspace, region) {
-  /** @param {Partial<Region>} change */
-  const reshape = (change) => workspace.reshape(region, change, false);
-  const showCentre = () => workspace.moveCursor(region.centre);
-  /** @type {(title: string, ...inputs: HTMLElement[]) => HTMLElement} */
-  const numbers = (title, ...inputs) =>
-    element("div", { class: "numbers" }, element("small", {}, title), ...inputs);
-  const centre = [..."xyz"].map((name, axis) =>
-    numberInput(`Centre ${name}`, {
-      get: () => region.centre[axis],
-      set: (mm) => {
-        reshape({ centre: withAxis(region.centre, axis, mm) });
-        showCentre();
-      },
-    }),
-  );
-  const sides = [..."xyz"].map((name, axis) =>
-    numberInput(`Side ${name}`, {
-      get: () => 2 * region.half[axis],
-      set: (mm) => reshape({ half: withAxis(region.half, axis, mm / 2) }),
-    }),
-  );
-  const radius = numberInput("Radius", {
-    get: () => region.half[0],
-    set: (mm) => reshape({ half: [mm, mm, mm] }),
-  });
-  const title = element("b", {}, ROLES[region.role].name);
-  title.style.color = ROLES[region.role].colour;
-  const shape = menu("Shape", SHAPES, { get: () => region.shape, set: (value) => reshape({ shape: value }) });
-  return row(
-    () => workspace.chosen === region,
-    () => {
-      workspace.choose(region);
-      showCentre();
-    },
-    element(
-      "div",
-      {},
-      title,
-      shape,
-      removeButton("Remove the region", () => workspace.removeRegion(region)),
-    ),
-    numbers("Centre", ...centre),
-    shownIf(() => region.shape === "sphere", numbers("Radius", radius)),
-    shownIf(() => region.shape === "box", numbers("Sides", ...sides)),
-  );
-}
-
-/** @param {Workspace} workspace */
-export function regionPanel(workspace) {
-  /** @type {import("./regions.js").Role[]} */
-  const roles = workspace.scene.about.kind === "field" ? ["seed"] : ["seed", "include", "exclude"];
-  let shape = SHAPES[0][0];
-  const shapeMenu = menu("Shape of a new region", SHAPES, {
-    get: () => shape,
-    set: (value) => {
-      shape = value;
-      workspace.startPlacing(workspace.placing && { role: workspace.placing.role, shape });
-    },
-  });
-  const adders = roles.map((role) => {
-    const isPlacing = () => workspace.placing?.role === role;
-    const adder = button(`+ ${ROLES[role].name}`, () =>
-      workspace.startPlacing(isPlacing() ? undefined : { role, shape }),
-    );
-    return live(adder, () => adder.setAttribute("aria-pressed", String(isPlacing())));
-  });
-  addEventListener("keydown", ({ key }) => key === "Escape" && workspace.startPlacing(undefined));
-  const hint = () => {
-    if (workspace.placing) return "Click in any view to place it, or press Esc.";
-    return workspace.active?.seed ? "" : "With no seed region, seeds fall everywhere.";
-  };
-  return section(
-    "Regions",
-    liveList(
-      "regions",
-      () => workspace.active?.regions ?? [],
-      (region) => regionRow(workspace, region),
-    ),
-    element("div", { class: "buttons" }, ...adders, shapeMenu),
-    withText(element("p", { class: "note" }), hint),
   );
 }

@@ -7,6 +7,8 @@
  * @property {number} shown_points
  * @property {number} mean_length_mm
  * @property {number | null} mean_value Of the first map, over all points.
+ * @property {number} [total] Of the file that they were chosen from.
+ * @property {boolean} [is_sample] Whether they were chosen from only a part of it.
  * @property {number} [seeds]
  * @property {number} [seconds]
  * @property {string} [device]
@@ -56,13 +58,21 @@ export class Fibres {
   }
 }
 
+/**
+ * The JSON that a binary reply starts with, and where the rest begins.
+ * @param {ArrayBuffer} message
+ */
+export function splitMessage(message) {
+  const [bytes] = new Uint32Array(message, 0, 1);
+  return { head: JSON.parse(new TextDecoder().decode(new Uint8Array(message, 4, bytes))), start: 4 + bytes };
+}
+
 /** @param {ArrayBuffer} message */
 export function decodeFibres(message) {
-  const [summaryBytes] = new Uint32Array(message, 0, 1);
-  /** @type {Summary} */
-  const summary = JSON.parse(new TextDecoder().decode(new Uint8Array(message, 4, summaryBytes)));
+  /** @type {{head: Summary, start: number}} */
+  const { head: summary, start } = splitMessage(message);
   const fibres = new Fibres(summary.shown_points);
-  for (let block = 4 + summaryBytes; block < message.byteLength; ) {
+  for (let block = start; block < message.byteLength; ) {
     const [fibreCount, pointCount] = new Uint32Array(message, block, 2);
     const [x, y, z, unit] = new Float32Array(message, block + 8, 4);
     const steps = new Uint16Array(message, block + 24 + 4 * fibreCount, 3 * pointCount);

@@ -16,3 +16,6 @@ export function fileStem(name) {
   const words = name.match(/[\p{L}\p{M}\p{N}]+/gu) ?? ["bundle"];
   return [...words.join("_")].slice(0, 50).join("");
 }
+
+/** @type {(name: string) => string} Of a fibre file. */
+export const withoutExtension = (name) => name.replace(/\.\w{3}(\.gz)?$/i, "");

@@ -1,10 +1,12 @@
 // Puts the page together, and draws it at most once a frame.
 import { button } from "../common/controls.js";
-import { byId, element, refresh, shownIf, withText } from "../common/dom.js";
+import { byId, element, live, refresh, shownIf, withText } from "../common/dom.js";
 import { messageOf, showBanner, watchServer } from "../common/server.js";
-import { bundlePanel, regionPanel } from "./bundle_panel.js";
+import { bundlePanel } from "./bundle_panel.js";
 import { listenTo } from "./gestures.js";
+import { History } from "./history.js";
 import { OPENING_ANGLES, Pane } from "./pane.js";
+import { regionPanel } from "./region_panel.js";
 import { Renderer } from "./renderer.js";
 import { savePanel } from "./save_panel.js";
 import { Scene } from "./scene.js";
@@ -31,23 +33,34 @@ function viewpointButtons(panes) {
   return element("div", { class: "buttons" }, ...buttons, button("Reset", reset));
 }
 
+/** @param {History} history */
+function historyButtons(history) {
+  const undo = button("Undo", () => history.undo(), { title: "Ctrl-Z" });
+  const redo = button("Redo", () => history.redo(), { title: "Ctrl-Shift-Z" });
+  return [
+    live(undo, () => (undo.disabled = !history.canUndo)),
+    live(redo, () => (redo.disabled = !history.canRedo)),
+  ];
+}
+
 /**
  * @param {Workspace} workspace
  * @param {Pane[]} panes
+ * @param {History} history
  */
-function drawOnChange(workspace, panes) {
+function drawOnChange(workspace, panes, history) {
   let frameIsDue = false;
   const drawFrame = () => {
+    history.note();
     frameIsDue = false;
     refresh(document.body);
     for (const pane of panes) {
       if (pane.stale) pane.paint(pane.canvas, devicePixelRatio);
       pane.stale = false;
     }
-    document.body.setAttribute(
-      "aria-busy",
-      String(workspace.moving || workspace.glyphs.busy || workspace.bundles.some(({ busy }) => busy)),
-    );
+    const { moving, glyphs, images, bundles } = workspace;
+    const isBusy = moving || frameIsDue || [glyphs, images, ...bundles].some(({ busy }) => busy);
+    document.body.setAttribute("aria-busy", String(isBusy));
   };
   workspace.onChange = (stale) => {
     for (const pane of panes) pane.stale ||= stale === "all" || stale === pane;
@@ -72,7 +85,7 @@ async function start() {
   const isTracked = () => workspace.active?.file === null;
   byId("controls").append(
     bundlePanel(workspace),
-    shownIf(isTracked, regionPanel(workspace)),
+    shownIf(() => workspace.active?.isAbsent === false, regionPanel(workspace)),
     shownIf(isTracked, trackingPanel(workspace)),
     savePanel(workspace, panes),
     displayPanel(workspace),
@@ -81,10 +94,14 @@ async function start() {
   withText(byId("readout"), () => readout(workspace));
   withText(byId("timing"), () => timing(workspace));
 
-  drawOnChange(workspace, panes);
   workspace.open();
+  const history = new History(workspace);
+  byId("history").append(...historyButtons(history));
+  drawOnChange(workspace, panes, history);
+  workspace.changed();
   watchServer(() => {
     for (const bundle of workspace.bundles) if (bundle.error) bundle.update(false);
+    workspace.images.retry();
     workspace.glyphs.retry();
   });
 }

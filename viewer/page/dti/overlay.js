@@ -3,6 +3,7 @@ import { MAP_COLOURS } from "./fibre_painter.js";
 import { formatValue } from "./format.js";
 import { ROLES, faces, handles, isInView, shownRadius } from "./regions.js";
 import { COMPARED_COLOURS } from "./renderer.js";
+import { OWN_COLOURS } from "./scene.js";
 import { AXES, times } from "./vectors.js";
 
 /** @typedef {CanvasRenderingContext2D} Pen */
@@ -12,6 +13,7 @@ import { AXES, times } from "./vectors.js";
 /** The negative and the positive end of each world axis. */
 const SIDES = ["LR", "PA", "IS"];
 const MARGIN = 11;
+const MOST_KEY_ROWS = 12;
 const FONT = "11px system-ui, sans-serif";
 
 /**
@@ -157,8 +159,10 @@ function drawKey(pen, view, { scene, look, bundles }) {
     pen.fillStyle = ramp;
     pen.fillRect(left, top, width, 9);
   }
-  const named = look.colouring === "Bundle" ? shown.filter((bundle) => bundle.fibres.length === 1) : [];
-  const entries = named.map(({ name, colour }) => [name, colour]);
+  const named = shown.filter(({ fibres, byDirection }) => fibres.length === 1 && !byDirection);
+  // A longer key would hide the fibres, and the list of bundles has the same colours.
+  const hasKey = look.colouring === OWN_COLOURS && named.length <= MOST_KEY_ROWS;
+  const entries = hasKey ? named.map(({ name, colour }) => [name, colour]) : [];
   if (shown.some((bundle) => bundle.fibres.length === 2)) entries.push(...Object.entries(COMPARED_COLOURS));
   pen.font = `bold ${FONT}`;
   pen.textAlign = "right";

@@ -4,7 +4,7 @@ import { FibrePainter } from "./fibre_painter.js";
 import { FodPainter } from "./fod_painter.js";
 import { toRgb } from "./gl.js";
 import { fodReach } from "./glyphs.js";
-import { DIRECTION } from "./scene.js";
+import { ROLES } from "./regions.js";
 import { SlicePainter } from "./slice_painter.js";
 import { clamp, moved, times } from "./vectors.js";
 
@@ -16,6 +16,9 @@ export const COMPARED_COLOURS = { RK4: "#35b6ff", RK2: "#ff9a1f" };
 const MOVING_POINTS = { space: 400_000, slice: 100_000 };
 /** The 3D view draws what lies within this many of the scene's extents from its centre. */
 const DEPTH_EXTENTS = 4;
+/** In the 3D view a mask is so many veils, each of this opacity. */
+const MASK_VEILS = { count: 24, opacity: 0.05 };
+const MASK_OPACITY = 0.4;
 
 export class Renderer {
   #canvas = document.createElement("canvas");
@@ -37,6 +40,7 @@ export class Renderer {
     this.gl = gl;
     this.workspace = workspace;
     this.slices = new SlicePainter(gl, workspace.scene);
+    workspace.images.longestSide = this.slices.longestSide;
     this.fibres = new FibrePainter(gl);
   }
 
@@ -55,12 +59,14 @@ export class Renderer {
     gl.clearColor(shade, shade, shade, 1);
     gl.clear(gl.COLOR_BUFFER_BIT | gl.DEPTH_BUFFER_BIT);
     gl.depthFunc(gl.LEQUAL);
+    gl.blendFunc(gl.SRC_ALPHA, gl.ONE_MINUS_SRC_ALPHA);
     const pixelMm = view.width / width / view.pixelsPerMm;
     if (view.axis === null) this.#drawSpace(view, pixelMm);
     else this.#drawSlice(view, view.axis, pixelMm);
     target.drawImage(this.#canvas, 0, this.#canvas.height - height, width, height, 0, 0, width, height);
     const drawable = workspace.bundles.flatMap((bundle) => bundle.fibres);
     this.fibres.releaseAllBut([...drawable, ...workspace.glyphs.strokes]);
+    this.slices.releaseAllBut(workspace.images.volumes);
   }
 
   /** Gives back the room that a large picture or window took. */
@@ -74,16 +80,15 @@ export class Renderer {
    */
   #drawSpace(view, pixelMm) {
     const { gl } = this;
-    const { scene, look, cursor } = this.workspace;
+    const { scene, look } = this.workspace;
     const worldToClip = view.matrix(scene.centre, DEPTH_EXTENTS * scene.extent);
     const axes = [0, 1, 2].filter((axis) => look.slices[axis]);
     /** @param {number} opacity */
     const drawSlices = (opacity) => {
-      this.slices.bind(look.layer, look.smooth);
       for (const axis of axes) {
         // Each is a little darker as it turns away, which shows where they meet.
         const gain = sliceGain(look) * (0.65 + 0.35 * Math.abs(view.toward[axis]));
-        this.slices.draw(axis, cursor[axis], { worldToClip, gain, opacity });
+        this.#drawLayer(axis, { worldToClip, gain, opacity });
       }
     };
 
@@ -94,8 +99,8 @@ export class Renderer {
     this.#light(view, worldToClip, 0.9 * DEPTH_EXTENTS);
     this.#drawBundles(look.width, pixelMm, MOVING_POINTS.space);
     if (look.glyphs) for (const axis of axes) this.#drawGlyphs(view, worldToClip, axis, pixelMm);
+    this.#drawMasks(view, worldToClip);
     gl.enable(gl.BLEND);
-    gl.blendFunc(gl.SRC_ALPHA, gl.ONE_MINUS_SRC_ALPHA);
     // A clear pass finds the nearest slice, so that no fibre gets two veils.
     if (look.opacity > 0) [0, look.opacity].forEach(drawSlices);
     gl.disable(gl.BLEND);
@@ -111,12 +116,8 @@ export class Renderer {
     const { scene, look, cursor } = this.workspace;
     const worldToClip = view.matrix(cursor, scene.about.spacing[axis]);
     gl.disable(gl.DEPTH_TEST);
-    this.slices.bind(look.layer, look.smooth);
-    this.slices.draw(axis, cursor[axis], {
-      worldToClip,
-      gain: sliceGain(look),
-      opacity: 1,
-    });
+    this.#drawLayer(axis, { worldToClip, gain: sliceGain(look), opacity: 1 });
+    this.#drawMasks(view, worldToClip);
     gl.enable(gl.DEPTH_TEST);
     this.#light(view, worldToClip, 0);
     if (look.fibresOnSlices) this.#drawBundles(look.width, pixelMm, MOVING_POINTS.slice);
@@ -126,6 +127,50 @@ export class Renderer {
     gl.clear(gl.DEPTH_BUFFER_BIT);
     this.#light(view, deeper, 0);
     this.#drawGlyphs(view, deeper, axis, pixelMm);
+  }
+
+  /**
+   * @param {number} axis
+   * @param {import("./slice_painter.js").Shading} shading
+   */
+  #drawLayer(axis, shading) {
+    const { look, cursor, images } = this.workspace;
+    const background = images.background();
+    if (background) {
+      this.slices.bind(background, look.smooth);
+      this.slices.drawLevels(background, axis, cursor[axis], { ...shading, tint: [1, 1, 1] });
+    } else if (images.shown < 0) {
+      this.slices.bind(look.layer, look.smooth);
+      this.slices.draw(axis, cursor[axis], shading);
+    }
+  }
+
+  /**
+   * Those of the active bundle: where the slice cuts them, or in the 3D view as a haze.
+   * @param {View} view
+   * @param {number[]} worldToClip
+   */
+  #drawMasks({ axis: cut, toward }, worldToClip) {
+    const { gl } = this;
+    const { active, look, cursor, images } = this.workspace;
+    const facing = toward.map(Math.abs);
+    const axis = cut ?? facing.indexOf(Math.max(...facing));
+    gl.enable(gl.BLEND);
+    gl.depthMask(false);
+    for (const mask of look.regions && active?.visible ? active.masks : []) {
+      const volume = images.mask(mask).value;
+      if (!volume) continue;
+      const [low, high] = volume.bounds.map((corner) => corner[axis]);
+      const { count } = MASK_VEILS;
+      const veils = Array.from({ length: count }, (_, veil) => low + ((veil + 0.5) / count) * (high - low));
+      const opacity = cut === null ? MASK_VEILS.opacity : MASK_OPACITY;
+      const uniforms = { worldToClip, gain: 1, opacity, tint: toRgb(ROLES[mask.role].colour) };
+      this.slices.bind(volume, false);
+      for (const position of cut === null ? veils : [cursor[axis]])
+        this.slices.drawLevels(volume, axis, position, uniforms);
+    }
+    gl.depthMask(true);
+    gl.disable(gl.BLEND);
   }
 
   /**
@@ -148,12 +193,12 @@ export class Renderer {
     const { scene, look, bundles, moving } = this.workspace;
     const shown = bundles.filter((bundle) => bundle.visible);
     const byMap = scene.maps.some((map) => map.name === look.colouring);
-    this.slices.bind(byMap ? look.colouring : look.layer, true);
+    this.slices.bind(byMap ? look.colouring : scene.maps[0].name, true);
     const mostPoints = moving ? movingPoints / shown.length : Infinity;
     const tube = tubeOf(widthMm, pixelMm);
-    for (const { fibres, colour } of shown) {
+    for (const { fibres, colour, showsDirection } of shown) {
       if (fibres.length === 1) {
-        const colouring = { byMap: Number(byMap), byDirection: Number(look.colouring === DIRECTION) };
+        const colouring = { byMap: Number(byMap), byDirection: Number(showsDirection) };
         this.fibres.draw(fibres[0], mostPoints, { ...tube, ...colouring, plainColour: toRgb(colour) });
       } else if (fibres.length === 2) {
         // Where the two agree, RK2 runs as a stripe along a wider RK4 and does not hide it.

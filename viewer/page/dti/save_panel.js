@@ -1,8 +1,8 @@
 // Saving fibres, pictures and commands. Files reach the user as downloads, also through a tunnel.
 import { button, menu, section } from "../common/controls.js";
 import { download, element, live, shownIf, withText } from "../common/dom.js";
-import { ask, messageOf } from "../common/server.js";
-import { fileStem } from "./format.js";
+import { messageOf } from "../common/server.js";
+import { fileStem, withoutExtension } from "./format.js";
 
 /** @typedef {import("./bundle.js").Bundle} Bundle */
 /** @typedef {import("./pane.js").Pane} Pane */
@@ -59,8 +59,14 @@ export function savePanel(workspace, panes) {
   /** It is shown only for as long as it would give the fibres on the screen. */
   let copied = { command: "", request: "" };
 
+  /**
+   * A selection does not take the name of the file that it was made from.
+   * @param {Bundle} bundle
+   */
+  const stemOf = ({ name, source, selects }) =>
+    fileStem(source ? withoutExtension(name) : name) + (selects && name === source?.name ? "_selected" : "");
   /** @param {Bundle} bundle */
-  const requestOf = (bundle) => ({ ...bundle.recipe(), format, stem: fileStem(bundle.name) });
+  const requestOf = (bundle) => JSON.stringify([bundle.id, bundle.recipe(), format, stemOf(bundle)]);
 
   /**
    * @param {string} label
@@ -80,12 +86,11 @@ export function savePanel(workspace, panes) {
   /**
    * @param {string} label
    * @param {(bundle: Bundle) => Promise<string>} work
-   * @param {boolean} takesFiles
    */
-  const bundleAction = (label, work, takesFiles = false) =>
+  const bundleAction = (label, work) =>
     live(
       action(label, async () => (workspace.active ? work(workspace.active) : "")),
-      (made) => (made.disabled = !workspace.active || (workspace.active.file !== null && !takesFiles)),
+      (made) => (made.disabled = workspace.active?.isAbsent ?? true),
     );
 
   /** @type {(content: Blob, file: string) => string} */
@@ -96,27 +101,26 @@ export function savePanel(workspace, panes) {
 
   /** @param {Bundle} bundle */
   const saveFibres = async (bundle) => {
-    const isFile = bundle.file !== null;
-    const file = `${fileStem(isFile ? bundle.name.replace(/\.\w+$/, "") : bundle.name)}.${format}`;
-    const response = await (isFile
-      ? bundle.askAboutFile("convert", { format })
-      : ask("save", requestOf(bundle)));
+    const file = `${stemOf(bundle)}.${format}`;
+    const response = await bundle.ask("save", { format });
     return save(await response.blob(), file);
   };
 
   /** @param {Bundle} bundle */
   const savePoints = async (bundle) =>
-    save(await (await ask("seed-points", bundle.recipe())).blob(), `${fileStem(bundle.name)}_seeds.txt`);
+    save(await (await bundle.ask("seed-points", {})).blob(), `${fileStem(bundle.name)}_seeds.txt`);
 
   /** @param {Bundle} bundle */
   const copyCommand = async (bundle) => {
     const request = requestOf(bundle);
-    copied = { command: await (await ask("command", request)).text(), request: JSON.stringify(request) };
+    const response = await bundle.ask("command", { format, stem: stemOf(bundle) });
+    copied = { command: await response.text(), request };
     const told = await navigator.clipboard.writeText(copied.command).then(
       () => "Copied the command.",
       () => "The browser keeps the clipboard closed, so copy the command from the box.",
     );
-    return kind === "field" ? `${told} ${await savePoints(bundle)}` : told;
+    if (bundle.source?.isUpload) return `${told} Run it in the folder that holds ${bundle.source.name}.`;
+    return kind === "field" && bundle.file === null ? `${told} ${await savePoints(bundle)}` : told;
   };
 
   const savePicture = async () =>
@@ -144,14 +148,14 @@ export function savePanel(workspace, panes) {
     element(
       "div",
       { class: "buttons" },
-      bundleAction("Save fibres", saveFibres, true),
+      bundleAction("Save fibres", saveFibres),
       formatMenu,
       bundleAction("Copy command", copyCommand),
     ),
     element("div", { class: "buttons" }, action("Save picture", savePicture), viewMenu),
     live(message, () => (message.className = outcome.failed ? "error" : "note")),
     shownIf(
-      () => workspace.active !== undefined && copied.request === JSON.stringify(requestOf(workspace.active)),
+      () => workspace.active !== undefined && copied.request === requestOf(workspace.active),
       withText(commandBox, () => copied.command),
     ),
   );

@@ -5,10 +5,22 @@ import { clamp, minus, moved, transformed } from "./vectors.js";
 /** @typedef {import("./vectors.js").Vec3} Vec3 */
 /** @typedef {import("./bundle.js").Settings} Settings */
 
+/** @typedef {{size: number[], world_to_voxel: number[][], bounds: Vec3[]}} Grid */
+
+/**
+ * @typedef {object} OfferedImage
+ * @property {string} name
+ * @property {number} volumes
+ * @property {boolean} is_region Whether it is a mask or holds labels.
+ * @property {number | null} label The one with which a new region starts.
+ * @property {number[]} b_values Empty unless it is a scan.
+ */
+
 /**
  * @typedef {object} Description
  * @property {string} name
- * @property {"scan" | "tensor" | "fod" | "field"} kind A scan has both tensors and FODs.
+ * @property {"scan" | "tensor" | "fod" | "field" | "maps"} kind A scan has both tensors and FODs.
+ * @property {boolean} deconvolves Whether its FODs are still to be made, and not only read.
  * @property {number[]} size
  * @property {number[][]} world_to_voxel
  * @property {Vec3} origin The centre of the first voxel.
@@ -20,11 +32,24 @@ import { clamp, minus, moved, transformed } from "./vectors.js";
  * @property {Record<string, {settings: Settings, limits: Record<string, number>}>} algorithms For each that
  *   the image allows, its defaults and the most that each may be.
  * @property {string[]} formats
- * @property {string[]} files The fibre files of the command line.
+ * @property {import("./files.js").FibreFile[]} files Those of the folder and of the command line.
+ * @property {OfferedImage[]} images
+ * @property {boolean} shows_first_image
  */
 
 export const DIRECTION = "Direction";
-export const DECONVOLVING = "Deconvolving the scan…";
+export const OWN_COLOURS = "Bundle";
+
+/**
+ * The index of the voxel that holds a point, or -1.
+ * @param {Grid} grid
+ * @param {Vec3} point
+ */
+export function voxelIn({ size, world_to_voxel }, point) {
+  const voxel = transformed(world_to_voxel, point).map(Math.round);
+  if (!voxel.every((index, axis) => index >= 0 && index < size[axis])) return -1;
+  return voxel[0] + size[0] * (voxel[1] + size[1] * voxel[2]);
+}
 
 export class Scene {
   /**
@@ -35,6 +60,7 @@ export class Scene {
     this.about = about;
     /** A scan has none until the server has first been asked for them. */
     this.hasFods = about.kind === "fod";
+    this.awaitingFods = about.deconvolves ? "Deconvolving the scan…" : "Reading the FODs…";
     this.voxels = about.size[0] * about.size[1] * about.size[2];
     this.maps = about.maps.map((map, index) => ({
       ...map,
@@ -66,15 +92,9 @@ export class Scene {
     return point.map((value, axis) => this.rounded(clamp(value, this.low[axis], this.high[axis])));
   }
 
-  /**
-   * The index of the voxel that holds a point, or -1.
-   * @param {Vec3} point
-   */
+  /** @param {Vec3} point */
   voxelAt(point) {
-    const { size, world_to_voxel } = this.about;
-    const voxel = transformed(world_to_voxel, point).map(Math.round);
-    if (!voxel.every((index, axis) => index >= 0 && index < size[axis])) return -1;
-    return voxel[0] + size[0] * (voxel[1] + size[1] * voxel[2]);
+    return voxelIn(this.about, point);
   }
 
   /** @param {number} voxel */

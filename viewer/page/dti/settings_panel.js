@@ -1,8 +1,9 @@
 // The controls of tracking and of the display.
 import { checkbox, choice, numberInput, rangeInput, section, slider, toggle } from "../common/controls.js";
 import { element, shownIf, withText } from "../common/dom.js";
-import { DECONVOLVING, DIRECTION } from "./scene.js";
-import { withAxis } from "./vectors.js";
+import { imageLayer } from "./images.js";
+import { DIRECTION, OWN_COLOURS } from "./scene.js";
+import { clamp, withAxis } from "./vectors.js";
 
 /** @typedef {import("./workspace.js").Workspace} Workspace */
 /** @typedef {import("./bundle.js").Settings} Settings */
@@ -127,7 +128,9 @@ function glyphControls({ scene, look, glyphs }, shape, size) {
     {},
     ...(hasChoice ? [choice("Glyphs show", shapes.slice(kind === "fod" ? 1 : 0), shape)] : []),
     slider("Glyph size", { min: 0.25, max: 4 }, size),
-    withText(element("p", { class: "note" }), () => (glyphs.busy && !scene.hasFods ? DECONVOLVING : "")),
+    withText(element("p", { class: "note" }), () =>
+      glyphs.busy && !scene.hasFods ? scene.awaitingFods : "",
+    ),
     withText(element("p", { class: "error", role: "alert" }), () => glyphs.error),
   );
   return shownIf(() => look.glyphs, controls);
@@ -160,6 +163,40 @@ function sliceRow(workspace, name, axis) {
   );
 }
 
+/**
+ * What the slices show, and which volume of it.
+ * @param {Workspace} workspace
+ * @param {[string, string][]} maps
+ */
+function layerControls(workspace, maps) {
+  const { scene, look, images } = workspace;
+  /** @type {[string, string][]} */
+  const others = scene.about.images.map(({ name }, image) => [imageLayer(image), name]);
+  const layer = choice("Slices show", [...maps, ...others], {
+    get: () => look.layer,
+    set: (value) => {
+      Object.assign(look, { layer: value, volume: 0 });
+      workspace.changed();
+    },
+  });
+  const volumeRows = scene.about.images.flatMap(({ volumes, b_values }, image) => {
+    if (volumes === 1) return [];
+    const chooser = slider("Volume", { min: 0, max: volumes - 1, step: 1 }, {
+      get: () => look.volume,
+      set: (volume) => {
+        look.volume = clamp(Math.round(volume), 0, volumes - 1);
+        workspace.changed();
+      },
+    });
+    const weighting = () =>
+      look.volume in b_values ? `b = ${Math.round(b_values[look.volume])} s/mm²` : "";
+    const note = withText(element("p", { class: "note" }), weighting);
+    return shownIf(() => images.shown === image, element("div", {}, chooser, note));
+  });
+  const fault = () => (images.shown < 0 ? "" : images.backgroundError);
+  return [layer, ...volumeRows, withText(element("p", { class: "error", role: "alert" }), fault)];
+}
+
 /** @param {Workspace} workspace */
 export function displayPanel(workspace) {
   const { scene, look } = workspace;
@@ -172,9 +209,9 @@ export function displayPanel(workspace) {
   const options = (names) => names.map((name) => [name, name]);
   return section(
     "Display",
-    choice("Fibre colour", options([DIRECTION, ...mapNames, "Bundle"]), bound("colouring")),
+    choice("Fibre colour", options([DIRECTION, ...mapNames, OWN_COLOURS]), bound("colouring")),
     slider("Fibre width", { min: look.width / 5, max: look.width * 5, unit: "mm" }, bound("width")),
-    choice("Slices show", options([...mapNames, DIRECTION]), bound("layer")),
+    ...layerControls(workspace, options([...mapNames, DIRECTION])),
     slider("Brightness", { min: 0.25, max: 4 }, bound("brightness")),
     slider("Slice opacity", { min: 0, max: 1, step: 0.05 }, bound("opacity")),
     ...["Sagittal", "Coronal", "Axial"].map((name, axis) => sliceRow(workspace, name, axis)).reverse(),

@@ -1,12 +1,18 @@
 // All that the user has set up, and every change to it.
 import { Bundle, REST_MS } from "./bundle.js";
+import { coloursOfNamed } from "./files.js";
+import { withoutExtension } from "./format.js";
 import { Glyphs } from "./glyphs.js";
-import { DIRECTION } from "./scene.js";
+import { Images, imageLayer } from "./images.js";
+import { DIRECTION, OWN_COLOURS } from "./scene.js";
+import { restore, snapshotOf } from "./snapshot.js";
 import { withAxis } from "./vectors.js";
 
 /** @typedef {import("./vectors.js").Vec3} Vec3 */
 /** @typedef {import("./regions.js").Region} Region */
 /** @typedef {import("./pane.js").Pane} Pane */
+/** @typedef {import("./bundle.js").Plan} Plan */
+/** @typedef {import("./images.js").MaskRegion} MaskRegion */
 
 const BUNDLE_COLOURS = [
   "#f2a93b",
@@ -39,19 +45,24 @@ export class Workspace {
   onChange = () => {};
 
   #restTimer = 0;
+  #lastId = 0;
   #bundlesMade = 0;
 
   /** @param {import("./scene.js").Scene} scene */
   constructor(scene) {
     this.scene = scene;
     this.glyphs = new Glyphs(this);
+    this.images = new Images(this);
+    /** The server's, and then those that were opened here. None is ever taken out. */
+    this.files = scene.about.files;
     /** Where the three slices meet. */
     this.cursor = scene.confined(scene.about.seed.centre);
     // A field fills its whole box, and has few lines.
     const isField = scene.about.kind === "field";
     this.look = {
-      layer: scene.maps[0].name,
-      colouring: DIRECTION,
+      layer: scene.about.shows_first_image ? imageLayer(0) : scene.maps[0].name,
+      volume: 0,
+      colouring: this.files.some(({ is_named }) => is_named) ? OWN_COLOURS : DIRECTION,
       width: Number((scene.extent / (isField ? 200 : 330)).toPrecision(1)),
       brightness: isField ? 0.5 : 1,
       opacity: 0.4,
@@ -67,27 +78,34 @@ export class Workspace {
     };
   }
 
-  /** Takes up what this tab held before a reload, or else seeds a first bundle. */
+  /** Takes up what this tab held before a reload, or else lists the files or seeds a first bundle. */
   open() {
-    const { seed, files } = this.scene.about;
     // The address holds the token, so another run of the server starts afresh.
     const kept = sessionStorage.getItem(location.pathname);
     addEventListener("pagehide", () => {
-      const plans = this.bundles.filter((bundle) => bundle.file === null).map((bundle) => bundle.plan());
-      sessionStorage.setItem(
-        location.pathname,
-        JSON.stringify({ plans, look: this.look, cursor: this.cursor }),
-      );
+      const files = this.files.map((file) => ({ ...file, content: undefined, upload: undefined }));
+      const { cursor } = this;
+      const counts = [this.#lastId, this.#bundlesMade];
+      const state = snapshotOf(this);
+      sessionStorage.setItem(location.pathname, JSON.stringify({ state, files, cursor, counts }));
     });
-    files.forEach((name, number) => this.#add({ name }, number));
     if (kept) {
-      const { plans, look, cursor } = JSON.parse(kept);
-      Object.assign(this.look, look);
-      this.cursor = cursor;
-      for (const plan of plans) this.#add(plan, null);
-    } else if (files.length === 0) {
-      this.addBundle(seed.centre);
+      const { state, files, cursor, counts } = JSON.parse(kept);
+      Object.assign(this, { files, cursor });
+      [this.#lastId, this.#bundlesMade] = counts;
+      return restore(this, state);
     }
+    const named = this.files.filter(({ is_named }) => is_named);
+    const colours = coloursOfNamed(named.map(({ name }) => name));
+    this.files.forEach((source, file) => {
+      const own = source.is_named
+        ? { colour: colours[named.indexOf(source)] }
+        : { byDirection: named.length > 0 };
+      this.#add({ file, name: source.name, visible: source.is_shown, ...own });
+    });
+    const shown = this.bundles.find(({ visible }) => visible);
+    if (shown) this.activate(shown);
+    else this.addBundle(this.scene.about.seed.centre);
   }
 
   /** @param {boolean} moving Whether more changes are about to come. */
@@ -122,19 +140,51 @@ export class Workspace {
 
   /** @param {Vec3} centre */
   addBundle(centre) {
-    this.#add({ regions: [this.#newRegion("seed", "sphere", centre)] }, null);
+    if (this.scene.about.kind !== "maps") this.#add({ regions: [this.#newRegion("seed", "sphere", centre)] });
   }
 
   addWholeImage() {
     const { about } = this.scene;
     const whole = about.kind === "field" ? "field" : "brain";
     const { settings } = about.algorithms[this.active?.settings.algorithm ?? ""] ?? about;
-    this.#add({ name: `Whole ${whole}`, settings: { ...settings, seeds: WHOLE_IMAGE_SEEDS[whole] } }, null);
+    this.#add({ name: `Whole ${whole}`, settings: { ...settings, seeds: WHOLE_IMAGE_SEEDS[whole] } });
   }
 
-  /** @param {File} file */
-  addFile(file) {
-    this.#add({ name: file.name }, file);
+  /** @param {File} content */
+  addFile(content) {
+    const { name } = content;
+    this.#add({ name, file: this.files.push({ name, number: null, isUpload: true, content }) - 1 });
+  }
+
+  duplicate() {
+    if (!this.active) return;
+    const { file, name, regions, masks, lengths, settings, shelved } = structuredClone(this.active.plan());
+    const stem = file === null ? name : withoutExtension(name);
+    this.#add({ file, name: `${stem} copy`, regions, masks, lengths, settings, shelved });
+  }
+
+  /**
+   * @param {Bundle[]} bundles
+   * @param {boolean} visible
+   */
+  show(bundles, visible) {
+    for (const bundle of bundles) {
+      bundle.visible = visible && !bundle.isAbsent;
+      bundle.catchUp();
+    }
+    this.changed();
+  }
+
+  /**
+   * The others keep their colouring, unless that is by a map.
+   * @param {Bundle} bundle
+   * @param {boolean} byDirection
+   */
+  colourByDirection(bundle, byDirection) {
+    for (const other of this.bundles)
+      other.byDirection = other === bundle ? byDirection : other.showsDirection;
+    this.look.colouring = OWN_COLOURS;
+    this.changed();
   }
 
   /** @param {Bundle} bundle */
@@ -178,12 +228,48 @@ export class Workspace {
     const { active, placing } = this;
     if (!active || !placing) return undefined;
     const region = this.#newRegion(placing.role, placing.shape, centre);
-    const others = active.regions.filter(({ role }) => role !== "seed" || region.role !== "seed");
-    active.regions = region.role === "seed" ? [region, ...others] : [...others, region];
+    if (region.role === "seed") active.dropSeed();
+    active.regions = region.role === "seed" ? [region, ...active.regions] : [...active.regions, region];
     active.visible = this.look.regions = true;
     Object.assign(this, { placing: undefined, chosen: region, cursor: this.scene.confined(centre) });
     this.retrack(false);
     return region;
+  }
+
+  /**
+   * @param {Region["role"]} role
+   * @param {number} image
+   */
+  addMask(role, image) {
+    const { active } = this;
+    if (!active) return;
+    const mask = { role, image, label: null };
+    if (role === "seed") active.dropSeed();
+    if (this.chosen && !active.regions.includes(this.chosen)) this.chosen = undefined;
+    active.masks.push(mask);
+    active.visible = this.look.regions = true;
+    this.relabel(mask, this.scene.about.images[image].label);
+  }
+
+  /**
+   * @param {MaskRegion} mask
+   * @param {number | null} label
+   */
+  relabel(mask, label) {
+    mask.label = label;
+    this.retrack(false);
+    this.showMask(mask);
+  }
+
+  /**
+   * Moves the slices to it.
+   * @param {MaskRegion} mask
+   */
+  async showMask(mask) {
+    const fetched = this.images.mask(mask);
+    await fetched.arrival;
+    if (fetched.value?.centre) this.cursor = this.scene.confined(fetched.value.centre);
+    this.changed();
   }
 
   /** @param {Vec3} centre */
@@ -221,10 +307,11 @@ export class Workspace {
     this.retrack(moving);
   }
 
-  /** @param {Region} region */
+  /** @param {Region | MaskRegion} region */
   removeRegion(region) {
     if (!this.active) return;
     this.active.regions = this.active.regions.filter((other) => other !== region);
+    this.active.masks = this.active.masks.filter((other) => other !== region);
     if (this.chosen === region) this.chosen = undefined;
     this.retrack(false);
   }
@@ -241,18 +328,26 @@ export class Workspace {
     return { role, shape, centre: centre.map((mm) => scene.rounded(mm)), half };
   }
 
-  /**
-   * @param {Partial<import("./bundle.js").Plan>} plan
-   * @param {File | number | null} file
-   */
-  #add(plan, file) {
-    const colour = BUNDLE_COLOURS[this.#bundlesMade++ % BUNDLE_COLOURS.length];
-    const settings = { ...(this.active?.seed ? this.active : this.scene.about).settings };
-    const name = `Bundle ${this.#bundlesMade}`;
-    const bundle = new Bundle({ name, colour, visible: true, regions: [], settings, ...plan }, file, this);
+  /** @param {Partial<Plan>} plan */
+  #add(plan) {
+    if (!plan.colour) ++this.#bundlesMade;
+    const defaults = {
+      id: ++this.#lastId,
+      file: null,
+      name: `Bundle ${this.#bundlesMade}`,
+      colour: BUNDLE_COLOURS[(this.#bundlesMade - 1) % BUNDLE_COLOURS.length],
+      byDirection: false,
+      visible: true,
+      regions: [],
+      masks: [],
+      lengths: [null, null],
+      settings: { ...(this.active?.isSeeded ? this.active : this.scene.about).settings },
+      shelved: {},
+    };
+    const bundle = new Bundle({ ...defaults, ...plan }, this);
     this.bundles.push(bundle);
     this.activate(bundle);
-    bundle.update(false);
+    bundle.catchUp();
   }
 
   #keepMoving() {
