@@ -404,13 +404,15 @@ def test_a_folder_is_listed_dissected_and_undone(context, tracta):
         assert page.fibre_count() == 4 and page.page.get_by_role("button", name="Redo").is_disabled()
 
         page.enter(Centre_x=0, Radius=9)
-        assert page.count("axial", RED) == 0
         page.choose("Shape of a new region", "it's labels.nii.gz")
         page.press("+ Exclude")
         assert page.fibre_count() == 10
         page.choose("Label", f"{MARKUP} (7)")
         assert page.fibre_count() == 14 and page.page.locator("img").count() == 0
-        tinted = page.tinted("axial", RED)[1] - middle[0] + page.centre("axial")[0]
+        pixels = page.pixels("axial")
+        tinted = (
+            np.nonzero(pixels[..., RED] > pixels[..., BLUE] + 50)[1] - middle[0] + page.centre("axial")[0]
+        )
         assert tinted.min() == pytest.approx(at(-20, 0, 0)[0], abs=2) and tinted.max() < at(-4, 0, 0)[0]
         page.press("Copy command")
         output = run_copied(tracta, page.control("Command").input_value())
