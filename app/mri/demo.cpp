@@ -4,11 +4,11 @@
 #include "app/mri/inputs.hpp"
 #include "app/mri/track_options.hpp"
 #include "base/core/text.hpp"
-#include "mri/atlas_io/atlas_folder.hpp"
-#include "mri/dwi/nodding_scan.hpp"
 #include "mri/dwi/phantom.hpp"
 #include "mri/dwi/phantom_parts.hpp"
 #include "mri/pipeline/demo_phantom.hpp"
+#include "mri/pipeline/demo_run.hpp"
+#include "mri/pipeline/run_settings.hpp"
 
 namespace tracta::app {
 namespace {
@@ -45,32 +45,44 @@ void demo_tensors(Session& session, const Path& folder) {
                           paths.mean_distance_mm()));
 }
 
-void demo_named_tracts(Session& session, const Path& folder) {
-  const mri::Job job = job_of(session);
-  const std::uint64_t seed = track_settings(session.arguments()).options.rng_seed;
-  session.outputs().claim_folder(folder);
-  session.timed("phantom", [&] {
-    mri::write_phantom(mri::make_nodding_scan(seed, job.execution), mri::true_head_fibres(), folder, job);
-    mri::write_atlas(mri::make_phantom_atlas(job.execution), folder / "atlas", *job.outputs, job.execution);
-  });
+void demo_nodding_head(Session& session, const Path& folder, bool runs) {
+  const Arguments& arguments = session.arguments();
+  for (const Parameter& parameter : scan_pipeline_parameters()) {
+    const bool is_taken = parameter.name == "--rng-seed" || (parameter.name == "--seeds" && runs);
+    if (!is_taken && arguments.given(parameter.name)) {
+      throw UsageError(fmt::format("{} does not go with --pipeline {}. It serves --pipeline dti.",
+                                   parameter.name, arguments.text("--pipeline")));
+    }
+  }
+  mri::Job job = job_of(session);
+  const std::uint64_t noise_seed = track_settings(arguments).options.rng_seed;
+  if (!runs) return tell(session, mri::write_head_demo(folder, noise_seed, job));
+  const std::uint64_t seeds =
+      arguments.given("--seeds") ? arguments.integer("--seeds", 1, mri::kMostRunSeeds) : mri::kHeadDemoSeeds;
+  tell(session, mri::run_head_demo(folder, noise_seed, seeds, job, [&] { return provenance_of(session); }));
 }
 
 void run_demo(Session& session) {
-  const Arguments& arguments = session.arguments();
-  if (arguments.choice<DemoPipeline>("--pipeline") == DemoPipeline::dti) {
-    demo_tensors(session, arguments.text("-o"));
-  } else {
-    demo_named_tracts(session, arguments.text("-o"));
-  }
+  const auto pipeline = session.arguments().choice<DemoPipeline>("--pipeline");
+  const Path folder = session.arguments().text("-o");
+  if (pipeline == DemoPipeline::dti) return demo_tensors(session, folder);
+  demo_nodding_head(session, folder, pipeline == DemoPipeline::run);
 }
 
 }  // namespace
 
 Command demo_command() {
-  return {"demo", "Make a phantom scan, do on it what `dti run` does, and compare with the truth",
-          "tracta demo -o tracta-demo",
+  return {"demo", "Make a phantom scan, do on it what `dti run` or `run` does, and compare with the truth",
+          "tracta demo --pipeline run -o tracta-demo",
           Parameters{{"-o", "DIR", "The folder for the phantom and the results", "tracta-demo"},
- {"--pipeline", "P", "dti does what `dti run` does, on a still head. run goes to named tracts, on a nodding head with crossing bundles and an atlas of its own, and none only writes those two. They take only --seeds and --rng-seed of the options below", "dti", {"dti", "run", "none"}}} +
+                     {"--pipeline",
+                      "P",
+                      "dti fits and tracks a still head. run finds the named tracts of a nodding head with "
+                      "crossing bundles, by an atlas of its own, and none only writes that head and atlas. "
+                      "Those two take only --rng-seed, for the noise, and run takes --seeds, by default " +
+                          std::to_string(mri::kHeadDemoSeeds),
+                      "dti",
+                      {"dti", "run", "none"}}} +
               scan_pipeline_parameters(),
           run_demo};
 }

@@ -195,7 +195,7 @@ def test_results_and_a_labs_own_atlas_are_never_replaced(tracta, tmp_path):
     (tmp_path / "own/bundles").mkdir(parents=True)
     (tmp_path / "own/template.nii.gz").write_text("ours")
     before = contents(tmp_path)
-    for folder, cause in (("results", "results of another command"), ("own", "did not install")):
+    for folder, cause in (("results", "maps of a scan"), ("own", "did not install")):
         assert cause in tracta.error("atlas", "install", "--from", "nowhere", "-o", folder, "--force")
     assert contents(tmp_path) == before
 

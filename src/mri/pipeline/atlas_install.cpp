@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "base/core/result_record.hpp"
+#include "base/core/result_folder.hpp"
 #include "base/core/scratch_folder.hpp"
 #include "base/core/text.hpp"
 #include "mri/atlas_io/atlas_folder.hpp"
@@ -14,13 +14,10 @@ namespace {
 
 constexpr std::string_view kAtlasTermsFile = "terms.txt";
 
-/// Even with --force: a lab's own bundles would be lost or mixed with these, and a scan's results removed.
-void refuse_all_but_an_installed_atlas(const Path& folder) {
-  const std::optional<ResultRecord> record = read_record(folder / kRecordFile);
-  if (record ? find_recorded(record->files, kAtlasTermsFile) != nullptr : !holds_atlas(folder)) return;
-  throw file_error(folder,
-                   record ? "it holds the results of another command, which an atlas does not replace"
-                          : "it holds an atlas or bundles that Tracta did not install",
+/// Even with --force, since its bundles would be lost or mixed with these.
+void refuse_atlas_of_a_lab(const Path& folder) {
+  if (!holds_atlas(folder) || read_record(folder / kRecordFile)) return;
+  throw file_error(folder, "it holds an atlas or bundles that Tracta did not install",
                    "Move that folder away, or choose another with -o");
 }
 
@@ -52,7 +49,8 @@ AtlasInstall::AtlasInstall(const std::optional<Path>& folder, const std::optiona
       is_default_(!folder),
       job_(job) {
   job.outputs->claim_folder(folder_);
-  refuse_all_but_an_installed_atlas(folder_);
+  refuse_other_kind(folder_, ResultKind::atlas);
+  refuse_atlas_of_a_lab(folder_);
   job.outputs->create(folder_ / kAtlasTermsFile)
       .write(fmt::format("{}\nThe files came from {}\n", upstream_terms(), kUpstreamAddress));
 }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/core/memory.hpp"
 #include "base/core/threads.hpp"
 #include "mri/dwi/phantom_head.hpp"
@@ -41,17 +43,22 @@ class PhantomAtlasSpace {
   Affine affine_ = make_affine();
 };
 
-std::uint8_t phantom_label_at(const Vec3& head) {
-  constexpr double kEndMm = 9;
-  const std::span<const HeadBundle> bundles = head_bundles();
-  for (std::size_t k = 0; k < bundles.size(); ++k) {
-    const ArcBundle& arc = bundles[k].arc;
-    if (!arc.holds(head, -kPhantomHeadVoxelMm)) continue;
-    const double angle = arc.angle_at(head);
-    if ((arc.half_angle - std::abs(angle)) * arc.radius < kEndMm)
-      return static_cast<std::uint8_t>(2 * k + (angle < 0 ? 1 : 2));
+/// The two ends of each bundle's middle fibre.
+std::vector<Vec3> head_bundle_ends() {
+  std::vector<Vec3> ends;
+  for (const HeadBundle& bundle : head_bundles()) {
+    FibreBatch middle;
+    bundle.arc.add_fibre(0, 0, middle);
+    ends.insert(ends.end(), {to_vec3(middle.points.front()), to_vec3(middle.points.back())});
   }
-  return 0;
+  return ends;
+}
+
+std::uint8_t phantom_label_at(const Vec3& head, std::span<const Vec3> ends) {
+  const auto is_there = [&](const HeadBundle& bundle) { return bundle.arc.holds(head); };
+  if (std::ranges::any_of(head_bundles(), is_there)) return 0;
+  const auto nearest = std::ranges::min_element(ends, {}, [&](const Vec3& end) { return norm(end - head); });
+  return static_cast<std::uint8_t>(nearest - ends.begin() + 1);
 }
 
 }  // namespace
@@ -60,6 +67,7 @@ Atlas make_phantom_atlas(const Execution& execution) {
   constexpr double kSide = kPhantomHeadVoxelMm;
   const Grid grid{{54, 68, 48}, {{{{kSide, 0, 0}, {0, kSide, 0}, {0, 0, kSide}}}, {-79.5, -118.5, -54.5}}};
   const PhantomAtlasSpace space;
+  const std::vector<Vec3> ends = head_bundle_ends();
   const FloatImage anisotropy(grid, 1);
   const auto labels = allocate_zeroed<std::uint8_t>(grid.voxel_count());
   const std::size_t slice_voxels = grid.size[0] * grid.size[1];
@@ -68,7 +76,7 @@ Atlas make_phantom_atlas(const Execution& execution) {
       const Vec3 head = space.to_head(grid.voxel_to_world * voxel_coordinates(grid, voxel));
       if (!is_in_head_brain(head)) continue;
       anisotropy.values[voxel] = static_cast<float>(head_fa_at(head));
-      labels.get()[voxel] = phantom_label_at(head);
+      labels.get()[voxel] = phantom_label_at(head, ends);
     }
   });
 
