@@ -36,7 +36,8 @@ void fuzz_tt(std::string_view input, const testing::Scratch& folder) {
 
 std::vector<std::string> tt_seeds() {
   return {"Class_One\r\nTwo\nClass_Three_L\n" + std::string(kNextFile) +
-          testing::tt_file({{{32, 64, -96}, {{16, 0, 0}, {16, -1, 0}, {127, -128, 5}}}, {{1, 2, 3}, {}}}, {2, 0})};
+          testing::tt_file({{{32, 64, -96}, {{16, 0, 0}, {16, -1, 0}, {127, -128, 5}}}, {{1, 2, 3}, {}}},
+                           {2, 0})};
 }
 
 }  // namespace tracta::fuzz

@@ -12,9 +12,9 @@ namespace {
 void run_atlas_install(Session& session) {
   const Arguments& arguments = session.arguments();
   mri::Job job = job_of(session);
-  mri::AtlasInstall install(given_path(arguments, "-o"),
-                            arguments.given("--from") ? std::optional(arguments.text("--from")) : std::nullopt,
-                            job);
+  mri::AtlasInstall install(
+      given_path(arguments, "-o"),
+      arguments.given("--from") ? std::optional(arguments.text("--from")) : std::nullopt, job);
   // Not a part of the summary, since they bind a user who asks for --quiet too.
   std::fputs((mri::upstream_terms() + "\n").c_str(), stderr);
   tell(session, install.run());

@@ -26,8 +26,8 @@ void demo_tensors(Session& session, const Path& folder) {
 
   mri::PhantomPathErrors paths;
   const mri::ScanResult result = pipeline.run(
-      std::move(scan),
-      [&] { return provenance_of(session); }, [&](const FibreBatch& fibres) { paths.add(fibres); });
+      std::move(scan), [&] { return provenance_of(session); },
+      [&](const FibreBatch& fibres) { paths.add(fibres); });
   tell(session, result.summary);
   const FitResult& fit = result.fit.fit;
   const mri::PhantomMapErrors maps = mri::phantom_map_errors(fit.maps.at(Map::fa), fit.maps.at(Map::v1));

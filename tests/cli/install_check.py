@@ -127,7 +127,8 @@ def test_the_debian_package_has_its_dependencies_manual_and_completion(elsewhere
     [package] = tmp_path.glob("tracta_*.deb")
     depends = run("dpkg-deb", "--field", package, "Depends")
     assert all(
-        name in depends for name in ("libisal2", "libhwy1", "libavformat59", "libcpp-httplib", "dcm2niix", "curl")
+        name in depends
+        for name in ("libisal2", "libhwy1", "libavformat59", "libcpp-httplib", "dcm2niix", "curl")
     )
     assert "Inst tracta" in run("apt-get", "install", "--simulate", "--reinstall", package)
     run("dpkg-deb", "--extract", package, tmp_path / "root")

@@ -48,7 +48,8 @@ def assert_same_atlas(folder, atlas):
 
 
 @pytest.mark.parametrize(
-    ("ours", "theirs", "tolerance"), [("template", "qa", 0), ("isotropic", "iso", 0), ("peaks", "peaks", 1e-3)]
+    ("ours", "theirs", "tolerance"),
+    [("template", "qa", 0), ("isotropic", "iso", 0), ("peaks", "peaks", 1e-3)],
 )
 def test_the_images_are_those_that_scipy_reads(atlas, upstream, ours, theirs, tolerance):
     image, truth = nib.load(atlas / f"{ours}.nii.gz"), nib.load(upstream / f"../decoded/{theirs}.nii.gz")
@@ -92,7 +93,12 @@ def test_the_credit_has_the_words_that_the_hcp_prescribes(atlas, upstream):
 def test_a_redirected_download_gives_the_same_atlas_and_its_terms(tracta, server, atlas, data_home):
     result = tracta("atlas", "install", "--from", f"{server.address}/moved", "--quiet", "--json")
     summary, folder = json.loads(result.stdout), data_home / "tracta/atlas"
-    assert [summary[key] for key in ("folder", "bundles", "fibres", "labels")] == [str(folder), 106, 10403, 102]
+    assert [summary[key] for key in ("folder", "bundles", "fibres", "labels")] == [
+        str(folder),
+        106,
+        10403,
+        102,
+    ]
     assert_same_atlas(folder, atlas)
     assert [path.split("/")[1] for path in server.paths] == ["moved", "sound"] * 6
     for text in (result.stderr, summary["terms"], (folder / "terms.txt").read_text()):
@@ -138,7 +144,9 @@ def test_a_full_disk_or_a_kill_leaves_one_whole_atlas(tracta, upstream, atlas, e
     assert contents(earlier) == contents(atlas)
 
 
-def test_the_guide_fetches_the_pinned_commit_over_https_alone(tmp_path, upstream, atlas, data_home, monkeypatch):
+def test_the_guide_fetches_the_pinned_commit_over_https_alone(
+    tmp_path, upstream, atlas, data_home, monkeypatch
+):
     curl = tmp_path / "bin/curl"
     curl.parent.mkdir()
     curl.write_text(
@@ -155,7 +163,9 @@ def test_the_guide_fetches_the_pinned_commit_over_https_alone(tmp_path, upstream
     assert_same_atlas(data_home / "tracta/atlas", atlas)
     assert_same_atlas(tmp_path / "atlas", atlas)
     calls = (tmp_path / "calls").read_text().splitlines()
-    assert sorted(call.split()[-1] for call in calls) == sorted(PINNED + file.name for file in upstream.iterdir())
+    assert sorted(call.split()[-1] for call in calls) == sorted(
+        PINNED + file.name for file in upstream.iterdir()
+    )
     for call in calls:
         assert call.startswith("--disable ") and " --proto =https --proto-redir =https " in call
 
@@ -200,7 +210,9 @@ def test_results_and_a_labs_own_atlas_are_never_replaced(tracta, tmp_path):
     assert contents(tmp_path) == before
 
 
-@pytest.mark.parametrize("form", ["ftp://{}/a", "file:///a", "http://me:secret@{}/a", "http://{}/a?secret", ""])
+@pytest.mark.parametrize(
+    "form", ["ftp://{}/a", "file:///a", "http://me:secret@{}/a", "http://{}/a?secret", ""]
+)
 def test_an_address_that_is_not_a_folders_is_refused_and_not_repeated(tracta, server, form):
     source = form.format(server.address.removeprefix("http://"))
     message = tracta.error("atlas", "install", "--from", source, status=2)

@@ -92,7 +92,9 @@ def test_the_phantom_alone_is_the_demos_and_the_seed_picks_its_noise(tracta, tmp
         assert (phantom / name).read_bytes() == (demo[0] / name).read_bytes()
     shutil.copytree(phantom, tmp_path / "other")
     tracta("demo", "--pipeline", "none", "--rng-seed", 1, "-o", "other", "--force")
-    first, other = (nib.load(folder / "dwi.nii.gz").dataobj[..., 0] for folder in (phantom, tmp_path / "other"))
+    first, other = (
+        nib.load(folder / "dwi.nii.gz").dataobj[..., 0] for folder in (phantom, tmp_path / "other")
+    )
     tissue = first > 500
     assert np.std(first[tissue] - other[tissue]) / np.sqrt(2) == pytest.approx(800 / 25, rel=0.03)
 
@@ -122,4 +124,6 @@ def test_the_script_chooses_the_command_and_a_new_folder(tmp_path, given, called
     (tmp_path / "build/bin").mkdir(parents=True)
     (tmp_path / "build/bin/tracta").symlink_to("/bin/echo")
     (tmp_path / "tracta-demo").mkdir()
-    assert subprocess.check_output(["scripts/demo", *given.split()], cwd=tmp_path, text=True).strip() == called
+    assert (
+        subprocess.check_output(["scripts/demo", *given.split()], cwd=tmp_path, text=True).strip() == called
+    )

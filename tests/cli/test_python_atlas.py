@@ -6,7 +6,6 @@ from tracta import Error
 from tracta.atlas import install
 
 
-
 def test_install_gives_the_commands_atlas_and_shows_its_terms(data, atlas, data_home, capsys, monkeypatch):
     upstream = data.parent / "atlas/upstream"
     folder = install(source=upstream)

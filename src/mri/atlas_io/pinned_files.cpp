@@ -35,11 +35,10 @@ Error other_bytes_error(const std::string& place, std::string_view difference) {
 
 Error tool_start_error(const std::string& place, std::string_view program, std::string_view package,
                        int error_number) {
-  return file_error(
-      place,
-      fmt::format("this needs the program {}, which cannot be started ({})", program,
-                  std::strerror(error_number)),
-      fmt::format("Install it with `apt-get install {}`", package));
+  return file_error(place,
+                    fmt::format("this needs the program {}, which cannot be started ({})", program,
+                                std::strerror(error_number)),
+                    fmt::format("Install it with `apt-get install {}`", package));
 }
 
 /// Runs curl, and kills it once it has written more than the file has. Before version 8.4, its own limit
@@ -92,7 +91,8 @@ void download_pinned(const std::string& address, const std::string& protocols, c
   said.resize(std::min(said.find('\n'), said.size()));
   // It may quote the server.
   std::erase_if(said, [](char letter) { return letter < ' ' || letter > '~'; });
-  if (said.empty()) said = fmt::format("curl ended with status {}", end.signal != 0 ? 128 + end.signal : end.status);
+  if (said.empty())
+    said = fmt::format("curl ended with status {}", end.signal != 0 ? 128 + end.signal : end.status);
   throw file_error(address, fmt::format("the download failed ({})", said), kFetchCure);
 }
 
@@ -104,7 +104,8 @@ void refuse_other_size(const std::string& place, std::uint64_t bytes, const Pinn
 
 void copy_pinned(const std::string& path, const PinnedFile& file, const Path& copy) {
   if (std::error_code missing; !std::filesystem::exists(path, missing) && !missing)
-    throw file_error(path, "there is no such file", "Give --from the folder that holds all the atlas's files");
+    throw file_error(path, "there is no such file",
+                     "Give --from the folder that holds all the atlas's files");
   refuse_other_size(path, file_bytes(path), file);
   if (std::error_code failure; !copy_file(path, copy, failure))
     throw system_error(path, fmt::format("copy it to {}", copy.parent_path().string()), failure.value());
@@ -145,7 +146,8 @@ FileSource::FileSource(std::string_view place) : prefix_(place) {
   protocols_ = scheme == "https" ? "=https" : "=http,https";
 }
 
-void FileSource::fetch(std::span<const PinnedFile> files, const Path& into, const Execution& execution) const {
+void FileSource::fetch(std::span<const PinnedFile> files, const Path& into,
+                       const Execution& execution) const {
   for (const PinnedFile& file : files) {
     const std::string place = place_of(file);
     const Path copy = into / file.name;

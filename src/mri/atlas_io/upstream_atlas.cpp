@@ -88,8 +88,8 @@ UpstreamAtlas read_upstream_atlas(const Path& folder, const Execution& execution
   const FibTemplate mean = read_fib_template(folder / kUpstreamTemplate.name);
   const Image labels = read_image(read_image_header(folder / kUpstreamLabels.name, execution), execution);
   return {{.anisotropy = mean.anisotropy,
-           .bundles = read_tt_bundles(folder / kUpstreamFibres.name, folder / kUpstreamNames.name,
-                                      kUpstreamStepMm),
+           .bundles =
+               read_tt_bundles(folder / kUpstreamFibres.name, folder / kUpstreamNames.name, kUpstreamStepMm),
            .labels = labels_as_bytes(labels),
            .label_names = read_label_table(folder / kUpstreamLabelNames.name),
            .credit = std::string(kUpstreamCredit)},

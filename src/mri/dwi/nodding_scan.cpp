@@ -48,7 +48,8 @@ Dwi make_nodding_scan(std::uint64_t noise_seed, const Execution& execution) {
     std::vector<std::pair<std::size_t, Gradient>> felt;
     for (std::size_t volume = 0; volume < gradients.size(); ++volume) {
       if (nod_step_of(volume) == step)
-        felt.emplace_back(volume, Gradient{to_head.linear * gradients[volume].direction, gradients[volume].b});
+        felt.emplace_back(volume,
+                          Gradient{to_head.linear * gradients[volume].direction, gradients[volume].b});
     }
     std::vector<PhantomTissue> tissues;
     for (std::size_t voxel = slice * slice_voxels; voxel < (slice + 1) * slice_voxels; ++voxel) {

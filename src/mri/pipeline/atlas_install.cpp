@@ -30,13 +30,13 @@ Summary installed_summary(const Atlas& atlas, const Path& folder, bool is_defaul
                      {"fibres", fibres},
                      {"labels", atlas.label_names.size()},
                      {"terms", upstream_terms()}};
-  summary.lines = {
-      fmt::format("Installed a template, {} of {} and {} in {}.", count_of(atlas.bundles.size(), "bundle"),
-                  count_of(fibres, "streamline"), count_of(atlas.label_names.size(), "label"),
-                  folder.string()),
-      fmt::format("{} Its terms are kept in {}.",
-                  is_default ? "`tracta run` finds it there." : "Give that folder to `tracta run` as --atlas.",
-                  kAtlasTermsFile)};
+  summary.lines = {fmt::format("Installed a template, {} of {} and {} in {}.",
+                               count_of(atlas.bundles.size(), "bundle"), count_of(fibres, "streamline"),
+                               count_of(atlas.label_names.size(), "label"), folder.string()),
+                   fmt::format("{} Its terms are kept in {}.",
+                               is_default ? "`tracta run` finds it there."
+                                          : "Give that folder to `tracta run` as --atlas.",
+                               kAtlasTermsFile)};
   return summary;
 }
 

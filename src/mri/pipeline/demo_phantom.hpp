@@ -10,7 +10,8 @@
 namespace tracta::mri {
 
 /// The head of mri/dwi/phantom_head.hpp in another space: larger, turned, shifted and smoothly bent. Labels
-/// 2k + 1 and 2k + 2 are the parts of its brain that lie nearest to the two ends of bundle k, without the bundles.
+/// 2k + 1 and 2k + 2 are the parts of its brain that lie nearest to the two ends of bundle k, without the
+/// bundles.
 Atlas make_phantom_atlas(const Execution& execution);
 
 /// Writes dwi.nii.gz with its table, and the true fibres as truth.tck. Returns what reading them would give.

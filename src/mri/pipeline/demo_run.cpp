@@ -23,13 +23,16 @@ void refuse_real_atlas(const Path& folder) {
 }
 
 /// With the folder claimed.
-SeriesPair write_nodding_head(const Atlas& atlas, const Path& folder, std::uint64_t noise_seed, const Job& job) {
+SeriesPair write_nodding_head(const Atlas& atlas, const Path& folder, std::uint64_t noise_seed,
+                              const Job& job) {
   refuse_real_atlas(folder);
   write_atlas(atlas, folder / kDemoAtlasFolder, *job.outputs, job.execution);
-  SeriesPair made{write_phantom(make_nodding_scan(noise_seed, job.execution), true_head_fibres(), folder, job)};
+  SeriesPair made{
+      write_phantom(make_nodding_scan(noise_seed, job.execution), true_head_fibres(), folder, job)};
   made.summary.lines = {
-      fmt::format("Made {}, a nodding head with {} bundles, some of which cross, and a signal-to-noise ratio of {}.",
-                  made.scan.header.path.string(), atlas.bundles.size(), kPhantomSignalToNoise),
+      fmt::format(
+          "Made {}, a nodding head with {} bundles, some of which cross, and a signal-to-noise ratio of {}.",
+          made.scan.header.path.string(), atlas.bundles.size(), kPhantomSignalToNoise),
       fmt::format("Made {}, an atlas of them in another space.", (folder / kDemoAtlasFolder).string())};
   return made;
 }

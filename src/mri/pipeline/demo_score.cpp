@@ -65,7 +65,8 @@ double fa_along_truth(const HeadBundle& truth) {
 
 Summary score_head_bundles(std::span<const Bundle> bundles, const Grid& grid,
                            std::span<const BrainVoxel> brain) {
-  Summary score{.lines = {fmt::format("  {:<36}{:>7}{:>9}{:>7}{:>9}", "Bundle", "Fibres", "Overlap", "FA", "True FA")}};
+  Summary score{
+      .lines = {fmt::format("  {:<36}{:>7}{:>9}{:>7}{:>9}", "Bundle", "Fibres", "Overlap", "FA", "True FA")}};
   ScoreMean overlaps, fa_errors;
   std::size_t found = 0;
   for (const HeadBundle& truth : head_bundles()) {
@@ -124,9 +125,10 @@ Summary score_head_motion(const MotionRecord& motion, std::span<const BrainVoxel
     }
     largest_nod = std::max(largest_nod, moved.value());
   }
-  return {{{"largest_motion_mm", largest_nod}, {"mean_motion_error_mm", error.value()}},
-          {fmt::format("The head nodded by up to {:.1f} mm, and its place was found {:.2f} mm off on average.",
-                       largest_nod, error.value())}};
+  return {
+      {{"largest_motion_mm", largest_nod}, {"mean_motion_error_mm", error.value()}},
+      {fmt::format("The head nodded by up to {:.1f} mm, and its place was found {:.2f} mm off on average.",
+                   largest_nod, error.value())}};
 }
 
 }  // namespace

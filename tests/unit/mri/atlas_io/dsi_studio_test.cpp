@@ -75,8 +75,9 @@ TEST(DsiStudio, ThinningKeepsTheEndsAndTakesTheLongestStepsAllowed) {
 }
 
 TEST(DsiStudio, StreamlinesGoToTheBundleOfTheirLine) {
-  const auto bundles = bundles_of(tt_file({{{0, 0, 0}, {{-128, 127, 0}}}, {{16, 0, 0}, {}}, {{}, {}}}, {2, 0, 2}),
-                                  "Class_One\r\nClass_Empty\r\nClass_Three_L\r\n");
+  const auto bundles =
+      bundles_of(tt_file({{{0, 0, 0}, {{-128, 127, 0}}}, {{16, 0, 0}, {}}, {{}, {}}}, {2, 0, 2}),
+                 "Class_One\r\nClass_Empty\r\nClass_Three_L\r\n");
   ASSERT_EQ(bundles.size(), 2U);
   EXPECT_EQ(bundles[0].name, "One");
   EXPECT_EQ(bundles[0].fibres.points, (std::vector<Point>{{9, 20, -30}}));
