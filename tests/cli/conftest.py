@@ -101,7 +101,7 @@ def data_home(tmp_path_factory, monkeypatch):
 
 
 def made_once(tmp_path_factory, name, *words):
-    """The folder that a command writes, which all tests and all of xdist's workers share. Do not change it."""
+    """The folder that a command writes, shared by all tests and xdist workers. Do not change it."""
     base = tmp_path_factory.getbasetemp()
     folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
     with open(f"{folder}.lock", "w") as lock:

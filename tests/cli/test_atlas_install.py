@@ -1,4 +1,4 @@
-"""`atlas install`, from a folder, from a server on loopback and through a mock of curl. No test goes online."""
+"""`atlas install`, from a folder, a server on loopback and a mock of curl. No test goes online."""
 
 import json
 import os
