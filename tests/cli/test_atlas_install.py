@@ -49,7 +49,7 @@ def assert_same_atlas(folder, atlas):
 
 @pytest.mark.parametrize(
     ("ours", "theirs", "tolerance"),
-    [("template", "qa", 0), ("isotropic", "iso", 0), ("peaks", "peaks", 1e-3)],
+    [("template", "qa", 0), ("template-isotropic", "iso", 0), ("template-peaks", "peaks", 1e-3)],
 )
 def test_the_images_are_those_that_scipy_reads(atlas, upstream, ours, theirs, tolerance):
     image, truth = nib.load(atlas / f"{ours}.nii.gz"), nib.load(upstream / f"../decoded/{theirs}.nii.gz")

@@ -67,8 +67,8 @@ Summary AtlasInstall::run() {
   job_.timed("write", [&] {
     Outputs& outputs = *job_.outputs;
     write_atlas(upstream.atlas, folder_, outputs, execution);
-    write_image(outputs.create(folder_ / "isotropic.nii.gz"), upstream.isotropic, execution);
-    write_image(outputs.create(folder_ / "peaks.nii.gz"), upstream.peaks, execution);
+    write_image(outputs.create(folder_ / "template-isotropic.nii.gz"), upstream.isotropic, execution);
+    write_image(outputs.create(folder_ / "template-peaks.nii.gz"), upstream.peaks, execution);
     outputs.create(folder_ / "labels-licence.txt").write(upstream.labels_licence);
   });
   return installed_summary(upstream.atlas, folder_, is_default_);
