@@ -7,9 +7,9 @@ from pathlib import Path
 
 from bench.harness import Bench
 
-AREAS = ["clean", "dti", "fod", "tracts", "viewer", "hist", "capsule", "barriers", "dna", "python"]
+AREAS = ["run", "clean", "dti", "fod", "tracts", "viewer", "hist", "capsule", "barriers", "dna", "python"]
 # These run only when they are named.
-LARGE_AREAS = ["clean_large", "genome"]
+LARGE_AREAS = ["run_large", "clean_large", "genome"]
 
 
 def main() -> None:

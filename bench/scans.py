@@ -29,6 +29,14 @@ class Scan:
         return ["-fslgrad", self.path.with_suffix(".bvec"), self.path.with_suffix(".bval")]
 
 
+def spiral_directions(count: int) -> np.ndarray:
+    """Spread evenly over half the sphere."""
+    index = np.arange(count)
+    height = (index + 0.5) / count
+    ring = np.sqrt(1 - height**2)
+    return np.stack([ring * np.cos(2.4 * index), ring * np.sin(2.4 * index), height], -1)
+
+
 def make_scan(path: Path, shape: tuple[int, int, int, int]) -> Scan:
     """An ellipsoid of curving fibres and isotropic islands, in int16, with Rician noise everywhere."""
     *size, volumes = shape
@@ -45,16 +53,8 @@ def make_scan(path: Path, shape: tuple[int, int, int, int]) -> Scan:
     fibre /= np.linalg.norm(fibre, axis=-1, keepdims=True)
     anisotropy = 1.3e-3 * np.clip(0.4 + 2 * np.sin(x / 11) * np.sin(y / 15 + 1) * np.cos(z / 12), 0, 1)
 
-    weighted = np.arange(volumes - 3)
-    height = (weighted + 0.5) / len(weighted)
-    ring = np.sqrt(1 - height**2)
-    directions = np.vstack(
-        [
-            np.zeros((3, 3)),
-            np.stack([ring * np.cos(2.4 * weighted), ring * np.sin(2.4 * weighted), height], -1),
-        ]
-    )
-    b_values = np.array([0] * 3 + [1000] * len(weighted))
+    directions = np.vstack([np.zeros((3, 3)), spiral_directions(volumes - 3)])
+    b_values = np.array([0] * 3 + [1000] * (volumes - 3))
 
     random = np.random.default_rng(0)
     samples = np.empty(shape, np.int16, order="F")

@@ -35,7 +35,7 @@ Volume volume_of_pair(const Path& path, const Execution& settings) {
   });
 }
 
-/// Each gives the summary.
+/// The summary.
 nb::str run_given_scan(const GivenScan& given, const std::optional<Path>& reverse_path,
                        const std::optional<GivenScan>& reverse, const GivenRegion& mask,
                        const OptionTexts& options, const std::optional<Path>& atlas,
@@ -53,20 +53,21 @@ nb::str run_given_scan(const GivenScan& given, const std::optional<Path>& revers
       }));
 }
 
-nb::str run_dataset(const Path& input, const OptionTexts& options, const std::optional<Path>& atlas,
+/// The summary, and the words that name any scans that failed.
+nb::tuple run_dataset(const Path& input, const OptionTexts& options, const std::optional<Path>& atlas,
                     const std::vector<std::string>& bundles, const std::vector<std::string>& subjects,
                     const Path& folder, bool force, const Path& call, const Execution& settings) {
   const mri::RunSettings chosen = run_settings_of(options, {"auto"}, atlas, bundles);
   const double memory =
       options.contains("memory") ? parse_bounded("memory", options.at("memory"), mri::kMemoryBounds) : 0;
-  return json_text(result_of_job(settings, [&](const Execution& execution) {
+  const mri::StudyResult result = result_of_job(settings, [&](const Execution& execution) {
     mri::Job job{execution};
     const mri::RunPlan plan(chosen, job);
-    mri::Summary summary =
-        mri::run_study(input, folder, plan, {subjects, memory, call, force}, execution).summary;
-    summary.add(plan.advice());
-    return summary;
-  }));
+    mri::StudyResult study = mri::run_study(input, folder, plan, {subjects, memory, call, force}, execution);
+    study.summary.add(plan.advice());
+    return study;
+  });
+  return nb::make_tuple(json_text(result.summary), python_text(result.failure));
 }
 
 }  // namespace
