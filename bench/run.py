@@ -46,7 +46,15 @@ def run(bench: Bench) -> None:
     print_table(
         f"All of `run` on the Siemens scan, {SEEDS:,} seeds",
         ["One thread", "Two threads", "Memory", "MRtrix3's part of it, one thread", "Ratio"],
-        [[ours, on_two, f"{ours.peak_bytes / 2**20:.0f} MiB", format_seconds(peer.median), verdict(peer.median / ours.median, target)]],
+        [
+            [
+                ours,
+                on_two,
+                f"{ours.peak_bytes / 2**20:.0f} MiB",
+                format_seconds(peer.median),
+                verdict(peer.median / ours.median, target),
+            ]
+        ],
     )
     print(f"\nIts stages: {ours.stages}.")
     run_registration.run(bench)

@@ -59,7 +59,7 @@ mri::CleanSettings acquisition_settings_of(const OptionTexts& options, const mri
                       : std::nullopt,
       text("slice_axis") ? std::optional(parse_whole("slice_axis", *text("slice_axis"), 0, 2)) : std::nullopt,
       text("reverse") == "auto",
-      mask.source,
+      mask,
       text("gradients") == "mend" ? mri::TableCheck::mend : mri::TableCheck::skip};
 }
 

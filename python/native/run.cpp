@@ -55,8 +55,8 @@ nb::str run_given_scan(const GivenScan& given, const std::optional<Path>& revers
 
 /// The summary, and the words that name any scans that failed.
 nb::tuple run_dataset(const Path& input, const OptionTexts& options, const std::optional<Path>& atlas,
-                    const std::vector<std::string>& bundles, const std::vector<std::string>& subjects,
-                    const Path& folder, bool force, const Path& call, const Execution& settings) {
+                      const std::vector<std::string>& bundles, const std::vector<std::string>& subjects,
+                      const Path& folder, bool force, const Path& call, const Execution& settings) {
   const mri::RunSettings chosen = run_settings_of(options, {"auto"}, atlas, bundles);
   const double memory =
       options.contains("memory") ? parse_bounded("memory", options.at("memory"), mri::kMemoryBounds) : 0;

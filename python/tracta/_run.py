@@ -96,7 +96,9 @@ def run(
 
     if subjects is not None or memory is not None:
         raise UsageError("subjects and memory serve a BIDS dataset, and this source is none.")
-    scan = open_for_cleaning(source, gradients, affine, bvec_axes, series, reverse, mask, settings, pairs=True)
+    scan = open_for_cleaning(
+        source, gradients, affine, bvec_axes, series, reverse, mask, settings, pairs=True
+    )
     summary = _native.run_scan(
         scan.given,
         scan.reverse_path,

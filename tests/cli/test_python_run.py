@@ -17,7 +17,9 @@ def test_a_dataset_and_a_scan_in_memory_give_the_commands_files(tracta):
     scan = api.dwi.load(study / "sub-02/dwi/sub-02_dwi.nii")
     result = api.run(scan, tracta.folder / "memory", **OPTIONS)
     assert result.verdict in ("usable", "care", "unusable")
-    assert (result.folder / "md.nii.gz").read_bytes() == (tracta.folder / "command/sub-02/md.nii.gz").read_bytes()
+    assert (result.folder / "md.nii.gz").read_bytes() == (
+        tracta.folder / "command/sub-02/md.nii.gz"
+    ).read_bytes()
 
     (study / "sub-01/dwi/sub-01_dwi.bval").unlink()
     with pytest.raises(api.Error, match="1 of 2 scans failed:\n  sub-01"):
@@ -27,6 +29,10 @@ def test_a_dataset_and_a_scan_in_memory_give_the_commands_files(tracta):
 
 
 def test_the_bundles_come_as_rows(tracta, phantom):
-    result = api.run(phantom / "dwi.nii.gz", tracta.folder / "out", atlas=phantom / "atlas", seeds=2000, skip="clean")
-    assert {row["bundle"] for row in result.bundles} == {path.stem for path in (phantom / "atlas/bundles").iterdir()}
+    result = api.run(
+        phantom / "dwi.nii.gz", tracta.folder / "out", atlas=phantom / "atlas", seeds=2000, skip="clean"
+    )
+    assert {row["bundle"] for row in result.bundles} == {
+        path.stem for path in (phantom / "atlas/bundles").iterdir()
+    }
     assert all(0.3 < row["atlas_fa"] < 0.9 for row in result.bundles)

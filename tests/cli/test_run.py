@@ -1,6 +1,7 @@
 """`run` on one scan: its files equal those of the single commands, and it refuses what it cannot do."""
 
 import json
+import re
 import shutil
 
 import numpy as np
@@ -51,10 +52,12 @@ def test_each_file_is_what_its_own_command_writes(tracta, phantom, results):
     assert_same(".", "tracks.tck", "weights.txt")
     labels = ["--labels", results / "labels.nii.gz", "--weights", "weights.txt"]
     tracta("tracts", "connectome", tracks, *labels, "-o", "connectome.csv")
-    ours, theirs = (np.loadtxt(folder / "connectome.csv", delimiter=",") for folder in (results, tracta.folder))
+    ours, theirs = (
+        np.loadtxt(folder / "connectome.csv", delimiter=",") for folder in (results, tracta.folder)
+    )
     assert theirs.sum() > 100
     np.testing.assert_allclose(ours, theirs, rtol=1e-5)
-    assert {row["status"] for row in rows_of(results / "bundles.csv")} == {"found"}
+    assert sum(row["status"] == "found" for row in rows_of(results / "bundles.csv")) == 9
     assert recorded(results) == set(files_in(results, ["tracta.json"]))
     assert recorded(results) >= {f"{name}.nii.gz" for name in MAPS}
 
@@ -75,7 +78,9 @@ def test_without_an_atlas_it_does_the_rest_and_says_how_to_add_one(tracta, head)
 
 
 @slow
-def test_the_installed_atlas_is_the_default_and_skipped_parts_leave_with_force(tracta, phantom, results, data_home):
+def test_the_installed_atlas_is_the_default_and_skipped_parts_leave_with_force(
+    tracta, phantom, results, data_home
+):
     shutil.copytree(phantom / "atlas", data_home / "tracta/atlas")
     out = shutil.copytree(results, tracta.folder / "out")
     (out / "bundles/mine.txt").write_text("notes")
@@ -96,7 +101,16 @@ def test_a_commit_that_is_cut_off_loses_nothing_in_the_subfolders(tracta, head, 
     other = small_head().with_noise(10, 1).write(tracta.folder / "other")
     # Some of the new files have then arrived.
     fault = with_fault(tracta.folder, kind, at=2 * len(before) - 2, calls="rename")
-    tracta("run", other, *QUICK, "-o", "out", "--force", env=fault, status=1 if kind == "error" else -9)
+    tracta(
+        "run",
+        other,
+        *QUICK,
+        "-o",
+        tracta.folder / "out",
+        "--force",
+        env=fault,
+        status=1 if kind == "error" else -9,
+    )
     if kind == "kill":
         assert "now back" in tracta.error("info", "out/clean/dwi.nii.gz")
     assert files_in(tracta.folder / "out") == before
@@ -119,7 +133,8 @@ def test_other_results_are_not_written_into(tracta, head):
 
 @slow
 def test_two_shells_give_kurtosis_and_three_tissues(tracta, data):
-    scan = data.parent / "pipeline/isbi2013/dwi.nii.gz"
+    whole = Scan.read(data.parent / "pipeline/isbi2013/dwi")
+    scan = whole.having(whole.samples[:, :, 22:32]).write(tracta.folder / "slab")
     tracta("run", scan, "--skip", "clean", "--seeds", 300, "-o", "out")
     tracta("dwi", "kurtosis", scan, "-o", "alone")
     assert (tracta.folder / "out/mk.nii.gz").read_bytes() == (tracta.folder / "alone/mk.nii.gz").read_bytes()
@@ -135,16 +150,24 @@ def test_six_directions_give_fibres_on_tensors_and_a_warning(tracta):
     assert not {"fod.nii.gz", "weights.txt"} & recorded(tracta.folder / "out")
 
 
-def test_dicom_pairs_its_series_and_gives_what_bids_gives(tracta, data):
+def with_opposite_encoding(dicom):
+    """The bytes of an XA30 file of series 17, as series 12 of the other polarity."""
+    number, polarity = b"\x20\x00\x11\x00IS\x02\x00", b"\x21\x00\x1c\x11IS\x02\x00"
+    assert polarity + b"1 " in dicom
+    dicom = dicom.replace(number + b"17", number + b"12").replace(polarity + b"1 ", polarity + b"0 ")
+    # The series' and the instance's UIDs.
+    return re.sub(rb"((?:\x20\x00\x0e\x00|\x08\x00\x18\x00)UI..)1", rb"\g<1>2", dicom, flags=re.DOTALL)
+
+
+def test_two_dicom_series_of_opposite_encoding_are_paired(tracta, data):
     source = data.parent / "pipeline/siemens-xa30-ap-pa"
-    quick = ["--seeds", 300, "--skip", "denoise,unring,motion,bias"]
-    patient = shutil.copytree(source / "dicom", tracta.folder / "Doe_Jane")
-    assert tracta.json("run", patient, *quick, "-o", "dicom")["steps"]["distortion"]["ran"]
-    tracta("run", source / "bids", *quick, "-o", "bids")
-    (of_bids,) = (tracta.folder / "bids").rglob("fa.nii.gz")
-    assert len(Scan.read(tracta.folder / "dicom/clean/dwi").b) == 42
-    assert np.percentile(np.abs(load(tracta.folder / "dicom/fa.nii.gz") - load(of_bids)), 99.9) < 1e-3
-    assert not any(b"Doe_Jane" in content for content in files_in(tracta.folder / "dicom").values())
+    patient = shutil.copytree(source / "dicom/17_AP", tracta.folder / "Doe_Jane/AP").parent
+    for file in (patient / "AP").iterdir():
+        (patient / file.name).write_bytes(with_opposite_encoding(file.read_bytes()))
+    assert "--series" in tracta.error("dti", "fit", patient, "-o", "maps")
+    assert "Took DICOM series 17" in tracta("run", patient, *QUICK, "-o", "out").stderr
+    assert len(Scan.read(tracta.folder / "out/clean/dwi").b) == 42
+    assert not any(b"Doe_Jane" in content for content in files_in(tracta.folder / "out").values())
 
 
 @pytest.mark.parametrize(

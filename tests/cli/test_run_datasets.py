@@ -61,13 +61,17 @@ def test_runs_are_joined_at_one_brightness_and_reversed_series_undistort(tracta,
     for name, way in (("AP_run-1", back), ("AP_run-2", back), ("PA_run-1", forth), ("PA_run-2", forth)):
         write_series(study, f"sub-2_dir-{name}_dwi", head, **way)
     write_series(study, "sub-3_dwi", head, **back)
-    write_series(study, "sub-3_dir-PA_epi", head.volumes([0]), IntendedFor="dwi/sub-3_dwi.nii", **forth, **ENCODED)
+    write_series(
+        study, "sub-3_dir-PA_epi", head.volumes([0]), IntendedFor="dwi/sub-3_dwi.nii", **forth, **ENCODED
+    )
     (study / "sub-4/anat").mkdir(parents=True)
     assert "no diffusion scan: 4." in tracta("run", "study", "-o", "out", *QUICK).stderr
 
     assert scans_in(tracta.folder / "out/quality.csv") == [("1", "a"), ("1", "b"), ("2", ""), ("3", "")]
     joined, count = cleaned(tracta, "sub-1/ses-a"), len(head.b)
-    np.testing.assert_allclose(joined.samples, np.concatenate([head.samples, head.samples[..., :9]], 3), rtol=1e-4)
+    np.testing.assert_allclose(
+        joined.samples, np.concatenate([head.samples, head.samples[..., :9]], 3), rtol=1e-4
+    )
     np.testing.assert_allclose(joined.directions[count:], head.directions[:9], atol=1e-5)
     for place, volumes in (("sub-1/ses-b", count), ("sub-2", 4 * count), ("sub-3", count)):
         assert len(cleaned(tracta, place).b) == volumes
@@ -121,7 +125,9 @@ def test_a_bad_subject_fails_alone_and_a_rerun_does_only_that_one(tracta, study)
 def test_a_rerun_does_what_is_missing_or_changed_and_keeps_the_users_work(tracta, study, head):
     out = tracta.folder / "out"
     run(tracta)
-    shutil.move(shutil.copytree(study, tracta.folder / "copy", copy_function=shutil.copy), tracta.folder / "new")
+    shutil.move(
+        shutil.copytree(study, tracta.folder / "copy", copy_function=shutil.copy), tracta.folder / "new"
+    )
     shutil.rmtree(study)
     (tracta.folder / "new").rename(study)
     (out / "sub-01/weights.txt").write_text("my own\n")

@@ -159,7 +159,7 @@ Summary join_study(const StudyLayout& layout, std::span<const StudyScan> scans,
                                                fmt::join(unlike, ", ")));
   const CohortStep step = write_cohort(std::move(cohort), study.results, {}, recorded.job());
   recorded.commit();
-  return step.summary;
+  return {{{"cohort", step.summary.figures}}, step.summary.lines};
 }
 
 }  // namespace
