@@ -1,4 +1,4 @@
-"""The whole job on the Siemens scan, beside the part of it that MRtrix3 does, and its registration and bundles."""
+"""The whole job on the Siemens scan beside MRtrix3's part of it, and then its registration and bundles."""
 
 from dataclasses import replace
 from pathlib import Path

@@ -42,6 +42,17 @@ def test_the_diffusion_guides(scan_folder):
     assert (scan_folder / "bundles.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_the_guide_to_the_whole_job(tmp_path, phantom, data_home):
+    for name in ("dwi.nii.gz", "dwi.bval", "dwi.bvec"):
+        (tmp_path / name).symlink_to(phantom / name)
+    (data_home / "tracta").mkdir()
+    (data_home / "tracta/atlas").symlink_to(phantom / "atlas")
+    run_guide("run.md", tmp_path)
+    run_python_of("run.md", tmp_path)
+    for folder in ("subject", "from-python"):
+        assert "CorticospinalTractL,found," in (tmp_path / folder / "bundles.csv").read_text()
+
+
 def test_the_cluster_guide(scan_folder, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     *_, workflow = run_guide("clusters.md", scan_folder, WORKFLOW=str(ROOT / "workflow"))

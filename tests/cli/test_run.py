@@ -94,7 +94,7 @@ def test_the_installed_atlas_is_the_default_and_skipped_parts_leave_with_force(
 
 
 @slow
-@pytest.mark.parametrize("kind", ["error", "kill"])
+@pytest.mark.parametrize("kind", ["fail", "kill"])
 def test_a_commit_that_is_cut_off_loses_nothing_in_the_subfolders(tracta, head, kind):
     tracta("run", head, *QUICK, "-o", "out")
     before = files_in(tracta.folder / "out")
@@ -109,7 +109,7 @@ def test_a_commit_that_is_cut_off_loses_nothing_in_the_subfolders(tracta, head, 
         tracta.folder / "out",
         "--force",
         env=fault,
-        status=1 if kind == "error" else -9,
+        status=1 if kind == "fail" else -9,
     )
     if kind == "kill":
         assert "now back" in tracta.error("info", "out/clean/dwi.nii.gz")
