@@ -1,4 +1,4 @@
-"""`dti view` on the Siemens scan: from a request to its last byte, beside tckgen."""
+"""`dti view` on the Siemens scan: from a request to its last byte, beside tckgen and tckedit."""
 
 import http.client
 import json
@@ -19,6 +19,7 @@ from bench.harness import Bench, Timing, format_seconds, print_table
 THREADS = 2
 FRAME_SECONDS = 1 / 60
 MEMORY_REQUESTS = 10_000
+DRAFT_POINTS = 400_000
 
 
 class Server:
@@ -51,12 +52,14 @@ def serving(executable: Path, *words: object) -> Iterator[Server]:
             process.send_signal(signal.SIGINT)
 
 
-def time_requests(server: Server, recipe: dict[str, Any], runs: int) -> tuple[Timing, str]:
+def time_requests(
+    server: Server, recipe: dict[str, Any], runs: int, route: str = "track"
+) -> tuple[Timing, str]:
     """Also says what came."""
     timing = Timing()
     for _ in range(runs):
         start = time.perf_counter()
-        message = server.ask("track", recipe)
+        message = server.ask(route, recipe)
         timing.seconds.append(time.perf_counter() - start)
     summary = json.loads(message[4 : 4 + int.from_bytes(message[:4], "little")])
     return timing, f"{summary['shown']:,} of {summary['fibres']:,} fibres, {len(message) / 1e6:.2f} MB"
@@ -97,6 +100,28 @@ def time_fods(server: Server, region: dict[str, Any], runs: int) -> None:
     rows.append(["The FODs of a slice", sent, str(glyphs), within_frames(glyphs, 1)])
     header = ["Request", "Sent", "Request to last byte", "Target"]
     print_table("The viewer on the Siemens scan's FODs, two threads", header, rows)
+
+
+def time_dissection(bench: Bench, scan: Path, sphere: list[float]) -> None:
+    """Requests as the page makes them while a region is dragged."""
+    tracks, count = bench.folder / "probabilistic.tck", 20_000 if bench.quick else 200_000
+    bench.call(bench.executable, "dwi", "track", scan, "-o", tracks, "--select", count)
+    rows = []
+    with serving(
+        bench.executable, scan, "--tracts", tracks, "--threads", THREADS, "--device", "cpu"
+    ) as server:
+        request = {"file": 0, "regions": [], "draft": True, "points": DRAFT_POINTS}
+        first, sent = time_requests(server, request, 1, "select")
+        rows.append(["The first, which reads the file", sent, format_seconds(first.median), "", ""])
+        for role in ("include", "exclude"):
+            request["regions"] = [{"role": role, "sphere": sphere}]
+            timing, sent = time_requests(server, request, 5 if bench.quick else 51, "select")
+            tckedit = ["tckedit", tracks, "t.tck", f"-{role}", ",".join(map(str, sphere)), "-quiet"]
+            peer = bench.measure([*tckedit, "-nthreads", THREADS])
+            ratio = f"{peer.median / timing.median:.0f} times"
+            rows.append([f"A sphere to {role}", sent, str(timing), str(peer), ratio])
+    header = ["Request", "Sent", "Request to last byte", "tckedit, whole process", "Ratio"]
+    print_table(f"The viewer dissecting {count:,} probabilistic fibres, two threads", header, rows)
 
 
 def run(bench: Bench) -> None:
@@ -159,3 +184,4 @@ def run(bench: Bench) -> None:
         ["Requests", "Resident"],
         [[f"{count:,}", f"{mebibytes:.1f} MiB"] for count, mebibytes in resident.items()],
     )
+    time_dissection(bench, scan, sphere)

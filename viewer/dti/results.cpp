@@ -45,7 +45,11 @@ std::vector<Path> sorted_entries(const Path& folder) {
 }
 
 bool holds_maps(const Path& folder) {
-  const auto holds = [&](std::string_view name) { return mri::find_map_file(folder, name).has_value(); };
+  const auto holds = [&](std::string_view name) {
+    return std::ranges::any_of(mri::image_suffixes(), [&](const std::string& suffix) {
+      return is_there(folder / fmt::format("{}.{}", name, suffix));
+    });
+  };
   return holds("fod") || std::ranges::any_of(mri::kMapNames, holds);
 }
 

@@ -136,7 +136,9 @@ export function regionPanel(workspace) {
   let form = String(SHAPES[0][0]);
   const shape = () => SHAPES.find(([value]) => value === form)?.[0];
   /** @type {[string, string][]} */
-  const masks = images.flatMap(({ name, is_region }, image) => (is_region ? [[String(image), name]] : []));
+  const masks = images.flatMap(({ name, is_region, label }, image) =>
+    is_region ? [[String(image), label === null ? name : `${name}:${label}`]] : [],
+  );
   /** @param {Role | undefined} role */
   const startPlacing = (role, placed = shape()) =>
     workspace.startPlacing(role && placed && { role, shape: placed });
