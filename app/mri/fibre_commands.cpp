@@ -54,6 +54,10 @@ Parameter vtk_space_parameter() {
           .choices = {mri::kVtkSpaceNames.begin(), mri::kVtkSpaceNames.end()}};
 }
 
+Parameter vtk_version_parameter() {
+  return {"--vtk-version", "V", "Of a .vtk output; MRtrix3 reads only 4.2", "4.2", {"4.2", "5.1"}};
+}
+
 std::optional<mri::VtkSpace> given_vtk_space(const Session& session) {
   if (!session.arguments().given("--vtk-space")) return std::nullopt;
   return session.arguments().choice<mri::VtkSpace>("--vtk-space");
@@ -76,7 +80,7 @@ Parameters fibre_output_parameters() {
       {"--reference", "IMAGE",
        "The image whose grid a .trk or .trx output records (default: the input's). It also places a .trk "
        "input that has no matrix"},
-      {"--vtk-version", "V", "Of a .vtk output; MRtrix3 reads only 4.2", "4.2", {"4.2", "5.1"}},
+      vtk_version_parameter(),
   };
 }
 

@@ -15,6 +15,8 @@ namespace tracta::app {
 Parameter vtk_space_parameter();
 std::optional<mri::VtkSpace> given_vtk_space(const Session& session);
 
+Parameter vtk_version_parameter();
+
 /// The argument IN, and --vtk-space.
 Parameters fibre_input_parameters(bool repeats);
 /// -o, --reference and --vtk-version.

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include "mri/volume/masks.hpp"
 
 #include "base/math/algebra.hpp"
 #include "mri/registration/displacement.hpp"
-#include "mri/volume/samples.hpp"
 
 namespace tracta::mri {
 namespace {
@@ -25,14 +25,13 @@ Taps taps_of_variance(const Grid& grid, double sigma_mm) {
 /// than a voxel, which is half the distance between knots.
 void compose_step(const CellShifts& shifts, const Size& size, CellShifts& step, const Host& host) {
   const Size stride = strides_of(size);
-  const float over = 1;
   host.for_each(size[2], [&](std::size_t z, unsigned) {
     for (std::size_t y = 0; y < size[1]; ++y) {
       const std::size_t first = z * stride[2] + y * stride[1];
       const std::size_t before = y > 0 ? stride[1] : 0, after = y + 1 < size[1] ? stride[1] : 0;
       const std::size_t below = z > 0 ? stride[2] : 0, above = z + 1 < size[2] ? stride[2] : 0;
       const auto compose = [&](std::size_t cell, std::size_t left, std::size_t right) {
-        const float a = over * step[0][cell], b = over * step[1][cell], c = over * step[2][cell];
+        const float a = step[0][cell], b = step[1][cell], c = step[2][cell];
         const float scale = 1 / std::sqrt(1 + a * a + b * b + c * c);
         const std::array own{a, b, c};
         for (std::size_t axis = 0; axis < 3; ++axis) {
@@ -81,38 +80,56 @@ CellValues squeezed_cells(const CellShifts& shifts, const Size& size, const Host
   return squeezed;
 }
 
-/// Multiplies each of the vectors, whose parts lie in three volumes, by a matrix.
-void multiply_vectors(const Mat3& matrix, const std::array<std::span<const float>, 3>& from,
-                      const std::array<std::span<float>, 3>& to) {
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    const Point row = to_point(matrix[axis]);
-#pragma omp simd
-    for (std::size_t at = 0; at < to[axis].size(); ++at)
-      to[axis][at] = row.x * from[0][at] + row.y * from[1][at] + row.z * from[2][at];
+/// Widths are those of Gaussians, in the voxels of each level.
+struct WarpSchedule {
+  /// One head in two scans can be matched closely. Where heads differ, a supple warp raises the correlation
+  /// but fits worse.
+  double smoothing(double squared_correlation) const {
+    return std::lerp(stiffest, supplest, std::clamp((squared_correlation - 0.45) / 0.3, 0.0, 1.0));
   }
+
+  /// In a head's radius, at the coarsest level.
+  double coarsest_voxels = 7;
+  int coarse_steps = 12;
+  int last_steps = 8;
+  /// Over which a step's equations are pooled.
+  double pooling = 2.5;
+  /// The information that a voxel must give for half a step to be taken.
+  double damping = 0.08;
+  /// By which the whole warp is smoothed after each step.
+  double stiffest = 2;
+  double supplest = 0.6;
+  /// Whether the outlines are left out.
+  bool is_inner = false;
+};
+
+WarpSchedule schedule_for(const Pyramid& moving, const Pyramid& fixed, const DeformationSearch& search) {
+  if (search.is_to_template) return {.supplest = 2};
+  const double sizes = moving.volume() / (fixed.volume() * determinant(search.affine.linear));
+  const bool one_shows_more = std::abs(std::log(sizes)) > 0.5 && search.likeness.correlation < 0.6;
+  if (!search.likeness.is_falling && !one_shows_more) return {};
+  // Across contrasts the edge of a brain in one image looks like that of a scalp in the other, above all from
+  // afar.
+  return {20, 12, 16, 4, 0.3, 3.5, 2, true};
 }
 
 /// From shifts to millimetres.
-Mat3 shift_axes(const Grid& cells) {
-  const Mat3& whole = cells.voxel_to_world.linear;
-  return {0.5 * whole[0], 0.5 * whole[1], 0.5 * whole[2]};
-}
+Mat3 shift_axes(const Grid& cells) { return scaled_matrix(0.5, cells.voxel_to_world.linear); }
 
 CellShifts shifts_of(const Image& field, const Grid& cells, const Host& host) {
-  const std::size_t count = cells.voxel_count();
-  CellShifts shifts{CellValues(count), CellValues(count), CellValues(count)};
-  const Image finer = displacement_field({{}, field}, cells, host);
-  const std::span<const float> all = float_samples(finer);
-  multiply_vectors(inverse(shift_axes(cells)), {all.first(count), all.subspan(count, count), all.last(count)},
-                   {shifts[0], shifts[1], shifts[2]});
+  const Image finer = displacement_field({{}, field}, cells, inverse(shift_axes(cells)), host);
+  CellShifts shifts;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    shifts[axis].resize(cells.voxel_count());
+    read_samples(finer, axis * cells.voxel_count(), std::span(shifts[axis]));
+  }
   return shifts;
 }
 
 Image field_of(const CellShifts& shifts, const Grid& cells) {
   const FloatImage field(cells, 3);
-  multiply_vectors(shift_axes(cells), {shifts[0], shifts[1], shifts[2]},
-                   {field.volume(0), field.volume(1), field.volume(2)});
-  return field.image;
+  for (std::size_t axis = 0; axis < 3; ++axis) std::ranges::copy(shifts[axis], field.volume(axis).begin());
+  return times_matrix(shift_axes(cells), field.image).image;
 }
 
 }  // namespace
@@ -135,33 +152,49 @@ void unfold(CellShifts& shifts, const Size& size, const Host& host) {
   }
 }
 
+Mask shared_head(const Pyramid& moving, const Pyramid& fixed, const Affine& affine, const Grid& grid) {
+  Mask both = moving.head();
+  both.grid.voxel_to_world = inverse(affine) * both.grid.voxel_to_world;
+  both = resampled(both, grid);
+  std::ranges::transform(both.inside, resampled(fixed.head(), grid).inside, both.inside.begin(), std::bit_and());
+  return both;
+}
+
 LocalCorrelation correlation_at(const Pyramid& moving, const Pyramid& fixed, const Affine& affine,
-                                double spacing_mm, double blur, const Host& host) {
+                                double spacing_mm, const Host& host) {
+  constexpr double kBlur = 0.45;
   const double scale = std::cbrt(determinant(affine.linear));
   // The moving image keeps more voxels, since interpolation blurs it too.
-  return {fixed.level(spacing_mm, blur * spacing_mm, host), fixed.head(),
-          moving.level(scale * spacing_mm / 2, blur * scale * spacing_mm, host), affine, host};
+  return {fixed.level(spacing_mm, kBlur * spacing_mm, host), fixed.head(),
+          moving.level(scale * spacing_mm / 2, kBlur * scale * spacing_mm, host), affine, host};
 }
 
 Image find_deformation(const Pyramid& moving, const Pyramid& fixed, const DeformationSearch& search,
                        const Host& host) {
-  const double coarsest_mm = std::min(fixed.radius(), moving.radius()) / 7;
+  const WarpSchedule schedule = schedule_for(moving, fixed, search);
+  constexpr int kStepsPerWeighing = 4;
+  const bool is_falling = search.likeness.is_falling && !search.is_to_template;
+  const double radius = std::min(fixed.radius(), moving.radius()), coarsest_mm = radius / schedule.coarsest_voxels;
   const auto top = static_cast<int>(std::max(std::lround(std::log2(coarsest_mm / search.spacing_mm)), 0L));
-  const Stiffness& stiffness = search.stiffness;
   Image field;
   for (int level = top; level >= 0; --level) {
-    LocalCorrelation images = correlation_at(moving, fixed, search.affine, std::ldexp(search.spacing_mm, level),
-                                             level == 0 ? 0.4 : 0.5, host);
+    LocalCorrelation images = correlation_at(moving, fixed, search.affine, std::ldexp(search.spacing_mm, level), host);
     const Grid& grid = images.grid();
+    const Mask head = shared_head(moving, fixed, search.affine, grid);
+    if (schedule.is_inner) images.count_only(inner_part(head, radius / 12));
     const double voxel_mm = mean_spacing(grid) / 2;
-    const Taps pooling = taps_of_variance(grid, stiffness.pooling * voxel_mm),
-               smoothing = taps_of_variance(grid, stiffness.smoothing * voxel_mm);
+    const Taps pooling = taps_of_variance(grid, schedule.pooling * voxel_mm);
+    Taps smoothing;
     CellShifts shifts = shifts_of(field, grid, host), step;
-    const int steps = level == 0 ? 8 : 12;
+    const int steps = level == 0 ? schedule.last_steps : schedule.coarse_steps;
     for (int index = 0; index < steps; ++index) {
       images.compare(shifts);
-      if (index % int(4) == 0) images.weigh(pooling, stiffness.damping / (voxel_mm * voxel_mm), search.is_rising);
-      images.step(pooling, search.is_rising, step);
+      if (index % kStepsPerWeighing == 0) {
+        images.weigh(pooling, schedule.damping / (voxel_mm * voxel_mm), is_falling);
+        const double correlation = images.agreement(head).correlation;
+        smoothing = taps_of_variance(grid, schedule.smoothing(correlation) * voxel_mm);
+      }
+      images.step(pooling, is_falling, step);
       compose_step(shifts, grid.size, step, host);
       for (std::size_t axis = 0; axis < 3; ++axis) filter_volume(step[axis], shifts[axis], grid.size, smoothing, host);
     }

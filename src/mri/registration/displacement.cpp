@@ -80,12 +80,27 @@ const SamplePoints& RowPlaces::operator()(std::size_t y, std::size_t z) {
   return places_;
 }
 
-Image displacement_field(const Mapping& mapping, const Grid& grid, const Host& host) {
+FloatImage times_matrix(const Mat3& matrix, const Image& vectors) {
+  const Image floats = as_float32(vectors);
+  const FloatImage result(vectors.grid, 3);
+  const float* const from = float_samples(floats).data();
+  const std::size_t count = vectors.grid.voxel_count();
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const Point row = to_point(matrix[axis]);
+    float* const to = result.volume(axis).data();
+#pragma omp simd
+    for (std::size_t at = 0; at < count; ++at)
+      to[at] = row.x * from[at] + row.y * from[count + at] + row.z * from[2 * count + at];
+  }
+  return result;
+}
+
+Image displacement_field(const Mapping& mapping, const Grid& grid, const Mat3& axes, const Host& host) {
   Mapping less_identity = mapping;
   for (std::size_t axis = 0; axis < 3; ++axis) less_identity.affine.linear[axis][axis] -= 1;
   const FloatImage field(grid, 3);
   host.for_each(grid.size[2], [&](std::size_t z, unsigned) {
-    RowPlaces places(less_identity, grid, {}, host.backend);
+    RowPlaces places(less_identity, grid, {axes}, host.backend);
     for (std::size_t y = 0; y < grid.size[1]; ++y) {
       const SamplePoints& row = places(y, z);
       for (std::size_t axis = 0; axis < 3; ++axis) {
@@ -97,10 +112,8 @@ Image displacement_field(const Mapping& mapping, const Grid& grid, const Host& h
   return field.image;
 }
 
-Mapping mapping_of_field(const Image& field, const Host& host) {
-  const Grid& grid = field.grid;
-  const FloatImage rest(grid, 3);
-  read_samples(field, 0, rest.values);
+Mapping mapping_of_field(const FloatImage& field, const Host& host) {
+  const Grid& grid = field.image.grid;
   // About the grid's centre the voxel coordinates are orthogonal, so each has its own least-squares slope.
   const Vec3 centre = 0.5 * voxel_coordinates(grid, grid.voxel_count() - 1);
   const auto each_voxel = [&](std::span<float> volume, const auto& visit) {
@@ -114,7 +127,7 @@ Mapping mapping_of_field(const Image& field, const Host& host) {
   host.for_each(3, [&](std::size_t axis, unsigned) {
     double mean = 0;
     Vec3 slopes{};
-    each_voxel(rest.volume(axis), [&](const Vec3& offset, double value) {
+    each_voxel(field.volume(axis), [&](const Vec3& offset, double value) {
       mean += value;
       slopes = slopes + value * offset;
     });
@@ -122,7 +135,7 @@ Mapping mapping_of_field(const Image& field, const Host& host) {
     mean /= count;
     for (std::size_t from = 0; from < 3; ++from)
       slopes[from] /= std::max(count * centre[from] * (centre[from] + 1) / 3, 1e-9);
-    each_voxel(rest.volume(axis), [&](const Vec3& offset, float& value) {
+    each_voxel(field.volume(axis), [&](const Vec3& offset, float& value) {
       value = static_cast<float>(value - mean - dot(slopes, offset));
     });
     fitted.linear[axis] = slopes;
@@ -130,7 +143,7 @@ Mapping mapping_of_field(const Image& field, const Host& host) {
   });
   Affine affine = fitted * inverse(grid.voxel_to_world);
   for (std::size_t axis = 0; axis < 3; ++axis) affine.linear[axis][axis] += 1;
-  return {affine, rest.image};
+  return {affine, field.image};
 }
 
 Image inverse_field(const Image& field, const Grid& grid, const Host& host) {

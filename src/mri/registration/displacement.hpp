@@ -5,6 +5,7 @@
 
 #include "mri/registration/transform.hpp"
 #include "mri/registration/warp.hpp"
+#include "mri/volume/samples.hpp"
 
 namespace tracta::mri {
 
@@ -27,11 +28,15 @@ class RowPlaces {
   std::array<Sampled, 3> shifts_;
 };
 
-/// The whole of a mapping, its affine too, as a displacement of each voxel.
-Image displacement_field(const Mapping& mapping, const Grid& grid, const Host& host);
+/// Each vector times the matrix.
+FloatImage times_matrix(const Mat3& matrix, const Image& vectors);
 
-/// The mapping of such a field. Past the grid it goes on with the affine that fits the field best.
-Mapping mapping_of_field(const Image& field, const Host& host);
+/// The whole of a mapping, its affine too, as a displacement of each voxel, which is multiplied by `axes`.
+Image displacement_field(const Mapping& mapping, const Grid& grid, const Mat3& axes, const Host& host);
+
+/// The mapping of such a field, whose samples it takes over. Past the grid it goes on with the affine that
+/// fits the field best, which is not finite unless all of the field is.
+Mapping mapping_of_field(const FloatImage& field, const Host& host);
 
 /// The field on `grid` that undoes this one, which must not fold.
 Image inverse_field(const Image& field, const Grid& grid, const Host& host);

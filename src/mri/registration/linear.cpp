@@ -16,6 +16,12 @@ namespace {
 /// Three rows of a matrix and an offset.
 constexpr std::size_t kAffineTerms = 12;
 
+struct LinearMatch {
+  Affine affine;
+  /// In nats for each sampled point, of which those that the other image misses give none.
+  double information = 0;
+};
+
 void move_points(const Affine& affine, const SamplePoints& from, SamplePoints& to) {
   const auto& [x, y, z] = from.coordinates;
   for (std::size_t axis = 0; axis < 3; ++axis) {
@@ -34,6 +40,25 @@ void multiply_each(std::span<const float> values, const float* factors, float* p
   for (std::size_t at = 0; at < values.size(); ++at) products[at] = values[at] * factors[at];
 }
 
+/// Each value less the mean round it, over the spread round it. Otherwise the outlines would count for more
+/// than all that lies within them, so that a brain would swell to fit a scalp, and shading would pass for
+/// anatomy.
+Level local_detail(Level level, double sigma_mm, const Host& host) {
+  constexpr float kFlat = 0.03F;
+  const Taps taps = gaussian_taps(level.grid, sigma_mm);
+  std::vector<float>& values = level.values;
+  std::vector<float> squares = filtered(values, level.grid.size, taps, host);
+#pragma omp simd
+  for (std::size_t voxel = 0; voxel < values.size(); ++voxel) {
+    values[voxel] -= squares[voxel];
+    squares[voxel] = values[voxel] * values[voxel];
+  }
+  const std::vector<float> variances = filtered(squares, level.grid.size, taps, host);
+#pragma omp simd
+  for (std::size_t voxel = 0; voxel < values.size(); ++voxel) values[voxel] /= std::sqrt(variances[voxel] + kFlat * kFlat);
+  return level;
+}
+
 /// The two images at one resolution. An affine takes its points to the other's world.
 struct LinearStage {
   /// In radii from the sampled head's centre.
@@ -45,8 +70,12 @@ struct LinearStage {
 };
 
 LinearStage linear_stage(const Pyramid& sampled, const Pyramid& other, const Mask& region,
-                         const Affine& to_radii, double spacing_mm, double scale, std::size_t count,
+                         const Affine& to_radii, double spacing_mm, double scale, std::size_t count, bool is_detail,
                          const Host& host) {
+  const auto level_of = [&](const Pyramid& image, double mm) {
+    Level level = image.level(mm, 0.55 * mm, host);
+    return is_detail ? local_detail(std::move(level), 2 * mm, host) : level;
+  };
   const auto read = [&](const Level& level, const Mask& mask, SamplePoints& points) {
     finish_points(points, {}, mask.grid.size, host.backend);
     SamplePoints places;
@@ -56,13 +85,13 @@ LinearStage linear_stage(const Pyramid& sampled, const Pyramid& other, const Mas
     return at;
   };
   SamplePoints in_region = points_in(region, count), points;
-  const Sampled own = read(sampled.level(spacing_mm, 0.55 * spacing_mm, host), region, in_region);
+  const Sampled own = read(level_of(sampled, spacing_mm), region, in_region);
   const Binning own_bins(own.values, own.seen);
   std::vector<std::size_t> rows;
   for (const float value : own.values) rows.push_back(JointHistogram::row_of(own_bins(value)));
   move_points(to_radii * region.grid.voxel_to_world, in_region, points);
 
-  Level level = other.level(scale * spacing_mm, 0.55 * scale * spacing_mm, host);
+  Level level = level_of(other, scale * spacing_mm);
   SamplePoints in_other = points_in(other.head(), 8000);
   Sampled theirs = read(level, other.head(), in_other);
   // The background must have a bin too.
@@ -70,20 +99,32 @@ LinearStage linear_stage(const Pyramid& sampled, const Pyramid& other, const Mas
   return {std::move(points), std::move(rows), std::move(level), Binning(theirs.values, theirs.seen)};
 }
 
+/// One round of climbs.
+struct LinearRound {
+  double spacing_mm;
+  std::size_t points;
+  bool is_rigid;
+  int trials;
+  /// A climb ends once a step moves the head by less than this share of its radius.
+  double least_step;
+  /// How many matches go on to the next round.
+  std::size_t kept;
+};
+
 /// Gauss–Newton ascent, in which the outer products of the points' slopes stand for the Hessian.
 class LinearClimb {
  public:
   LinearClimb(const LinearStage& stage, CpuBackend backend)
       : stage_(stage), to_voxels_(inverse(stage.other.grid.voxel_to_world)), backend_(backend) {}
 
-  /// Ends once a step moves the head by less than `least` of its radius.
-  LinearMatch from(Affine affine, bool is_rigid, int trials, double least) {
+  LinearMatch from(Affine affine, const LinearRound& round) {
+    const bool is_rigid = round.is_rigid;
     if (!choose_points(affine)) return {affine};
     double best = information();
     Affine direction = step(affine, is_rigid);
     // Far from the best place the steps are too short, so they grow for as long as they gain.
     double stretch = 2;
-    for (int trial = 0; trial < trials && stretch * reach(direction) > least; ++trial) {
+    for (int trial = 0; trial < round.trials && stretch * reach(direction) > round.least_step; ++trial) {
       stretch = std::min(stretch, kLongestStep / reach(direction));
       const Affine tried = affine * stretched(direction, stretch, is_rigid);
       sample(tried);
@@ -219,29 +260,28 @@ class LinearClimb {
 };
 
 /// From radii about the sampled head's centre.
-std::vector<LinearMatch> linear_starts(const Pyramid& sampled, const Pyramid& other,
-                                       std::span<const double> scales) {
+std::vector<LinearMatch> linear_starts(const Pyramid& sampled, const Pyramid& other, const LinearSearch& search) {
   constexpr double kTurn = 30 * std::numbers::pi / 180;
   std::vector<Vec3> turns{Vec3{}};
   for (const Vec3& axis : kIdentity) turns.insert(turns.end(), {kTurn * axis, -kTurn * axis});
+  const double radius = search.scale * sampled.radius();
+  const Vec3 under_top{other.centre()[0], other.centre()[1],
+                       other.top() - search.scale * (sampled.top() - sampled.centre()[2])};
+  std::vector<Vec3> offered{other.centre(), under_top, sampled.centre()}, places;
+  if (search.way == LinearWay::wide) {
+    for (const Vec3& axis : kIdentity) {
+      for (const double radii : {-0.6, -0.4, -0.2, 0.2, 0.4, 0.6})
+        offered.push_back(other.centre() + radii * other.radius() * axis);
+    }
+    for (const Vec3& side : {Vec3{1, 0, 0}, Vec3{-1, 0, 0}, Vec3{0, 1, 0}, Vec3{0, -1, 0}})
+      offered.push_back(under_top + 0.2 * radius * side);
+  }
   std::vector<LinearMatch> starts;
-  for (const double scale : scales) {
-    const double radius = scale * sampled.radius();
-    const Vec3 under_top{other.centre()[0], other.centre()[1],
-                         other.top() - scale * (sampled.top() - sampled.centre()[2])};
-    std::vector<Vec3> places{other.centre()};
-    for (const Vec3& place : {under_top, sampled.centre()}) {
-      const auto is_near = [&](const Vec3& taken) { return norm(taken - place) < 0.15 * radius; };
-      if (std::ranges::none_of(places, is_near) && norm(place - other.centre()) < 2 * other.radius())
-        places.push_back(place);
-    }
-    for (const Vec3& place : places) {
-      for (const Vec3& turn : turns) {
-        Mat3 linear = rotation_matrix(turn);
-        for (Vec3& row : linear) row = radius * row;
-        starts.push_back({{linear, place}});
-      }
-    }
+  for (const Vec3& place : offered) {
+    const auto is_near = [&](const Vec3& taken) { return norm(taken - place) < 0.12 * radius; };
+    if (std::ranges::any_of(places, is_near) || norm(place - other.centre()) > 2 * other.radius()) continue;
+    places.push_back(place);
+    for (const Vec3& turn : turns) starts.push_back({{scaled_matrix(radius, rotation_matrix(turn)), place}});
   }
   return starts;
 }
@@ -262,27 +302,32 @@ void keep_best_matches(std::vector<LinearMatch>& matches, std::size_t count) {
 
 }  // namespace
 
-LinearMatch match_linearly(const Pyramid& sampled, const Pyramid& other, const LinearSearch& search,
-                           const Host& host) {
+Affine match_linearly(const Pyramid& sampled, const Pyramid& other, const LinearSearch& search,
+                      const Host& host) {
   const double radius = sampled.radius();
-  const Affine to_radii = inverse(
-      Affine{{radius * kIdentity[0], radius * kIdentity[1], radius * kIdentity[2]}, sampled.centre()});
-  const Mask region = grown(sampled.head(), radius / 10);
-  std::vector<LinearMatch> matches = linear_starts(sampled, other, search.scales);
-  const auto refine = [&](double spacing_mm, std::size_t points, bool is_rigid, int trials, double least) {
-    const double scale = std::cbrt(determinant(matches.front().affine.linear)) / radius;
-    const LinearStage stage = linear_stage(sampled, other, region, to_radii,
-                                           std::max(spacing_mm, search.spacing_mm), scale, points, host);
+  const Affine to_radii = inverse(Affine{scaled_matrix(radius, kIdentity), sampled.centre()});
+  const Mask whole = grown(sampled.head(), radius / 10), inner = inner_part(sampled.head(), radius / 5);
+  const auto refined = [&](std::vector<LinearMatch> matches, const LinearRound& round, bool is_detail) {
+    const LinearStage stage =
+        linear_stage(sampled, other, is_detail ? inner : whole, to_radii,
+                     std::max(round.spacing_mm, search.spacing_mm), search.scale, round.points, is_detail, host);
     host.for_each(matches.size(), [&](std::size_t match, unsigned) {
-      matches[match] = LinearClimb(stage, host.backend).from(matches[match].affine, is_rigid, trials, least);
+      matches[match] = LinearClimb(stage, host.backend).from(matches[match].affine, round);
     });
+    keep_best_matches(matches, round.kept);
+    return matches;
   };
-  refine(radius / 8, 2000, true, 14, 5e-3);
-  keep_best_matches(matches, 3);
-  refine(radius / 14, 6000, search.is_rigid, 25, 2e-3);
-  keep_best_matches(matches, 1);
-  refine(0, search.points, search.is_rigid, 30, 10.0 / static_cast<double>(search.points));
-  return {matches.front().affine * to_radii, matches.front().information};
+  const bool is_detail = search.way != LinearWay::by_outline;
+  const std::vector<LinearMatch> starts = linear_starts(sampled, other, search);
+  // The outlines lead from afar, though not always to the right place.
+  std::vector<LinearMatch> matches = refined(starts, {radius / 8, 1500, true, 12, 1e-2, 3}, false);
+  if (is_detail) {
+    matches.insert(matches.end(), starts.begin(), starts.end());
+    matches = refined(matches, {radius / 11, 2000, true, 12, 1e-2, 3}, true);
+  }
+  matches = refined(matches, {radius / 14, 5000, search.is_rigid, 25, 3e-3, 1}, is_detail);
+  const double least = 20 / static_cast<double>(search.points);
+  return refined(matches, {0, search.points, search.is_rigid, 30, least, 1}, is_detail)[0].affine * to_radii;
 }
 
 }  // namespace tracta::mri

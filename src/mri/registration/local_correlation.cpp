@@ -144,6 +144,10 @@ void LocalCorrelation::sum_fixed_cells() {
   }
 }
 
+void LocalCorrelation::count_only(const Mask& region) {
+  std::ranges::transform(counts_, region.inside, counts_.begin(), [](float count, bool is_inside) { return is_inside ? count : 0; });
+}
+
 void LocalCorrelation::compare(const CellShifts& shifts) {
   host_.for_each(cells_.size[2], [&](std::size_t z, unsigned) {
     (host_.backend == CpuBackend::simd ? sum_cells_simd : sum_cells_reference)(cells_, {shifts, to_moving_},
@@ -162,22 +166,26 @@ inline LocalCorrelation::Window LocalCorrelation::window(std::size_t cell) const
 }
 
 Agreement LocalCorrelation::agreement(const Mask& region) const {
-  Agreement sum;
+  double squares = 0, count = 0, explained = 0, variances = 0, signs = 0;
   for (std::size_t cell = 0; cell < counts_.size(); ++cell) {
     if (counts_[cell] == 0 || region.inside[cell] == 0) continue;
     const auto [mean, variance, covariance] = window(cell);
-    const double square = covariance * std::abs(covariance) / (variance * fixed_variance_[cell]);
-    sum = {sum.squared_correlation + std::abs(square), sum.signed_square + square, sum.cells + 1};
+    const float square = covariance * covariance / (variance * fixed_variance_[cell]),
+                weight = variance + fixed_variance_[cell];
+    squares += square;
+    signs += std::copysign(square, covariance);
+    ++count;
+    explained += weight * square;
+    variances += weight;
   }
-  const auto count = static_cast<double>(std::max<std::size_t>(sum.cells, 1));
-  return {sum.squared_correlation / count, sum.signed_square / count, sum.cells};
+  return count > 0 ? Agreement{squares / count, explained / variances, signs < 0} : Agreement{};
 }
 
-void LocalCorrelation::fit_windows(bool is_rising) {
+void LocalCorrelation::fit_windows(bool is_falling) {
   // No window is trusted to explain more of its variance than this.
-  const float kMostExplained = 0.95;
+  constexpr float kMostExplained = 0.95F;
   for (CellValues& values : fit_) values.resize(counts_.size());
-  const float falling = is_rising ? 0 : 1;
+  const float sign = is_falling ? -1 : 1;
   for_each_slice(cells_.size, host_, [&](std::size_t first, std::size_t end) {
     float* __restrict const of_moving = fit_[0].data();
     float* __restrict const of_fixed = fit_[1].data();
@@ -185,22 +193,17 @@ void LocalCorrelation::fit_windows(bool is_rising) {
 #pragma omp simd
     for (std::size_t cell = first; cell < end; ++cell) {
       const auto [mean, variance, covariance] = window(cell);
-      const float rising = (covariance + std::abs(covariance)) / 2;
-      const float gain = (rising + falling * (covariance - rising)) / fixed_variance_[cell];
+      const float gain = (covariance + sign * std::abs(covariance)) / (2 * fixed_variance_[cell]);
       const float weighted = gain / (variance - kMostExplained * gain * covariance);
       of_moving[cell] = weighted;
       of_fixed[cell] = weighted * gain;
       constant[cell] = weighted * (mean - gain * fixed_mean_[cell]);
     }
   });
-  if (0 != 0) {
-    const std::vector<float> t{1.F/3,1.F/3,1.F/3};
-    for (CellValues& values : fit_) pool({t,t,t}, values, [&](std::size_t cell) { return values[cell]; });
-  }
 }
 
-void LocalCorrelation::weigh(const Taps& pooling, double damping, bool is_rising) {
-  fit_windows(is_rising);
+void LocalCorrelation::weigh(const Taps& pooling, double damping, bool is_falling) {
+  fit_windows(is_falling);
   auto& [xx, yy, zz, xy, xz, yz] = inverse_normal_;
   for (std::size_t k = 0; k < 6; ++k)
     pool(pooling, inverse_normal_[k], [&](std::size_t cell) { return fit_[1][cell] * slope_products_[k][cell]; });
@@ -225,8 +228,8 @@ void LocalCorrelation::weigh(const Taps& pooling, double damping, bool is_rising
   });
 }
 
-void LocalCorrelation::step(const Taps& pooling, bool is_rising, CellShifts& step) {
-  fit_windows(is_rising);
+void LocalCorrelation::step(const Taps& pooling, bool is_falling, CellShifts& step) {
+  fit_windows(is_falling);
   for (std::size_t axis = 0; axis < 3; ++axis) {
     pool(pooling, step[axis], [&](std::size_t cell) {
       return fit_[1][cell] * slopes_by_fixed_[axis][cell] + fit_[2][cell] * slopes_[axis][cell] -

@@ -9,12 +9,14 @@ namespace tracta::mri {
 /// For each cell, along the voxel axes and in voxels.
 using CellShifts = std::array<CellValues, 3>;
 
-/// Means over the cells that lie within the fixed head and the moving image.
+/// Over the windows that lie within the fixed head and the moving image.
 struct Agreement {
-  double squared_correlation = 0;
-  /// The same with each correlation's sign.
-  double signed_square = 0;
-  std::size_t cells = 0;
+  /// The mean of their squared correlations.
+  double correlation = 0;
+  /// The same with each window weighted by its variance, so that outlines count most.
+  double explained = 0;
+  /// Whether one image mostly falls where the other rises, as a b=0 image and a T1 do.
+  bool is_falling = false;
 };
 
 /// In each window of 3×3×3 cells, the moving image is taken as a linear function of the fixed one, plus noise.
@@ -28,16 +30,18 @@ class LocalCorrelation {
   /// Of the cells' centres.
   const Grid& grid() const { return grid_; }
 
+  /// Before the first comparison. `region` is on `grid`.
+  void count_only(const Mask& region);
   /// Compares the images under these shifts. The cells that count are chosen at the first call.
   void compare(const CellShifts& shifts);
   /// Of the last comparison, within `region`, which is on `grid`.
   Agreement agreement(const Mask& region) const;
 
   /// Prepares `step` for equations that are pooled with these weights, and damped by this much information for
-  /// each voxel, in 1/mm². With `is_rising`, windows in which one image falls as the other rises do not count.
-  void weigh(const Taps& pooling, double damping, bool is_rising);
+  /// each voxel, in 1/mm². Only the windows count whose correlation has the sign that `is_falling` says.
+  void weigh(const Taps& pooling, double damping, bool is_falling);
   /// The Gauss–Newton step from the last comparison.
-  void step(const Taps& pooling, bool is_rising, CellShifts& step);
+  void step(const Taps& pooling, bool is_falling, CellShifts& step);
 
  private:
   struct Window;
@@ -45,7 +49,7 @@ class LocalCorrelation {
   void fill_cells(const Level& fixed, const Size& first);
   void sum_fixed_cells();
   Window window(std::size_t cell) const;
-  void fit_windows(bool is_rising);
+  void fit_windows(bool is_falling);
   template <class Value>
   void pool(const Taps& taps, CellValues& to, const Value& value);
 

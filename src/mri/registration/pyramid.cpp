@@ -3,14 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <string>
 
-#include "base/math/algebra.hpp"
+#include "base/core/failure.hpp"
 #include "base/math/statistics.hpp"
 #include "base/math/symmetric3.hpp"
+#include "mri/volume/masks.hpp"
 #include "mri/volume/morphology.hpp"
 #include "mri/volume/samples.hpp"
-#include "tracta/error.hpp"
 
 namespace tracta::mri {
 namespace {
@@ -93,10 +92,14 @@ Level block_means(const Grid& grid, double spacing_mm, const ReadRow& read_row, 
 
 double mean_spacing(const Grid& grid) { return std::cbrt(std::abs(determinant(grid.voxel_to_world.linear))); }
 
-Pyramid::Pyramid(const Image& image, double spacing_mm, std::string_view role, const Host& host) {
+Mask inner_part(const Mask& head, double depth_mm) {
+  Mask filled = with_holes_filled(head, head), inner = grown(filled, -depth_mm);
+  return 10 * count_inside(inner) > count_inside(filled) ? inner : filled;
+}
+
+Pyramid::Pyramid(const Image& image, double spacing_mm, std::string_view name, const Host& host) {
   if (std::ranges::min(image.grid.size) < kLeastLevelVoxels) {
-    throw Error(std::string(role) + " is too thin to register. It needs at least " +
-                std::to_string(kLeastLevelVoxels) + " voxels along each axis.");
+    throw file_error(name, "it is too thin to register", "Give an image of at least 4 voxels along each axis");
   }
   const Brightness brightness = brightness_of(image);
   finest_ = block_means(
@@ -116,7 +119,7 @@ Pyramid::Pyramid(const Image& image, double spacing_mm, std::string_view role, c
   std::ranges::transform(coarse.values, head_.inside.begin(),
                          [](float value) { return std::abs(value) > kFaintest ? 1 : 0; });
   if (std::ranges::count(head_.inside, 1) == 0)
-    throw Error(std::string(role) + " is blank, so there is nothing to register.");
+    throw file_error(name, "it is blank, so there is nothing to register", "Give an image of a head");
   head_ = main_components(std::move(head_), 0.05);
   measure_head();
 }

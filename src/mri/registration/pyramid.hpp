@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/math/algebra.hpp"
 #include "mri/registration/warp.hpp"
 
 namespace tracta::mri {
@@ -20,11 +21,18 @@ struct Level {
 /// The side of a cube as large as a voxel, in mm.
 double mean_spacing(const Grid& grid);
 
+/// All that lies that deep within a head's outline, or the whole head where little does.
+Mask inner_part(const Mask& head, double depth_mm);
+
+inline Mat3 scaled_matrix(double scale, const Mat3& matrix) {
+  return {scale * matrix[0], scale * matrix[1], scale * matrix[2]};
+}
+
 class Pyramid {
  public:
-  /// Keeps no detail finer than about `spacing_mm`. Throws Error for an image that is flat or blank, which
-  /// `role` names.
-  Pyramid(const Image& image, double spacing_mm, std::string_view role, const Host& host);
+  /// Keeps no detail finer than about `spacing_mm`. Throws Error, with `name`, for an image that is thin or
+  /// blank.
+  Pyramid(const Image& image, double spacing_mm, std::string_view name, const Host& host);
 
   /// The means of blocks of voxels that are about `spacing_mm` wide, with as much more blur as makes a
   /// Gaussian of `sigma_mm`.

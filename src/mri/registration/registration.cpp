@@ -3,60 +3,54 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/math/algebra.hpp"
 #include "mri/registration/deformation.hpp"
 #include "mri/registration/displacement.hpp"
 #include "mri/registration/linear.hpp"
-#include "mri/volume/samples.hpp"
 
 namespace tracta::mri {
 namespace {
 
-/// No more voxels than these are compared, so that time and memory have a bound.
-constexpr double kMostComparedVoxels = 20e6;
+/// Enough for a search whose last millimetre is left to a warp.
+constexpr std::size_t kRoughSearchPoints = 10'000;
 
+/// Larger images are averaged first, so that time and memory have a bound.
 double finest_spacing(const Grid& grid) {
-  return mean_spacing(grid) * std::max(std::cbrt(static_cast<double>(grid.voxel_count()) / kMostComparedVoxels), 1.0);
+  constexpr double kMostVoxels = 17e6;
+  return mean_spacing(grid) * std::max(std::cbrt(static_cast<double>(grid.voxel_count()) / kMostVoxels), 1.0);
 }
 
-Image times_matrix(const Mat3& matrix, const Image& field, const Grid& grid) {
-  const FloatImage result(grid, 3);
-  const std::span<const float> from = float_samples(field);
-  const std::size_t count = grid.voxel_count();
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    const Point row = to_point(matrix[axis]);
-    const std::span<float> to = result.volume(axis);
-#pragma omp simd
-    for (std::size_t at = 0; at < count; ++at)
-      to[at] = row.x * from[at] + row.y * from[count + at] + row.z * from[2 * count + at];
+/// Tries one way of searching after another, until a match is good. `search` is the first.
+Registration register_linearly(const Pyramid& moving, const Pyramid& fixed, bool samples_moving,
+                               const LinearSearch& search, const Host& host) {
+  const Pyramid &sampled = samples_moving ? moving : fixed, &other = samples_moving ? fixed : moving;
+  std::vector<std::pair<LinearWay, double>> tries{{LinearWay::usual, search.scale}};
+  // A child's head, or an image that shows more than the other.
+  const double ratio = std::clamp(other.length() / sampled.length(), 0.5, 2.0);
+  if (!search.is_rigid && std::abs(std::log(ratio / search.scale)) > 0.1) tries.emplace_back(LinearWay::usual, ratio);
+  tries.insert(tries.end(), {{LinearWay::by_outline, search.scale}, {LinearWay::wide, search.scale}});
+  std::optional<Registration> best;
+  for (const auto& [way, scale] : tries) {
+    const Affine found =
+        match_linearly(sampled, other, {search.is_rigid, way, scale, search.spacing_mm, search.points}, host);
+    const Affine affine = samples_moving ? inverse(found) : found;
+    const Likeness likeness = likeness_of(moving, fixed, affine, search.spacing_mm, host);
+    // The later ways are less sure, so they must do plainly better.
+    if (!best || likeness.score() > best->likeness.score() + 0.04)
+      best = {{.to_fixed = {inverse(affine)}, .to_moving = {affine}}, likeness};
+    if (best->likeness.verdict() == MatchVerdict::good) break;
   }
-  return result.image;
+  return *best;
 }
 
 /// Puts a field of the fixed space before the affine. Its inverse has `finer` knots for each of its own.
 void add_deformation(Transform& transform, const Image& field, std::size_t finer, const Host& host) {
   Grid knots = field.grid;
-  Affine to_coarse;
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    knots.size[axis] = (knots.size[axis] - 1) * finer + 1;
-    to_coarse.linear[axis][axis] = 1 / static_cast<double>(finer);
-  }
-  knots.voxel_to_world = knots.voxel_to_world * to_coarse;
+  for (std::size_t& size : knots.size) size = (size - 1) * finer + 1;
+  knots.voxel_to_world.linear = scaled_matrix(1 / static_cast<double>(finer), knots.voxel_to_world.linear);
   const Affine& affine = transform.to_moving.affine;
-  transform.to_moving.displacement = times_matrix(affine.linear, field, field.grid);
+  transform.to_moving.displacement = times_matrix(affine.linear, field).image;
   transform.to_fixed.displacement = inverse_field(field, knots, host);
   transform.to_fixed.displacement.grid.voxel_to_world = affine * knots.voxel_to_world;
-}
-
-Transform affine_transform(const Image& moving, const Image& fixed, const Affine& to_moving) {
-  return {moving.grid, fixed.grid, {inverse(to_moving)}, {to_moving}};
-}
-
-/// `usual`, and the ratio of the heads' lengths where that is far from it.
-std::vector<double> starting_scales(const Pyramid& sampled, const Pyramid& other, double usual) {
-  const double ratio = other.length() / sampled.length();
-  if (std::abs(std::log(ratio / usual)) < 0.15) return {usual};
-  return {usual, std::clamp(ratio, 0.5, 2.0)};
 }
 
 }  // namespace
@@ -66,23 +60,22 @@ Registration register_images(const Image& moving, const Image& fixed, const Regi
   validate_image(moving, 1, "the moving image");
   validate_image(fixed, 1, "the fixed image");
   const Host host(execution);
-  const double spacing_mm = std::max(finest_spacing(moving.grid), finest_spacing(fixed.grid));
-  const Pyramid of_moving(moving, std::max(spacing_mm / 2, finest_spacing(moving.grid)), "The moving image", host),
-      of_fixed(fixed, std::max(spacing_mm / 2, finest_spacing(fixed.grid)), "The fixed image", host);
-
-  const bool samples_moving = of_moving.volume() < of_fixed.volume();
-  const Pyramid &sampled = samples_moving ? of_moving : of_fixed, &other = samples_moving ? of_fixed : of_moving;
-  LinearSearch search{.is_rigid = options.type == TransformType::rigid,
-                      .spacing_mm = spacing_mm,
-                      .points = options.type == TransformType::warp ? 12'000U : 100'000U};
-  if (!search.is_rigid) search.scales = starting_scales(sampled, other, 1);
-  const LinearMatch match = match_linearly(sampled, other, search, host);
-  const Affine affine = samples_moving ? inverse(match.affine) : match.affine;
-  Registration result{affine_transform(moving, fixed, affine)};
-  if (options.type == TransformType::warp) {
-    const Stiffness stiffness{3, 0.7, 0.1};
-    add_deformation(result.transform, find_deformation(of_moving, of_fixed, {affine, spacing_mm, stiffness, 0 != 0}, host), 2, host);
-  }
+  const double moving_mm = finest_spacing(moving.grid), fixed_mm = finest_spacing(fixed.grid),
+               spacing_mm = std::max(moving_mm, fixed_mm);
+  const Pyramid of_moving(moving, std::max(spacing_mm / 2, moving_mm), options.names[0], host),
+      of_fixed(fixed, std::max(spacing_mm / 2, fixed_mm), options.names[1], host);
+  const bool samples_moving = of_moving.volume() < of_fixed.volume(), has_warp = options.type == TransformType::warp;
+  const double radius = std::min(of_moving.radius(), of_fixed.radius());
+  Registration result = register_linearly(of_moving, of_fixed, samples_moving,
+                                          {.is_rigid = options.type == TransformType::rigid,
+                                           .spacing_mm = std::max(spacing_mm, radius / (has_warp ? 20 : 50)),
+                                           .points = has_warp ? kRoughSearchPoints : 100'000},
+                                          host);
+  Transform& transform = result.transform;
+  transform.moving = moving.grid;
+  transform.fixed = fixed.grid;
+  if (has_warp && result.likeness.overlap > 0)
+    add_deformation(transform, find_deformation(of_moving, of_fixed, {transform.to_moving.affine, spacing_mm, result.likeness}, host), 2, host);
   return result;
 }
 
@@ -92,17 +85,19 @@ Registration register_to_template(const Image& fa, const Image& anisotropy, cons
   validate_image(fa, 1, "an FA map");
   validate_image(anisotropy, 1, "a template");
   const Host host(execution);
-  const Pyramid scan(fa, finest_spacing(fa.grid), "The FA map", host),
-      atlas(anisotropy, finest_spacing(anisotropy.grid), "The template", host);
+  const Pyramid scan(fa, finest_spacing(fa.grid), "the FA map", host),
+      atlas(anisotropy, finest_spacing(anisotropy.grid), "the template", host);
+  Registration result = register_linearly(scan, atlas, true,
+                                          {.scale = kTemplateScale,
+                                           .spacing_mm = std::max(finest_spacing(fa.grid), scan.radius() / 20),
+                                           .points = kRoughSearchPoints},
+                                          host);
+  Transform& transform = result.transform;
+  transform.moving = fa.grid;
+  transform.fixed = anisotropy.grid;
   const double spacing_mm = std::max(finest_spacing(anisotropy.grid), atlas.radius() / 32);
-  const LinearSearch search{.scales = starting_scales(scan, atlas, kTemplateScale),
-                            .spacing_mm = std::max(finest_spacing(fa.grid), scan.radius() / 20),
-                            .points = 12'000};
-  const Affine affine = inverse(match_linearly(scan, atlas, search, host).affine);
-  Registration result{affine_transform(fa, anisotropy, affine)};
-  const Stiffness stiffness{3, 1.4, 0.3};
-  if (0 == 0)
-  add_deformation(result.transform, find_deformation(scan, atlas, {affine, spacing_mm, stiffness, true}, host), 1, host);
+  if (result.likeness.overlap > 0)
+    add_deformation(transform, find_deformation(scan, atlas, {transform.to_moving.affine, spacing_mm, result.likeness, true}, host), 1, host);
   return result;
 }
 

@@ -1,19 +1,28 @@
 // Finds the transform between two images of a head: rigid, affine or diffeomorphic.
 #pragma once
 
+#include <array>
+#include <string>
+#include <string_view>
+
+#include "mri/registration/likeness.hpp"
 #include "mri/registration/transform.hpp"
 #include "tracta/execution.hpp"
 
 namespace tracta::mri {
 
 enum class TransformType { rigid, affine, warp };
+inline constexpr std::array<std::string_view, 3> kTransformTypeNames{"rigid", "affine", "warp"};
 
 struct RegistrationOptions {
   TransformType type = TransformType::warp;
+  /// What messages call the moving image and the fixed one.
+  std::array<std::string, 2> names{"the moving image", "the fixed image"};
 };
 
 struct Registration {
   Transform transform;
+  Likeness likeness;
 };
 
 /// Each image has one volume, and a value that is not finite counts as 0. Throws Error for an image with

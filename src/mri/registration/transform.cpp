@@ -103,12 +103,9 @@ void copy_nearest(const Transform& transform, const Image& image, std::span<Samp
   });
 }
 
-/// Of the finite values round a place, unless the nearest is not one of them.
-float finite_value_at(const Grid& grid, const float* volume, const Vec3& place) {
-  const std::optional<std::size_t> nearest = nearest_voxel(grid, place);
-  if (!nearest) return 0;
-  if (!std::isfinite(volume[*nearest])) return volume[*nearest];
-  double sum = 0, weights = 0;
+/// Calls `visit` with the index and the weight of each of the eight voxels round a place that is in the grid.
+template <class Visit>
+void for_each_corner(const Grid& grid, const Vec3& place, const Visit& visit) {
   for (std::size_t corner = 0; corner < 8; ++corner) {
     Vec3 voxel{};
     double weight = 1;
@@ -116,12 +113,45 @@ float finite_value_at(const Grid& grid, const float* volume, const Vec3& place) 
       voxel[axis] = std::floor(place[axis]) + static_cast<double>(corner >> axis & 1);
       weight *= 1 - std::abs(place[axis] - voxel[axis]);
     }
-    if (const auto index = nearest_voxel(grid, voxel); index && std::isfinite(volume[*index])) {
-      sum += weight * volume[*index];
-      weights += weight;
-    }
+    if (const auto index = nearest_voxel(grid, voxel)) visit(*index, weight);
   }
+}
+
+/// Of the finite values round a place, unless the nearest is not one of them.
+float finite_value_at(const Grid& grid, const float* volume, const Vec3& place) {
+  const std::optional<std::size_t> nearest = nearest_voxel(grid, place);
+  if (!nearest) return 0;
+  if (!std::isfinite(volume[*nearest])) return volume[*nearest];
+  double sum = 0, weights = 0;
+  for_each_corner(grid, place, [&](std::size_t voxel, double weight) {
+    if (!std::isfinite(volume[voxel])) return;
+    sum += weight * volume[voxel];
+    weights += weight;
+  });
   return static_cast<float>(sum / weights);
+}
+
+/// The mean direction and the mean length of the vectors round a place, with the sign of the nearest. Where
+/// that is 0 or not finite, so is this.
+Vec3 vector_at(const Grid& grid, const float* volumes, const Vec3& place) {
+  const std::optional<std::size_t> nearest = nearest_voxel(grid, place);
+  if (!nearest) return {};
+  const std::size_t count = grid.voxel_count();
+  const auto at = [&](std::size_t voxel) {
+    return Vec3{volumes[voxel], volumes[count + voxel], volumes[2 * count + voxel]};
+  };
+  const Vec3 own = at(*nearest);
+  if (own == Vec3{} || !is_finite(own)) return own;
+  Vec3 sum{};
+  double lengths = 0, weights = 0;
+  for_each_corner(grid, place, [&](std::size_t voxel, double weight) {
+    const Vec3 vector = at(voxel);
+    if (vector == Vec3{} || !is_finite(vector)) return;
+    sum = sum + std::copysign(weight, dot(vector, own)) * vector;
+    lengths += weight * norm(vector);
+    weights += weight;
+  });
+  return lengths / weights * normalised(sum);
 }
 
 FloatImage interpolate_volumes(const Transform& transform, const Image& image, const Host& host) {
@@ -176,7 +206,18 @@ Image carry_labels(const Transform& transform, const Image& labels, const Host& 
 
 Image carry_vectors(const Transform& transform, const Image& vectors, const Host& host) {
   const FloatImage carried(transform.fixed, vectors.volumes);
-  copy_nearest(transform, as_float32(vectors), carried.values, host);
+  const Image floats = as_float32(vectors);
+  const auto interpolate = [&](std::size_t first, const SamplePoints& places, unsigned) {
+    for (std::size_t x = 0; x < transform.fixed.size[0]; ++x) {
+      const Vec3 vector = vector_at(floats.grid, float_samples(floats).data(), places[x]);
+      for (std::size_t axis = 0; axis < 3; ++axis) carried.volume(axis)[first + x] = static_cast<float>(vector[axis]);
+    }
+  };
+  if (vectors.volumes == 3) {
+    for_each_carried_row(transform, floats.grid, host, interpolate);
+  } else {
+    copy_nearest(transform, floats, carried.values, host);
+  }
   turn_voxels(transform, carried, host, [](std::span<double> values, const Mat3& forward) {
     for (std::size_t first = 0; first + 3 <= values.size(); first += 3) {
       const Vec3 vector{values[first], values[first + 1], values[first + 2]};

@@ -42,8 +42,9 @@ void carry_points(const Transform& transform, std::span<Point> points);
 Image carry_image(const Transform& transform, const Image& image, const Host& host);
 /// From the nearest voxel. They keep their type, unless they have an intercept.
 Image carry_labels(const Transform& transform, const Image& labels, const Host& host);
-/// Three volumes for each vector, in world axes. A vector comes from the nearest voxel, since its sign and
-/// its place among the others may mean nothing, and turns as a fibre along it does. It keeps its length.
+/// Three volumes for each vector, in world axes. It turns as a fibre along it does, and keeps its length. One
+/// vector a voxel is interpolated whatever its neighbours' signs. Several come from the nearest voxel, since
+/// their order may differ from one to the next.
 Image carry_vectors(const Transform& transform, const Image& vectors, const Host& host);
 /// Six volumes in world axes: xx yy zz xy xz yz. They are interpolated linearly, and turned so as to preserve
 /// their principal directions (Alexander and others, IEEE Trans Med Imaging 20, 2001).

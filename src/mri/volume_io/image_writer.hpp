@@ -9,6 +9,14 @@ namespace tracta::mri {
 void write_image(OutputFile& file, const Image& image, const Execution& execution,
                  VolumeKind kind = VolumeKind::unspecified, const ImageSpace& space = {});
 
+/// Takes LPS axes to RAS, and back.
+inline constexpr Mat3 kItkAxes{{{-1, 0, 0}, {0, -1, 0}, {0, 0, 1}}};
+
+/// Whether it asks a format's writer for a displacement field as ITK reads it.
+inline bool holds_itk_vectors(const ImageHeader& header) {
+  return header.image.volumes == 3 && header.measurement_frame == kItkAxes && !header.gradients;
+}
+
 /// The same values without a slope or an intercept: as float32 if that holds them all exactly, and else as
 /// float64. An image that has neither is shared, not copied.
 Image without_scaling(const Image& image);

@@ -183,6 +183,11 @@ Image read_tensors(const ImageHeader& header, std::optional<TensorLayout> layout
   return transform_tensors(stored, convention.order, convention.frame, kOurOrder);
 }
 
+Image in_layout(const Image& tensors, TensorLayout layout) {
+  const TensorConvention convention = convention_of(layout, tensors.grid);
+  return transform_tensors(tensors, kOurOrder, inverse(convention.frame), convention.order);
+}
+
 void write_tensors(OutputFile& file, const Image& tensors, TensorLayout layout, const Execution& execution,
                    const ImageSpace& space) {
   const ImageFormat& format = check_image_extension(file.destination());

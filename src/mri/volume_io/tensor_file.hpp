@@ -22,6 +22,9 @@ bool could_hold_tensors(const ImageHeader& header);
 /// MRtrix's, unless their values plainly follow another order.
 Image read_tensors(const ImageHeader& header, std::optional<TensorLayout> layout, const Execution& execution);
 
+/// The six volumes as that layout has them.
+Image in_layout(const Image& tensors, TensorLayout layout);
+
 /// A NRRD is always a 3D-symmetric-matrix in world axes, and a .mif in MRtrix's layout.
 void write_tensors(OutputFile& file, const Image& tensors, TensorLayout layout, const Execution& execution,
                    const ImageSpace& space = {});
