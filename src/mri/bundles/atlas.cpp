@@ -35,8 +35,8 @@ constexpr std::array<MajorBundle, 11> kMajorBundles{{
 }};
 
 std::optional<WantedBundle> bundle_named(std::span<const WantedBundle> bundles, std::string_view name) {
-  const auto found =
-      std::ranges::find(bundles, lower_case(name), [](const WantedBundle& one) { return lower_case(one.name); });
+  const auto found = std::ranges::find(bundles, lower_case(name),
+                                       [](const WantedBundle& one) { return lower_case(one.name); });
   return found == bundles.end() ? std::nullopt : std::optional(*found);
 }
 

@@ -6,7 +6,7 @@
 
 #include "base/math/algebra.hpp"
 #include "base/math/statistics.hpp"
-#include "base/math/symmetric3.hpp"
+#include "mri/bundles/course.hpp"
 #include "mri/tracking/gradient_variants.hpp"
 #include "mri/volume/samples.hpp"
 #include "mri/volume/voxel_lookup.hpp"
@@ -19,7 +19,7 @@ constexpr std::size_t kMostJudgedVoxels = 4000;
 
 struct CrossedVoxel {
   std::size_t index = 0;
-  /// The sum of each unit step times itself.
+  /// The sum of the dyads of the fibres' directions.
   Tensor scatter{};
 };
 
@@ -42,10 +42,10 @@ std::vector<CrossedVoxel> crossed_voxels(const PlacedAtlas& atlas) {
           place = static_cast<std::int32_t>(crossed.size());
           crossed.push_back({static_cast<std::size_t>(voxels[i])});
         }
-        const auto [x, y, z] = normalised(to_vec3(fibres.points[i + 1]) - to_vec3(fibres.points[i - 1]));
+        const Tensor dyad =
+            dyad_of(normalised(to_vec3(fibres.points[i + 1]) - to_vec3(fibres.points[i - 1])));
         Tensor& scatter = crossed[place].scatter;
-        std::ranges::transform(scatter, Tensor{x * x, y * y, z * z, x * y, x * z, y * z}, scatter.begin(),
-                               std::plus());
+        std::ranges::transform(scatter, dyad, scatter.begin(), std::plus());
       }
     }
   }
@@ -85,14 +85,14 @@ AtlasFit judge_atlas_fit(const PlacedAtlas& atlas, const Image& fa, const Image&
     return fit;
   }
   if (!fit.angle_deg) return fit;
-  double best = *fit.angle_deg;
+  if (*fit.angle_deg <= kMostAtlasAngleDeg) fit.verdict = AtlasVerdict::fits;
+  if (*fit.angle_deg <= kDoubtfulAtlasAngleDeg) return fit;
+  // A flip or a swap of the gradients does the same to every V1.
   for (const GradientVariant& variant :
-       gradient_variants(with_unit_columns(fa.grid.voxel_to_world.linear), fa.grid))
-    best = std::min(best, median_angle_deg(pairs, variant.world_change));
-  if (best <= kDoubtfulAtlasAngleDeg && *fit.angle_deg > 1.5 * best + 3) {
-    fit.verdict = AtlasVerdict::wrong_gradients;
-  } else if (*fit.angle_deg <= kMostAtlasAngleDeg) {
-    fit.verdict = AtlasVerdict::fits;
+       gradient_variants(with_unit_columns(fa.grid.voxel_to_world.linear), fa.grid)) {
+    if (median_angle_deg(pairs, variant.world_change) <=
+        std::min(kDoubtfulAtlasAngleDeg, *fit.angle_deg * 2 / 3))
+      fit.verdict = AtlasVerdict::wrong_gradients;
   }
   return fit;
 }

@@ -103,16 +103,13 @@ Bundle find_bundle(const WantedBundle& wanted, const PlacedAtlas& atlas, const B
                 .ends_at = std::string(kAxisEnds[model.axis][1]),
                 .atlas_fa = mean_along_atlas(model.whole, atlas.brain(), maps.front(), host.backend)};
   if (search == nullptr) return bundle;
-  const auto telling = static_cast<double>(std::ranges::count(model.cut.is_telling, true));
+  const auto telling = static_cast<double>(model.telling.fibres.size());
   if (telling <= kLeastTellingFibres * static_cast<double>(model.whole.size())) {
     bundle.note = model.whole.size() == 0 ? "The atlas has no fibre for it."
                                           : "Too much of its course lies outside the scan or its mask.";
     return bundle;
   }
-  const Execution execution{.device = std::string(device_name(host.backend)),
-                            .threads = host.threads,
-                            .cancel = host.execution.cancel};
-  FoundFibres found = search->find(wanted, model, execution);
+  FoundFibres found = search->find(wanted, model, host);
   bundle.fibres = std::move(found.fibres);
   if (bundle.fibres.size() == 0) {
     bundle.note = "No fibre follows its course.";
@@ -121,7 +118,7 @@ Bundle find_bundle(const WantedBundle& wanted, const PlacedAtlas& atlas, const B
     bundle.note = "Too few fibres follow its course to be measured.";
   } else {
     bundle.status = BundleStatus::found;
-    add_means(bundle, maps, atlas.brain().grid, execution, host.backend);
+    add_means(bundle, maps, atlas.brain().grid, silent_execution(host), host.backend);
     add_profiles(bundle, found.stretches, maps, host.backend);
   }
   return bundle;

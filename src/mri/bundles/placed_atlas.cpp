@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/math/algebra.hpp"
 #include "mri/tracts/batch_source.hpp"
+#include "mri/tracts/measures.hpp"
 #include "mri/tracts/profile.hpp"
 #include "mri/tracts/resampler.hpp"
 #include "mri/volume/brain_size.hpp"
@@ -74,7 +76,7 @@ PlacedAtlas::PlacedAtlas(const Atlas& atlas, const Transform& to_scan, const Mas
       bundles_(atlas.bundles.size()) {
   host.for_each(bundles_.size(), [&](std::size_t index, unsigned) {
     evened_[index] = in_even_steps(atlas.bundles[index].fibres, kAtlasStepMm * template_scale_);
-    bundles_[index] = cut_to_brain(carried(evened_[index]));
+    bundles_[index] = cut_to_brain(carried(evened_[index]), Kept::all);
   });
   for (const FibreBatch& bundle : evened_) {
     for (const Point& point : bundle.points) floor_z_ = std::min<double>(floor_z_, point.z);
@@ -89,7 +91,15 @@ BundleModel PlacedAtlas::model(const WantedBundle& wanted) const {
   // In the template's space, so that profiles run the same way however a head lies.
   BundleModel model{.axis = orient_fibres(fibres), .above_floor = floor_of(fibres)};
   model.whole = carried(std::move(fibres));
-  model.cut = cut_to_brain(model.whole);
+  model.telling = cut_to_brain(model.whole, Kept::telling);
+  std::vector<double> lengths(model.telling.fibres.size());
+  for (std::size_t i = 0; i < lengths.size(); ++i)
+    lengths[i] = fibre_length(model.telling.fibres.fibre(i), CpuBackend::reference);
+  if (!lengths.empty()) {
+    model.lengths_mm = {std::ranges::min(lengths),
+                        std::reduce(lengths.begin(), lengths.end()) / static_cast<double>(lengths.size()),
+                        std::ranges::max(lengths)};
+  }
   return model;
 }
 
@@ -98,7 +108,7 @@ FibreBatch PlacedAtlas::carried(FibreBatch fibres) const {
   return fibres;
 }
 
-CutFibres PlacedAtlas::cut_to_brain(const FibreBatch& fibres) const {
+CutFibres PlacedAtlas::cut_to_brain(const FibreBatch& fibres, Kept kept) const {
   const std::vector<std::uint8_t> inside = points_inside(brain_, fibres.points);
   CutFibres cut;
   cut.fibres.points.reserve(fibres.points.size());
@@ -107,17 +117,18 @@ CutFibres PlacedAtlas::cut_to_brain(const FibreBatch& fibres) const {
     const auto flags = std::span(inside).subspan(fibres.offsets[i], fibres.fibre(i).size());
     const auto run = longest_run(flags);
     const auto first = static_cast<std::size_t>(run.data() - flags.data());
-    const std::span<const Point> kept = fibres.fibre(i).subspan(first, run.size());
-    if (!resampler.measure(kept)) continue;
-    append_fibre(cut.fibres, kept);
-    resampler.place(cut.shapes.emplace_back());
+    const std::span<const Point> part = fibres.fibre(i).subspan(first, run.size());
+    if (!resampler.measure(part)) continue;
     const auto steps = static_cast<double>(flags.size() - 1);
     const Stretch stretch{static_cast<double>(first) / steps,
                           static_cast<double>(first + run.size() - 1) / steps};
     const auto beyond_gap = static_cast<double>(std::ranges::count(flags, 1) - std::ssize(run));
+    if (kept == Kept::telling &&
+        (stretch.to - stretch.from < kLeastTellingShare || beyond_gap > kMostBeyondGap * steps))
+      continue;
+    append_fibre(cut.fibres, part);
+    resampler.place(cut.shapes.emplace_back());
     cut.stretches.push_back(stretch);
-    cut.is_telling.push_back(stretch.to - stretch.from >= kLeastTellingShare &&
-                             beyond_gap <= kMostBeyondGap * steps);
   }
   return cut;
 }

@@ -21,9 +21,6 @@ struct CutFibres {
   FibreBatch fibres;
   std::vector<Shape> shapes;
   std::vector<Stretch> stretches;
-  /// Whether the cut took only ends away, and so little that the rest still tells its bundle. What a hole in
-  /// the brain leaves of a fibre does not.
-  std::vector<bool> is_telling;
 };
 
 /// The points p for which dot(normal, p) is at least `level`.
@@ -36,7 +33,12 @@ struct HalfSpace {
 struct BundleModel {
   /// All run from the low end of the template's `axis`.
   FibreBatch whole;
-  CutFibres cut;
+  /// Those of which the cut to the brain took only ends, and so little that the rest still tells its bundle.
+  /// What a hole in the brain leaves of a fibre does not.
+  CutFibres telling;
+  struct {
+    double least = 0, mean = 0, most = 0;
+  } lengths_mm;
   std::size_t axis = 0;
   /// For a bundle that runs out of the bottom of the atlas, as the corticospinal tract does: what lies above.
   std::optional<HalfSpace> above_floor;
@@ -59,8 +61,10 @@ class PlacedAtlas {
   BundleModel model(const WantedBundle& wanted) const;
 
  private:
+  enum class Kept { all, telling };
+
   FibreBatch carried(FibreBatch fibres) const;
-  CutFibres cut_to_brain(const FibreBatch& fibres) const;
+  CutFibres cut_to_brain(const FibreBatch& fibres, Kept kept) const;
   std::optional<HalfSpace> floor_of(const FibreBatch& fibres) const;
 
   const Transform& to_scan_;

@@ -1,12 +1,11 @@
-// Tracks in and about a bundle of the atlas, and keeps the fibres that are most like that bundle's.
+// Tracks from seeds along a bundle of the atlas, and keeps the fibres that are like that bundle's.
 #pragma once
 
 #include <optional>
-#include <variant>
 #include <vector>
 
+#include "mri/bundles/matcher.hpp"
 #include "mri/bundles/options.hpp"
-#include "mri/bundles/placed_atlas.hpp"
 
 namespace tracta::mri {
 
@@ -19,23 +18,23 @@ struct FoundFibres {
 
 class BundleSearch {
  public:
-  /// `field` holds tensors or FODs, as the algorithm needs. `atlas` must outlive it.
+  /// `field` holds tensors or FODs, as the algorithm needs, on the grid of the atlas's brain. `atlas` must
+  /// outlive it.
   BundleSearch(const PlacedAtlas& atlas, const Image& field, const BundleOptions& options, const Host& host);
 
-  /// The result does not depend on which other bundles are wanted. Any threads may call it at once.
-  FoundFibres find(const WantedBundle& wanted, const BundleModel& model, const Execution& execution) const;
+  /// `model` has telling fibres. The result does not depend on which other bundles are wanted. Any threads
+  /// may call it at once.
+  FoundFibres find(const WantedBundle& wanted, const BundleModel& model, const Host& host) const;
 
  private:
-  void track(std::vector<Point> seeds, double longest_mm, double shortest_mm, const FibreSink& sink,
-             const Execution& execution) const;
-
   const PlacedAtlas& atlas_;
+  Image field_;
   BundleOptions options_;
-  CpuBackend backend_;
-  std::variant<Tracker, FodTracker> tracker_;
-  /// Of the whole atlas, with the bundle of each.
-  ShapeIndex shapes_;
-  std::vector<std::size_t> bundle_of_shape_;
+  AtlasShapes rivals_;
+  std::optional<FodTracker> on_fods_;
 };
+
+/// For a part of the host's work, which tells nothing of its progress.
+Execution silent_execution(const Host& host);
 
 }  // namespace tracta::mri
