@@ -46,15 +46,13 @@ BundleMatcher::BundleMatcher(const WantedBundle& wanted, const BundleModel& mode
       ends_(gathered_ends(kShapeNodes - 1)) {}
 
 std::vector<Point> BundleMatcher::gathered_ends(std::size_t node) const {
-  // It ends where the atlas does, not at a nucleus.
-  if (model_.above_floor) return {};
   std::vector<Point> ends;
   Vec3 sum{};
   for (const Shape& shape : model_.telling.shapes) sum = sum + to_vec3(ends.emplace_back(shape[node]));
   const auto count = static_cast<double>(ends.size());
   double distances = 0;
   for (const Point& end : ends) distances += norm(to_vec3(end) - 1 / count * sum);
-  if (distances > kGatheredEndMm * scale_ * count) ends.clear();
+  if (distances > kGatheredEndMm * scale_ * count) return {};
   return ends;
 }
 

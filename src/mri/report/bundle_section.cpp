@@ -31,13 +31,13 @@ struct BundleStage {
   Box box;
 };
 
-/// The atlas's white matter, as the brightest third of its template.
+/// The atlas's white matter, as the brightest quarter of its template.
 Backdrop template_outline(const Image& carried) {
   std::vector<double> values;
   for (const float value : float_samples(carried)) {
     if (value > 0) values.push_back(value);
   }
-  const auto edge = static_cast<float>(values.empty() ? 1 : quantile_of(std::move(values), 0.72));
+  const auto edge = static_cast<float>(values.empty() ? 1 : quantile_of(std::move(values), 0.75));
   return grey_backdrop(carried, 0, {0.5F * edge, 1.5F * edge});
 }
 
@@ -51,10 +51,14 @@ std::string registration_figure(const BundleScene& scene) {
 }
 
 /// The two views that show most of it.
-std::array<View, 2> views_of_bundle(const Box& box) {
-  const Vec3 sides = box.high - box.low;
-  if (sides[2] > sides[1]) return {View::coronal, View::sagittal};
-  return {View::axial, View::sagittal};
+std::array<View, 2> views_of_bundle(const FibreBatch& fibres) {
+  double upright = 0;
+  for (std::size_t index = 0; index < fibres.size(); ++index) {
+    const std::span<const Point> fibre = fibres.fibre(index);
+    for (std::size_t i = 1; i < fibre.size(); ++i)
+      upright += std::abs(fibre[i].z - fibre[i - 1].z) - std::abs(fibre[i].y - fibre[i - 1].y);
+  }
+  return {upright > 0 ? View::coronal : View::axial, View::sagittal};
 }
 
 plot::Canvas bundle_picture(const Bundle& bundle, const BundleStage& stage) {
@@ -65,7 +69,7 @@ plot::Canvas bundle_picture(const Bundle& bundle, const BundleStage& stage) {
   extent.add(fibres);
   const Vec3 centre = 1 / std::max(static_cast<double>(extent.points), 1.0) * extent.sum_of_points;
   std::vector<plot::Canvas> views;
-  for (const Camera& camera : cameras_in_a_row(views_of_bundle(extent.box), stage.box, kBundleLayout)) {
+  for (const Camera& camera : cameras_in_a_row(views_of_bundle(fibres), stage.box, kBundleLayout)) {
     const std::size_t axis = depth_axis(camera.view);
     plot::Canvas& view = views.emplace_back(draw_slice(stage.backdrop, camera, centre[axis]));
     const double depth =
@@ -112,6 +116,7 @@ std::string profile_svg(const Bundle& bundle) {
 
 std::string bundle_figures(const Bundle& bundle, std::span<const std::string> maps) {
   std::vector<std::string> figures;
+  if (bundle.fibres.size() > 0) figures.push_back(count_of(bundle.fibres.size(), "fibre"));
   for (std::size_t map = 0; map < bundle.means.size(); ++map) {
     std::string name = maps[map];
     std::ranges::transform(name, name.begin(),
@@ -133,9 +138,9 @@ std::string bundle_card(const Bundle& bundle, const BundleScene& scene, const Bu
   const bool has_picture = scene.fit.verdict == AtlasVerdict::fits && bundle.atlas_fibres.size() > 0;
   return fmt::format(
       "<div class=\"bundle {0}\" data-status=\"{1}\"><p><b>{2}</b> "
-      "<span>{1}{3}</span></p>{4}<p>{5}</p>{6}</div>\n",
+      "<span>{1}</span></p>{3}<p>{4}</p>{5}</div>\n",
       is_found ? "good" : "caution", status_name(bundle.status), name,
-      bundle.fibres.size() > 0 ? ", " + count_of(bundle.fibres.size(), "fibre") : "",
+
       has_picture ? fmt::format(R"(<img alt="{}" src="data:image/png;base64,{}">)", name,
                                 plot::base64(plot::encode_png(bundle_picture(bundle, stage))))
                   : "",
