@@ -12,8 +12,8 @@ namespace {
 /// Returns the summary.
 nb::str install_atlas(const std::optional<Path>& folder, const std::optional<Path>& source, bool force,
                       const Execution& settings) {
-  return json_text(
-      result_of_recorded_job({"tracta.atlas.install()", {}, force}, {}, settings, [&](mri::Job& job, auto) {
+  return json_text(result_of_recorded_job(
+      {"tracta.atlas.install()", {}, force}, {}, settings, [&](mri::Job& job, const auto&) {
         return mri::AtlasInstall(folder, source ? std::optional(source->string()) : std::nullopt, job).run();
       }));
 }

@@ -1,5 +1,7 @@
 """A web server on loopback for the atlas's upstream files, which fails in the way that a path asks for."""
 
+import ssl
+import subprocess
 import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -18,7 +20,12 @@ class Handler(BaseHTTPRequestHandler):
         body = file.read_bytes()
         if way != "moved" and name != SPOILED:
             way = "sound"
-        moves = {"moved": f"/sound/{name}", "circle": self.path, "to-file": file.as_uri()}
+        moves = {
+            "moved": f"/sound/{name}",
+            "circle": self.path,
+            "to-file": file.as_uri(),
+            "to-http": f"http://127.0.0.1:{self.server.server_port}/sound/{name}",
+        }
         if way in moves:
             self.answer(302, b"", Location=moves[way])
         elif way == "missing":
@@ -54,12 +61,23 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
+def make_certificate(file):
+    """Writes a self-signed one for loopback, with its key."""
+    request = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-keyout", file, "-out", file], check=True, capture_output=True)
+    return file
+
+
 @contextmanager
-def serving_files(folder):
+def serving_files(folder, certificate=None):
     """The server has its `address`, and the `paths` that were asked for."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.folder, server.paths, server.is_waiting = folder, [], threading.Event()
-        server.address = f"http://127.0.0.1:{server.server_port}"
+        server.address = f"{'https' if certificate else 'http'}://127.0.0.1:{server.server_port}"
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(certificate)
+            server.socket = context.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()

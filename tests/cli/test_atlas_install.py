@@ -9,7 +9,7 @@ import subprocess
 import nibabel as nib
 import numpy as np
 import pytest
-from atlas_server import SPOILED, serving_files
+from atlas_server import SPOILED, make_certificate, serving_files
 from faults import with_fault
 from guides import run_guide
 from phantoms import save_scan
@@ -123,6 +123,18 @@ def test_a_failed_download_leaves_the_earlier_atlas(tracta, server, atlas, earli
     message = tracta.error("atlas", "install", "--from", source, "-o", earlier, "--force").splitlines()[-1]
     assert source + SPOILED in message and cause in message
     assert contents(earlier) == contents(atlas)
+
+
+def test_https_needs_a_trusted_server_and_never_gives_way_to_http(tracta, upstream, tmp_path, monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+    monkeypatch.setenv("CURL_HOME", str(tmp_path))
+    (tmp_path / ".curlrc").write_text("insecure\n")
+    certificate = make_certificate(tmp_path / "test.pem")
+    with serving_files(upstream, certificate) as server:
+        install = ("atlas", "install", "--from", f"{server.address}/to-http")
+        assert "certificate" in tracta.error(*install) and not server.paths
+        monkeypatch.setenv("CURL_CA_BUNDLE", str(certificate))
+        assert 'Protocol "http"' in tracta.error(*install) and len(server.paths) == 2
 
 
 def test_an_interrupted_download_leaves_nothing(tracta, server, tmp_path, data_home):

@@ -100,7 +100,7 @@ std::vector<AtlasBundle> named_tt_bundles(const Path& path) {
 /// then each coordinate's difference from the last point's as an int8.
 std::vector<Vec3> next_tt_streamline(std::string_view& records, const Affine& to_world, const MatFile& file) {
   constexpr std::size_t kOpening = 4 * sizeof(std::uint32_t);
-  const std::size_t count = records.size() < kOpening ? 0 : load_number<std::uint32_t>(records.data());
+  const std::size_t count = records.size() < kOpening ? 0 : load_number<std::uint32_t>(&records[0]);
   if (count == 0 || count % 3 != 0 || count / 3 > kMaxFibrePoints || count - 3 > records.size() - kOpening)
     throw file.error("a streamline is missing or cut short");
   std::vector<Vec3> points(count / 3);

@@ -67,7 +67,7 @@ Image labels_as_bytes(const Image& labels) {
   const Image floats = as_float32(labels);
   const auto bytes = allocate_zeroed<std::uint8_t>(sample_count(labels));
   std::ranges::transform(float_samples(floats), bytes.get(),
-                         [](float label) { return static_cast<std::uint8_t>(label + 0.5F); });
+                         [](float label) { return static_cast<std::uint8_t>(label); });
   return {labels.grid, 1, SampleType::uint8, bytes};
 }
 
