@@ -135,7 +135,9 @@ def test_a_selection_is_saved_as_its_command_writes_it(tracta, viewer, source, e
     np.testing.assert_allclose(np.concatenate(drawn), np.concatenate(read_fibres(output)), atol=0.01)
 
 
-@pytest.mark.parametrize("algorithm", ["tensor", "deterministic"])
+@pytest.mark.parametrize(
+    "algorithm", ["tensor", pytest.param("deterministic", marks=pytest.mark.release_only)]
+)
 def test_a_folder_is_tracked_from_a_label_as_its_command_does(tracta, viewer, algorithm):
     regions = [
         {"role": "seed", "image": LABELS_IMAGE, "label": 7},
@@ -205,6 +207,16 @@ def test_a_folder_of_maps_alone_is_shown_and_its_files_must_not_change(tracta):
         os.replace(folder / "s0.nii.gz", folder / "mask.nii.gz")
         for route, request in (("select", selection), ("save", selection), ("mask", {"image": 0})):
             assert b"has changed since" in viewer.ask(route, request, status=422)
+
+
+@pytest.mark.parametrize(("count", "figures"), [("1126", {"fibres": 1126, "fa": 0.5}), ("1.126", {})])
+def test_a_table_from_a_spreadsheet_gives_its_figures_or_none(tracta, count, figures):
+    save(tracta.folder / "fa.nii", np.ones((3, 3, 3)))
+    write_fibres(tracta.folder / "bundles/A.tck", rails(0, 0, 1))
+    table = f"\ufeffBundle;Status;Fibres;FA;Notes\r\nA;Found;{count};0,5;fine\r\nTotal;;1126;;\r\n"
+    (tracta.folder / "bundles.csv").write_text(table)
+    with Viewer(tracta, ".") as viewer:
+        assert [(file["name"], file["figures"]) for file in scene_of(viewer)["files"]] == [("A", figures)]
 
 
 def test_another_kind_of_folder_is_told_what_to_open(tracta):

@@ -13,6 +13,7 @@
 #include "base/io/suffixes.hpp"
 #include "base/io/text_table.hpp"
 #include "base/io/utf8.hpp"
+#include "mri/bundles/bundles.hpp"
 #include "mri/dti/measures.hpp"
 #include "mri/pipeline/map_files.hpp"
 #include "mri/volume/samples.hpp"
@@ -24,6 +25,8 @@ namespace tracta::viewer {
 namespace {
 
 constexpr std::string_view kFailureNote = "failure.txt";
+constexpr std::string_view kBundleFigureKeys = "fibres meanlengthmm volumeml fa md ad rd atlasfa mk ak rk";
+constexpr std::string_view kBundleTableCure = "Run `tracta dwi bundles` again";
 /// Subject, session and acquisition.
 constexpr int kDatasetDepth = 3;
 
@@ -64,6 +67,19 @@ std::optional<Path> first_scan_below(const Path& folder, int depth) {
 
 std::string image_stem(const Path& file) { return without_gz(file).stem(); }
 
+std::map<std::string, double> figures_in_row(TextTable& table) {
+  std::map<std::string, double> figures;
+  for (const std::string_view key : words(kBundleFigureKeys)) {
+    const std::string_view cell = table.cell(table.column(key));
+    if (cell.empty() || is_missing_value(cell)) continue;
+    const std::optional<double> number = table.number(cell);
+    if (!number || !std::isfinite(*number) || (key == "fibres" && !whole_number(cell)))
+      throw table.error(fmt::format("{} is not a plain number", excerpt(cell)), kBundleTableCure);
+    figures[std::string(key)] = *number;
+  }
+  return figures;
+}
+
 /// Their names, statuses and figures.
 std::vector<OfferedFibres> read_bundle_rows(const Path& file) {
   const auto is_header = [](const TableRow& row) {
@@ -72,18 +88,19 @@ std::vector<OfferedFibres> read_bundle_rows(const Path& file) {
   };
   TextTable table(file, {.is_header = is_header, .needs_header = true, .holds_names = true});
   const auto name = table.column("bundle"), status = table.column("status");
-  if (!name || !status)
-    throw file_error(file, "it lacks the columns bundle and status", "Run `tracta dwi bundles` again");
+  if (!name || !status) throw file_error(file, "it lacks the columns bundle and status", kBundleTableCure);
   std::vector<OfferedFibres> rows;
   while (table.next()) {
-    if (table.row().kind != RowKind::values) continue;
-    OfferedFibres& row = rows.emplace_back(OfferedFibres{
-        .name = std::string(table.cell(name)), .is_named = true, .status = lower_case(table.cell(status))});
-    for (std::size_t column = 0; column < table.header().size(); ++column) {
-      const std::optional<double> number = column != name ? cell_number(table.cell(column)) : std::nullopt;
-      if (number && std::isfinite(*number)) row.figures[column_key(table.header()[column])] = *number;
-    }
+    // A row of units or of totals has no status.
+    if (table.row().kind != RowKind::values || table.cell(status).empty()) continue;
+    rows.push_back({.name = std::string(table.cell(name)),
+                    .is_named = true,
+                    .status = lower_case(table.cell(status)),
+                    .figures = figures_in_row(table)});
+    if (rows.back().name.empty() || std::ranges::count(mri::kBundleStatusNames, rows.back().status) == 0)
+      throw table.error("this is not a bundle's name with found, sparse or missing", kBundleTableCure);
   }
+  table.check_commas();
   return rows;
 }
 

@@ -96,7 +96,11 @@ function bundleRow(bundle) {
     shown,
     colour,
     live(byDirection, () => byDirection.setAttribute("aria-pressed", String(bundle.showsDirection))),
-    live(name, () => (name.title = bundle.name)),
+    live(name, () => {
+      name.title = bundle.name;
+      // The end of a long name tells the side.
+      if (name !== document.activeElement) name.scrollLeft = name.scrollWidth;
+    }),
     removeButton("Remove the bundle", () => workspace.removeBundle(bundle)),
   );
   const meaning = `Fibres, their mean length, and the mean of the map "${workspace.scene.maps[0].name}" at their points`;
@@ -111,6 +115,7 @@ function bundleRow(bundle) {
     ),
     withText(element("p", { class: "error", role: "alert" }), () => bundle.error),
   );
+  item.classList.toggle("named", Boolean(bundle.source?.is_named));
   item.classList.toggle("doubtful", ["sparse", "missing"].includes(bundle.source?.status ?? ""));
   return item;
 }

@@ -172,7 +172,8 @@ export function regionPanel(workspace) {
       () => [...(workspace.active?.regions ?? []), ...(workspace.active?.masks ?? [])],
       (region) => ("image" in region ? maskRow(workspace, region) : regionRow(workspace, region)),
     ),
-    element("div", { class: "buttons adders" }, ...adders, shapeMenu),
+    element("div", { class: "row" }, element("span", {}, "New region"), shapeMenu),
+    element("div", { class: "buttons" }, ...adders),
     withText(element("p", { class: "note" }), hint),
     shownIf(isOfFile, lengthRow(workspace)),
   );

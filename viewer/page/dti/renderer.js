@@ -19,6 +19,8 @@ const DEPTH_EXTENTS = 4;
 /** In the 3D view a mask is so many veils, each of this opacity. */
 const MASK_VEILS = { count: 24, opacity: 0.05 };
 const MASK_OPACITY = 0.4;
+/** Of a background's scale. In the 3D view, the noise around a head would hide the other slices. */
+const AIR_LEVEL = 0.03;
 
 export class Renderer {
   #canvas = document.createElement("canvas");
@@ -88,7 +90,7 @@ export class Renderer {
       for (const axis of axes) {
         // Each is a little darker as it turns away, which shows where they meet.
         const gain = sliceGain(look) * (0.65 + 0.35 * Math.abs(view.toward[axis]));
-        this.#drawLayer(axis, { worldToClip, gain, opacity });
+        this.#drawLayer(axis, { worldToClip, gain, opacity }, AIR_LEVEL);
       }
     };
 
@@ -116,15 +118,15 @@ export class Renderer {
     const { scene, look, cursor } = this.workspace;
     const worldToClip = view.matrix(cursor, scene.about.spacing[axis]);
     gl.disable(gl.DEPTH_TEST);
-    this.#drawLayer(axis, { worldToClip, gain: sliceGain(look), opacity: 1 });
-    this.#drawMasks(view, worldToClip);
+    this.#drawLayer(axis, { worldToClip, gain: sliceGain(look), opacity: 1 }, 0);
     gl.enable(gl.DEPTH_TEST);
     this.#light(view, worldToClip, 0);
     if (look.fibresOnSlices) this.#drawBundles(look.width, pixelMm, MOVING_POINTS.slice);
+    gl.clear(gl.DEPTH_BUFFER_BIT);
+    this.#drawMasks(view, worldToClip);
     if (!look.glyphs) return;
     // Glyphs reach out of the slice, and lie over its fibres.
     const deeper = view.matrix(cursor, scene.extent);
-    gl.clear(gl.DEPTH_BUFFER_BIT);
     this.#light(view, deeper, 0);
     this.#drawGlyphs(view, deeper, axis, pixelMm);
   }
@@ -132,13 +134,14 @@ export class Renderer {
   /**
    * @param {number} axis
    * @param {import("./slice_painter.js").Shading} shading
+   * @param {number} clearUpTo The share of a background's scale that is left clear.
    */
-  #drawLayer(axis, shading) {
+  #drawLayer(axis, shading, clearUpTo) {
     const { look, cursor, images } = this.workspace;
     const background = images.background();
     if (background) {
       this.slices.bind(background, look.smooth);
-      this.slices.drawLevels(background, axis, cursor[axis], { ...shading, tint: [1, 1, 1] });
+      this.slices.drawLevels(background, axis, cursor[axis], { ...shading, tint: [1, 1, 1], clearUpTo });
     } else if (images.shown < 0) {
       this.slices.bind(look.layer, look.smooth);
       this.slices.draw(axis, cursor[axis], shading);
@@ -164,7 +167,7 @@ export class Renderer {
       const { count } = MASK_VEILS;
       const veils = Array.from({ length: count }, (_, veil) => low + ((veil + 0.5) / count) * (high - low));
       const opacity = cut === null ? MASK_VEILS.opacity : MASK_OPACITY;
-      const uniforms = { worldToClip, gain: 1, opacity, tint: toRgb(ROLES[mask.role].colour) };
+      const uniforms = { worldToClip, gain: 1, opacity, tint: toRgb(ROLES[mask.role].colour), clearUpTo: 0 };
       this.slices.bind(volume, false);
       for (const position of cut === null ? veils : [cursor[axis]])
         this.slices.drawLevels(volume, axis, position, uniforms);

@@ -34,14 +34,14 @@ void main() {
 /** For a volume of one level a voxel: a background in grey, or a mask in its tint. */
 const LEVELS_FRAGMENT = `
 uniform sampler3D volume;
-uniform float gain, opacity;
+uniform float gain, opacity, clearUpTo;
 uniform vec3 tint;
 in vec3 place;
 out vec4 pixel;
 
 void main() {
   float level = texture(volume, place).r;
-  if (level < 0.5 / 255.0 || any(greaterThan(abs(place - 0.5), vec3(0.5)))) discard;
+  if (level < clearUpTo + 0.5 / 255.0 || any(greaterThan(abs(place - 0.5), vec3(0.5)))) discard;
   pixel = vec4(gain * level * tint, opacity);
 }`;
 
@@ -109,7 +109,7 @@ export class SlicePainter {
    * @param {Volume} volume
    * @param {number} axis
    * @param {number} position
-   * @param {Shading & {tint: number[]}} uniforms
+   * @param {Shading & {tint: number[], clearUpTo: number}} uniforms
    */
   drawLevels(volume, axis, position, uniforms) {
     this.#levelsProgram ??= new Program(this.gl, VERTEX, LEVELS_FRAGMENT);
