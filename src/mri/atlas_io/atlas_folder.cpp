@@ -109,6 +109,7 @@ ImageHeader atlas_volume_header(const Path& file, const Execution& execution) {
 
 Image read_template(const Path& file, const Execution& execution) {
   const Image stored = read_image(atlas_volume_header(file, execution), execution);
+  if (std::ranges::min(stored.grid.size) < 4) throw file_error(file, "it has under 4 voxels along an axis", "Give a template of a whole brain");
   const FloatImage image(stored.grid, 1);
   read_samples(stored, 0, image.values);
   std::ranges::replace_if(image.values, [](float value) { return !std::isfinite(value) || value < 0; }, 0.0F);

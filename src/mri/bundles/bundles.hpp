@@ -26,13 +26,16 @@ inline constexpr std::size_t kBundleProfileNodes = 100;
 
 /// A figure that is not given is NaN.
 struct Bundle {
+  /// Its measures are then of a part, and may differ from those of a whole one.
+  bool is_cut_short() const { return status == BundleStatus::found && !note.empty(); }
+
   std::string name;
   BundleStatus status = BundleStatus::missing;
   /// Each runs the way that the profiles do.
   FibreBatch fibres;
   /// The atlas's own, carried into the scan.
   FibreBatch atlas_fibres;
-  /// Why it is missing or needs care, as a sentence. It may be empty.
+  /// A sentence: why it was not found, or how much of it the scan holds, if that is not all.
   std::string note;
   /// The sides of the template at which the profiles start and end, such as "posterior" and "anterior".
   std::string starts_at;

@@ -20,6 +20,7 @@ constexpr std::array<std::array<std::string_view, 2>, 3> kAxisEnds{
 
 /// With fewer of the atlas's fibres whole in the brain, whatever was found would be another thing.
 constexpr double kLeastTellingFibres = 1.0 / 3;
+constexpr double kNearlyAllFibres = 0.8;
 /// A fibre that lacks no more of an end has only met the cortex a little early.
 constexpr double kNegligibleCut = 0.1;
 
@@ -103,8 +104,8 @@ Bundle find_bundle(const WantedBundle& wanted, const PlacedAtlas& atlas, const B
                 .ends_at = std::string(kAxisEnds[model.axis][1]),
                 .atlas_fa = mean_along_atlas(model.whole, atlas.brain(), maps.front(), host.backend)};
   if (search == nullptr) return bundle;
-  const auto telling = static_cast<double>(model.telling.fibres.size());
-  if (telling <= kLeastTellingFibres * static_cast<double>(model.whole.size())) {
+  const double telling_share = static_cast<double>(model.telling.fibres.size()) / std::max(static_cast<double>(model.whole.size()), 1.0);
+  if (telling_share < kLeastTellingFibres) {
     bundle.note = model.whole.size() == 0 ? "The atlas has no fibre for it."
                                           : "Too much of its course lies outside the scan or its mask.";
     return bundle;
@@ -120,6 +121,8 @@ Bundle find_bundle(const WantedBundle& wanted, const PlacedAtlas& atlas, const B
     bundle.status = BundleStatus::found;
     add_means(bundle, maps, atlas.brain().grid, silent_execution(host), host.backend);
     add_profiles(bundle, found.stretches, maps, host.backend);
+    if (bundle.note.empty() && telling_share < kNearlyAllFibres)
+      bundle.note = fmt::format("The scan holds the courses of only {:.0f}% of the atlas's fibres.", 100 * telling_share);
   }
   return bundle;
 }

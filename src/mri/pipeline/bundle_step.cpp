@@ -13,6 +13,7 @@
 #include "mri/report/bundle_section.hpp"
 #include "mri/volume/masks.hpp"
 #include "mri/volume/samples.hpp"
+#include "tracta/error.hpp"
 
 namespace tracta::mri {
 namespace {
@@ -56,6 +57,17 @@ std::pair<Mask, Image> brain_and_fa(const BundleInput& input) {
   return {std::move(brain), fa.image};
 }
 
+/// Empty for a scan that cannot be registered at all, such as one of two slices or of zeros.
+std::optional<Transform> atlas_to_scan(const Atlas& atlas, const Image& fa, const Execution& execution) {
+  try {
+    return inverted(register_to_template(fa, atlas.anisotropy, execution).transform);
+  } catch (const Cancelled&) {
+    throw;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 std::vector<std::pair<std::string, Image>> measured_maps(const BundleInput& input) {
   std::vector<std::pair<std::string, Image>> maps{
       {"fa", input.fa}, {"md", input.md}, {"ad", input.ad}, {"rd", input.rd}};
@@ -89,8 +101,11 @@ Summary summary_of_bundles(const BundleStep& step, const AtlasFit& fit) {
                                      {"atlas_angle_deg", fit.angle_deg ? Json(*fit.angle_deg) : Json()},
                                      {"atlas_size_ratio", fit.size_ratio ? Json(*fit.size_ratio) : Json()}};
   for (const std::string_view status : kBundleStatusNames) summary.figures["bundles"][status] = Json::array();
-  for (const Bundle& bundle : *step.bundles)
+  summary.figures["bundles"]["cut_short"] = Json::array();
+  for (const Bundle& bundle : *step.bundles) {
     summary.figures["bundles"][status_name(bundle.status)].push_back(bundle.name);
+    if (bundle.is_cut_short()) summary.figures["bundles"]["cut_short"].push_back(bundle.name);
+  }
   for (const Check& check : step.section.checks) {
     if (fit.verdict == AtlasVerdict::fits)
       summary.lines.push_back(fmt::format("{}. {}", check.headline, check.detail));
@@ -132,10 +147,8 @@ BundleStep find_bundles(const BundleInput& input, const BundlePlan& plan, const 
   BundleStep step{.grid = input.fa.grid};
   for (const auto& [name, map] : measured_maps(input)) step.maps.push_back(name);
 
-  if (count_inside(nonzero_mask(scene.fa)) > 0) {
-    const Transform to_scan = job.timed("register", [&] {
-      return inverted(register_to_template(scene.fa, atlas.anisotropy, job.execution).transform);
-    });
+  if (const auto transform = job.timed("register", [&] { return atlas_to_scan(atlas, scene.fa, job.execution); })) {
+    const Transform& to_scan = *transform;
     job.timed("bundles", [&] {
       const PlacedAtlas placed(atlas, to_scan, scene.brain, host);
       scene.fit = judge_atlas_fit(placed, scene.fa, as_float32(input.v1));

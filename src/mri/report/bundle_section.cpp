@@ -139,7 +139,7 @@ std::string bundle_card(const Bundle& bundle, const BundleScene& scene, const Bu
   return fmt::format(
       "<div class=\"bundle {0}\" data-status=\"{1}\"><p><b>{2}</b> "
       "<span>{1}</span></p>{3}<p>{4}</p>{5}</div>\n",
-      is_found ? "good" : "caution", status_name(bundle.status), name,
+      is_found && !bundle.is_cut_short() ? "good" : "caution", status_name(bundle.status), name,
 
       has_picture ? fmt::format(R"(<img alt="{}" src="data:image/png;base64,{}">)", name,
                                 plot::base64(plot::encode_png(bundle_picture(bundle, stage))))
