@@ -52,9 +52,10 @@ def nodes_of(fibre):
     return np.column_stack([np.interp(np.linspace(0, along[-1], 100), along, axis) for axis in fibre.T])
 
 
-def change_image(path, change=lambda values: values, move=np.eye(4)):  # noqa: B008
+def change_image(path, change=lambda values: values, scale=1):
     image = nib.load(path)
-    nib.save(nib.Nifti1Image(change(image.get_fdata(dtype=np.float32)), move @ image.affine), path)
+    affine = np.diag([scale, scale, scale, 1]) @ image.affine
+    nib.save(nib.Nifti1Image(change(image.get_fdata(dtype=np.float32)), affine), path)
 
 
 def quality_of(folder):
@@ -84,7 +85,7 @@ def test_the_tables_are_of_the_fibres_that_were_written(tracta, results, phantom
     values = sampled(results / "fa.nii.gz", np.vstack([nodes_of(fibre) for fibre in fibres])).reshape(-1, 100)
     found = [(row["mean"], row["sd"]) for row in profiles if (row["bundle"], row["map"]) == (CST, "fa")]
     np.testing.assert_allclose(np.float64(found).T, [values.mean(0), values.std(0, ddof=1)], atol=1e-4)
-    tracta("tracts", "density", results / f"bundles/{CST}.tck", "--like", results / "fa.nii.gz", "-o", "n.nii")
+    tracta("tracts", "density", results / f"bundles/{CST}.tck", "--reference", results / "fa.nii.gz", "-o", "n.nii")
     volume = next(float(row["volume_ml"]) for row in rows if row["bundle"] == CST)
     assert volume == pytest.approx(np.count_nonzero(nib.load(tracta.folder / "n.nii").dataobj) * 0.027)
 
@@ -106,10 +107,9 @@ def test_no_byte_depends_on_cores_or_on_the_other_bundles(tracta, results, phant
 @slow
 def test_the_verdict_and_the_record_follow_the_bundles(tracta, fitted, results, phantom, own_atlas):
     before = quality_of(fitted)
-    upside_down = np.diag([-1.0, 1, -1, 1])
-    change_image(own_atlas / "template.nii.gz", move=upside_down)
+    change_image(own_atlas / "template.nii.gz", scale=3)
     for path in (own_atlas / "bundles").iterdir():
-        save_fibres([fibre * [-1, 1, -1] for fibre in fibres_of(path)], path)
+        save_fibres([3 * fibre for fibre in fibres_of(path)], path)
     warning = tracta("dwi", "bundles", results, "--atlas", own_atlas).stderr
     assert "The registration failed" in warning
     assert quality_of(results)["verdict"] == "unusable"

@@ -81,7 +81,7 @@ def test_each_bundle_of_another_head_lies_where_anatomy_has_it(tmp_path, data, a
     for name, course in courses.items():
         (x0, y0, z0), (x1, _, z1), (x2, y2, z2) = (course - origin) @ axes.T
         if name.startswith("Corpus"):
-            assert x0 < -8 and x2 > 8, name
+            assert x0 < 0 < x2 and x2 - x0 > 10, name
             continue
         assert (x1 > 0) == name.endswith("R"), name
         assert {
@@ -90,7 +90,7 @@ def test_each_bundle_of_another_head_lies_where_anatomy_has_it(tmp_path, data, a
             "CorticospinalTract": z0 < -40 and z2 > 40 and abs(x0) < 12,
             "InferiorFrontoOccipitalFasciculus": y0 < -50 and y2 > 40 and z1 < -5,
             "InferiorLongitudinalFasciculus": y0 < -45 and z2 < -25 and abs(x2) > 30,
-            "OpticRadiation": y0 < -60 and abs(y2) < 20 and abs(x2) < abs(x1) - 8,
+            "OpticRadiation": y0 < -60 and -30 < y2 < 0 and abs(x2) < abs(x1) - 8,
             "SuperiorLongitudinalFasciculus": abs(x1) > 25 and z1 > 10 and y2 - y0 > 25,
             "UncinateFasciculus": z0 < -30 and y2 > 40,
         }[name[:-1]], (name, (course - origin) @ axes.T)

@@ -61,6 +61,21 @@ std::array<View, 2> views_of_bundle(const FibreBatch& fibres) {
   return {upright > 0 ? View::coronal : View::axial, View::sagittal};
 }
 
+/// Drawn at half the size and enlarged, since a voxel is several pixels wide anyway.
+plot::Canvas coarse_slice(const Backdrop& grey, const Camera& camera, double position) {
+  const plot::Canvas small = draw_slice(grey, {camera.view, camera.centre, camera.pixels_per_mm / 2, camera.width / 2 + 1, camera.height / 2 + 1}, position);
+  plot::Canvas canvas(camera.width, camera.height, plot::kBlack);
+  for (int y = 0; y < camera.height; ++y) {
+    const std::span<const plot::Colour> above = small.row(y / 2), below = small.row((y + 1) / 2);
+    const std::span<plot::Colour> row = canvas.row(y);
+    for (std::size_t x = 0; x < row.size(); ++x) {
+      const auto level = static_cast<std::uint8_t>((above[x / 2].red + above[(x + 1) / 2].red + below[x / 2].red + below[(x + 1) / 2].red) / 4);
+      row[x] = {level, level, level};
+    }
+  }
+  return canvas;
+}
+
 plot::Canvas bundle_picture(const Bundle& bundle, const BundleStage& stage) {
   const bool is_missing = bundle.status == BundleStatus::missing;
   const FibreBatch fibres =
@@ -71,7 +86,7 @@ plot::Canvas bundle_picture(const Bundle& bundle, const BundleStage& stage) {
   std::vector<plot::Canvas> views;
   for (const Camera& camera : cameras_in_a_row(views_of_bundle(fibres), stage.box, kBundleLayout)) {
     const std::size_t axis = depth_axis(camera.view);
-    plot::Canvas& view = views.emplace_back(draw_slice(stage.backdrop, camera, centre[axis]));
+    plot::Canvas& view = views.emplace_back(coarse_slice(stage.backdrop, camera, centre[axis]));
     const double depth =
         std::max(extent.box.high[axis] - camera.centre[axis], camera.centre[axis] - extent.box.low[axis]);
     FibreRaster raster(camera, depth, {.line_width = 1, .samples = 2});
