@@ -74,7 +74,9 @@ def run(bench: Bench) -> None:
     for algorithm in ("deterministic", "probabilistic"):
         printed = bundles(cleaned, "--algorithm", algorithm)
         rows.append(repeatability(f"FODs, {algorithm}", cleaned, printed, has_target=False))
-    rows.append(["`atlas_fa`", "", len(along_atlas), f"{np.median(along_atlas):.1%}", f"{along_atlas.max():.1%}", ""])
+    rows.append(
+        ["`atlas_fa`", "", len(along_atlas), f"{np.median(along_atlas):.1%}", f"{along_atlas.max():.1%}", ""]
+    )
     print_table(
         "The major bundles in five scans of one head, one thread",
         ["Bundles", "Found in a scan", "Found in all", "FA's variation, median", "Worst", "Finding them"],

@@ -141,7 +141,9 @@ def _volumes(
     maps: object, names: Sequence[str], affine: ArrayLike | None, settings: _native.Execution
 ) -> dict[str, _native.Volume]:
     if not isinstance(maps, Mapping):
-        raise UsageError(f"maps are given by their names, as `dti.fit` gives them, not as a {type(maps).__name__}.")
+        raise UsageError(
+            f"maps are given by their names, as `dti.fit` gives them, not as a {type(maps).__name__}."
+        )
     names = [name for name in names if name in maps]
     if isinstance(maps, Maps):
         if affine is not None:

@@ -85,7 +85,15 @@ def test_the_tables_are_of_the_fibres_that_were_written(tracta, results, phantom
     values = sampled(results / "fa.nii.gz", np.vstack([nodes_of(fibre) for fibre in fibres])).reshape(-1, 100)
     found = [(row["mean"], row["sd"]) for row in profiles if (row["bundle"], row["map"]) == (CST, "fa")]
     np.testing.assert_allclose(np.float64(found).T, [values.mean(0), values.std(0, ddof=1)], atol=1e-4)
-    tracta("tracts", "density", results / f"bundles/{CST}.tck", "--reference", results / "fa.nii.gz", "-o", "n.nii")
+    tracta(
+        "tracts",
+        "density",
+        results / f"bundles/{CST}.tck",
+        "--reference",
+        results / "fa.nii.gz",
+        "-o",
+        "n.nii",
+    )
     volume = next(float(row["volume_ml"]) for row in rows if row["bundle"] == CST)
     assert volume == pytest.approx(np.count_nonzero(nib.load(tracta.folder / "n.nii").dataobj) * 0.027)
 
@@ -100,7 +108,9 @@ def test_no_byte_depends_on_cores_or_on_the_other_bundles(tracta, results, phant
 
     fibres, rows = (results / f"bundles/{CST}.tck").read_bytes(), rows_of(results / "bundles.csv")
     tracta(*words, "--bundles", CST.upper())
-    assert {path.name: path.read_bytes() for path in (results / "bundles").iterdir()} == {f"{CST}.tck": fibres}
+    assert {path.name: path.read_bytes() for path in (results / "bundles").iterdir()} == {
+        f"{CST}.tck": fibres
+    }
     assert rows_of(results / "bundles.csv") == [row for row in rows if row["bundle"] == CST]
 
 
@@ -114,7 +124,9 @@ def test_the_verdict_and_the_record_follow_the_bundles(tracta, fitted, results, 
     assert "The registration failed" in warning
     assert quality_of(results)["verdict"] == "unusable"
     assert Page(results / "report.html").verdict == "problem"
-    assert {tuple(row.values())[1:] for row in rows_of(results / "bundles.csv")} == {("missing", "0", *[""] * 7)}
+    assert {tuple(row.values())[1:] for row in rows_of(results / "bundles.csv")} == {
+        ("missing", "0", *[""] * 7)
+    }
     assert not (results / "bundles").exists()
 
     words = ["dwi", "bundles", results, "--atlas", phantom / "atlas", "--seeds", 100]
@@ -123,7 +135,11 @@ def test_the_verdict_and_the_record_follow_the_bundles(tracta, fitted, results, 
     after, page = quality_of(results), Page(results / "report.html")
     assert (after["verdict"], after["warnings"]) == (before["verdict"], before["warnings"])
     assert after["findings"][:-2] == before["findings"]
-    assert after["checks"].keys() - before["checks"].keys() == {"atlas_angle_deg", "atlas_size_ratio", "bundles_found_percent"}
+    assert after["checks"].keys() - before["checks"].keys() == {
+        "atlas_angle_deg",
+        "atlas_size_ratio",
+        "bundles_found_percent",
+    }
     assert page.verdict == Page(fitted / "report.html").verdict
     assert "failed" not in page.text and page.text.count("The atlas on the scan") == 1
     assert page.pictures.keys() >= {*names, *Page(fitted / "report.html").pictures}
@@ -146,7 +162,9 @@ def test_a_labs_atlas_has_its_own_names_which_stay_text(tracta, results, own_atl
         (own_atlas / name).unlink()
     save_fibres(fibres, bundles / f"{odd}.tck")
     save_fibres([], bundles / "empty.TCK")
-    save_fibres([np.float32([[0, 0, 0]]), np.float32([[0, 0, 0], [0, 0, 1], [3e38, 0, 0]])], bundles / "far.tck")
+    save_fibres(
+        [np.float32([[0, 0, 0]]), np.float32([[0, 0, 0], [0, 0, 1], [3e38, 0, 0]])], bundles / "far.tck"
+    )
     (bundles / "._junk.tck").write_text("of a Mac")
     (own_atlas / "credit.txt").write_text("\ufeffMade by <i>our lab.\r\n")
     tracta("dwi", "bundles", results, "--atlas", own_atlas, "--seeds", 60, "--threads", 2)
@@ -171,7 +189,10 @@ def test_few_fibres_are_sparse_and_have_no_measures(tracta, results, phantom):
 def test_kurtosis_comes_after_the_other_columns_and_any_layout_is_read(tracta, phantom):
     tracta("dti", "fit", phantom / "dwi.nii.gz", "-o", "fit", "--tensor-layout", "fsl", "--format", "nii")
     for times, name in enumerate(("mk", "ak", "rk"), 2):
-        change_image(shutil.copy(tracta.folder / "fit/fa.nii", tracta.folder / f"fit/{name}.nii"), np.float32(times).__mul__)
+        change_image(
+            shutil.copy(tracta.folder / "fit/fa.nii", tracta.folder / f"fit/{name}.nii"),
+            np.float32(times).__mul__,
+        )
     tracta("dwi", "bundles", "fit", "--atlas", phantom / "atlas", "--seeds", 100, "--bundles", CST)
     (row,) = rows_of(tracta.folder / "fit/bundles.csv")
     assert ",".join(row) == HEADER + ",mk,ak,rk"
@@ -190,14 +211,35 @@ MISTAKES = {
     "no atlas": (lambda results, atlas: shutil.rmtree(atlas), "tracta atlas install"),
     "no bundles": (lambda results, atlas: shutil.rmtree(atlas / "bundles"), "has no bundle"),
     "twins": (lambda results, atlas: save_fibres([], atlas / f"bundles/{CST.lower()}.tck"), "two bundles"),
-    "other space": (lambda results, atlas: save_fibres([np.eye(3) + 500], atlas / "bundles/a.tck"), "outside the atlas's template"),
-    "blank template": (lambda results, atlas: change_image(atlas / "template.nii.gz", lambda values: values * np.nan), "no value above 0"),
-    "blurred labels": (lambda results, atlas: change_image(atlas / "labels.nii.gz", lambda values: values / 3), "no label"),
+    "other space": (
+        lambda results, atlas: save_fibres([np.eye(3) + 500], atlas / "bundles/a.tck"),
+        "outside the atlas's template",
+    ),
+    "blank template": (
+        lambda results, atlas: change_image(atlas / "template.nii.gz", lambda values: values * np.nan),
+        "no value above 0",
+    ),
+    "blurred labels": (
+        lambda results, atlas: change_image(atlas / "labels.nii.gz", lambda values: values / 3),
+        "no label",
+    ),
     "no tensor": (lambda results, atlas: (results / "tensor.nii.gz").unlink(), "no map tensor"),
-    "another v1": (lambda results, atlas: change_image(results / "v1.nii.gz", lambda values: values[..., ::-1]), "maps of one fit"),
-    "other grid": (lambda results, atlas: change_image(results / "md.nii.gz", lambda values: values[1:]), "not that of fa"),
-    "cut verdict": (lambda results, atlas: (results / "quality.json").write_text("{"), "not as Tracta wrote it"),
-    "own report": (lambda results, atlas: (results / "report.html").write_text("mine"), "not as Tracta wrote it"),
+    "another v1": (
+        lambda results, atlas: change_image(results / "v1.nii.gz", lambda values: values[..., ::-1]),
+        "maps of one fit",
+    ),
+    "other grid": (
+        lambda results, atlas: change_image(results / "md.nii.gz", lambda values: values[1:]),
+        "not that of fa",
+    ),
+    "cut verdict": (
+        lambda results, atlas: (results / "quality.json").write_text("{"),
+        "not as Tracta wrote it",
+    ),
+    "own report": (
+        lambda results, atlas: (results / "report.html").write_text("mine"),
+        "not as Tracta wrote it",
+    ),
 }
 
 
@@ -217,5 +259,7 @@ def test_wrong_arguments_are_refused(tracta, results, own_atlas):
     assert "not a folder" in tracta.error(*words, "nowhere")
     assert not (tracta.folder / "nowhere").exists()
     before = files_in(own_atlas)
-    assert "it holds an atlas" in tracta.error(*words, shutil.copytree(results, own_atlas, dirs_exist_ok=True), "--force")
+    assert "it holds an atlas" in tracta.error(
+        *words, shutil.copytree(results, own_atlas, dirs_exist_ok=True), "--force"
+    )
     assert files_in(own_atlas).items() >= before.items()

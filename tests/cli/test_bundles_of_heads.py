@@ -17,7 +17,9 @@ TILTS = ["ortho", "sag30", "ax30", "cor20", "all20"]
 def bundles_of(tracta, scan, atlas, *options, folder="fit", names=()):
     """The summary, and the rows by their names."""
     tracta("dti", "fit", scan, "-o", folder, "--format", "nii", *options)
-    summary = tracta.json("dwi", "bundles", folder, "--atlas", atlas, *(["--bundles", *names] if names else []))
+    summary = tracta.json(
+        "dwi", "bundles", folder, "--atlas", atlas, *(["--bundles", *names] if names else [])
+    )
     return summary, {row["bundle"]: row for row in rows_of(tracta.folder / folder / "bundles.csv")}
 
 
@@ -29,7 +31,9 @@ def spoiled(tracta, data):
         source = data / "toshiba-5-tilts/ortho"
         image = nib.load(source.with_suffix(".nii.gz"))
         world = nib.affines.apply_affine(image.affine, np.moveaxis(np.indices(image.shape[:3]), 0, -1))
-        changed = nib.Nifti1Image(values(np.asarray(image.dataobj), world), np.diag([*turn, 1]) @ image.affine)
+        changed = nib.Nifti1Image(
+            values(np.asarray(image.dataobj), world), np.diag([*turn, 1]) @ image.affine
+        )
         nib.save(changed, tracta.folder / "dwi.nii")
         shutil.copyfile(source.with_suffix(".bval"), tracta.folder / "dwi.bval")
         np.savetxt(tracta.folder / "dwi.bvec", np.loadtxt(source.with_suffix(".bvec")) * np.c_[list(flip)])
@@ -39,7 +43,9 @@ def spoiled(tracta, data):
 
 
 def test_five_tilts_of_one_head_agree(tracta, data, atlas):
-    tables = [bundles_of(tracta, data / f"toshiba-5-tilts/{tilt}.nii.gz", atlas, folder=tilt)[1] for tilt in TILTS]
+    tables = [
+        bundles_of(tracta, data / f"toshiba-5-tilts/{tilt}.nii.gz", atlas, folder=tilt)[1] for tilt in TILTS
+    ]
     assert all(len(table) == 19 for table in tables)
     always = [name for name in tables[0] if all(table[name]["status"] == "found" for table in tables)]
     assert len(always) >= 16
@@ -50,8 +56,11 @@ def test_five_tilts_of_one_head_agree(tracta, data, atlas):
 
     # A profile is more like that of another scan than like its reverse.
     profiles = [
-        [float(row["mean"] or "nan") for row in rows_of(tracta.folder / tilt / "profiles.csv")
-         if (row["bundle"], row["map"]) == ("CorticospinalTractR", "fa")]
+        [
+            float(row["mean"] or "nan")
+            for row in rows_of(tracta.folder / tilt / "profiles.csv")
+            if (row["bundle"], row["map"]) == ("CorticospinalTractR", "fa")
+        ]
         for tilt in TILTS
     ]
     for profile in np.array(profiles[1:]):
@@ -69,10 +78,14 @@ def test_each_bundle_of_another_head_lies_where_anatomy_has_it(tmp_path, data, a
 
     # The head's own axes, since it lies askew: from the forceps and the middle of the callosal body.
     courses = {
-        name: np.mean([fibre[[0, len(fibre) // 2, -1]] for fibre in fibres_of(tmp_path / f"fit/bundles/{name}.tck")], 0)
+        name: np.mean(
+            [fibre[[0, len(fibre) // 2, -1]] for fibre in fibres_of(tmp_path / f"fit/bundles/{name}.tck")], 0
+        )
         for name in rows
     }
-    splenium, body, genu = (courses[f"CorpusCallosum_{part}"][1] for part in ("ForcepsMajor", "Body", "ForcepsMinor"))
+    splenium, body, genu = (
+        courses[f"CorpusCallosum_{part}"][1] for part in ("ForcepsMajor", "Body", "ForcepsMinor")
+    )
     front = (genu - splenium) / np.linalg.norm(genu - splenium)
     right = np.cross(front, body - splenium)
     right /= np.linalg.norm(right)
@@ -97,7 +110,12 @@ def test_each_bundle_of_another_head_lies_where_anatomy_has_it(tmp_path, data, a
 
     run_guide("bundles.md", tmp_path)
     assert len(rows_of(tmp_path / "results/bundles.csv")) == 106
-    assert json.loads((tmp_path / "results/quality.json").read_text())["checks"]["bundles_found_percent"]["status"] == "usable"
+    assert (
+        json.loads((tmp_path / "results/quality.json").read_text())["checks"]["bundles_found_percent"][
+            "status"
+        ]
+        == "usable"
+    )
     run_python_of("bundles.md", tmp_path)
     assert len(fibres_of(tmp_path / "arcuate.trk")) == int(rows["ArcuateFasciculusL"]["fibres"])
 
@@ -126,7 +144,11 @@ def test_a_bundle_whose_region_is_zeroed_is_missing(tracta, spoiled, atlas, mask
     names = ["CorticospinalTractL", "CorticospinalTractR"]
     bundles_of(tracta, spoiled(), atlas, folder="whole", names=names)
     middles = [fibre[len(fibre) // 2] for fibre in fibres_of(tracta.folder / f"whole/bundles/{names[0]}.tck")]
-    scan = spoiled(lambda samples, world: samples * (np.linalg.norm(world - np.median(middles, 0), axis=-1) > 15)[..., None])
+    scan = spoiled(
+        lambda samples, world: (
+            samples * (np.linalg.norm(world - np.median(middles, 0), axis=-1) > 15)[..., None]
+        )
+    )
     _, rows = bundles_of(tracta, scan, atlas, "--mask", mask, names=names)
     assert [rows[name]["status"] for name in names] == ["missing", "found"]
     assert float(rows[names[0]]["atlas_fa"]) > 0

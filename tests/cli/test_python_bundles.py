@@ -4,7 +4,6 @@ import nibabel as nib
 import numpy as np
 import pytest
 from datasets import files_in, rows_of
-
 from tracta import UsageError, dti, dwi
 
 CST = "CorticospinalTractL"
@@ -32,7 +31,9 @@ def test_it_gives_the_commands_rows_and_fibres(tracta, phantom, maps):
         assert list(ours.values())[2:] == pytest.approx(list(map(float, list(row.values())[2:])), rel=1e-7)
     saved = nib.streamlines.load(folder / f"bundles/{CST}.tck").streamlines
     np.testing.assert_array_equal(found[CST].fibres.points, saved.get_data())
-    profile = [row["mean"] for row in rows_of(folder / "profiles.csv") if (row["bundle"], row["map"]) == (CST, "rd")]
+    profile = [
+        row["mean"] for row in rows_of(folder / "profiles.csv") if (row["bundle"], row["map"]) == (CST, "rd")
+    ]
     np.testing.assert_allclose(found[CST].profiles["rd"][:, 0], np.float64(profile), rtol=1e-7)
     assert set(np.unique(found.labels)) == {0, *found.label_names}
 
@@ -49,6 +50,12 @@ def test_it_takes_arrays_and_images_and_follows_fods(phantom, maps):
 
 
 def test_it_refuses_what_has_no_place_or_no_meaning(phantom, maps):
-    for given, options in [(dict(maps), {}), (maps["fa"], {}), (maps, {"write": True}), (maps, {"bundles": []}), (maps, {"seeds": 0})]:
+    for given, options in [
+        (dict(maps), {}),
+        (maps["fa"], {}),
+        (maps, {"write": True}),
+        (maps, {"bundles": []}),
+        (maps, {"seeds": 0}),
+    ]:
         with pytest.raises(UsageError):
             dwi.bundles(given, atlas=phantom / "atlas", **options)

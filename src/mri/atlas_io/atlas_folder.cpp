@@ -30,7 +30,8 @@ namespace {
 /// Each takes an open file while a scan's results are written.
 constexpr std::size_t kMaxAtlasBundles = 900;
 constexpr std::size_t kMaxCreditBytes = 10'000;
-constexpr std::string_view kGetAtlasCure = "Run `tracta atlas install`, or name an atlas's folder with --atlas";
+constexpr std::string_view kGetAtlasCure =
+    "Run `tracta atlas install`, or name an atlas's folder with --atlas";
 
 struct AtlasFiles {
   Path anisotropy;
@@ -45,8 +46,10 @@ std::optional<Path> atlas_image(const Path& folder, std::string_view name) {
   for (const std::string& suffix : image_suffixes()) {
     const auto file = if_there(folder / fmt::format("{}.{}", name, suffix));
     if (file && found) {
-      throw file_error(folder, fmt::format("it holds both {} and {}", found->filename().string(), file->filename().string()),
-                       "Remove the one that is out of date");
+      throw file_error(
+          folder,
+          fmt::format("it holds both {} and {}", found->filename().string(), file->filename().string()),
+          "Remove the one that is out of date");
     }
     if (file) found = file;
   }
@@ -59,11 +62,14 @@ std::string name_of_bundle(const Path& file) { return without_gz(file).stem(); }
 void check_bundle_names(const Path& folder, std::span<const std::string> names) {
   std::set<std::string> seen;
   for (const std::string& name : names) {
-    const bool is_odd = std::ranges::any_of(name, [](unsigned char letter) { return letter < ' ' || letter == 127 || letter == '/'; });
+    const bool is_odd = std::ranges::any_of(
+        name, [](unsigned char letter) { return letter < ' ' || letter == 127 || letter == '/'; });
     if (name.empty() || name.front() == '.' || is_odd || valid_utf8(name, BadBytes::drop) != name)
-      throw file_error(folder, fmt::format("{} cannot be a bundle's name", excerpt(name)), "Name it in plain text, in UTF-8");
+      throw file_error(folder, fmt::format("{} cannot be a bundle's name", excerpt(name)),
+                       "Name it in plain text, in UTF-8");
     if (!seen.insert(lower_case(name)).second) {
-      throw file_error(folder, fmt::format("two bundles have the name {}, in some letter case", excerpt(name)),
+      throw file_error(folder,
+                       fmt::format("two bundles have the name {}, in some letter case", excerpt(name)),
                        "Rename or remove one");
     }
   }
@@ -73,15 +79,21 @@ std::vector<Path> bundle_files_in(const Path& folder) {
   std::vector<Path> files;
   std::error_code error;
   for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
-    if (has_fibre_extension(entry.path()) && !entry.path().filename().native().starts_with('.')) files.push_back(entry.path());
+    if (has_fibre_extension(entry.path()) && !entry.path().filename().native().starts_with('.'))
+      files.push_back(entry.path());
   }
   if (error && is_taken(folder)) throw system_error(folder, "list this folder", error.value());
-  if (files.empty()) throw file_error(folder, "the atlas has no bundle", "Save each bundle there as NAME.tck");
+  if (files.empty())
+    throw file_error(folder, "the atlas has no bundle", "Save each bundle there as NAME.tck");
   if (files.size() > kMaxAtlasBundles) {
-    throw file_error(folder, fmt::format("it holds {}, and an atlas may have {}", count_of(files.size(), "bundle"), kMaxAtlasBundles),
+    throw file_error(folder,
+                     fmt::format("it holds {}, and an atlas may have {}", count_of(files.size(), "bundle"),
+                                 kMaxAtlasBundles),
                      "Join some with `tracta tracts merge`");
   }
-  std::ranges::sort(files, [](const Path& a, const Path& b) { return is_naturally_before(a.filename().native(), b.filename().native()); });
+  std::ranges::sort(files, [](const Path& a, const Path& b) {
+    return is_naturally_before(a.filename().native(), b.filename().native());
+  });
   std::vector<std::string> names(files.size());
   std::ranges::transform(files, names.begin(), name_of_bundle);
   check_bundle_names(folder, names);
@@ -90,26 +102,31 @@ std::vector<Path> bundle_files_in(const Path& folder) {
 
 AtlasFiles find_atlas_files(const Path& folder) {
   const std::optional<Path> anisotropy = atlas_image(folder, "template");
-  if (!anisotropy) throw file_error(folder, "there is no atlas here, since there is no template.nii.gz", kGetAtlasCure);
+  if (!anisotropy)
+    throw file_error(folder, "there is no atlas here, since there is no template.nii.gz", kGetAtlasCure);
   AtlasFiles files{*anisotropy, bundle_files_in(folder / "bundles"), atlas_image(folder, "labels"),
                    if_there(folder / "labels.tsv"), if_there(folder / "credit.txt")};
   if (files.label_names && !files.labels)
-    throw file_error(*files.label_names, "the atlas has no labels.nii.gz for these names", "Add that image, or remove this table");
+    throw file_error(*files.label_names, "the atlas has no labels.nii.gz for these names",
+                     "Add that image, or remove this table");
   return files;
 }
 
 ImageHeader atlas_volume_header(const Path& file, const Execution& execution) {
   ImageHeader header = read_image_header(file, execution);
   if (header.image.volumes != 1)
-    throw file_error(file, fmt::format("it has {} volumes", header.image.volumes), "Give an image of one number a voxel");
+    throw file_error(file, fmt::format("it has {} volumes", header.image.volumes),
+                     "Give an image of one number a voxel");
   if (!header.space.is_known())
-    throw file_error(file, "it does not say where it lies in the world", "Save it with the affine of the bundles' space");
+    throw file_error(file, "it does not say where it lies in the world",
+                     "Save it with the affine of the bundles' space");
   return header;
 }
 
 Image read_template(const Path& file, const Execution& execution) {
   const Image stored = read_image(atlas_volume_header(file, execution), execution);
-  if (std::ranges::min(stored.grid.size) < 4) throw file_error(file, "it has under 4 voxels along an axis", "Give a template of a whole brain");
+  if (std::ranges::min(stored.grid.size) < 4)
+    throw file_error(file, "it has under 4 voxels along an axis", "Give a template of a whole brain");
   const FloatImage image(stored.grid, 1);
   read_samples(stored, 0, image.values);
   std::ranges::replace_if(image.values, [](float value) { return !std::isfinite(value) || value < 0; }, 0.0F);
@@ -129,7 +146,9 @@ Image read_atlas_labels(const Path& file, const Execution& execution) {
   for (std::size_t first = 0; first < sample_count(labels); first += row.size()) {
     read_samples(labels, first, row);
     for (const double value : row) {
-      if (value == 0 || std::isnan(value) || (value > -tolerance && std::abs(value - std::round(value)) <= tolerance)) continue;
+      if (value == 0 || std::isnan(value) ||
+          (value > -tolerance && std::abs(value - std::round(value)) <= tolerance))
+        continue;
       throw file_error(file, fmt::format("it holds {:g}, which is no label", value),
                        "Give whole numbers from 0, and resample labels by the nearest voxel");
     }
@@ -152,7 +171,8 @@ FibreBatch read_atlas_bundle(const Path& file, const Grid& grid, const Execution
     voxels.resize(batch.points.size());
     nearest_voxels(grid, to_voxels, batch.points, voxels.data());
     outside += static_cast<std::size_t>(std::ranges::count(voxels, kNoVoxel));
-    for (std::size_t i = 1; i <= batch.size(); ++i) all.offsets.push_back(all.points.size() + batch.offsets[i]);
+    for (std::size_t i = 1; i <= batch.size(); ++i)
+      all.offsets.push_back(all.points.size() + batch.offsets[i]);
     all.points.insert(all.points.end(), batch.points.begin(), batch.points.end());
   }
   if (2 * outside > all.points.size()) {
@@ -168,8 +188,10 @@ std::string read_credit(const Path& file) {
   std::string text(kMaxCreditBytes + 1, '\0');
   text.resize(static_cast<std::size_t>(stream.read(text.data(), std::ssize(text)).gcount()));
   if (text.size() > kMaxCreditBytes)
-    throw file_error(file, fmt::format("it has more than {} bytes", with_commas(kMaxCreditBytes)), "Shorten it, since each report repeats it");
-  if (text.find('\0') != std::string::npos) throw file_error(file, "it is not text in UTF-8", "Save it as that");
+    throw file_error(file, fmt::format("it has more than {} bytes", with_commas(kMaxCreditBytes)),
+                     "Shorten it, since each report repeats it");
+  if (text.find('\0') != std::string::npos)
+    throw file_error(file, "it is not text in UTF-8", "Save it as that");
   return valid_utf8(trimmed(without_byte_order_mark(text)), BadBytes::mark);
 }
 
@@ -187,17 +209,19 @@ std::string label_table_text(const std::map<std::int64_t, std::string>& names) {
 
 Path default_atlas_folder() {
   // The XDG specification has a relative path ignored.
-  for (const auto& [variable, below] : {std::pair{"XDG_DATA_HOME", "tracta/atlas"}, {"HOME", ".local/share/tracta/atlas"}}) {
+  for (const auto& [variable, below] :
+       {std::pair{"XDG_DATA_HOME", "tracta/atlas"}, {"HOME", ".local/share/tracta/atlas"}}) {
     const char* const folder = std::getenv(variable);
     if (folder != nullptr && Path(folder).is_absolute()) return Path(folder) / below;
   }
-  throw Error("the atlas has no default folder, since neither XDG_DATA_HOME nor HOME names one. Set one of them, or name the atlas's folder.");
+  throw Error(
+      "the atlas has no default folder, since neither XDG_DATA_HOME nor HOME names one. Set one of them, or "
+      "name the atlas's folder.");
 }
 
 bool holds_atlas(const Path& folder) {
-  return std::ranges::any_of(image_suffixes(), [&](const std::string& suffix) {
-           return is_taken(folder / ("template." + suffix));
-         });
+  return std::ranges::any_of(
+      image_suffixes(), [&](const std::string& suffix) { return is_taken(folder / ("template." + suffix)); });
 }
 
 std::vector<Path> atlas_files(const Path& folder) {
@@ -232,8 +256,10 @@ void write_atlas(const Atlas& atlas, const Path& folder, Outputs& outputs, const
     writer->finish();
   }
   if (atlas.labels) write_image(outputs.create(folder / "labels.nii.gz"), *atlas.labels, execution);
-  if (atlas.labels && !atlas.label_names.empty()) outputs.create(folder / "labels.tsv").write(label_table_text(atlas.label_names));
-  if (!atlas.credit.empty()) outputs.create(folder / "credit.txt").write(fmt::format("{}\n", trimmed(atlas.credit)));
+  if (atlas.labels && !atlas.label_names.empty())
+    outputs.create(folder / "labels.tsv").write(label_table_text(atlas.label_names));
+  if (!atlas.credit.empty())
+    outputs.create(folder / "credit.txt").write(fmt::format("{}\n", trimmed(atlas.credit)));
 }
 
 }  // namespace tracta::mri

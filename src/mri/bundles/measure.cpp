@@ -104,7 +104,8 @@ Bundle find_bundle(const WantedBundle& wanted, const PlacedAtlas& atlas, const B
                 .ends_at = std::string(kAxisEnds[model.axis][1]),
                 .atlas_fa = mean_along_atlas(model.whole, atlas.brain(), maps.front(), host.backend)};
   if (search == nullptr) return bundle;
-  const double telling_share = static_cast<double>(model.telling.fibres.size()) / std::max(static_cast<double>(model.whole.size()), 1.0);
+  const double telling_share = static_cast<double>(model.telling.fibres.size()) /
+                               std::max(static_cast<double>(model.whole.size()), 1.0);
   if (telling_share < kLeastTellingFibres) {
     bundle.note = model.whole.size() == 0 ? "The atlas has no fibre for it."
                                           : "Too much of its course lies outside the scan or its mask.";
@@ -122,7 +123,8 @@ Bundle find_bundle(const WantedBundle& wanted, const PlacedAtlas& atlas, const B
     add_means(bundle, maps, atlas.brain().grid, silent_execution(host), host.backend);
     add_profiles(bundle, found.stretches, maps, host.backend);
     if (bundle.note.empty() && telling_share < kNearlyAllFibres)
-      bundle.note = fmt::format("The scan holds the courses of only {:.0f}% of the atlas's fibres.", 100 * telling_share);
+      bundle.note = fmt::format("The scan holds the courses of only {:.0f}% of the atlas's fibres.",
+                                100 * telling_share);
   }
   return bundle;
 }

@@ -176,9 +176,8 @@ AddedBundles add_bundles(const Path& folder, const BundlePlan& plan, bool force,
   added.summary = added.step.summary;
   added.summary.add(files.write(added.step, job));
   if (verdict) {
-    ScanReport report = job.timed("report", [&] {
-      return join_sections({&added.step.section, 1}, job.execution);
-    });
+    ScanReport report =
+        job.timed("report", [&] { return join_sections({&added.step.section, 1}, job.execution); });
     report.figures_html += fmt::format("<p><small>This section was added by <code>{}</code>.</small></p>\n",
                                        plot::escaped(command));
     verdict->revise(report, warnings);

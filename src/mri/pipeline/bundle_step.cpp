@@ -147,7 +147,8 @@ BundleStep find_bundles(const BundleInput& input, const BundlePlan& plan, const 
   BundleStep step{.grid = input.fa.grid};
   for (const auto& [name, map] : measured_maps(input)) step.maps.push_back(name);
 
-  if (const auto transform = job.timed("register", [&] { return atlas_to_scan(atlas, scene.fa, job.execution); })) {
+  if (const auto transform =
+          job.timed("register", [&] { return atlas_to_scan(atlas, scene.fa, job.execution); })) {
     const Transform& to_scan = *transform;
     job.timed("bundles", [&] {
       const PlacedAtlas placed(atlas, to_scan, scene.brain, host);

@@ -8,7 +8,8 @@
 namespace tracta::mri {
 namespace {
 
-std::string listed_bundles(std::string_view heading, std::span<const Bundle> bundles, bool (*is_listed)(const Bundle&)) {
+std::string listed_bundles(std::string_view heading, std::span<const Bundle> bundles,
+                           bool (*is_listed)(const Bundle&)) {
   constexpr std::size_t kMostNamed = 8;
   std::vector<std::string> names;
   for (const Bundle& bundle : bundles) {
@@ -75,9 +76,13 @@ Check bundles_check(const AtlasFit& fit, std::span<const Bundle> bundles) {
                                  "%",
                                  {.care_below = 60},
                                  100.0 * static_cast<double>(found) / static_cast<double>(bundles.size())}};
-  const std::string lost = listed_bundles("Missing", bundles, [](const Bundle& one) { return one.status == BundleStatus::missing; }) +
-      listed_bundles("Sparse", bundles, [](const Bundle& one) { return one.status == BundleStatus::sparse; }) +
-      listed_bundles("Cut short by the scan or its mask", bundles, [](const Bundle& one) { return one.is_cut_short(); });
+  const std::string lost =
+      listed_bundles("Missing", bundles,
+                     [](const Bundle& one) { return one.status == BundleStatus::missing; }) +
+      listed_bundles("Sparse", bundles,
+                     [](const Bundle& one) { return one.status == BundleStatus::sparse; }) +
+      listed_bundles("Cut short by the scan or its mask", bundles,
+                     [](const Bundle& one) { return one.is_cut_short(); });
   return judged(std::string(kBundlesTopic), std::move(measures),
                 fmt::format("{} of {} found", found, count_of(bundles.size(), "bundle")),
                 fit.verdict != AtlasVerdict::fits

@@ -63,13 +63,17 @@ std::array<View, 2> views_of_bundle(const FibreBatch& fibres) {
 
 /// Drawn at half the size and enlarged, since a voxel is several pixels wide anyway.
 plot::Canvas coarse_slice(const Backdrop& grey, const Camera& camera, double position) {
-  const plot::Canvas small = draw_slice(grey, {camera.view, camera.centre, camera.pixels_per_mm / 2, camera.width / 2 + 1, camera.height / 2 + 1}, position);
+  const plot::Canvas small = draw_slice(
+      grey,
+      {camera.view, camera.centre, camera.pixels_per_mm / 2, camera.width / 2 + 1, camera.height / 2 + 1},
+      position);
   plot::Canvas canvas(camera.width, camera.height, plot::kBlack);
   for (int y = 0; y < camera.height; ++y) {
     const std::span<const plot::Colour> above = small.row(y / 2), below = small.row((y + 1) / 2);
     const std::span<plot::Colour> row = canvas.row(y);
     for (std::size_t x = 0; x < row.size(); ++x) {
-      const auto level = static_cast<std::uint8_t>((above[x / 2].red + above[(x + 1) / 2].red + below[x / 2].red + below[(x + 1) / 2].red) / 4);
+      const auto level = static_cast<std::uint8_t>(
+          (above[x / 2].red + above[(x + 1) / 2].red + below[x / 2].red + below[(x + 1) / 2].red) / 4);
       row[x] = {level, level, level};
     }
   }

@@ -19,7 +19,9 @@ using testing::image_of;
 constexpr double kTubeHalfLength = 40;
 constexpr Vec3 kAlongTube{0, 1, 0};
 
-bool is_in_tube(const Vec3& point, double x = 0) { return std::hypot(point[0] - x, point[2]) < 6 && std::abs(point[1]) < kTubeHalfLength; }
+bool is_in_tube(const Vec3& point, double x = 0) {
+  return std::hypot(point[0] - x, point[2]) < 6 && std::abs(point[1]) < kTubeHalfLength;
+}
 
 /// Every second fibre runs backwards.
 FibreBatch tube_fibres(float x) {
@@ -36,7 +38,8 @@ FibreBatch tube_fibres(float x) {
 struct Scene {
   /// `direction_at` gives a zero vector for isotropy.
   explicit Scene(const std::function<Vec3(const Vec3&)>& direction_at)
-      : tensor(image_of<6>(grid, [&](const Vec3& point) { return testing::tensor_along(direction_at(point)); })),
+      : tensor(
+            image_of<6>(grid, [&](const Vec3& point) { return testing::tensor_along(direction_at(point)); })),
         v1(image_of<3>(grid, direction_at)) {}
 
   void drop_from_brain(const std::function<bool(const Vec3&)>& is_dropped) {
@@ -87,7 +90,8 @@ TEST(Bundles, ATubeHasItsLengthAndAProfileFromBackToFront) {
 TEST(Bundles, TheAtlasMakesNoFibreOfIsotropyOrOfFibresThatCross) {
   const Host host = testing::reference_host();
   EXPECT_EQ(Scene(along_first_tube).find(1, host).status, BundleStatus::missing);
-  const Scene across([](const Vec3& point) { return std::abs(point[1]) < 8 ? Vec3{0, 0.2, 1} : along_first_tube(point); });
+  const Scene across(
+      [](const Vec3& point) { return std::abs(point[1]) < 8 ? Vec3{0, 0.2, 1} : along_first_tube(point); });
   EXPECT_EQ(across.find(0, host).status, BundleStatus::missing);
 }
 
@@ -96,7 +100,8 @@ TEST(Bundles, ANeighbourDoesNotStandInForABundleThatIsGone) {
   Scene scene([](const Vec3& point) { return is_in_tube(point, 8) ? kAlongTube : Vec3{}; });
   const Host host = testing::reference_host();
   FibreBatch leaning;
-  for (const float z : {-1.0F, 0.0F, 1.0F}) append_fibre(leaning, std::array<Point, 2>{{{0, -39, z}, {10, 39, z}}});
+  for (const float z : {-1.0F, 0.0F, 1.0F})
+    append_fibre(leaning, std::array<Point, 2>{{{0, -39, z}, {10, 39, z}}});
   scene.atlas.bundles = {{"leaning", leaning}};
   EXPECT_EQ(scene.find(0, host).status, BundleStatus::found);
   scene.atlas.bundles.push_back({"nearer", tube_fibres(6)});
@@ -110,7 +115,8 @@ TEST(Bundles, ACutEndLeavesTheNodesInTheirPlacesButAHoleLeavesNothing) {
   const Bundle cut = scene.find(0, host);
   ASSERT_TRUE(cut.is_cut_short());
   EXPECT_EQ(cut.profiles[0][20].count, 0);
-  for (const std::size_t node : {28, 60, 99}) EXPECT_NEAR(cut.profiles[0][node].mean(), 0.1 + 0.8 * node / 99, 0.02);
+  for (const std::size_t node : {28, 60, 99})
+    EXPECT_NEAR(cut.profiles[0][node].mean(), 0.1 + 0.8 * node / 99, 0.02);
 
   scene.drop_from_brain([](const Vec3& point) { return point[1] < -20 && point[1] > -25; });
   EXPECT_EQ(scene.find(0, host).status, BundleStatus::missing);
@@ -144,7 +150,9 @@ TEST(Steering, KeepsFaAndTurnsATensorOnlyWithinItsFlatness) {
   for (int round = 0; round < 200; ++round) {
     const Mat3 axes = testing::rotation({normal(random), normal(random), normal(random)}, 3 * normal(random));
     const Vec3 guide = normalised({normal(random), normal(random), normal(random)});
-    const auto after = [&](const Vec3& values, const Vec3& along) { return eigen_system(steered(testing::tensor_of(values, axes), dyad_of(along))); };
+    const auto after = [&](const Vec3& values, const Vec3& along) {
+      return eigen_system(steered(testing::tensor_of(values, axes), dyad_of(along)));
+    };
     const Vec3 values{1.2, 0.9, 0.4};
     EXPECT_NEAR(fractional_anisotropy(after(values, guide).values), fractional_anisotropy(values), 1e-9);
     EXPECT_NEAR(dot(after(values, guide).vectors[0], column(axes, 2)), 0, 1e-6);
