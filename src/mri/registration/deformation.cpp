@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 #include "mri/volume/masks.hpp"
 
 #include "base/math/algebra.hpp"
@@ -26,25 +27,31 @@ Taps taps_of_variance(const Grid& grid, double sigma_mm) {
 void compose_step(const CellShifts& shifts, const Size& size, CellShifts& step, const Host& host) {
   const Size stride = strides_of(size);
   host.for_each(size[2], [&](std::size_t z, unsigned) {
+    std::vector<float> scratch(3 * size[0]);
     for (std::size_t y = 0; y < size[1]; ++y) {
       const std::size_t first = z * stride[2] + y * stride[1];
       const std::size_t before = y > 0 ? stride[1] : 0, after = y + 1 < size[1] ? stride[1] : 0;
       const std::size_t below = z > 0 ? stride[2] : 0, above = z + 1 < size[2] ? stride[2] : 0;
-      const auto compose = [&](std::size_t cell, std::size_t left, std::size_t right) {
-        const float a = step[0][cell], b = step[1][cell], c = step[2][cell];
-        const float scale = 1 / std::sqrt(1 + a * a + b * b + c * c);
-        const std::array own{a, b, c};
-        for (std::size_t axis = 0; axis < 3; ++axis) {
-          const float* const at = &shifts[axis][cell];
-          const float change = a * (at[right] - *(at - left)) + b * (at[after] - *(at - before)) +
-                               c * (at[above] - *(at - below));
-          step[axis][cell] = *at + scale * (own[axis] + change / 4);
-        }
-      };
-      compose(first, 0, 1);
+      const float *const a = &step[0][first], *const b = &step[1][first], *const c = &step[2][first];
+      const std::array limited{scratch.data(), &scratch[size[0]], &scratch[2 * size[0]]};
 #pragma omp simd
-      for (std::size_t cell = first + 1; cell < first + size[0] - 1; ++cell) compose(cell, 1, 1);
-      compose(first + size[0] - 1, 1, 0);
+      for (std::size_t at = 0; at < size[0]; ++at) {
+        const float scale = 1 / std::sqrt(1 + a[at] * a[at] + b[at] * b[at] + c[at] * c[at]);
+        limited[0][at] = scale * a[at];
+        limited[1][at] = scale * b[at];
+        limited[2][at] = scale * c[at];
+      }
+      for (std::size_t axis = 0; axis < 3; ++axis) {
+        const float *const old = &shifts[axis][first], *const front = old - before, *const under = old - below;
+        float* const composed = &step[axis][first];
+#pragma omp simd
+        for (std::size_t at = 0; at < size[0]; ++at) {
+          composed[at] = old[at] + limited[axis][at] +
+                         (limited[1][at] * (old[at + after] - front[at]) + limited[2][at] * (old[at + above] - under[at])) / 4;
+        }
+#pragma omp simd
+        for (std::size_t at = 1; at < size[0] - 1; ++at) composed[at] += limited[0][at] * (old[at + 1] - old[at - 1]) / 4;
+      }
     }
   });
 }
@@ -65,12 +72,31 @@ bool is_squeezed(const CellShifts& shifts, const Size& stride, std::size_t cell)
   return false;
 }
 
+/// Whether a row of knots is so near to rigid, towards the next knots along each axis, that nothing there can
+/// be squeezed: the Jacobian is at least (1 − 0.53)³.
+bool is_gentle_row(const CellShifts& shifts, const Size& size, std::size_t y, std::size_t z) {
+  const Size stride = strides_of(size), place{0, y, z};
+  const std::size_t first = z * stride[2] + y * stride[1];
+  const float *const a = &shifts[0][first], *const b = &shifts[1][first], *const c = &shifts[2][first];
+  int steep = 0;
+  for (std::size_t along = 0; along < 3; ++along) {
+    const std::size_t next = place[along] + 1 < size[along] ? stride[along] : 0, count = size[0] - (along == 0 ? 1 : 0);
+#pragma omp simd reduction(+ : steep)
+    for (std::size_t x = 0; x < count; ++x)
+      steep += std::abs(a[x + next] - a[x]) + std::abs(b[x + next] - b[x]) + std::abs(c[x + next] - c[x]) > 2 * 0.53F ? 1 : 0;
+  }
+  return steep == 0;
+}
+
 /// 1 at the first knot of each box that is squeezed.
 CellValues squeezed_cells(const CellShifts& shifts, const Size& size, const Host& host) {
   const Size stride = strides_of(size);
   CellValues squeezed(shifts[0].size());
   host.for_each(size[2] - 1, [&](std::size_t z, unsigned) {
+    const auto are_gentle = [&](std::size_t y) { return is_gentle_row(shifts, size, y, z) && is_gentle_row(shifts, size, y, z + 1); };
+    bool next_are_gentle = are_gentle(0);
     for (std::size_t y = 0; y + 1 < size[1]; ++y) {
+      if (std::exchange(next_are_gentle, are_gentle(y + 1)) && next_are_gentle) continue;
       for (std::size_t x = 0; x + 1 < size[0]; ++x) {
         const std::size_t cell = z * stride[2] + y * stride[1] + x;
         if (is_squeezed(shifts, stride, cell)) squeezed[cell] = 1;

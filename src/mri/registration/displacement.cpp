@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/math/algebra.hpp"
-#include "mri/volume/samples.hpp"
+#include "mri/volume/rows.hpp"
 
 namespace tracta::mri {
 namespace {
@@ -70,10 +70,48 @@ RowPlaces::RowPlaces(const Mapping& mapping, const Grid& grid, const Affine& aft
       after_(after.linear),
       backend_(backend) {}
 
+/// Where the row runs along one of the field's, four of those are mixed once for all its voxels.
+void RowPlaces::read_along_row(std::size_t y, std::size_t z) {
+  const Size &size = field_.grid.size, stride = strides_of(size);
+  const Vec3 start = to_field_ * Vec3{0, static_cast<double>(y), static_cast<double>(z)};
+  std::array<std::size_t, 4> firsts{};
+  std::array<float, 4> weights{1, 1, 1, 1};
+  for (std::size_t axis = 1; axis < 3; ++axis) {
+    const double place = std::clamp(start[axis], 0.0, static_cast<double>(size[axis] - 1)), t = place - std::floor(place);
+    for (std::size_t row = 0; row < 4; ++row) {
+      const bool is_upper = (row & axis) != 0;
+      firsts[row] += static_cast<std::size_t>(is_upper ? std::ceil(place) : place) * stride[axis];
+      weights[row] *= static_cast<float>(is_upper ? t : 1 - t);
+    }
+  }
+  const std::size_t width = size[0] + 1, count = places_.size();
+  line_.resize(3 * width);
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const float* const volume = &float_samples(field_)[axis * voxels_in(size)];
+    combine_rows(std::array{volume + firsts[0], volume + firsts[1], volume + firsts[2], volume + firsts[3]}, weights,
+                 std::span(line_).subspan(axis * width, size[0]), backend_);
+    shifts_[axis].values.resize(count);
+  }
+  const auto last = static_cast<float>(size[0] - 1);
+  for (std::size_t x = 0; x < count; ++x) {
+    const float place = std::min(std::max(0.0F, places_.coordinates[0][x]), last);
+    const auto below = static_cast<int>(place);
+    const float t = place - static_cast<float>(below);
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      const float* const knots = &line_[axis * width + below];
+      shifts_[axis].values[x] = knots[0] + t * (knots[1] - knots[0]);
+    }
+  }
+}
+
 const SamplePoints& RowPlaces::operator()(std::size_t y, std::size_t z) {
   if (field_.samples) {
     place_row(to_field_, width_, y, z, places_);
-    read_field(field_, places_, backend_, shifts_);
+    if (std::abs(to_field_.linear[1][0]) + std::abs(to_field_.linear[2][0]) < 1e-9) {
+      read_along_row(y, z);
+    } else {
+      read_field(field_, places_, backend_, shifts_);
+    }
   }
   place_row(to_places_, width_, y, z, places_);
   if (field_.samples) shift_places(after_, shifts_, places_);

@@ -19,6 +19,8 @@ class RowPlaces {
   const SamplePoints& operator()(std::size_t y, std::size_t z);
 
  private:
+  void read_along_row(std::size_t y, std::size_t z);
+
   Image field_;
   std::size_t width_;
   Affine to_field_, to_places_;
@@ -26,6 +28,7 @@ class RowPlaces {
   CpuBackend backend_;
   SamplePoints places_;
   std::array<Sampled, 3> shifts_;
+  std::vector<float> line_;
 };
 
 /// Each vector times the matrix.

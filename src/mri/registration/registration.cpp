@@ -42,6 +42,18 @@ Registration register_linearly(const Pyramid& moving, const Pyramid& fixed, bool
   return *best;
 }
 
+/// The rigid transform that is nearest to an affine one about a point of the fixed space.
+Transform rigid_part(const Affine& to_moving, const Vec3& centre) {
+  // Newton's iteration for the polar decomposition.
+  Mat3 turn = to_moving.linear;
+  for (int round = 0; round < 12; ++round) {
+    const Mat3 other = transposed(inverse(turn));
+    for (std::size_t row = 0; row < 3; ++row) turn[row] = 0.5 * (turn[row] + other[row]);
+  }
+  const Affine rigid{turn, to_moving * centre - turn * centre};
+  return {.to_fixed = {inverse(rigid)}, .to_moving = {rigid}};
+}
+
 /// Puts a field of the fixed space before the affine. Its inverse has `finer` knots for each of its own.
 void add_deformation(Transform& transform, const Image& field, std::size_t finer, const Host& host) {
   Grid knots = field.grid;
@@ -66,11 +78,19 @@ Registration register_images(const Image& moving, const Image& fixed, const Regi
       of_fixed(fixed, std::max(spacing_mm / 2, fixed_mm), options.names[1], host);
   const bool samples_moving = of_moving.volume() < of_fixed.volume(), has_warp = options.type == TransformType::warp;
   const double radius = std::min(of_moving.radius(), of_fixed.radius());
-  Registration result = register_linearly(of_moving, of_fixed, samples_moving,
-                                          {.is_rigid = options.type == TransformType::rigid,
-                                           .spacing_mm = std::max(spacing_mm, radius / (has_warp ? 20 : 50)),
-                                           .points = has_warp ? kRoughSearchPoints : 100'000},
-                                          host);
+  LinearSearch search{.is_rigid = options.type == TransformType::rigid,
+                      .spacing_mm = std::max(spacing_mm, radius / (has_warp ? 20 : 50)),
+                      .points = has_warp ? kRoughSearchPoints : 100'000};
+  Registration result = register_linearly(of_moving, of_fixed, samples_moving, search, host);
+  if (search.is_rigid && result.likeness.verdict() != MatchVerdict::good) {
+    // Heads of different sizes match only once they are scaled.
+    search.is_rigid = false;
+    const auto [scaled, likeness] = register_linearly(of_moving, of_fixed, samples_moving, search, host);
+    if (likeness.verdict() == MatchVerdict::good) {
+      const Vec3 centre = samples_moving ? scaled.to_fixed(of_moving.centre()) : of_fixed.centre();
+      result = {rigid_part(scaled.to_moving.affine, centre), likeness};
+    }
+  }
   Transform& transform = result.transform;
   transform.moving = moving.grid;
   transform.fixed = fixed.grid;
