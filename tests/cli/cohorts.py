@@ -17,7 +17,7 @@ BUNDLE_COLUMNS = [
     "rd",
     "atlas_fa",
 ]
-# Each measure's typical value, and the SD of its logarithm between healthy heads and between a head's bundles.
+# Each measure's typical value, and the SD of its logarithm between heads and between a head's bundles.
 MEASURES = {
     "mean_length_mm": (90, 0.06, 0.08),
     "volume_ml": (12, 0.15, 0.3),

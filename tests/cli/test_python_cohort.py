@@ -4,6 +4,7 @@ import math
 
 import pytest
 from cohorts import Results, write_cohort
+from guides import run_guide, run_python_of
 
 import tracta as package
 
@@ -36,3 +37,12 @@ def test_it_gives_the_commands_files_and_their_rows(tracta, tmp_path):
     assert len(package.cohort(folders, tmp_path / "call", keep_unusable=True, force=True).bundles) == 4
     with pytest.raises(package.UsageError, match="at least one scan"):
         package.cohort([], tmp_path / "none")
+
+
+def test_the_guide(tmp_path, data):
+    for name in ("dwi.nii.gz", "dwi.bval", "dwi.bvec"):
+        (tmp_path / name).symlink_to(data / "siemens-sagittal" / name)
+    [shown] = run_guide("cohorts.md", tmp_path)
+    assert shown.stdout.startswith("subject,session,verdict,") and '\n"03",,care,' in shown.stdout
+    run_python_of("cohorts.md", tmp_path)
+    assert (tmp_path / "joined/quality.csv").read_bytes() == (tmp_path / "results/quality.csv").read_bytes()

@@ -4,7 +4,6 @@ Snakemake removes a job's outputs before the job starts, and again if it fails. 
 output. Each job replaces its own results, whole or not at all, and its output is a hidden mark beside them.
 """
 
-import json
 import os
 import re
 import shlex
@@ -14,12 +13,16 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from outcomes import HEADERS, Outcome, is_users_own, print_closing_count, read_summary, write_tables
+from dataset import Dataset
+from outcomes import HEADERS, Outcome, cause_in, is_users_own, print_closing_count, read_summary, write_tables
 from sheets import Row, Sheet
 from snakemake.exceptions import WorkflowError
-from stamps import stamp
+from stamps import is_whole, stamp
 
 DEFAULTS: dict[str, Any] = {
+    "bids": None,
+    "subjects": None,
+    "atlas": None,
     "scans": None,
     "exams": None,
     "reads": None,
@@ -30,6 +33,7 @@ DEFAULTS: dict[str, Any] = {
     "shards": 4,
     "device": "cpu",
     "tracta": "tracta",
+    "run_options": "",
     "dti_options": "",
     "index_options": "",
     "search_options": "",
@@ -39,17 +43,6 @@ MAX_SHARDS = 1000
 DONE = ".done"
 # In a subject's folder. Without one of them, or of the files that a record lists, its job runs again.
 RESULTS = {"scans": ("dti/tracta.json", "stats.csv"), "exams": ("tracta.json",), "reads": ("hits.bam",)}
-
-
-def _is_whole(result: Path) -> bool:
-    if result.name != "tracta.json":
-        return result.exists()
-    try:
-        record = json.loads(result.read_bytes())
-        names = {file["name"] for file in record["files"]}.difference(record.get("older", []))
-    except (OSError, ValueError, LookupError, TypeError):
-        return False
-    return all((result.parent / name).exists() for name in names)
 
 
 class Cohort:
@@ -66,8 +59,13 @@ class Cohort:
         )
         self.exams = Sheet(self._path("exams"), "video", "fps", "timestamps", tracta=self.tracta)
         self.reads = Sheet(self._path("reads"), "reads", tracta=self.tracta)
+        self.has_sheets = bool(self.scans.rows or self.exams.rows or self.reads.rows)
+        self.dataset = Dataset(
+            self._path("bids"), self._settings["subjects"], self._path("atlas"), self.out, self.tracta
+        )
         self._check_settings()
-        self._check_tables()
+        if self.has_sheets:
+            self._check_tables()
 
     def _path(self, setting: str) -> Path | None:
         value = self._settings[setting]
@@ -95,10 +93,13 @@ class Cohort:
         for setting in ("out", "model", "reference", "index"):
             if (path := self._path(setting)) and "{" in str(path):
                 raise WorkflowError(f"{path}: Snakemake cannot take braces in this path. Use a link to it.")
-        if not (self.scans.rows or self.exams.rows or self.reads.rows):
+        if not (self.has_sheets or self.dataset.root):
             raise WorkflowError(
-                "there is no sheet. Give one, as in --config scans=scans.csv; or exams, or reads."
+                "there is no sheet or dataset. Give one, as in --config bids=study; or scans, exams or reads."
             )
+        for setting in ("subjects", "atlas", "run_options"):
+            if self._settings[setting] not in (None, "") and not self.dataset.root:
+                raise WorkflowError(f"{setting} serves a dataset. Give one as bids=FOLDER.")
         if self.exams.rows and not self._path("model"):
             raise WorkflowError("exams need a model. Give it as model=FILE.")
         if self.reads.rows and bool(self._path("reference")) == bool(self._path("index")):
@@ -174,14 +175,21 @@ class Cohort:
     def tables_mark(self) -> Path:
         return self.out / ".tables.done"
 
+    def targets(self) -> list[Path]:
+        targets = [self.tables_mark()] if self.has_sheets else []
+        return [*targets, self.dataset.tables_mark()] if self.dataset.root else targets
+
     def unmark_missing_results(self) -> None:
         """So that what the user has removed is made again."""
+        self.dataset.unmark_missing_results()
+        if not self.has_sheets:
+            return
         marked: dict[Path, tuple[str, ...]] = {
             folder / DONE: RESULTS[kind] for kind, _, folder in self._subjects()
         }
         marked |= {self.tables_mark(): self._tables(), self.out / ".reference.done": ("reference.index",)}
         for mark, names in marked.items():
-            if not all(_is_whole(mark.parent / name) for name in names):
+            if not all(is_whole(mark.parent / name) for name in names):
                 mark.unlink(missing_ok=True)
         # Snakemake makes a missing input again only for a job that must run.
         if not all(map(Path.exists, self.marks())):
@@ -189,7 +197,9 @@ class Cohort:
 
     def unmark(self, planned: Iterable[str]) -> None:
         """What this run is to make again must not pass for its own, even if that job never starts."""
-        for mark in set(map(Path, planned)).intersection([*self.marks(), self.tables_mark()]):
+        outputs = set(map(Path, planned))
+        self.dataset.unmark(outputs)
+        for mark in outputs.intersection([*self.marks(), self.tables_mark()]):
             mark.unlink(missing_ok=True)
 
     def write_tables(self) -> None:
@@ -197,6 +207,9 @@ class Cohort:
 
     def close(self) -> None:
         """At the end of a run. After a failure, no job has written the tables."""
+        self.dataset.close()
+        if not self.has_sheets:
+            return
         outcomes = self._outcomes()
         if not self.tables_mark().exists():
             write_tables(self.out, outcomes)
@@ -226,8 +239,4 @@ class Cohort:
         logs = sorted((self.out / "logs" / kind / row.folder).glob("*.log"))
         if kind == "reads":
             logs.insert(0, self.out / "logs/reference.log")
-        for log in filter(Path.exists, logs):
-            _, found, message = log.read_text(errors="replace").partition("tracta: error: ")
-            if found:
-                return message.strip()
-        return "its job was stopped or never ran; see Snakemake's log."
+        return cause_in(logs)

@@ -57,6 +57,15 @@ def read_summary(path: Path) -> tuple[str, str, list[str]]:
     return SCAN_VERDICTS[summary["report"]["verdict"]], " | ".join(faults), summary["warnings"]
 
 
+def cause_in(logs: Iterable[Path]) -> str:
+    """Of a job that failed."""
+    for log in filter(Path.exists, logs):
+        _, found, message = log.read_text(errors="replace").partition("tracta: error: ")
+        if found:
+            return message.strip()
+    return "its job was stopped or never ran; see Snakemake's log."
+
+
 def is_users_own(table: Path) -> bool:
     """Whether another file has that table's name."""
     if not table.exists():

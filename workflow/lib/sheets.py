@@ -24,6 +24,14 @@ IMAGE_COLUMNS = ("dwi", "mask", "labels")
 OTHER_WORDS = {"mask": "brainmask", "fps": "framerate"}
 
 
+def plain_name(name: str) -> str:
+    """The name, or a plain likeness with a hash where a shell or Slurm might see syntax in it."""
+    if re.fullmatch(r"\w[\w.+-]{0,99}", name, re.ASCII):
+        return name
+    likeness = re.sub(r"\W+", "_", name, flags=re.ASCII)[:60]
+    return f"{likeness}-{hashlib.sha256(name.encode(errors='surrogateescape')).hexdigest()[:8]}"
+
+
 @dataclass(frozen=True)
 class Row:
     name: str
@@ -32,11 +40,7 @@ class Row:
 
     @property
     def folder(self) -> str:
-        """The name, or a plain likeness with a hash where a shell or Slurm might see syntax in it."""
-        if re.fullmatch(r"\w[\w.+-]{0,99}", self.name, re.ASCII):
-            return self.name
-        likeness = re.sub(r"\W+", "_", self.name, flags=re.ASCII)[:60]
-        return f"{likeness}-{hashlib.sha256(self.name.encode()).hexdigest()[:8]}"
+        return plain_name(self.name)
 
 
 class Sheet:

@@ -5,6 +5,7 @@ replaced by an older one, stop the whole plan for one that is missing, and take 
 """
 
 import hashlib
+import json
 import os
 from collections import defaultdict
 from collections.abc import Iterable
@@ -58,3 +59,15 @@ def stamp(paths: Iterable[Path]) -> str:
                 status = file.stat()
                 digest.update(repr((file.name, status.st_size, status.st_mtime_ns)).encode())
     return digest.hexdigest()[:16]
+
+
+def is_whole(result: Path) -> bool:
+    """Whether it is there, and for a record, whether all its files are."""
+    if result.name != "tracta.json":
+        return result.exists()
+    try:
+        record = json.loads(result.read_bytes())
+        names = {file["name"] for file in record["files"]}.difference(record.get("older", []))
+    except (OSError, ValueError, LookupError, TypeError):
+        return False
+    return all((result.parent / name).exists() for name in names)

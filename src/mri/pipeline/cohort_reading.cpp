@@ -24,6 +24,8 @@ constexpr int kMaxQualityDepth = 16;
 constexpr std::size_t kMaxFailureBytes = 4000;
 constexpr std::size_t kMaxScanColumns = 1000;
 
+constexpr std::array<std::string_view, 2> kBundleKeys{"bundle", "status"};
+constexpr std::array<std::string_view, 3> kProfileKeys{"bundle", "node", "map"};
 constexpr std::array<std::string_view, 3> kTextColumns{"bundle", "status", "map"};
 constexpr std::array<std::string_view, 14> kNumberColumns{
     "fibres", "mean_length_mm", "volume_ml", "fa", "md", "ad", "rd", "atlas_fa", "mk", "ak",
@@ -83,7 +85,7 @@ CohortMember read_quality(const Path& file) {
 /// A table of one scan, whose columns get Tracta's own spellings. The first are those that it must have.
 class ScanTableReader {
  public:
-  ScanTableReader(const Path& file, const std::vector<std::string_view>& needed)
+  ScanTableReader(const Path& file, std::span<const std::string_view> needed)
       : table_(regular_file(file), {.is_header =
                                         [&](const TableRow& row) {
                                           return row.cells.size() > 1 &&
@@ -94,7 +96,7 @@ class ScanTableReader {
                                     .needs_header = true,
                                     .holds_names = true}) {
     if (table_.header().empty() || table_.header().size() > kMaxScanColumns) {
-      throw file_error(file, fmt::format("it has no header with `{}`", fmt::join(needed, "` and `")),
+      throw file_error(file, fmt::format("it has no header with the columns {}", fmt::join(needed, ", ")),
                        kRunAgain);
     }
     for (const std::string_view key : needed) add_column(key);
@@ -123,8 +125,6 @@ class ScanTableReader {
       std::vector<TableValue> values;
       values.reserve(sources_.size());
       for (std::size_t column = 0; column < sources_.size(); ++column) values.push_back(value_in(column));
-      if (std::get<std::string>(values[0]).empty())
-        throw table_.error("it names no bundle", "Remove the row");
       return values;
     }
     table_.check_commas();
@@ -161,9 +161,10 @@ class ScanTableReader {
       throw table_.error(fmt::format("{} under {} is no number", excerpt(cell), names_[column]),
                          "Correct it, or run this scan again");
     }
+    if (cell.empty()) throw table_.error(fmt::format("it has no {}", names_[column]), "Remove the row");
     // What `csv_text` put before a formula.
     if (cell.starts_with('\'') && cell.find_first_of("=+-@", 1) == 1) cell.remove_prefix(1);
-    return std::string(cell);
+    return names_[column] == "status" || names_[column] == "map" ? lower_case(cell) : std::string(cell);
   }
 
   TextTable table_;
@@ -172,13 +173,12 @@ class ScanTableReader {
 };
 
 ValueTable read_bundle_table(const Path& file) {
-  ScanTableReader reader(file, {"bundle", "status"});
+  ScanTableReader reader(file, kBundleKeys);
   ValueTable bundles{reader.columns()};
   std::set<std::string> names;
   for (auto row = reader.next(); !row.empty(); row = reader.next()) {
     const auto& name = std::get<std::string>(row[0]);
-    auto& status = std::get<std::string>(row[1]);
-    status = lower_case(status);
+    const auto& status = std::get<std::string>(row[1]);
     if (status != "found" && status != "sparse" && status != "missing") {
       throw reader.table().error(
           fmt::format("the status {} is none of found, sparse and missing", excerpt(status)),
@@ -205,9 +205,9 @@ bool has_current_table(const Path& file, const std::optional<ResultRecord>& reco
   return is_taken(file);
 }
 
-/// Units such as s/mm² and shares such as 1/3 are the only other words with a slash.
+/// The other words with a slash are units such as s/mm², shares such as 1/3, and quoted cells such as #DIV/0!.
 bool is_path_word(std::string_view word) {
-  return word.find('/') != std::string_view::npos && word.find("mm²") == std::string_view::npos &&
+  return word.find('/') != std::string_view::npos && word.find("mm²") == std::string_view::npos && !word.starts_with("'#") &&
          word.find_first_not_of("0123456789/.,;()") != std::string_view::npos;
 }
 
@@ -247,12 +247,12 @@ ScanResults read_scan_results(const Path& folder) {
   if (has_current_table(folder / "bundles.csv", record, results.warnings))
     results.member.bundles = read_bundle_table(folder / "bundles.csv");
   if (has_current_table(folder / "profiles.csv", record, results.warnings))
-    results.profile_columns = ScanTableReader(folder / "profiles.csv", {"bundle"}).columns();
+    results.profile_columns = ScanTableReader(folder / "profiles.csv", kProfileKeys).columns();
   return results;
 }
 
 ValueTable read_scan_profiles(const Path& folder) {
-  ScanTableReader reader(folder / "profiles.csv", {"bundle"});
+  ScanTableReader reader(folder / "profiles.csv", kProfileKeys);
   ValueTable profiles{reader.columns()};
   for (auto row = reader.next(); !row.empty(); row = reader.next()) profiles.rows.push_back(std::move(row));
   return profiles;

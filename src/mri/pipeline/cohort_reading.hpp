@@ -25,7 +25,6 @@ struct ScanResults {
 /// Throws Error for results that cannot be read, and with the message in failure.txt.
 ScanResults read_scan_results(const Path& folder);
 
-/// Its first column is the bundle's name.
 ValueTable read_scan_profiles(const Path& folder);
 
 /// The message in one line, with each path in it cut down to its last part, since reports are mailed.

@@ -30,10 +30,6 @@ bool is_entity_list(std::string_view name) {
   });
 }
 
-std::string joined_session(const std::string& session, const std::string& part) {
-  return session.empty() ? part : session + "_" + part;
-}
-
 Path whole_path(const Path& folder) { return (absolute(folder) / "").lexically_normal().parent_path(); }
 
 /// With the links that lead nowhere, which may have been a subject's.
@@ -58,7 +54,7 @@ class CohortSearch {
     if (error) throw system_error(folder, "read this folder", error.value());
     const std::size_t results_before = results_seen_;
     const Found place = place_of(folder);
-    if (!place.scan.subject.empty() && place.spare_name.empty()) {
+    if (!place.scan.subject.empty() && place.part.empty()) {
       add_below(place);
     } else if (holds_scan_results(folder)) {
       add(place);
@@ -77,11 +73,11 @@ class CohortSearch {
   std::vector<CohortScan> scans() && {
     name_loose_folders();
     std::map<std::pair<std::string, std::string>, std::size_t> uses;
-    for (const auto& [scan, spare_name] : found_) ++uses[{scan.subject, scan.session}];
+    for (const Found& found : found_) ++uses[{found.scan.subject, found.scan.session}];
     std::vector<CohortScan> scans;
-    for (auto& [scan, spare_name] : found_) {
-      if (!spare_name.empty() && uses[{scan.subject, scan.session}] > 1)
-        scan.session = joined_session(scan.session, spare_name);
+    for (auto& [scan, part] : found_) {
+      if (!part.empty() && (is_entity_list(part) || uses[{scan.subject, scan.session}] > 1))
+        scan.session += (scan.session.empty() ? "" : "_") + part;
       scans.push_back(std::move(scan));
     }
     return scans;
@@ -91,8 +87,9 @@ class CohortSearch {
   struct Found {
     /// Its subject is empty where it lies in no subject's folder.
     CohortScan scan;
-    /// Of a folder such as sub-01/dti, whose name counts only where the session has another scan.
-    std::string spare_name;
+    /// The name of a folder within the session's. Entities such as acq-hires always join the session's label,
+    /// and a name such as dti only where the session has another scan.
+    std::string part;
   };
 
   /// Where a subject's or a session's folder has this one in it.
@@ -100,10 +97,8 @@ class CohortSearch {
     Found child{{parent.subject, parent.session, folder}};
     if (const std::string label = label_after("ses-", name); !label.empty() && parent.session.empty()) {
       child.scan.session = label;
-    } else if (is_entity_list(name)) {
-      child.scan.session = joined_session(parent.session, name);
     } else {
-      child.spare_name = name;
+      child.part = name;
     }
     return child;
   }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "base/core/progress.hpp"
 #include "base/core/result_folder.hpp"
@@ -68,11 +69,16 @@ class JoinedColumns {
 
 std::string csv_rows(std::span<const std::vector<TableValue>> rows) {
   std::string text;
+  // Profiles repeat a few names thousands of times.
+  std::unordered_map<std::string_view, std::string> cells{{"", ""}};
   for (const std::vector<TableValue>& row : rows) {
     for (const TableValue& value : row) {
       if (const auto* number = std::get_if<double>(&value)) text += csv_number(*number);
-      if (const auto* name = std::get_if<std::string>(&value); name != nullptr && !name->empty())
-        text += csv_text(*name);
+      if (const auto* name = std::get_if<std::string>(&value)) {
+        const auto [cell, is_new] = cells.try_emplace(*name);
+        if (is_new) cell->second = csv_text(*name);
+        text += cell->second;
+      }
       text += &value == &row.back() ? '\n' : ',';
     }
   }
@@ -159,7 +165,7 @@ std::vector<ScanResults> read_scans(std::span<const CohortScan> scans, const Pat
 /// Streams them, and fails the scans whose profiles cannot be read.
 void join_profiles(std::span<const CohortScan> scans, std::span<ScanResults> results, OutputFile& file,
                    const Execution& execution) {
-  JoinedColumns columns({"subject", "session", "bundle"});
+  JoinedColumns columns({"subject", "session", "bundle", "node", "map", "mean", "sd"});
   for (const ScanResults& scan : results) columns.add(scan.profile_columns);
   file.write(csv_header(columns.names()));
   const unsigned workers = thread_count(execution);
