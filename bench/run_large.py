@@ -38,7 +38,7 @@ def make_large_head(bench: Bench, source: Path, path: Path) -> None:
     samples = np.empty((*SHAPE, len(b_values)), np.int16, order="F")
     signal = np.zeros(SHAPE, np.float32)
     for volume, ((x, y, z), b) in enumerate(zip(directions, b_values, strict=True)):
-        diffusivity = terms @ np.float32([x * x, y * y, z * z, 2 * x * y, 2 * x * z, 2 * y * z])
+        diffusivity = terms @ np.array([x * x, y * y, z * z, 2 * x * y, 2 * x * z, 2 * y * z], np.float32)
         signal[head] = unweighted[head] * np.exp(-b * np.maximum(diffusivity, 0))
         real, imaginary = random.standard_normal((2, *SHAPE), np.float32)
         samples[..., volume] = np.minimum(30 * np.hypot(signal / sigma + real, imaginary), 32767)

@@ -131,8 +131,10 @@ def bundles(
         folder, volumes, atlas, names, options, call, bool(force), settings
     )
     found = [
-        Bundle(*figures, Fibres(*fibres, grid), {name: np.array(rows) for name, rows in profiles.items()})
-        for *figures, fibres, profiles in records
+        Bundle(
+            *record[:7], Fibres(*record[7], grid), {name: np.array(rows) for name, rows in record[8].items()}
+        )
+        for record in records
     ]
     return Bundles(found, measured, labels, label_names, json.loads(summary))
 

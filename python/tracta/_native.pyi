@@ -285,3 +285,101 @@ class Index:
         execution: Execution,
         /,
     ) -> dict[str, int]: ...
+
+class Transform:
+    @staticmethod
+    def of_folder(
+        folder: FilePath, inverse: bool, for_fibres: bool, execution: Execution, /
+    ) -> Transform: ...
+    @property
+    def moving(self) -> Grid: ...
+    @property
+    def fixed(self) -> Grid: ...
+    def inverted(self) -> Transform: ...
+    def field(self, execution: Execution, /) -> NDArray[np.float32]: ...
+    def carry_volume(
+        self,
+        volume: Volume,
+        labels: bool,
+        holds: str,
+        layout: str | None,
+        is_symmetric_matrix: bool,
+        execution: Execution,
+        /,
+    ) -> NDArray[Any]: ...
+    def carry_points(self, points: NDArray[np.float32], execution: Execution, /) -> NDArray[np.float32]: ...
+
+def register(
+    moving: Volume,
+    fixed: Volume,
+    type: str,
+    keep_failed: bool,
+    output: FilePath | None,
+    format: str,
+    call: str,
+    inputs: list[str],
+    force: bool,
+    execution: Execution,
+    /,
+) -> tuple[Transform, NDArray[np.float32], str]: ...
+def atlas_terms() -> str: ...
+def install_atlas(
+    folder: FilePath | None, source: FilePath | None, force: bool, execution: Execution, /
+) -> str: ...
+
+_BundleRecord: TypeAlias = tuple[
+    str, Any, str, float, float, float, dict[str, float], FibreArrays, dict[str, list[list[float]]]
+]
+
+def find_bundles(
+    folder: FilePath | None,
+    maps: Mapping[str, Volume],
+    atlas: FilePath | None,
+    names: Sequence[str],
+    options: Mapping[str, str],
+    call: str,
+    force: bool,
+    execution: Execution,
+    /,
+) -> tuple[list[_BundleRecord], list[str], NDArray[np.float32] | None, dict[int, str], str, Grid]: ...
+
+_Rows: TypeAlias = list[dict[str, Any]]
+
+def cohort(
+    folders: Sequence[FilePath],
+    output: FilePath,
+    keep_unusable: bool,
+    force: bool,
+    call: str,
+    execution: Execution,
+    /,
+) -> tuple[_Rows, _Rows, _Rows, str]: ...
+def is_study(path: FilePath, /) -> bool: ...
+def volume_of_pair(path: FilePath, execution: Execution, /) -> Volume: ...
+def run_scan(
+    scan: GivenScan,
+    reverse_path: FilePath | None,
+    reverse: GivenScan | None,
+    mask: Region,
+    options: Mapping[str, str],
+    atlas: FilePath | None,
+    bundles: Sequence[str],
+    output: FilePath,
+    force: bool,
+    inputs: list[str],
+    call: str,
+    execution: Execution,
+    /,
+) -> str: ...
+def run_dataset(
+    dataset: FilePath,
+    options: Mapping[str, str],
+    atlas: FilePath | None,
+    bundles: Sequence[str],
+    subjects: Sequence[str],
+    output: FilePath,
+    force: bool,
+    call: str,
+    execution: Execution,
+    /,
+) -> tuple[str, str]: ...

@@ -34,7 +34,9 @@ class Registration:
     summary: dict[str, Any]
     """What the command's `--json` gives, such as the verdict on the match and its score."""
 
-    def __init__(self, transform: _native.Transform, moved: NDArray[np.float32], summary: dict[str, Any]) -> None:
+    def __init__(
+        self, transform: _native.Transform, moved: NDArray[np.float32], summary: dict[str, Any]
+    ) -> None:
         self._transform, self.moved, self.summary = transform, moved, summary
         self.moving_affine, self.fixed_affine = _matrix(transform.moving), _matrix(transform.fixed)
         self.matrix = np.array(summary["registration"]["moving_to_fixed"], float)
@@ -59,7 +61,7 @@ def register(
     moving_affine: ArrayLike | None = None,
     fixed_affine: ArrayLike | None = None,
     keep_failed: bool = False,
-    out: FilePath | None = None,
+    output: FilePath | None = None,
     format: str = "nii.gz",
     force: bool = False,
     device: str = "auto",
@@ -72,7 +74,7 @@ def register(
         fixed: The same, with `fixed_affine`.
         type: "warp" is an affine transform, then a smooth and invertible deformation.
         keep_failed: Warns of a registration that has plainly failed, which otherwise raises `Error`.
-        out: A folder for the command's files, which `warp` and ANTs can apply later.
+        output: A folder for the command's files, which `warp` and ANTs can apply later.
         format: Of those files.
         force: Replaces them.
     """
@@ -85,7 +87,16 @@ def register(
     call = f"tracta.register({shown(moving)}, {shown(fixed)}, type={type!r})"
     inputs = files_behind([moving, fixed])
     transform, moved, summary = _native.register(
-        opened[0], opened[1], str(type), bool(keep_failed), out, str(format), call, inputs, bool(force), settings
+        opened[0],
+        opened[1],
+        str(type),
+        bool(keep_failed),
+        output,
+        str(format),
+        call,
+        inputs,
+        bool(force),
+        settings,
     )
     return Registration(transform, moved, json.loads(summary))
 
@@ -144,7 +155,7 @@ def warp(
         transform: What `register` gave, or the folder that it wrote.
         inverse: Carries it from the fixed space to the moving one.
         labels: Takes each value from the nearest voxel, and keeps its type.
-        holds: What the volumes are. Vectors and tensors are turned, and "auto" refuses an image that is in doubt.
+        holds: What the volumes are. Vectors and tensors are turned, and "auto" refuses one in doubt.
         tensor_layout: The order and axes of tensors, given and returned. By default "mrtrix".
         affine: Of an array. Without it the array lies on the grid from which it is carried.
     """
@@ -168,4 +179,6 @@ def warp(
             )
         affine = _matrix(native.moving)
     opened = volume("source", source, affine, settings)
-    return native.carry_volume(opened, bool(labels), str(holds), tensor_layout, is_symmetric_matrix(source), settings)
+    return native.carry_volume(
+        opened, bool(labels), str(holds), tensor_layout, is_symmetric_matrix(source), settings
+    )

@@ -9,28 +9,20 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arguments import FilePath, execution, is_path, option_texts, shown
+from ._arguments import FilePath, execution, option_texts
 from ._bundles import Bundle, Bundles, bundles
 from ._errors import UsageError
 from ._fod import Fods, fod, peaks
 from ._fod_tracking import Tracker, TrackOptions, track
 from ._kurtosis import kurtosis
-from ._volumes import (
-    BvecAxes,
-    GradientsLike,
-    ImageLike,
-    Space,
-    files_behind,
-    has_affine,
-    open_scan,
-)
-from ._volumes import volume as open_volume
+from ._scans import PhaseEncoding, Scan, name_list, open_for_cleaning
+from ._volumes import BvecAxes, GradientsLike, ImageLike, files_behind, has_affine, open_scan
 
 __all__ = [
     "Bundle",
@@ -52,38 +44,6 @@ __all__ = [
 ]
 
 Step: TypeAlias = Literal["denoise", "unring", "distortion", "motion", "bias"]
-
-
-class PhaseEncoding(NamedTuple):
-    """The direction in which one volume is distorted."""
-
-    axis: int
-    """Of the array: 0, 1 or 2."""
-    sign: int
-    """1 towards higher indices (BIDS's "j"), -1 towards lower ones ("j-"), and 0 where it is not known."""
-    readout_seconds: float
-    """BIDS's TotalReadoutTime, or 0 where it is not known."""
-
-
-@dataclass(frozen=True, eq=False)
-class Scan:
-    """What `load` gives. `dti.fit(scan.data, scan, affine=scan.affine)` fits it."""
-
-    data: NDArray[np.float32] = field(repr=False)
-    """The values, with any scaling applied, and the volumes on the fourth axis."""
-    affine: NDArray[np.float64] = field(repr=False)
-    """From voxel indices to world RAS millimetres."""
-    bvals: NDArray[np.float64] = field(repr=False)
-    bvecs: NDArray[np.float64] = field(repr=False)
-    """A row a volume, in the axes of a .bvec."""
-    phase_encodings: list[PhaseEncoding] = field(repr=False)
-    """One for each volume, or none where nothing is known."""
-    slice_axis: int
-    """The array's axis across the acquired slices."""
-    is_interpolated: bool
-    """Whether the scanner made more voxels in a slice than it measured."""
-    sidecar: dict[str, Any] = field(repr=False)
-    """The scanner's settings in BIDS's keys, with nothing that could identify a person."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -187,38 +147,21 @@ def clean(
         format: Of the images' files.
     """
     settings = execution(device, threads)
-    source, acquisition = dwi, None
-    if isinstance(source, Scan):
-        acquisition, affine = _acquisition(source), source.affine if affine is None else affine
-        slice_axis = source.slice_axis if slice_axis is None and phase_encode is None else slice_axis
-        gradients = (source.bvals, source.bvecs) if gradients is None else gradients
-        source = source.data
-    if not has_affine(source, affine):
-        raise UsageError("dwi is an array, so its voxels have no size. Give affine too.")
-    opened, table = open_scan(source, gradients, affine, bvec_axes, series, settings)
-    space = Space(opened, True)
-
-    is_automatic = isinstance(reverse, str) and reverse == "auto"
-    reverse_path = reverse if is_path(reverse) and not is_automatic else None
-    in_memory = None if reverse is None or is_path(reverse) else _reversed_scan(reverse, space, settings)
+    scan = open_for_cleaning(dwi, gradients, affine, bvec_axes, series, reverse, mask, settings)
     given = {"phase_encode": phase_encode, "readout": readout, "slice_axis": slice_axis}
-    lists = {name: _step_list(steps) for name, steps in (("only", only), ("skip", skip)) if steps is not None}
+    lists = {name: name_list(steps) for name, steps in (("only", only), ("skip", skip)) if steps is not None}
     options = option_texts(given) | lists
-    words = [shown("DICOM" if space.is_dicom else dwi), *(f"{name}={text}" for name, text in options.items())]
+    words = [scan.shown, *(f"{name}={text}" for name, text in options.items())]
+    options |= {"format": str(format), "gradients": "mend" if fix_gradients else "keep"}
     arrays, images, motion, report, quality, summary = _native.clean_scan(
-        _native.GivenScan(opened, table, acquisition),
-        reverse_path,
-        in_memory,
-        space.mask(mask, settings),
-        options
-        | {
-            "format": str(format),
-            "reverse": "auto" if is_automatic else "given",
-            "gradients": "mend" if fix_gradients else "keep",
-        },
+        scan.given,
+        scan.reverse_path,
+        scan.reverse,
+        scan.mask,
+        scan.with_options(options),
         output,
         bool(force),
-        files_behind([dwi, reverse, mask]),
+        scan.inputs,
         f"tracta.dwi.clean({', '.join(words)})",
         settings,
     )
@@ -229,7 +172,7 @@ def clean(
     ]
     verdict = figures["verdict"] if figures else None
     return Cleaned(
-        _scan(arrays, opened), verdict, figures, report or None, rows, json.loads(summary), **images
+        _scan(arrays, scan.volume), verdict, figures, report or None, rows, json.loads(summary), **images
     )
 
 
@@ -245,19 +188,3 @@ def _scan(arrays: "_native.ScanArrays", volume: _native.Volume) -> Scan:
         is_interpolated,
         json.loads(sidecar),
     )
-
-
-def _acquisition(scan: Scan) -> "_native.Acquisition":
-    return list(scan.phase_encodings), bool(scan.is_interpolated), json.dumps(scan.sidecar)
-
-
-def _reversed_scan(reverse: ImageLike | Scan, space: Space, settings: _native.Execution) -> _native.GivenScan:
-    if isinstance(reverse, Scan):
-        opened, table = open_scan(reverse.data, reverse, reverse.affine, None, None, settings)
-        return _native.GivenScan(opened, table, _acquisition(reverse))
-    affine = None if has_affine(reverse, None) else space.affine
-    return _native.GivenScan(open_volume("reverse", reverse, affine, settings), None, None)
-
-
-def _step_list(steps: Step | Sequence[Step]) -> str:
-    return steps if isinstance(steps, str) else ",".join(map(str, steps))

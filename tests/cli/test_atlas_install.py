@@ -210,6 +210,10 @@ def test_only_force_replaces_an_atlas_and_it_keeps_the_users_work(tracta, server
     kept = set(contents(earlier).items()) - set(contents(atlas).items())
     assert {text for path, text in kept if path.name != "tracta.json"} == {b"edited", b"added"}
     assert (earlier / "bundles/FornixL.tck").read_bytes() == (atlas / "bundles/FornixL.tck").read_bytes()
+    (earlier / "bundles/Ours.tck").unlink()
+    assert "no bundle" in tracta.error(
+        "run", "dwi.nii", "-o", "out", "--atlas", earlier, "--bundles", "FornixL.edited-1", status=2
+    )
 
 
 def test_results_and_a_labs_own_atlas_are_never_replaced(tracta, tmp_path):

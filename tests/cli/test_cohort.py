@@ -87,10 +87,26 @@ def test_neither_threads_nor_the_way_to_a_scan_change_a_byte(tracta, tmp_path):
 
 
 def test_two_scans_of_one_name_are_told_apart_or_refused(tracta, tmp_path):
-    for place in ("a/out", "b/out", "x/sub-1/clean", "x/sub-1/dti", "x/sub-3/acq-a", "x/sub-3/dwi", "y/sub-2", "z/sub-2"):
+    for place in (
+        "a/out",
+        "b/out",
+        "x/sub-1/clean",
+        "x/sub-1/dti",
+        "x/sub-3/acq-a",
+        "x/sub-3/dwi",
+        "y/sub-2",
+        "z/sub-2",
+    ):
         Results().write(tmp_path / place)
     tracta("cohort", "a/out", "b/out", "x", "-o", "cohort")
-    assert names_in(tmp_path / "cohort/quality.csv") == [("1", "clean"), ("1", "dti"), ("3", "acq-a"), ("3", "dwi"), ("a", ""), ("b", "")]
+    assert names_in(tmp_path / "cohort/quality.csv") == [
+        ("1", "clean"),
+        ("1", "dti"),
+        ("3", "acq-a"),
+        ("3", "dwi"),
+        ("a", ""),
+        ("b", ""),
+    ]
     assert "z/sub-2: it has the same subject and session as y/sub-2" in tracta.error(
         "cohort", "y", "z", "-o", "no"
     )

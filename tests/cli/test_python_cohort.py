@@ -3,10 +3,9 @@
 import math
 
 import pytest
+import tracta as package
 from cohorts import Results, write_cohort
 from guides import run_guide, run_python_of
-
-import tracta as package
 
 
 def test_it_gives_the_commands_files_and_their_rows(tracta, tmp_path):

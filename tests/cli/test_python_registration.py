@@ -3,10 +3,9 @@
 import nibabel as nib
 import numpy as np
 import pytest
+import tracta
 from conftest import Tracta
 from warps import angles, brain, centred, depth, read_field, rigid, times, world_points
-
-import tracta
 
 GRID = centred((26, 32, 24), [6, 6, 6])
 TURN = rigid([0, 0, 25], [20, -5, 0])
@@ -19,19 +18,26 @@ def found(tmp_path_factory):
     """With its folder. The moving image is the fixed one under TURN."""
     folder = tmp_path_factory.mktemp("registered") / "out"
     fixed = nib.Nifti1Image(VALUES, GRID[1])
-    return tracta.register(VALUES, fixed, moving_affine=TURN @ GRID[1], type="rigid", out=folder), folder
+    return tracta.register(VALUES, fixed, moving_affine=TURN @ GRID[1], type="rigid", output=folder), folder
 
 
 def test_it_gives_what_the_command_writes(found, tmp_path):
     registration, folder = found
     assert np.allclose(registration.matrix @ TURN, np.eye(4), atol=0.1)
-    assert np.allclose(registration.fixed_affine, GRID[1]) and repr(registration) == "<Registration: rigid, good>"
+    assert (
+        np.allclose(registration.fixed_affine, GRID[1])
+        and repr(registration) == "<Registration: rigid, good>"
+    )
     assert np.array_equal(registration.moved, nib.load(folder / "moved.nii.gz").dataobj)
     for inverse, name in ((False, "warp"), (True, "inverse_warp")):
-        assert np.array_equal(registration.displacements(inverse=inverse), read_field(folder / f"{name}.nii.gz")[0])
+        assert np.array_equal(
+            registration.displacements(inverse=inverse), read_field(folder / f"{name}.nii.gz")[0]
+        )
     nib.save(nib.Nifti1Image(VALUES, TURN @ GRID[1]), tmp_path / "moving.nii")
     Tracta(tmp_path)("warp", "moving.nii", "--transform", folder, "-o", "moved.nii")
-    assert np.array_equal(tracta.warp(tmp_path / "moving.nii", folder), nib.load(tmp_path / "moved.nii").dataobj)
+    assert np.array_equal(
+        tracta.warp(tmp_path / "moving.nii", folder), nib.load(tmp_path / "moved.nii").dataobj
+    )
 
 
 def test_labels_vectors_and_tensors(found):
@@ -43,7 +49,9 @@ def test_labels_vectors_and_tensors(found):
     assert angles(vectors[INSIDE], np.array([0, 1, 0])).max() < 0.2
     # FSL's axes turn with the grid, so its tensors stay as they are.
     tensors = np.broadcast_to([1.7, 0.1, -0.2, 0.5, 0, 0.3], (*GRID[0], 6))
-    assert np.allclose(tracta.warp(tensors, found[0], tensor_layout="fsl")[INSIDE], tensors[INSIDE], atol=0.01)
+    assert np.allclose(
+        tracta.warp(tensors, found[0], tensor_layout="fsl")[INSIDE], tensors[INSIDE], atol=0.01
+    )
 
 
 def test_fibres_are_new_and_keep_their_data(found):

@@ -68,7 +68,9 @@ def test_a_known_warp_is_found_with_its_inverse(swayed):
 @pytest.mark.release_only
 def test_the_moved_image_is_what_the_field_gives(swayed):
     moving, moved = nib.load(swayed.parent / "moving.nii"), nib.load(swayed / "moved.nii")
-    assert np.allclose(moved.affine, FIXED[1]) and np.allclose(read_field(swayed / "inverse_warp.nii")[1], MOVING[1])
+    assert np.allclose(moved.affine, FIXED[1]) and np.allclose(
+        read_field(swayed / "inverse_warp.nii")[1], MOVING[1]
+    )
     expected = sampled(moving.get_fdata(), moving.affine, places_of(swayed / "warp.nii"))
     assert np.abs(moved.get_fdata() - expected).max() < 1e-4
 
@@ -107,8 +109,20 @@ def test_any_origin_and_a_turn_of_30_degrees(tracta, tmp_path, seed, kind):
 @pytest.mark.release_only
 def test_a_rigid_transform_lays_a_small_head_in_a_large_one(tracta, tmp_path):
     turn = rigid([15, 0, 0], [10, 20, 0])
-    save_on(tmp_path / "moving.nii", (FIXED[0], turn @ np.diag([0.7, 0.7, 0.7, 1]) @ FIXED[1]), lambda _: brain(POINTS))
-    found = tracta.json("register", "moving.nii", save_on(tmp_path / "fixed.nii", FIXED, brain), "-o", "out", "--type", "rigid")
+    save_on(
+        tmp_path / "moving.nii",
+        (FIXED[0], turn @ np.diag([0.7, 0.7, 0.7, 1]) @ FIXED[1]),
+        lambda _: brain(POINTS),
+    )
+    found = tracta.json(
+        "register",
+        "moving.nii",
+        save_on(tmp_path / "fixed.nii", FIXED, brain),
+        "-o",
+        "out",
+        "--type",
+        "rigid",
+    )
     left = np.array(found["registration"]["moving_to_fixed"]) @ turn
     assert np.allclose(left[:3, :3], np.eye(3), atol=0.01) and np.abs(left[:3, 3]).max() < 1
 
@@ -136,7 +150,10 @@ def test_wild_values_and_bare_masks_are_registered(tracta, tmp_path):
     wild[10, 20, 16], wild[20, 20, 16] = 1e30, -np.inf
     shape = np.clip(15 * depth(POINTS) + 5 * np.sin(POINTS / 20).prod(-1), 0, 1)
     for name, moving, fixed in (("wild", wild, brain(POINTS) - 1000), ("mask", shape, shape)):
-        pair = save_image(tmp_path / "a.nii", moving, turn @ FIXED[1]), save_image(tmp_path / "b.nii", fixed, FIXED[1])
+        pair = (
+            save_image(tmp_path / "a.nii", moving, turn @ FIXED[1]),
+            save_image(tmp_path / "b.nii", fixed, FIXED[1]),
+        )
         out = register(tracta, *pair, "--type", "rigid", output=name)
         assert distances(places_of(out / "warp.nii"), times(turn, POINTS))[INSIDE].mean() < 0.4
 
@@ -147,7 +164,9 @@ def test_a_failure_is_told_and_writes_nothing(tracta, tmp_path):
     noise = np.random.default_rng(0).uniform(0.5, 1.5, FIXED[0]) * (depth(POINTS) > 0)
     words += [save_image(tmp_path / "fixed.nii", noise, FIXED[1]), "-o", "out"]
     message = tracta.error(*words)
-    assert "other.nii: its registration to" in message and "has failed" in message and "--keep-failed" in message
+    assert (
+        "other.nii: its registration to" in message and "has failed" in message and "--keep-failed" in message
+    )
     assert not list(tmp_path.glob("out/*"))
     kept = tracta.json(*words, "--keep-failed")
     assert kept["registration"]["verdict"] == "failed" and "has failed" in kept["warnings"][0]
@@ -176,7 +195,11 @@ def test_every_format_gives_a_folder_that_warp_takes(tracta, tmp_path, tiny):
         assert [path.name for path in tmp_path.glob("out/warp*")] == [field]
         tracta("warp", tiny[0], "--transform", "out", "-o", f"by-{suffix}.nii")
     for suffix in ("nrrd", "mif", "nii"):
-        assert np.allclose(nib.load(tmp_path / f"by-{suffix}.nii").dataobj, nib.load(tmp_path / "out/moved.nii").dataobj, atol=1e-4)
+        assert np.allclose(
+            nib.load(tmp_path / f"by-{suffix}.nii").dataobj,
+            nib.load(tmp_path / "out/moved.nii").dataobj,
+            atol=1e-4,
+        )
 
 
 def fitted(tmp_path_factory, scan):
@@ -208,7 +231,10 @@ def test_v1_follows_the_template(tracta, tmp_path, tmp_path_factory, data, scan)
     maps, template = fitted(tmp_path_factory, data.parent / scan), data.parent / "atlas/decoded"
     out = register(tracta, maps / "fa.nii", template / "qa.nii.gz")
     tracta("warp", maps / "v1.nii", "--transform", out, "-o", "v1.nii")
-    found, expected = nib.load(tmp_path / "v1.nii").get_fdata(), nib.load(template / "peaks.nii.gz").dataobj[..., :3]
+    found, expected = (
+        nib.load(tmp_path / "v1.nii").get_fdata(),
+        nib.load(template / "peaks.nii.gz").dataobj[..., :3],
+    )
     white = (nib.load(out / "moved.nii").get_fdata() > 0.4) & expected.any(-1) & found.any(-1)
     assert white.sum() > 15_000 and np.median(angles(found[white], expected[white])) < 15
 
@@ -216,9 +242,14 @@ def test_v1_follows_the_template(tracta, tmp_path, tmp_path_factory, data, scan)
 def test_a_b0_image_and_a_t1_either_way_round(tracta, data):
     """The field map tells where the scan's voxels truly lie, since the head hardly moved before the T1."""
     folder = data.parent / XA30
-    scan, t1 = folder / "bids/sub-01/dwi/sub-01_dir-AP_dwi.nii.gz", folder / "bids/sub-01/anat/sub-01_T1w.nii.gz"
+    scan, t1 = (
+        folder / "bids/sub-01/dwi/sub-01_dir-AP_dwi.nii.gz",
+        folder / "bids/sub-01/anat/sub-01_T1w.nii.gz",
+    )
     hertz = nib.load(folder / "ref/field_hz.nii.gz")
-    inside = np.all([nib.load(folder / f"ref/{name}.nii.gz").get_fdata() > 0 for name in ("brain", "field_mask")], 0)
+    inside = np.all(
+        [nib.load(folder / f"ref/{name}.nii.gz").get_fdata() > 0 for name in ("brain", "field_mask")], 0
+    )
     truly = world_points(grid_of(hertz))[inside]
     seen = truly - 0.0475693 * hertz.get_fdata()[inside][:, None] * hertz.affine[:3, 1]
     for pair, name in (((scan, t1), "inverse_warp"), ((t1, scan), "warp")):
@@ -229,7 +260,9 @@ def test_a_b0_image_and_a_t1_either_way_round(tracta, data):
 def test_a_brain_that_faces_backwards_fails(tracta, tmp_path, tmp_path_factory, data):
     fa = nib.load(fitted(tmp_path_factory, data / "siemens-sagittal/dwi.nii.gz") / "fa.nii")
     save_image(tmp_path / "backwards.nii", fa.dataobj, rigid([0, 0, 180]) @ fa.affine)
-    assert "has failed" in tracta.error("register", "backwards.nii", fa.get_filename(), "-o", "out", "--type", "affine")
+    assert "has failed" in tracta.error(
+        "register", "backwards.nii", fa.get_filename(), "-o", "out", "--type", "affine"
+    )
 
 
 def test_the_guide(tmp_path, data):
@@ -244,4 +277,6 @@ def test_the_guide(tmp_path, data):
     run_guide("registration.md", tmp_path)
     assert {1002, 2002} <= set(np.unique(nib.load(tmp_path / "labels.nii.gz").dataobj)) <= {0, 1002, 2002}
     run_python_of("registration.md", tmp_path)
-    assert np.array_equal(*(nib.load(tmp_path / name).dataobj for name in ("labels.nii.gz", "labels-from-python.nii.gz")))
+    assert np.array_equal(
+        *(nib.load(tmp_path / name).dataobj for name in ("labels.nii.gz", "labels-from-python.nii.gz"))
+    )

@@ -39,9 +39,15 @@ def warp(tracta, tmp_path):
     def carry(source, *options, output="out.nii", status=0):
         if isinstance(source, np.ndarray):
             source = save_image(tmp_path / "in.nii", source, MOVING[1], source.dtype)
-        done = tracta("warp", source, "--transform", "transform", "-o", output, "--force", *options, status=status)
+        done = tracta(
+            "warp", source, "--transform", "transform", "-o", output, "--force", *options, status=status
+        )
         carry.said = done.stderr
-        return nib.load(tmp_path / output).get_fdata() if status == 0 and output.endswith(".nii") else done.stderr
+        return (
+            nib.load(tmp_path / output).get_fdata()
+            if status == 0 and output.endswith(".nii")
+            else done.stderr
+        )
 
     return carry
 
@@ -142,12 +148,19 @@ def save_fibres(path, fibres, **data):
 def test_fibres_go_there_and_back_with_their_data_on_threads(warp, tmp_path):
     random = np.random.default_rng(3)
     fibres = [to_moving(random.uniform(-8, 8, (count, 3))) for count in (2, 5000, 1, 40)]
-    on_points = {name: [random.random((len(fibre), width)) for fibre in fibres] for name, width in (("fa", 1), ("tensor", 9))}
-    said = warp(save_fibres(tmp_path / "in.trk", fibres, data_per_point=on_points), "--threads", 3, output="out.trk")
+    on_points = {
+        name: [random.random((len(fibre), width)) for fibre in fibres]
+        for name, width in (("fa", 1), ("tensor", 9))
+    }
+    said = warp(
+        save_fibres(tmp_path / "in.trk", fibres, data_per_point=on_points), "--threads", 3, output="out.trk"
+    )
     carried = nib.streamlines.load(tmp_path / "out.trk")
     assert np.allclose(carried.streamlines.get_data(), to_fixed(np.concatenate(fibres)), atol=0.06)
     assert np.allclose(carried.affine, FIXED[1]) and list(carried.tractogram.data_per_point) == ["fa"]
-    assert np.allclose(carried.tractogram.data_per_point["fa"][3], on_points["fa"][3]) and "not turned" in said
+    assert (
+        np.allclose(carried.tractogram.data_per_point["fa"][3], on_points["fa"][3]) and "not turned" in said
+    )
     warp("out.trk", "--inverse", output="back.tck")
     back = nib.streamlines.load(tmp_path / "back.tck").streamlines
     assert [len(fibre) for fibre in back] == [2, 5000, 1, 40]
@@ -155,9 +168,17 @@ def test_fibres_go_there_and_back_with_their_data_on_threads(warp, tmp_path):
 
 
 def test_fibres_that_leave_the_grid_go_on_with_the_affine(tracta, tmp_path):
-    write_transform(tmp_path / "rigid", MOVING, FIXED, lambda at: times(TURN, at), lambda at: times(np.linalg.inv(TURN), at))
+    write_transform(
+        tmp_path / "rigid",
+        MOVING,
+        FIXED,
+        lambda at: times(TURN, at),
+        lambda at: times(np.linalg.inv(TURN), at),
+    )
     line = np.outer(np.linspace(0, 90, 20), [0.6, 0, 0.8])
-    tracta("warp", save_fibres(tmp_path / "in.tck", [times(TURN, line)]), "--transform", "rigid", "-o", "out.tck")
+    tracta(
+        "warp", save_fibres(tmp_path / "in.tck", [times(TURN, line)]), "--transform", "rigid", "-o", "out.tck"
+    )
     assert np.allclose(nib.streamlines.load(tmp_path / "out.tck").streamlines[0], line, atol=1e-3)
 
 
@@ -173,7 +194,9 @@ def test_bad_transforms_and_options_are_named(warp, tracta, tmp_path):
     source = save_image(tmp_path / "in.nii", random_values(), MOVING[1])
     assert "only for fibres" in warp(source, "--vtk-space", "ras", status=2)
     assert ".nii" in warp(source, output="out.tck", status=2)
-    assert "not a folder" in tracta.error("warp", source, "--transform", "transform/warp.nii", "-o", "out.nii")
+    assert "not a folder" in tracta.error(
+        "warp", source, "--transform", "transform/warp.nii", "-o", "out.nii"
+    )
     field = load(tmp_path / "transform/warp.nii").copy()
     field[3, 3, 3] = np.nan
     save_image(tmp_path / "transform/warp.nii", field, FIXED[1])

@@ -49,7 +49,9 @@ class Dataset:
             if folder and not folder.is_dir():
                 raise WorkflowError(f"{folder}: {setting} takes a folder, and this is none.")
         if root and out.exists() and out.samefile(root):
-            raise WorkflowError("out names the dataset itself. Choose another, such as derivatives/tracta in it.")
+            raise WorkflowError(
+                "out names the dataset itself. Choose another, such as derivatives/tracta in it."
+            )
         self._folders = {plain_name(path.name): path for path in sorted(root.glob("sub-?*"))} if root else {}
         self._account = ""
 
@@ -65,7 +67,7 @@ class Dataset:
         if self._chosen is None:
             return self._with_scans
         labels = self._chosen if isinstance(self._chosen, list) else [self._chosen]
-        chosen = set()
+        chosen: set[str] = set()
         for label in labels:
             words = label.replace(",", " ").split() if isinstance(label, str) else [label]
             chosen.update(map(self._subject_called, words))
@@ -79,7 +81,9 @@ class Dataset:
             names = [name] if name in self._with_scans else []
         else:
             # Snakemake has read 007 as 7.
-            names = [name for name in self._with_scans if re.fullmatch(f"sub-0*{re.escape(str(label))}", name)]
+            names = [
+                name for name in self._with_scans if re.fullmatch(f"sub-0*{re.escape(str(label))}", name)
+            ]
         if len(names) != 1:
             raise WorkflowError(
                 f"{self.root}: {label!r} does not name one subject with a diffusion scan. "
@@ -141,7 +145,8 @@ class Dataset:
         for mark in self.marks():
             folders = [self._out / scan["folder"] for scan in self._scans_of(mark) or []]
             if not folders or any(
-                (folder / "failure.txt").exists() or not is_whole(folder / "tracta.json") for folder in folders
+                (folder / "failure.txt").exists() or not is_whole(folder / "tracta.json")
+                for folder in folders
             ):
                 mark.unlink(missing_ok=True)
         if not (is_whole(self._out / "tracta.json") and all(map(Path.exists, self.marks()))):
@@ -151,7 +156,11 @@ class Dataset:
         """Neither an old mark nor an old log may speak for a job that never starts."""
         for folder in map(plain_name, self._subjects):
             if self.mark(folder) in planned:
-                for file in (self.mark(folder), self.log(folder, "run.log"), self.log(folder, "summary.json")):
+                for file in (
+                    self.mark(folder),
+                    self.log(folder, "run.log"),
+                    self.log(folder, "summary.json"),
+                ):
                     file.unlink(missing_ok=True)
         if self.tables_mark() in planned:
             self.tables_mark().unlink(missing_ok=True)
@@ -187,7 +196,15 @@ class Dataset:
         # Without a record, files of the tables' names are the user's own.
         force = ["--force"] if (self._out / "tracta.json").exists() else []
         # From within, so that the names of 50,000 subjects fit on a command line.
-        words = [self._tracta, "cohort", *folders, *failures, *force, "-o", self._out.absolute()]
+        words: list[str | Path] = [
+            self._tracta,
+            "cohort",
+            *folders,
+            *failures,
+            *force,
+            "-o",
+            self._out.absolute(),
+        ]
         result = subprocess.run(words, cwd=self._out, stderr=subprocess.PIPE, text=True, errors="replace")
         self._account = result.stderr
         return result.returncode == 0

@@ -81,6 +81,12 @@ Path name_for_keeping(const Path& file, std::string_view word) {
 
 }  // namespace
 
+bool is_kept_copy(const Path& file) {
+  const std::string name = file.filename();
+  const std::string_view suffixes = std::string_view(name).substr(std::min(name.find('.'), name.size()));
+  return suffixes.starts_with(".old-") || suffixes.starts_with(".edited-");
+}
+
 class Outputs::State {
  public:
   explicit State(bool replace_existing) : replace_existing_(replace_existing) {}

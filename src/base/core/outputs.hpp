@@ -72,4 +72,7 @@ class Outputs {
   std::unique_ptr<State> state_;
 };
 
+/// Whether it has the name under which a commit keeps an earlier or an edited file, such as md.old-1.nii.gz.
+bool is_kept_copy(const Path& file);
+
 }  // namespace tracta

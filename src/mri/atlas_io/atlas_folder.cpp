@@ -8,9 +8,9 @@
 #include <fstream>
 #include <set>
 
+#include "base/core/outputs.hpp"
 #include "base/core/progress.hpp"
 #include "base/core/text.hpp"
-
 #include "base/io/natural_order.hpp"
 #include "base/io/suffixes.hpp"
 #include "base/io/utf8.hpp"
@@ -79,8 +79,9 @@ std::vector<Path> bundle_files_in(const Path& folder) {
   std::vector<Path> files;
   std::error_code error;
   for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
-    if (has_fibre_extension(entry.path()) && !entry.path().filename().native().starts_with('.'))
-      files.push_back(entry.path());
+    const Path& file = entry.path();
+    if (has_fibre_extension(file) && !file.filename().native().starts_with('.') && !is_kept_copy(file))
+      files.push_back(file);
   }
   if (error && is_taken(folder)) throw system_error(folder, "list this folder", error.value());
   if (files.empty())

@@ -205,10 +205,11 @@ bool has_current_table(const Path& file, const std::optional<ResultRecord>& reco
   return is_taken(file);
 }
 
-/// The other words with a slash are units such as s/mm², shares such as 1/3, and quoted cells such as #DIV/0!.
+/// The other words with a slash are units such as s/mm², shares such as 1/3, and quoted cells such as
+/// #DIV/0!.
 bool is_path_word(std::string_view word) {
-  return word.find('/') != std::string_view::npos && word.find("mm²") == std::string_view::npos && !word.starts_with("'#") &&
-         word.find_first_not_of("0123456789/.,;()") != std::string_view::npos;
+  return word.find('/') != std::string_view::npos && word.find("mm²") == std::string_view::npos &&
+         !word.starts_with("'#") && word.find_first_not_of("0123456789/.,;()") != std::string_view::npos;
 }
 
 /// An absolute path may hold blanks, and so may a relative one that `is_whole_path`.
@@ -231,11 +232,11 @@ std::string clause_without_folders(std::string_view clause, bool is_whole_path) 
 }  // namespace
 
 bool holds_scan_results(const Path& folder) {
-  return is_taken(folder / "quality.json") || is_taken(folder / "failure.txt");
+  return is_taken(folder / "quality.json") || is_taken(folder / kFailureFile);
 }
 
 ScanResults read_scan_results(const Path& folder) {
-  if (const Path file = folder / "failure.txt"; is_taken(file)) {
+  if (const Path file = folder / kFailureFile; is_taken(file)) {
     const std::string message = open_file(regular_file(file))->read_text(kMaxFailureBytes);
     throw Error(trimmed(message).empty() ? "Its run failed, and gave no cause." : message);
   }

@@ -11,6 +11,8 @@
 
 namespace tracta::mri {
 
+inline constexpr std::string_view kFailureFile = "failure.txt";
+
 /// Whether it has a quality.json or a failure.txt.
 bool holds_scan_results(const Path& folder);
 

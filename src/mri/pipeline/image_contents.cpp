@@ -61,7 +61,8 @@ bool is_longest_first(const VoxelValues& values) {
 bool has_name_of_fsl_vectors(const Path& path) {
   const std::string name = path.filename().string();
   return name.starts_with("dyads") ||
-         std::ranges::any_of(std::array{"_V1.", "_V2.", "_V3."}, [&](const char* end) { return name.find(end) != std::string::npos; });
+         std::ranges::any_of(std::array{"_V1.", "_V2.", "_V3."},
+                             [&](const char* end) { return name.find(end) != std::string::npos; });
 }
 
 }  // namespace
@@ -84,17 +85,23 @@ Contents recognise_contents(const ImageHeader& header, const Image& image, std::
              starts_positive = share([](const VoxelValues& values) { return values[0] > 0; }) > 0.9;
   const auto doubt = [&](std::string_view cause) {
     return file_error(header.path, cause,
-                      fmt::format("Say what it holds with {}: vectors (in world axes), fsl-vectors, tensors, or scalars, which are not turned", option));
+                      fmt::format("Say what it holds with {}: vectors (in world axes), fsl-vectors, tensors, "
+                                  "or scalars, which are not turned",
+                                  option));
   };
   if (volumes == 3) {
-    if (has_name_of_fsl_vectors(header.path)) throw doubt("it is named as FSL's vectors are, which are not in world axes");
-    const auto is_unit = [](const VoxelValues& values) { return std::abs(vector_length(values, 0) - 1) < 1e-3; };
+    if (has_name_of_fsl_vectors(header.path))
+      throw doubt("it is named as FSL's vectors are, which are not in world axes");
+    const auto is_unit = [](const VoxelValues& values) {
+      return std::abs(vector_length(values, 0) - 1) < 1e-3;
+    };
     if (is_signed || share(is_unit) > 0.9) return Contents::vectors;
     throw doubt("its three volumes may be vectors, colours that stand for directions, or plain maps");
   }
   if (volumes == 6 && share(is_like_a_tensor) > 0.8) {
     // A series of six positive maps can pass for tensors, but these have negative parts or zeros.
-    if (share([](const VoxelValues& values) { return std::ranges::min(values) <= 0; }) > 0.4) return Contents::tensors;
+    if (share([](const VoxelValues& values) { return std::ranges::min(values) <= 0; }) > 0.4)
+      return Contents::tensors;
     throw doubt("its six volumes may be tensors or plain maps");
   }
   if (!is_signed) return Contents::scalars;

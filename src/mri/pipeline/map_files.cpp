@@ -62,7 +62,7 @@ std::vector<std::string> results_and_products_in(const Path& folder) {
     const std::size_t dot = name.find('.');
     if (dot == 0 || dot == std::string::npos || !entry.is_regular_file(unreadable)) continue;
     const std::string stem = name.substr(0, dot), suffix = name.substr(dot + 1);
-    if (suffix.starts_with("old-") || suffix.starts_with("edited-")) continue;
+    if (is_kept_copy(name)) continue;
     const bool is_map =
         (stem == "mask" || std::ranges::count(kMapNames, stem) > 0) && std::ranges::count(images, suffix) > 0;
     const auto is_its_suffix = [&](const std::string& end) { return lower_case(name).ends_with("." + end); };

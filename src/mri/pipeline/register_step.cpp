@@ -23,7 +23,8 @@ Image image_to_register(const ImageHeader& header, Job& job) {
   const auto is_unweighted = [](const Gradient& gradient) { return gradient.b <= kMaxUnweightedB; };
   const auto count = static_cast<float>(std::ranges::count_if(gradients, is_unweighted));
   if (count == 0)
-    throw file_error(header.path, "it has no b=0 volume", "Give a map of it, such as the `fa` of `tracta dti fit`");
+    throw file_error(header.path, "it has no b=0 volume",
+                     "Give a map of it, such as the `fa` of `tracta dti fit`");
   const Image scan = load_image(header, job);
   const FloatImage mean(scan.grid, 1);
   std::vector<float> volume(mean.values.size());
@@ -39,16 +40,19 @@ void judge_registration(const Likeness& likeness, const ImageHeader& moving, con
                         const RegisterSettings& settings, const Execution& execution) {
   if (likeness.verdict() == MatchVerdict::good) return;
   const bool has_failed = likeness.verdict() == MatchVerdict::failed;
-  const std::string cause =
-      fmt::format("its registration to {} {}: inside the head the two agree {} than by chance (a score of {:.2f})",
-                  fixed.path.string(), has_failed ? "has failed" : "is in doubt",
-                  has_failed ? "hardly better" : "only a little better", std::max(likeness.score(), 0.0));
+  const std::string cause = fmt::format(
+      "its registration to {} {}: inside the head the two agree {} than by chance (a score of {:.2f})",
+      fixed.path.string(), has_failed ? "has failed" : "is in doubt",
+      has_failed ? "hardly better" : "only a little better", std::max(likeness.score(), 0.0));
   if (has_failed && !settings.keeps_failed) {
-    throw file_error(moving.path, cause,
-                     fmt::format("Check that both show a brain, and that their headers have it the right way up. "
-                                 "To see the result anyway, add {}", settings.keep_option));
+    throw file_error(
+        moving.path, cause,
+        fmt::format("Check that both show a brain, and that their headers have it the right way up. "
+                    "To see the result anyway, add {}",
+                    settings.keep_option));
   }
-  warn(execution, fmt::format("{}: {}. Look at the moved image before you use it.", moving.path.string(), cause));
+  warn(execution,
+       fmt::format("{}: {}. Look at the moved image before you use it.", moving.path.string(), cause));
 }
 
 Summary registration_summary(const Registration& registration, TransformType type) {
@@ -73,7 +77,8 @@ Summary registration_summary(const Registration& registration, TransformType typ
   return summary;
 }
 
-OutputFile& create_field_file(Outputs& outputs, const Path& folder, std::string_view name, const std::string& suffix) {
+OutputFile& create_field_file(Outputs& outputs, const Path& folder, std::string_view name,
+                              const std::string& suffix) {
   return outputs.create(folder / fmt::format("{}.{}", name, suffix.starts_with("mif") ? "nii.gz" : suffix));
 }
 
@@ -88,10 +93,12 @@ ImageHeader field_header(const Path& folder, std::string_view name, Job& job) {
 
 Mapping load_mapping(const ImageHeader& header, const Job& job) {
   // NIfTI cannot name the axes of its vectors.
-  const FloatImage field = times_matrix(header.format == "NRRD" ? header.measurement_frame : kItkAxes, load_image(header, job));
+  const FloatImage field =
+      times_matrix(header.format == "NRRD" ? header.measurement_frame : kItkAxes, load_image(header, job));
   const Mapping mapping = job.timed("warp", [&] { return mapping_of_field(field, Host(job.execution)); });
   if (!is_invertible(mapping.affine))
-    throw file_error(header.path, "its displacements are not finite, or flatten space", "Register the images again");
+    throw file_error(header.path, "its displacements are not finite, or flatten space",
+                     "Register the images again");
   return mapping;
 }
 
@@ -102,7 +109,8 @@ RegisterStep register_headers(const ImageHeader& moving, const ImageHeader& fixe
   const Image from = image_to_register(moving, job), to = image_to_register(fixed, job);
   RegistrationOptions options = settings.options;
   options.names = {moving.path.string(), fixed.path.string()};
-  const Registration found = job.timed("register", [&] { return register_images(from, to, options, job.execution); });
+  const Registration found =
+      job.timed("register", [&] { return register_images(from, to, options, job.execution); });
   judge_registration(found.likeness, moving, fixed, settings, job.execution);
   return {{found.transform, moving.space, fixed.space},
           job.timed("warp", [&] { return carry_image(found.transform, from, Host(job.execution)); }),
@@ -117,19 +125,23 @@ TransformFiles::TransformFiles(Outputs& outputs, const Path& folder, const std::
       inverse_warp_(create_field_file(outputs, folder, kInverseWarpName, suffix)) {}
 
 Summary TransformFiles::write(const RegisterStep& step, const Job& job) {
-  job.timed("write", [&] { write_image(moved_, step.moved, job.execution, VolumeKind::unspecified, step.placed.fixed_space); });
+  job.timed("write", [&] {
+    write_image(moved_, step.moved, job.execution, VolumeKind::unspecified, step.placed.fixed_space);
+  });
   const Host host(job.execution);
   const auto write_field = [&](OutputFile& file, const PlacedTransform& placed) {
     const Transform& transform = placed.transform;
     const ImageHeader header{
-        .image = job.timed("warp", [&] { return displacement_field(transform.to_moving, transform.fixed, kItkAxes, host); }),
+        .image = job.timed(
+            "warp", [&] { return displacement_field(transform.to_moving, transform.fixed, kItkAxes, host); }),
         .measurement_frame = kItkAxes,
         .space = placed.fixed_space};
     job.timed("write", [&] { check_image_extension(file.destination()).write(file, header, job.execution); });
   };
   write_field(warp_, step.placed);
   write_field(inverse_warp_, inverted(step.placed));
-  return {.lines = {fmt::format("Wrote moved, {} and {} to {}.", kWarpName, kInverseWarpName, folder_.string())}};
+  return {
+      .lines = {fmt::format("Wrote moved, {} and {} to {}.", kWarpName, kInverseWarpName, folder_.string())}};
 }
 
 PlacedTransform load_transform(const Path& folder, bool is_inverse, Cargo cargo, Job& job) {

@@ -4,12 +4,11 @@
 #include <cstdint>
 #include <string>
 
+#include "mri/pipeline/cohort_reading.hpp"
 #include "mri/pipeline/run_settings.hpp"
 #include "mri/pipeline/study_layout.hpp"
 
 namespace tracta::mri {
-
-inline constexpr std::string_view kFailureFile = "failure.txt";
 
 /// What all the scans of a study share.
 struct StudyContext {

@@ -17,17 +17,21 @@ namespace tracta::mri {
 namespace {
 
 std::string other_way_cure(std::string_view inverse_option) {
-  return fmt::format("Without {0} it must lie in the moving image's space, and with {0} in the fixed image's", inverse_option);
+  return fmt::format("Without {0} it must lie in the moving image's space, and with {0} in the fixed image's",
+                     inverse_option);
 }
 
-void refuse_other_space(const ImageHeader& header, const Transform& transform, std::string_view inverse_option) {
+void refuse_other_space(const ImageHeader& header, const Transform& transform,
+                        std::string_view inverse_option) {
   const Grid& grid = header.image.grid;
   if (same_grid(grid, transform.fixed) && !same_grid(grid, transform.moving))
-    throw file_error(header.path, "it is already on the grid to which it would be carried", other_way_cure(inverse_option));
+    throw file_error(header.path, "it is already on the grid to which it would be carried",
+                     other_way_cure(inverse_option));
   const auto own = world_bounds(grid), start = world_bounds(transform.moving);
   for (std::size_t axis = 0; axis < 3; ++axis) {
     if (own[1][axis] < start[0][axis] || own[0][axis] > start[1][axis])
-      throw file_error(header.path, "it lies wholly outside the image from which it would be carried", other_way_cure(inverse_option));
+      throw file_error(header.path, "it lies wholly outside the image from which it would be carried",
+                       other_way_cure(inverse_option));
   }
 }
 
@@ -48,7 +52,10 @@ Image in_other_axes(const Mat3& axes, const Image& vectors) {
   const Image floats = as_float32(vectors);
   const FloatImage turned(vectors.grid, vectors.volumes);
   for (std::size_t first = 0; first < vectors.volumes; first += 3) {
-    const Image one{vectors.grid, 3, SampleType::float32, {floats.samples, &float_samples(floats)[first * vectors.grid.voxel_count()]}};
+    const Image one{vectors.grid,
+                    3,
+                    SampleType::float32,
+                    {floats.samples, &float_samples(floats)[first * vectors.grid.voxel_count()]}};
     const FloatImage part = times_matrix(axes, one);
     std::ranges::copy(part.values, &turned.values[first * vectors.grid.voxel_count()]);
   }
@@ -98,7 +105,8 @@ WarpedImage warp_image(const ImageHeader& header, const PlacedTransform& placed,
   if (settings.tensor_layout && warped.contents == Contents::automatic) warped.contents = Contents::tensors;
   if (settings.has_labels) {
     if (warped.contents > Contents::scalars)
-      throw UsageError(fmt::format("labels are neither vectors nor tensors. Leave {} out.", settings.labels_option));
+      throw UsageError(
+          fmt::format("labels are neither vectors nor tensors. Leave {} out.", settings.labels_option));
     refuse_labels_merged_by_scale(header);
   }
   ImageHeader loaded = header;
@@ -107,9 +115,11 @@ WarpedImage warp_image(const ImageHeader& header, const PlacedTransform& placed,
   // Labels in several volumes are whole numbers. Anything else may be directions that would stay unturned.
   if (settings.has_labels && (image.volumes == 1 || looks_like_labels(image) || !header.segments.empty()))
     warped.contents = Contents::scalars;
-  if (warped.contents == Contents::automatic) warped.contents = recognise_contents(header, image, settings.contents_option);
+  if (warped.contents == Contents::automatic)
+    warped.contents = recognise_contents(header, image, settings.contents_option);
   if (settings.has_labels && warped.contents != Contents::scalars)
-    throw file_error(header.path, "it holds directions, not labels", fmt::format("Leave {} out", settings.labels_option));
+    throw file_error(header.path, "it holds directions, not labels",
+                     fmt::format("Leave {} out", settings.labels_option));
   const Host host(job.execution);
   warped.image = job.timed("warp", [&] {
     if (warped.contents == Contents::tensors)
@@ -120,11 +130,15 @@ WarpedImage warp_image(const ImageHeader& header, const PlacedTransform& placed,
   });
   if (settings.has_labels) warped.keys = segment_keys(header);
   if (!settings.has_labels && warped.contents == Contents::scalars && looks_like_labels(image)) {
-    warn(job.execution, fmt::format("{}: it seems to hold labels or a mask, whose values are now blended. {} keeps them whole.",
-                                    header.path.string(), settings.labels_option));
+    warn(job.execution,
+         fmt::format(
+             "{}: it seems to hold labels or a mask, whose values are now blended. {} keeps them whole.",
+             header.path.string(), settings.labels_option));
   }
-  warped.layout = settings.tensor_layout.value_or(header.kind == VolumeKind::lower_triangle ? TensorLayout::symmatrix : TensorLayout::mrtrix);
-  const std::string_view held = settings.has_labels ? "labels" : kContentsNames.at(static_cast<std::size_t>(warped.contents));
+  warped.layout = settings.tensor_layout.value_or(
+      header.kind == VolumeKind::lower_triangle ? TensorLayout::symmatrix : TensorLayout::mrtrix);
+  const std::string_view held =
+      settings.has_labels ? "labels" : kContentsNames.at(static_cast<std::size_t>(warped.contents));
   warped.summary.figures["holds"] = held;
   warped.summary.lines = {fmt::format("Carried {} as {}{}.", count_of(image.volumes, "volume"), held,
                                       warped.contents == Contents::scalars ? "" : ", and turned them")};
@@ -138,7 +152,11 @@ void write_warped(OutputFile& file, const WarpedImage& warped, const Job& job) {
       return;
     }
     const ImageFormat& format = check_image_extension(file.destination());
-    format.write(file, {.image = warped.image, .space = warped.space, .keys = format.name == "NRRD" ? warped.keys : HeaderKeys{}}, job.execution);
+    format.write(file,
+                 {.image = warped.image,
+                  .space = warped.space,
+                  .keys = format.name == "NRRD" ? warped.keys : HeaderKeys{}},
+                 job.execution);
   });
 }
 
@@ -149,8 +167,9 @@ std::size_t warp_points(const Transform& transform, std::span<Point> points, con
   host.for_each((points.size() + kPointsAtOnce - 1) / kPointsAtOnce, [&](std::size_t part, unsigned) {
     const std::size_t first = part * kPointsAtOnce;
     const std::span<Point> some = points.subspan(first, std::min(kPointsAtOnce, points.size() - first));
-    inside += static_cast<std::size_t>(std::ranges::count_if(
-        some, [&](const Point& point) { return nearest_voxel(transform.moving, to_voxels * to_vec3(point)).has_value(); }));
+    inside += static_cast<std::size_t>(std::ranges::count_if(some, [&](const Point& point) {
+      return nearest_voxel(transform.moving, to_voxels * to_vec3(point)).has_value();
+    }));
     carry_points(transform, some);
   });
   return inside;
@@ -159,7 +178,8 @@ std::size_t warp_points(const Transform& transform, std::span<Point> points, con
 void check_fibres_were_inside(const Path& name, std::uint64_t inside, std::uint64_t points,
                               std::string_view inverse_option) {
   if (20 * inside < points)
-    throw file_error(name, "it lies outside the image from which it would be carried", other_way_cure(inverse_option));
+    throw file_error(name, "it lies outside the image from which it would be carried",
+                     other_way_cure(inverse_option));
 }
 
 Summary warp_fibres(const Path& name, FibreReader& reader, const Transform& transform, OutputFile& file,
@@ -169,7 +189,8 @@ Summary warp_fibres(const Path& name, FibreReader& reader, const Transform& tran
   header.grid = wanted.grid;
   header.vtk_5_1 = wanted.vtk_5_1;
   std::erase_if(header.fields, [&](const FibreField& field) {
-    if (holds_tensors(field)) warn_of_lost_field(job.execution, file.destination(), field, "tensors on fibres are not turned");
+    if (holds_tensors(field))
+      warn_of_lost_field(job.execution, file.destination(), field, "tensors on fibres are not turned");
     return holds_tensors(field);
   });
   const std::unique_ptr<FibreWriter> writer = make_fibre_writer(file, header, job.execution);
@@ -181,7 +202,8 @@ Summary warp_fibres(const Path& name, FibreReader& reader, const Transform& tran
   });
   check_fibres_were_inside(name, carried.points_inside(), writer->points(), WarpSettings().inverse_option);
   return {{{"holds", "fibres"}, {"fibres", writer->fibres()}, {"points", writer->points()}},
-          {fmt::format("Carried {}, with {}.", count_of(writer->fibres(), "fibre"), count_of(writer->points(), "point"))}};
+          {fmt::format("Carried {}, with {}.", count_of(writer->fibres(), "fibre"),
+                       count_of(writer->points(), "point"))}};
 }
 
 }  // namespace tracta::mri

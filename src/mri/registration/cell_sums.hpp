@@ -12,8 +12,8 @@ namespace tracta::mri {
 /// One value for each cell.
 using CellValues = std::vector<float>;
 
-/// The fixed image in cells of 2×2×2 voxels. The warp has a knot at the centre of each, and all its statistics
-/// are sums of cells, so that an eighth of the work is left after one pass over the voxels.
+/// The fixed image in cells of 2×2×2 voxels. The warp has a knot at the centre of each, and all its
+/// statistics are sums of cells, so that an eighth of the work is left after one pass over the voxels.
 struct Cells {
   /// So that a row fills a vector.
   static constexpr std::size_t kLeastWidth = 18;

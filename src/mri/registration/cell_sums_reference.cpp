@@ -34,21 +34,24 @@ void sum_cells_reference(const Cells& cells, const CellWarp& warp, const Source&
       const std::size_t cell = row * cells.size[0] + x;
       SamplePoints places;
       for (std::size_t corner = 0; corner < 8; ++corner) {
-        const Vec3 voxel{static_cast<double>(2 * x + (corner & 1)), static_cast<double>(2 * y + (corner >> 1 & 1)),
+        const Vec3 voxel{static_cast<double>(2 * x + (corner & 1)),
+                         static_cast<double>(2 * y + (corner >> 1 & 1)),
                          static_cast<double>(2 * z + (corner >> 2))};
         places.add(warp.affine * (voxel + shift_of_voxel(cells, warp, cell, corner)));
       }
       sample_at(places, moving, {}, Gradients::without, CpuBackend::reference, sampled);
       const auto sum_with = [&](const auto& factor) {
         double sum = 0;
-        for (std::size_t corner = 0; corner < 8; ++corner) sum += double{sampled.values[corner]} * factor(corner);
+        for (std::size_t corner = 0; corner < 8; ++corner)
+          sum += double{sampled.values[corner]} * factor(corner);
         return static_cast<float>(sum);
       };
       sums.moving[cell] = sum_with([](std::size_t) { return 1.0; });
       sums.squared[cell] = sum_with([&](std::size_t corner) { return sampled.values[corner]; });
       sums.with_fixed[cell] = sum_with([&](std::size_t corner) { return cells.corners[corner][cell]; });
       for (std::size_t axis = 0; axis < 3; ++axis)
-        sums.with_slope[axis][cell] = sum_with([&](std::size_t corner) { return cells.slope(corner, cell, axis); });
+        sums.with_slope[axis][cell] =
+            sum_with([&](std::size_t corner) { return cells.slope(corner, cell, axis); });
       sums.seen[cell] = std::ranges::min(sampled.seen);
     }
   }

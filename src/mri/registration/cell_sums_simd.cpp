@@ -30,10 +30,11 @@ HWY_INLINE void spread_knots(const float* own, const Size& stride, Floats (&voxe
       rows[y][0] = mix(load(knot), load(knot - 1), quarter);
       rows[y][1] = mix(load(knot), load(knot + 1), quarter);
     }
-    HWY_UNROLL(4) for (std::size_t k = 0; k < 4; ++k) planes[z][k] = mix(rows[1][k & 1], rows[k & 2][k & 1], quarter);
+    HWY_UNROLL(4)
+    for (std::size_t k = 0; k < 4; ++k) planes[z][k] = mix(rows[1][k & 1], rows[k & 2][k & 1], quarter);
   }
-  HWY_UNROLL(8) for (std::size_t k = 0; k < 8; ++k)
-    voxels[k] = mix(planes[1][k & 3], planes[k / 4 * 2][k & 3], quarter);
+  HWY_UNROLL(8)
+  for (std::size_t k = 0; k < 8; ++k) voxels[k] = mix(planes[1][k & 3], planes[k / 4 * 2][k & 3], quarter);
 }
 
 class MovingLanes {
@@ -87,7 +88,8 @@ void sum_cell_lanes(const Cells& cells, const CellWarp& warp, const Source& movi
     for (std::size_t start = cells.stretches[row][0]; start < cells.stretches[row][1]; start += kLanes) {
       const std::size_t x = std::min(start, cells.size[0] - 1 - kLanes), cell = row * cells.size[0] + x;
       Floats shifts[3][8];
-      for (std::size_t axis = 0; axis < 3; ++axis) spread_knots(&warp.shifts[axis][cell], stride, shifts[axis]);
+      for (std::size_t axis = 0; axis < 3; ++axis)
+        spread_knots(&warp.shifts[axis][cell], stride, shifts[axis]);
       const Floats first = splat(2) * Iota(kFloats, static_cast<float>(x));
       Floats values[8];
       Flags seen = Eq(zeros(), zeros());
@@ -105,7 +107,8 @@ void sum_cell_lanes(const Cells& cells, const CellWarp& warp, const Source& movi
         HWY_UNROLL(3) for (std::size_t axis = 0; axis < 3; ++axis) {
           const float* const after =
               &cells.corners[corner ^ std::size_t{1} << axis][cell + (corner >> axis & 1) * stride[axis]];
-          with_slope[axis] = MulAdd(values[corner], load(after) - load(after - stride[axis]), with_slope[axis]);
+          with_slope[axis] =
+              MulAdd(values[corner], load(after) - load(after - stride[axis]), with_slope[axis]);
         }
       }
       store(sum, &sums.moving[cell]);

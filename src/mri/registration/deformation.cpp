@@ -42,21 +42,26 @@ void compose_step(const CellShifts& shifts, const Size& size, CellShifts& step, 
         limited[2][at] = scale * c[at];
       }
       for (std::size_t axis = 0; axis < 3; ++axis) {
-        const float *const old = &shifts[axis][first], *const front = old - before, *const under = old - below;
+        const float *const old = &shifts[axis][first], *const front = old - before,
+                           *const under = old - below;
         float* const composed = &step[axis][first];
 #pragma omp simd
         for (std::size_t at = 0; at < size[0]; ++at) {
           composed[at] = old[at] + limited[axis][at] +
-                         (limited[1][at] * (old[at + after] - front[at]) + limited[2][at] * (old[at + above] - under[at])) / 4;
+                         (limited[1][at] * (old[at + after] - front[at]) +
+                          limited[2][at] * (old[at + above] - under[at])) /
+                             4;
         }
 #pragma omp simd
-        for (std::size_t at = 1; at < size[0] - 1; ++at) composed[at] += limited[0][at] * (old[at + 1] - old[at - 1]) / 4;
+        for (std::size_t at = 1; at < size[0] - 1; ++at)
+          composed[at] += limited[0][at] * (old[at + 1] - old[at - 1]) / 4;
       }
     }
   });
 }
 
-/// Whether the Jacobian is too small at a corner of the box between eight knots, of which `cell` is the first.
+/// Whether the Jacobian is too small at a corner of the box between eight knots, of which `cell` is the
+/// first.
 bool is_squeezed(const CellShifts& shifts, const Size& stride, std::size_t cell) {
   constexpr double kLeastJacobian = 0.1;
   for (std::size_t corner = 0; corner < 8; ++corner) {
@@ -80,10 +85,14 @@ bool is_gentle_row(const CellShifts& shifts, const Size& size, std::size_t y, st
   const float *const a = &shifts[0][first], *const b = &shifts[1][first], *const c = &shifts[2][first];
   int steep = 0;
   for (std::size_t along = 0; along < 3; ++along) {
-    const std::size_t next = place[along] + 1 < size[along] ? stride[along] : 0, count = size[0] - (along == 0 ? 1 : 0);
+    const std::size_t next = place[along] + 1 < size[along] ? stride[along] : 0,
+                      count = size[0] - (along == 0 ? 1 : 0);
 #pragma omp simd reduction(+ : steep)
     for (std::size_t x = 0; x < count; ++x)
-      steep += std::abs(a[x + next] - a[x]) + std::abs(b[x + next] - b[x]) + std::abs(c[x + next] - c[x]) > 2 * 0.53F ? 1 : 0;
+      steep += std::abs(a[x + next] - a[x]) + std::abs(b[x + next] - b[x]) + std::abs(c[x + next] - c[x]) >
+                       2 * 0.53F
+                   ? 1
+                   : 0;
   }
   return steep == 0;
 }
@@ -93,7 +102,9 @@ CellValues squeezed_cells(const CellShifts& shifts, const Size& size, const Host
   const Size stride = strides_of(size);
   CellValues squeezed(shifts[0].size());
   host.for_each(size[2] - 1, [&](std::size_t z, unsigned) {
-    const auto are_gentle = [&](std::size_t y) { return is_gentle_row(shifts, size, y, z) && is_gentle_row(shifts, size, y, z + 1); };
+    const auto are_gentle = [&](std::size_t y) {
+      return is_gentle_row(shifts, size, y, z) && is_gentle_row(shifts, size, y, z + 1);
+    };
     bool next_are_gentle = are_gentle(0);
     for (std::size_t y = 0; y + 1 < size[1]; ++y) {
       if (std::exchange(next_are_gentle, are_gentle(y + 1)) && next_are_gentle) continue;
@@ -182,7 +193,8 @@ Mask shared_head(const Pyramid& moving, const Pyramid& fixed, const Affine& affi
   Mask both = moving.head();
   both.grid.voxel_to_world = inverse(affine) * both.grid.voxel_to_world;
   both = resampled(both, grid);
-  std::ranges::transform(both.inside, resampled(fixed.head(), grid).inside, both.inside.begin(), std::bit_and());
+  std::ranges::transform(both.inside, resampled(fixed.head(), grid).inside, both.inside.begin(),
+                         std::bit_and());
   return both;
 }
 
@@ -200,11 +212,13 @@ Image find_deformation(const Pyramid& moving, const Pyramid& fixed, const Deform
   const WarpSchedule schedule = schedule_for(moving, fixed, search);
   constexpr int kStepsPerWeighing = 4;
   const bool is_falling = search.likeness.is_falling && !search.is_to_template;
-  const double radius = std::min(fixed.radius(), moving.radius()), coarsest_mm = radius / schedule.coarsest_voxels;
+  const double radius = std::min(fixed.radius(), moving.radius()),
+               coarsest_mm = radius / schedule.coarsest_voxels;
   const auto top = static_cast<int>(std::max(std::lround(std::log2(coarsest_mm / search.spacing_mm)), 0L));
   Image field;
   for (int level = top; level >= 0; --level) {
-    LocalCorrelation images = correlation_at(moving, fixed, search.affine, std::ldexp(search.spacing_mm, level), host);
+    LocalCorrelation images =
+        correlation_at(moving, fixed, search.affine, std::ldexp(search.spacing_mm, level), host);
     const Grid& grid = images.grid();
     const Mask head = shared_head(moving, fixed, search.affine, grid);
     if (schedule.is_inner) images.count_only(inner_part(head, radius / 12));
@@ -222,7 +236,8 @@ Image find_deformation(const Pyramid& moving, const Pyramid& fixed, const Deform
       }
       images.step(pooling, is_falling, step);
       compose_step(shifts, grid.size, step, host);
-      for (std::size_t axis = 0; axis < 3; ++axis) filter_volume(step[axis], shifts[axis], grid.size, smoothing, host);
+      for (std::size_t axis = 0; axis < 3; ++axis)
+        filter_volume(step[axis], shifts[axis], grid.size, smoothing, host);
     }
     unfold(shifts, grid.size, host);
     field = field_of(shifts, grid);

@@ -48,7 +48,8 @@ Vec3 shift_back(const Mapping& mapping, const Vec3& point, const Vec3& guess, do
   Vec3 place = point + guess, miss = mapping(place) - point;
   double share = 1;
   for (int trial = 0; trial < 60 && norm(miss) > tolerance; ++trial) {
-    const Vec3 tried = place - share * (inverse(mapping.jacobian(place)) * miss), missed = mapping(tried) - point;
+    const Vec3 tried = place - share * (inverse(mapping.jacobian(place)) * miss),
+               missed = mapping(tried) - point;
     if (norm(missed) < norm(miss)) {
       place = tried;
       miss = missed;
@@ -77,7 +78,8 @@ void RowPlaces::read_along_row(std::size_t y, std::size_t z) {
   std::array<std::size_t, 4> firsts{};
   std::array<float, 4> weights{1, 1, 1, 1};
   for (std::size_t axis = 1; axis < 3; ++axis) {
-    const double place = std::clamp(start[axis], 0.0, static_cast<double>(size[axis] - 1)), t = place - std::floor(place);
+    const double place = std::clamp(start[axis], 0.0, static_cast<double>(size[axis] - 1)),
+                 t = place - std::floor(place);
     for (std::size_t row = 0; row < 4; ++row) {
       const bool is_upper = (row & axis) != 0;
       firsts[row] += static_cast<std::size_t>(is_upper ? std::ceil(place) : place) * stride[axis];
@@ -88,8 +90,8 @@ void RowPlaces::read_along_row(std::size_t y, std::size_t z) {
   line_.resize(3 * width);
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const float* const volume = &float_samples(field_)[axis * voxels_in(size)];
-    combine_rows(std::array{volume + firsts[0], volume + firsts[1], volume + firsts[2], volume + firsts[3]}, weights,
-                 std::span(line_).subspan(axis * width, size[0]), backend_);
+    combine_rows(std::array{volume + firsts[0], volume + firsts[1], volume + firsts[2], volume + firsts[3]},
+                 weights, std::span(line_).subspan(axis * width, size[0]), backend_);
     shifts_[axis].values.resize(count);
   }
   const auto last = static_cast<float>(size[0] - 1);
@@ -208,7 +210,8 @@ Image inverse_field(const Image& field, const Grid& grid, const Host& host) {
         std::ranges::fill(changes, 0.0F);
         for (std::size_t axis = 0; axis < 3; ++axis) {
 #pragma omp simd
-          for (std::size_t x = 0; x < width; ++x) changes[x] += std::abs(shifts[axis].values[x] - before[axis].values[x]);
+          for (std::size_t x = 0; x < width; ++x)
+            changes[x] += std::abs(shifts[axis].values[x] - before[axis].values[x]);
         }
         is_settled = std::ranges::max(changes) <= 3 * tolerance;
       }
@@ -216,7 +219,8 @@ Image inverse_field(const Image& field, const Grid& grid, const Host& host) {
       for (std::size_t x = 0; x < width; ++x) {
         Vec3 shift{-shifts[0].values[x], -shifts[1].values[x], -shifts[2].values[x]};
         if (changes[x] > 3 * tolerance)
-          shift = shift_back({{}, field}, grid.voxel_to_world * voxel_coordinates(grid, first + x), shift, tolerance);
+          shift = shift_back({{}, field}, grid.voxel_to_world * voxel_coordinates(grid, first + x), shift,
+                             tolerance);
         for (std::size_t axis = 0; axis < 3; ++axis) {
           result.volume(axis)[first + x] = static_cast<float>(shift[axis]);
           shifts[axis].values[x] = static_cast<float>(-shift[axis]);

@@ -40,7 +40,9 @@ Likeness likeness_of(const Pyramid& moving, const Pyramid& fixed, const Affine& 
   };
   constexpr float kApart = 3;
   const Agreement within = agreement(0);
-  Likeness likeness{.correlation = within.correlation, .overlap = std::min(shared / smaller, 1.0), .is_falling = within.is_falling};
+  Likeness likeness{.correlation = within.correlation,
+                    .overlap = std::min(shared / smaller, 1.0),
+                    .is_falling = within.is_falling};
   likeness.explained = images.agreement(both).explained;
   likeness.chance = (agreement(kApart).correlation + agreement(-kApart).correlation) / 2;
   return likeness;

@@ -20,7 +20,8 @@ struct Likeness {
   double correlation = 0;
   /// The same with the images moved apart by most of a window.
   double chance = 0;
-  /// The share of the local variance, which lies mostly at the outlines, that one image explains of the other.
+  /// The share of the local variance, which lies mostly at the outlines, that one image explains of the
+  /// other.
   double explained = 0;
   /// The share of the smaller head that lies in the other.
   double overlap = 0;

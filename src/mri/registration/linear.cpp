@@ -55,7 +55,8 @@ Level local_detail(Level level, double sigma_mm, const Host& host) {
   }
   const std::vector<float> variances = filtered(squares, level.grid.size, taps, host);
 #pragma omp simd
-  for (std::size_t voxel = 0; voxel < values.size(); ++voxel) values[voxel] /= std::sqrt(variances[voxel] + kFlat * kFlat);
+  for (std::size_t voxel = 0; voxel < values.size(); ++voxel)
+    values[voxel] /= std::sqrt(variances[voxel] + kFlat * kFlat);
   return level;
 }
 
@@ -70,8 +71,8 @@ struct LinearStage {
 };
 
 LinearStage linear_stage(const Pyramid& sampled, const Pyramid& other, const Mask& region,
-                         const Affine& to_radii, double spacing_mm, double scale, std::size_t count, bool is_detail,
-                         const Host& host) {
+                         const Affine& to_radii, double spacing_mm, double scale, std::size_t count,
+                         bool is_detail, const Host& host) {
   const auto level_of = [&](const Pyramid& image, double mm) {
     Level level = image.level(mm, 0.55 * mm, host);
     return is_detail ? local_detail(std::move(level), 2 * mm, host) : level;
@@ -260,7 +261,8 @@ class LinearClimb {
 };
 
 /// From radii about the sampled head's centre.
-std::vector<LinearMatch> linear_starts(const Pyramid& sampled, const Pyramid& other, const LinearSearch& search) {
+std::vector<LinearMatch> linear_starts(const Pyramid& sampled, const Pyramid& other,
+                                       const LinearSearch& search) {
   constexpr double kTurn = 30 * std::numbers::pi / 180;
   std::vector<Vec3> turns{Vec3{}};
   for (const Vec3& axis : kIdentity) turns.insert(turns.end(), {kTurn * axis, -kTurn * axis});
@@ -293,7 +295,8 @@ void keep_best_matches(std::vector<LinearMatch>& matches, std::size_t count) {
   for (const LinearMatch& match : matches) {
     const auto is_near = [&](const LinearMatch& better) {
       const Affine between = inverse(better.affine) * match.affine;
-      return std::ranges::all_of(kIdentity, [&](const Vec3& axis) { return norm(between * axis - axis) < 0.1; });
+      return std::ranges::all_of(kIdentity,
+                                 [&](const Vec3& axis) { return norm(between * axis - axis) < 0.1; });
     };
     if (kept.size() < count && std::ranges::none_of(kept, is_near)) kept.push_back(match);
   }
@@ -308,9 +311,9 @@ Affine match_linearly(const Pyramid& sampled, const Pyramid& other, const Linear
   const Affine to_radii = inverse(Affine{scaled_matrix(radius, kIdentity), sampled.centre()});
   const Mask whole = grown(sampled.head(), radius / 10), inner = inner_part(sampled.head(), radius / 5);
   const auto refined = [&](std::vector<LinearMatch> matches, const LinearRound& round, bool is_detail) {
-    const LinearStage stage =
-        linear_stage(sampled, other, is_detail ? inner : whole, to_radii,
-                     std::max(round.spacing_mm, search.spacing_mm), search.scale, round.points, is_detail, host);
+    const LinearStage stage = linear_stage(sampled, other, is_detail ? inner : whole, to_radii,
+                                           std::max(round.spacing_mm, search.spacing_mm), search.scale,
+                                           round.points, is_detail, host);
     host.for_each(matches.size(), [&](std::size_t match, unsigned) {
       matches[match] = LinearClimb(stage, host.backend).from(matches[match].affine, round);
     });

@@ -11,7 +11,8 @@ namespace tracta::mri {
 namespace {
 
 /// The rows and columns of xx yy zz xy xz yz.
-constexpr std::array<std::array<std::size_t, 2>, 6> kSlopePairs{{{0, 0}, {1, 1}, {2, 2}, {0, 1}, {0, 2}, {1, 2}}};
+constexpr std::array<std::array<std::size_t, 2>, 6> kSlopePairs{
+    {{0, 0}, {1, 1}, {2, 2}, {0, 1}, {0, 2}, {1, 2}}};
 /// Added to the variances, on the scale of a Level, so that a flat window has no say.
 constexpr float kFlatVariance = 2e-4F;
 
@@ -44,9 +45,11 @@ LocalCorrelation::LocalCorrelation(const Level& fixed, const Mask& head, Level m
       return to_fixed.linear[axis][axis] * (static_cast<double>(face) - 0.5) + to_fixed.offset[axis];
     };
     const double low = std::max(std::round(place(box.first[axis])) - kMarginVoxels, -2.0),
-                 high = std::min(place(box.end[axis]) + kMarginVoxels, static_cast<double>(fixed.grid.size[axis]) + 2);
+                 high = std::min(place(box.end[axis]) + kMarginVoxels,
+                                 static_cast<double>(fixed.grid.size[axis]) + 2);
     first[axis] = static_cast<std::size_t>(low + 2);
-    cells_.size[axis] = std::max(static_cast<std::size_t>((high - low + 1) / 2), axis == 0 ? Cells::kLeastWidth : 3);
+    cells_.size[axis] =
+        std::max(static_cast<std::size_t>((high - low + 1) / 2), axis == 0 ? Cells::kLeastWidth : 3);
     to_voxels.offset[axis] = low;
     to_centres.linear[axis][axis] = 2;
     to_centres.offset[axis] = 0.5;
@@ -76,8 +79,10 @@ void LocalCorrelation::fill_cells(const Level& fixed, const Size& first) {
     for (std::size_t y = 0; y < size[1]; ++y) {
       const std::size_t start = (z * size[1] + y) * size[0];
       for (std::size_t corner = 0; corner < 8; ++corner) {
-        const float* const row = &fixed.values[(voxel(2, z, corner) * whole[1] + voxel(1, y, corner)) * whole[0]];
-        for (std::size_t x = 0; x < size[0]; ++x) cells_.corners[corner][start + x] = row[voxel(0, x, corner)];
+        const float* const row =
+            &fixed.values[(voxel(2, z, corner) * whole[1] + voxel(1, y, corner)) * whole[0]];
+        for (std::size_t x = 0; x < size[0]; ++x)
+          cells_.corners[corner][start + x] = row[voxel(0, x, corner)];
       }
       auto& [from, end] = cells_.stretches[z * size[1] + y];
       for (std::size_t x = 0; x < size[0]; ++x) {
@@ -145,7 +150,8 @@ void LocalCorrelation::sum_fixed_cells() {
 }
 
 void LocalCorrelation::count_only(const Mask& region) {
-  std::ranges::transform(counts_, region.inside, counts_.begin(), [](float count, bool is_inside) { return is_inside ? count : 0; });
+  std::ranges::transform(counts_, region.inside, counts_.begin(),
+                         [](float count, bool is_inside) { return is_inside ? count : 0; });
 }
 
 void LocalCorrelation::compare(const CellShifts& shifts) {
@@ -206,7 +212,8 @@ void LocalCorrelation::weigh(const Taps& pooling, double damping, bool is_fallin
   fit_windows(is_falling);
   auto& [xx, yy, zz, xy, xz, yz] = inverse_normal_;
   for (std::size_t k = 0; k < 6; ++k)
-    pool(pooling, inverse_normal_[k], [&](std::size_t cell) { return fit_[1][cell] * slope_products_[k][cell]; });
+    pool(pooling, inverse_normal_[k],
+         [&](std::size_t cell) { return fit_[1][cell] * slope_products_[k][cell]; });
   // A cell has eight voxels, each half as wide.
   Vec3 sides = voxel_size(grid_);
   for (double& side : sides) side *= 2 * damping * side;

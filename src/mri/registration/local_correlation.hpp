@@ -19,13 +19,14 @@ struct Agreement {
   bool is_falling = false;
 };
 
-/// In each window of 3×3×3 cells, the moving image is taken as a linear function of the fixed one, plus noise.
-/// The slopes are those of the fixed image, so that most of the normal equations are summed only once (Baker
-/// and Matthews, Int J Comput Vis 56, 2004).
+/// In each window of 3×3×3 cells, the moving image is taken as a linear function of the fixed one, plus
+/// noise. The slopes are those of the fixed image, so that most of the normal equations are summed only once
+/// (Baker and Matthews, Int J Comput Vis 56, 2004).
 class LocalCorrelation {
  public:
   /// Covers the voxels of `fixed` in and round `head`. `affine` takes the fixed world to the moving one.
-  LocalCorrelation(const Level& fixed, const Mask& head, Level moving, const Affine& affine, const Host& host);
+  LocalCorrelation(const Level& fixed, const Mask& head, Level moving, const Affine& affine,
+                   const Host& host);
 
   /// Of the cells' centres.
   const Grid& grid() const { return grid_; }
@@ -37,8 +38,8 @@ class LocalCorrelation {
   /// Of the last comparison, within `region`, which is on `grid`.
   Agreement agreement(const Mask& region) const;
 
-  /// Prepares `step` for equations that are pooled with these weights, and damped by this much information for
-  /// each voxel, in 1/mm². Only the windows count whose correlation has the sign that `is_falling` says.
+  /// Prepares `step` for equations that are pooled with these weights, and damped by this much information
+  /// for each voxel, in 1/mm². Only the windows count whose correlation has the sign that `is_falling` says.
   void weigh(const Taps& pooling, double damping, bool is_falling);
   /// The Gauss–Newton step from the last comparison.
   void step(const Taps& pooling, bool is_falling, CellShifts& step);

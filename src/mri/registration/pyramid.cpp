@@ -99,7 +99,8 @@ Mask inner_part(const Mask& head, double depth_mm) {
 
 Pyramid::Pyramid(const Image& image, double spacing_mm, std::string_view name, const Host& host) {
   if (std::ranges::min(image.grid.size) < kLeastLevelVoxels) {
-    throw file_error(name, "it is too thin to register", "Give an image of at least 4 voxels along each axis");
+    throw file_error(name, "it is too thin to register",
+                     "Give an image of at least 4 voxels along each axis");
   }
   const Brightness brightness = brightness_of(image);
   finest_ = block_means(

@@ -26,7 +26,8 @@ Registration register_linearly(const Pyramid& moving, const Pyramid& fixed, bool
   std::vector<std::pair<LinearWay, double>> tries{{LinearWay::usual, search.scale}};
   // A child's head, or an image that shows more than the other.
   const double ratio = std::clamp(other.length() / sampled.length(), 0.5, 2.0);
-  if (!search.is_rigid && std::abs(std::log(ratio / search.scale)) > 0.1) tries.emplace_back(LinearWay::usual, ratio);
+  if (!search.is_rigid && std::abs(std::log(ratio / search.scale)) > 0.1)
+    tries.emplace_back(LinearWay::usual, ratio);
   tries.insert(tries.end(), {{LinearWay::by_outline, search.scale}, {LinearWay::wide, search.scale}});
   std::optional<Registration> best;
   for (const auto& [way, scale] : tries) {
@@ -76,7 +77,8 @@ Registration register_images(const Image& moving, const Image& fixed, const Regi
                spacing_mm = std::max(moving_mm, fixed_mm);
   const Pyramid of_moving(moving, std::max(spacing_mm / 2, moving_mm), options.names[0], host),
       of_fixed(fixed, std::max(spacing_mm / 2, fixed_mm), options.names[1], host);
-  const bool samples_moving = of_moving.volume() < of_fixed.volume(), has_warp = options.type == TransformType::warp;
+  const bool samples_moving = of_moving.volume() < of_fixed.volume(),
+             has_warp = options.type == TransformType::warp;
   const double radius = std::min(of_moving.radius(), of_fixed.radius());
   LinearSearch search{.is_rigid = options.type == TransformType::rigid,
                       .spacing_mm = std::max(spacing_mm, radius / (has_warp ? 20 : 50)),
@@ -95,7 +97,10 @@ Registration register_images(const Image& moving, const Image& fixed, const Regi
   transform.moving = moving.grid;
   transform.fixed = fixed.grid;
   if (has_warp && result.likeness.overlap > 0)
-    add_deformation(transform, find_deformation(of_moving, of_fixed, {transform.to_moving.affine, spacing_mm, result.likeness}, host), 2, host);
+    add_deformation(transform,
+                    find_deformation(of_moving, of_fixed,
+                                     {transform.to_moving.affine, spacing_mm, result.likeness}, host),
+                    2, host);
   return result;
 }
 
@@ -107,17 +112,21 @@ Registration register_to_template(const Image& fa, const Image& anisotropy, cons
   const Host host(execution);
   const Pyramid scan(fa, finest_spacing(fa.grid), "the FA map", host),
       atlas(anisotropy, finest_spacing(anisotropy.grid), "the template", host);
-  Registration result = register_linearly(scan, atlas, true,
-                                          {.scale = kTemplateScale,
-                                           .spacing_mm = std::max(finest_spacing(fa.grid), scan.radius() / 20),
-                                           .points = kRoughSearchPoints},
-                                          host);
+  Registration result =
+      register_linearly(scan, atlas, true,
+                        {.scale = kTemplateScale,
+                         .spacing_mm = std::max(finest_spacing(fa.grid), scan.radius() / 20),
+                         .points = kRoughSearchPoints},
+                        host);
   Transform& transform = result.transform;
   transform.moving = fa.grid;
   transform.fixed = anisotropy.grid;
   const double spacing_mm = std::max(finest_spacing(anisotropy.grid), atlas.radius() / 32);
   if (result.likeness.overlap > 0)
-    add_deformation(transform, find_deformation(scan, atlas, {transform.to_moving.affine, spacing_mm, result.likeness, true}, host), 1, host);
+    add_deformation(
+        transform,
+        find_deformation(scan, atlas, {transform.to_moving.affine, spacing_mm, result.likeness, true}, host),
+        1, host);
   return result;
 }
 

@@ -64,7 +64,8 @@ class PointMapper {
 
 /// Calls `visit` with the first voxel of each row of the fixed grid, and the row's places in `from`'s voxels.
 template <class Visit>
-void for_each_carried_row(const Transform& transform, const Grid& from, const Host& host, const Visit& visit) {
+void for_each_carried_row(const Transform& transform, const Grid& from, const Host& host,
+                          const Visit& visit) {
   const Grid& grid = transform.fixed;
   host.for_each(grid.size[2], [&](std::size_t z, unsigned worker) {
     RowPlaces places(transform.to_moving, grid, inverse(from.voxel_to_world), host.backend);
@@ -85,8 +86,10 @@ void turn_voxels(const Transform& transform, const FloatImage& image, const Host
     for (std::size_t voxel = z * area; voxel < (z + 1) * area; ++voxel) {
       for (std::size_t k = 0; k < values.size(); ++k) values[k] = image.values[k * count + voxel];
       if (std::ranges::all_of(values, [](double value) { return value == 0; })) continue;
-      turn(std::span(values), inverse(to_moving.jacobian(grid.voxel_to_world * voxel_coordinates(grid, voxel))));
-      for (std::size_t k = 0; k < values.size(); ++k) image.values[k * count + voxel] = static_cast<float>(values[k]);
+      turn(std::span(values),
+           inverse(to_moving.jacobian(grid.voxel_to_world * voxel_coordinates(grid, voxel))));
+      for (std::size_t k = 0; k < values.size(); ++k)
+        image.values[k * count + voxel] = static_cast<float>(values[k]);
     }
   });
 }
@@ -94,13 +97,14 @@ void turn_voxels(const Transform& transform, const FloatImage& image, const Host
 template <class Sample>
 void copy_nearest(const Transform& transform, const Image& image, std::span<Sample> to, const Host& host) {
   const auto* const from = static_cast<const Sample*>(image.samples.get());
-  for_each_carried_row(transform, image.grid, host, [&](std::size_t first, const SamplePoints& places, unsigned) {
-    for (std::size_t x = 0; x < transform.fixed.size[0]; ++x) {
-      const std::optional<std::size_t> voxel = nearest_voxel(image.grid, places[x]);
-      for (std::size_t k = 0; voxel && k < image.volumes; ++k)
-        to[k * transform.fixed.voxel_count() + first + x] = from[k * image.grid.voxel_count() + *voxel];
-    }
-  });
+  for_each_carried_row(
+      transform, image.grid, host, [&](std::size_t first, const SamplePoints& places, unsigned) {
+        for (std::size_t x = 0; x < transform.fixed.size[0]; ++x) {
+          const std::optional<std::size_t> voxel = nearest_voxel(image.grid, places[x]);
+          for (std::size_t k = 0; voxel && k < image.volumes; ++k)
+            to[k * transform.fixed.voxel_count() + first + x] = from[k * image.grid.voxel_count() + *voxel];
+        }
+      });
 }
 
 /// Calls `visit` with the index and the weight of each of the eight voxels round a place that is in the grid.
@@ -159,20 +163,22 @@ FloatImage interpolate_volumes(const Transform& transform, const Image& image, c
   const Size& size = image.grid.size;
   const FloatImage carried(transform.fixed, image.volumes);
   std::vector<Sampled> scratch(host.threads);
-  for_each_carried_row(transform, image.grid, host, [&](std::size_t first, const SamplePoints& places, unsigned worker) {
-    Sampled& sampled = scratch[worker];
-    for (std::size_t k = 0; k < image.volumes; ++k) {
-      const std::span<const float> volume = float_samples(floats).subspan(k * voxels_in(size), voxels_in(size));
-      sample_at(places, {volume, size, {.end = size}, {0.5, 0.5, 0.5}}, {}, Gradients::without, host.backend,
-                sampled);
-      const std::span<float> row = carried.volume(k).subspan(first, transform.fixed.size[0]);
-      for (std::size_t x = 0; x < row.size(); ++x) {
-        if (sampled.seen[x] == 0) continue;
-        row[x] = std::isfinite(sampled.values[x]) ? sampled.values[x]
-                                                  : finite_value_at(image.grid, volume.data(), places[x]);
-      }
-    }
-  });
+  for_each_carried_row(
+      transform, image.grid, host, [&](std::size_t first, const SamplePoints& places, unsigned worker) {
+        Sampled& sampled = scratch[worker];
+        for (std::size_t k = 0; k < image.volumes; ++k) {
+          const std::span<const float> volume =
+              float_samples(floats).subspan(k * voxels_in(size), voxels_in(size));
+          sample_at(places, {volume, size, {.end = size}, {0.5, 0.5, 0.5}}, {}, Gradients::without,
+                    host.backend, sampled);
+          const std::span<float> row = carried.volume(k).subspan(first, transform.fixed.size[0]);
+          for (std::size_t x = 0; x < row.size(); ++x) {
+            if (sampled.seen[x] == 0) continue;
+            row[x] = std::isfinite(sampled.values[x]) ? sampled.values[x]
+                                                      : finite_value_at(image.grid, volume.data(), places[x]);
+          }
+        }
+      });
   return carried;
 }
 
@@ -210,7 +216,8 @@ Image carry_vectors(const Transform& transform, const Image& vectors, const Host
   const auto interpolate = [&](std::size_t first, const SamplePoints& places, unsigned) {
     for (std::size_t x = 0; x < transform.fixed.size[0]; ++x) {
       const Vec3 vector = vector_at(floats.grid, float_samples(floats).data(), places[x]);
-      for (std::size_t axis = 0; axis < 3; ++axis) carried.volume(axis)[first + x] = static_cast<float>(vector[axis]);
+      for (std::size_t axis = 0; axis < 3; ++axis)
+        carried.volume(axis)[first + x] = static_cast<float>(vector[axis]);
     }
   };
   if (vectors.volumes == 3) {

@@ -84,9 +84,14 @@ Method method_of(Analysis analysis) {
         "integration over fibre orientation distributions. Proc ISMRM 2010;18:1670.",
         "Smith RE, Tournier JD, Calamante F, Connelly A. SIFT2: enabling dense quantitative assessment of "
         "brain white matter connectivity using streamlines tractography. NeuroImage 2015;119:338–351."}},
-      {"The FA map was registered to the template of an atlas, and fibres that were tracked from the atlas's "
-       "bundles were named after its nearest streamline.",
-       {}},
+      {"The FA map was registered to the template of an atlas. Fibres were tracked along the tensors from "
+       "the atlas's "
+       "bundles, whose direction chose within the plane of a flat tensor, and were kept if they lay near a "
+       "bundle's "
+       "streamlines (Garyfallidis et al., 2012).",
+       {"Garyfallidis E, Brett M, Correia MM, Williams GB, Nimmo-Smith I. QuickBundles, a method for "
+        "tractography "
+        "simplification. Front Neurosci 2012;6:175."}},
       {"The connectome sums the weights of the fibres between the atlas's labels.", {}},
   }};
   return methods.at(static_cast<std::size_t>(analysis));

@@ -245,7 +245,9 @@ void write_nifti(OutputFile& file, const ImageHeader& header, const Execution& e
   nifti_1_header raw{};
   raw.sizeof_hdr = sizeof raw;
   std::ranges::fill(raw.dim, short{1});
-  raw.dim[0] = kind == VolumeKind::lower_triangle || holds_itk_vectors(header) ? 5 : image.volumes > 1 ? 4 : 3;
+  raw.dim[0] = kind == VolumeKind::lower_triangle || holds_itk_vectors(header) ? 5
+               : image.volumes > 1                                             ? 4
+                                                                               : 3;
   for (std::size_t axis = 0; axis < 3; ++axis) raw.dim[axis + 1] = static_cast<short>(image.grid.size[axis]);
   if (image.volumes > 1) raw.dim[raw.dim[0]] = static_cast<short>(image.volumes);
   if (kind == VolumeKind::lower_triangle) {

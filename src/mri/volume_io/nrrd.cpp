@@ -290,7 +290,8 @@ void write_nrrd(OutputFile& file, const ImageHeader& header, const Execution& ex
       fmt::format("endian: {}\nencoding: gzip\n", std::endian::native == std::endian::big ? "big" : "little");
   text += fmt::format("space units: \"mm\" \"mm\" \"mm\"\nspace origin: {}\n", nrrd_vector(affine.offset));
   if (has_volumes)
-    text += fmt::format("measurement frame: ({0},0,0) (0,{0},0) (0,0,1)\n", holds_itk_vectors(header) ? -1 : 1);
+    text +=
+        fmt::format("measurement frame: ({0},0,0) (0,{0},0) (0,0,1)\n", holds_itk_vectors(header) ? -1 : 1);
   for (const auto& [key, values] : header.keys) text += fmt::format("{}:={}\n", key, fmt::join(values, ","));
   if (header.gradients) text += nrrd_gradient_lines(*header.gradients);
   file.write(text + "\n");

@@ -11,7 +11,8 @@ namespace {
 
 Affine some_placement(std::mt19937& random, double scale) {
   std::uniform_real_distribution<double> any(-0.5, 0.5);
-  return {scaled_matrix(scale, rotation_matrix({any(random), any(random), any(random)})), {any(random), any(random), any(random)}};
+  return {scaled_matrix(scale, rotation_matrix({any(random), any(random), any(random)})),
+          {any(random), any(random), any(random)}};
 }
 
 Image waving_field(const Grid& grid, double mm) {
@@ -19,14 +20,16 @@ Image waving_field(const Grid& grid, double mm) {
   for (std::size_t voxel = 0; voxel < grid.voxel_count(); ++voxel) {
     const Vec3 point = grid.voxel_to_world * voxel_coordinates(grid, voxel);
     for (std::size_t axis = 0; axis < 3; ++axis)
-      field.volume(axis)[voxel] = static_cast<float>(mm * std::sin(point[axis] / 5 + point[(axis + 1) % 3] / 20));
+      field.volume(axis)[voxel] =
+          static_cast<float>(mm * std::sin(point[axis] / 5 + point[(axis + 1) % 3] / 20));
   }
   return field.image;
 }
 
 Vec3 vector_in(const Image& field, std::size_t voxel) {
   const std::span<const float> values = float_samples(field);
-  return {values[voxel], values[field.grid.voxel_count() + voxel], values[2 * field.grid.voxel_count() + voxel]};
+  return {values[voxel], values[field.grid.voxel_count() + voxel],
+          values[2 * field.grid.voxel_count() + voxel]};
 }
 
 TEST(CellSums, EqualTheReferenceOnEveryInstructionSet) {
@@ -52,7 +55,8 @@ TEST(CellSums, EqualTheReferenceOnEveryInstructionSet) {
       for (std::size_t cell = 0; cell < count; ++cell) {
         const auto [first, end] = cells.stretches[cell / width];
         if (cell % width < first || cell % width >= end) continue;
-        for (const auto member : {&CellSums::moving, &CellSums::squared, &CellSums::with_fixed, &CellSums::seen})
+        for (const auto member :
+             {&CellSums::moving, &CellSums::squared, &CellSums::with_fixed, &CellSums::seen})
           ASSERT_NEAR((sums.*member)[cell], (expected.*member)[cell], 1e-3);
         for (std::size_t axis = 0; axis < 3; ++axis)
           ASSERT_NEAR(sums.with_slope[axis][cell], expected.with_slope[axis][cell], 1e-3);
@@ -66,7 +70,8 @@ TEST(Displacements, RowsAgreeWithSinglePointsAlongAndAcrossTheField) {
   const Grid knots{{9, 6, 5}, some_placement(random, 3)};
   const Mapping mapping{some_placement(random, 1.1), waving_field(knots, 2)};
   const Affine finer{scaled_matrix(0.7, kIdentity), {-2, -1, -1}};
-  for (const Grid& grid : {Grid{{21, 11, 10}, knots.voxel_to_world * finer}, Grid{{17, 8, 8}, some_placement(random, 2)}}) {
+  for (const Grid& grid :
+       {Grid{{21, 11, 10}, knots.voxel_to_world * finer}, Grid{{17, 8, 8}, some_placement(random, 2)}}) {
     testing::on_each_host([&](const Host& host) {
       const Image field = displacement_field(mapping, grid, kIdentity, host);
       for (std::size_t voxel = 0; voxel < grid.voxel_count(); ++voxel) {
@@ -99,7 +104,8 @@ TEST(Deformation, UnfoldingMendsAFoldAndLeavesTheRestAlone) {
   shifts[0][knot] += 9;
   unfold(shifts, size, testing::reference_host());
   // Knots lie two voxels apart.
-  for (std::size_t cell = 1; cell < even.size(); ++cell) EXPECT_GT(shifts[0][cell] - shifts[0][cell - 1], -1.8F);
+  for (std::size_t cell = 1; cell < even.size(); ++cell)
+    EXPECT_GT(shifts[0][cell] - shifts[0][cell - 1], -1.8F);
   EXPECT_GT(shifts[0][knot], 1);
   EXPECT_EQ(shifts[0][knot + 30], 1);
 }
