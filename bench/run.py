@@ -26,11 +26,13 @@ def mrtrix_chain(scan: Path) -> list[list[object]]:
         ["dwi2tensor", "dwi.mif", *table, *mask, "tensor.mif"],
         ["tensor2metric", "tensor.mif", *mask, "-fa", "fa.mif", "-adc", "md.mif", "-vector", "v1.mif"],
         ["dwi2response", "dhollander", "dwi.mif", *table, *mask, "wm.txt", "gm.txt", "csf.txt"],
-        ["dwi2fod", "csd", "dwi.mif", *table, *mask, "wm.txt", "fod.mif"],
+        ["dwi2fod", "csd", "dwi.mif", *table, *mask, "shell.txt", "fod.mif"],
         ["tckgen", "fod.mif", *mask, "-seed_image", "mask.mif", "-seeds", SEEDS, "-select", 0, "tracks.tck"],
         ["tcksift2", "tracks.tck", "fod.mif", "weights.txt"],
     ]
-    return [[*step, *ONE_THREAD] for step in steps]
+    steps = [[*step, *ONE_THREAD] for step in steps]
+    # CSD takes the response without its row for b=0.
+    return [*steps[:6], ["sed", "-n", "$w shell.txt", "wm.txt"], *steps[6:]]
 
 
 def run(bench: Bench) -> None:

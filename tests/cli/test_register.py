@@ -89,7 +89,7 @@ def test_threads_change_no_byte(tracta, tiny):
 
 
 @pytest.mark.release_only
-@pytest.mark.parametrize(("seed", "kind"), enumerate(["rigid", "rigid", "affine", "affine"]))
+@pytest.mark.parametrize(("seed", "kind"), list(enumerate(["rigid", "rigid", "affine", "affine"])))
 def test_any_origin_and_a_turn_of_30_degrees(tracta, tmp_path, seed, kind):
     random = np.random.default_rng(seed)
     axis = random.normal(size=3)

@@ -11,17 +11,6 @@
 namespace tracta::mri {
 namespace {
 
-/// Three taps, where they can have this variance: a narrow Gaussian that is sampled has less.
-Taps taps_of_variance(const Grid& grid, double sigma_mm) {
-  Taps taps = gaussian_taps(grid, sigma_mm);
-  const Vec3 sides = voxel_size(grid);
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    const auto half = static_cast<float>(std::pow(sigma_mm / sides[axis], 2) / 2);
-    if (half <= 0.25F) taps[axis] = {half, 1 - 2 * half, half};
-  }
-  return taps;
-}
-
 /// Replaces `step` with the warp that makes the step and then the shifts, to first order. No step is longer
 /// than a voxel, which is half the distance between knots.
 void compose_step(const CellShifts& shifts, const Size& size, CellShifts& step, const Host& host) {
@@ -200,11 +189,14 @@ Mask shared_head(const Pyramid& moving, const Pyramid& fixed, const Affine& affi
 
 LocalCorrelation correlation_at(const Pyramid& moving, const Pyramid& fixed, const Affine& affine,
                                 double spacing_mm, const Host& host) {
-  constexpr double kBlur = 0.45;
   const double scale = std::cbrt(determinant(affine.linear));
-  // The moving image keeps more voxels, since interpolation blurs it too.
-  return {fixed.level(spacing_mm, kBlur * spacing_mm, host), fixed.head(),
-          moving.level(scale * spacing_mm / 2, kBlur * scale * spacing_mm, host), affine, host};
+  // The images must be equally blurred, or windows that see only the foot of an edge would pull it outwards.
+  // Interpolation adds a sixth of the square of a voxel's side to the moving one's variance.
+  Level from = moving.level(scale * spacing_mm / 2, host), to = fixed.level(spacing_mm, host);
+  const double side = mean_spacing(from.grid), sigma_mm = 0.5 * spacing_mm;
+  blur_to(from, std::sqrt(std::max(std::pow(scale * sigma_mm, 2) - side * side / 6, 0.0)), host);
+  blur_to(to, sigma_mm, host);
+  return {to, fixed.head(), std::move(from), affine, host};
 }
 
 Image find_deformation(const Pyramid& moving, const Pyramid& fixed, const DeformationSearch& search,

@@ -74,8 +74,9 @@ LinearStage linear_stage(const Pyramid& sampled, const Pyramid& other, const Mas
                          const Affine& to_radii, double spacing_mm, double scale, std::size_t count,
                          bool is_detail, const Host& host) {
   const auto level_of = [&](const Pyramid& image, double mm) {
-    Level level = image.level(mm, 0.55 * mm, host);
-    return is_detail ? local_detail(std::move(level), 2 * mm, host) : level;
+    Level level = image.level(mm, host);
+    blur_to(level, mm / 2, host);
+    return is_detail ? local_detail(std::move(level), 1.5 * mm, host) : level;
   };
   const auto read = [&](const Level& level, const Mask& mask, SamplePoints& points) {
     finish_points(points, {}, mask.grid.size, host.backend);
@@ -309,7 +310,7 @@ Affine match_linearly(const Pyramid& sampled, const Pyramid& other, const Linear
                       const Host& host) {
   const double radius = sampled.radius();
   const Affine to_radii = inverse(Affine{scaled_matrix(radius, kIdentity), sampled.centre()});
-  const Mask whole = grown(sampled.head(), radius / 10), inner = inner_part(sampled.head(), radius / 5);
+  const Mask whole = grown(sampled.head(), radius / 10), inner = inner_part(sampled.head(), radius / 4);
   const auto refined = [&](std::vector<LinearMatch> matches, const LinearRound& round, bool is_detail) {
     const LinearStage stage = linear_stage(sampled, other, is_detail ? inner : whole, to_radii,
                                            std::max(round.spacing_mm, search.spacing_mm), search.scale,

@@ -92,6 +92,28 @@ Level block_means(const Grid& grid, double spacing_mm, const ReadRow& read_row, 
 
 double mean_spacing(const Grid& grid) { return std::cbrt(std::abs(determinant(grid.voxel_to_world.linear))); }
 
+Taps taps_of_variance(const Vec3& sigma_voxels) {
+  Taps taps = gaussian_taps(sigma_voxels);
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const auto half = static_cast<float>(sigma_voxels[axis] * sigma_voxels[axis] / 2);
+    if (half <= 0.25F) taps[axis] = {half, 1 - 2 * half, half};
+  }
+  return taps;
+}
+
+Taps taps_of_variance(const Grid& grid, double sigma_mm) {
+  const Vec3 sides = voxel_size(grid);
+  return taps_of_variance({sigma_mm / sides[0], sigma_mm / sides[1], sigma_mm / sides[2]});
+}
+
+void blur_to(Level& level, double sigma_mm, const Host& host) {
+  // A voxel is a box, whose variance is a twelfth of its side's square.
+  Vec3 sigma = voxel_size(level.grid);
+  for (double& along : sigma) along = std::sqrt(std::max(std::pow(sigma_mm / along, 2) - 1.0 / 12, 0.0));
+  if (std::ranges::max(sigma) > 0.15)
+    level.values = filtered(level.values, level.grid.size, taps_of_variance(sigma), host);
+}
+
 Mask inner_part(const Mask& head, double depth_mm) {
   Mask filled = with_holes_filled(head, head), inner = grown(filled, -depth_mm);
   return 10 * count_inside(inner) > count_inside(filled) ? inner : filled;
@@ -115,7 +137,7 @@ Pyramid::Pyramid(const Image& image, double spacing_mm, std::string_view name, c
   constexpr float kFaintest = 0.12F;
   const double coarse_mm =
       mean_spacing(image.grid) * std::cbrt(static_cast<double>(image.grid.voxel_count()) / kCoarseVoxels);
-  const Level coarse = level(coarse_mm, 0, host);
+  const Level coarse = level(coarse_mm, host);
   head_ = {coarse.grid, std::vector<std::uint8_t>(coarse.values.size())};
   std::ranges::transform(coarse.values, head_.inside.begin(),
                          [](float value) { return std::abs(value) > kFaintest ? 1 : 0; });
@@ -149,19 +171,11 @@ void Pyramid::measure_head() {
   volume_ = count * side * side * side;
 }
 
-Level Pyramid::level(double spacing_mm, double sigma_mm, const Host& host) const {
-  Level level = block_means(
-      finest_.grid, spacing_mm,
-      [&](std::size_t first, std::span<float> row) {
-        std::copy_n(&finest_.values[first], row.size(), row.begin());
-      },
-      host);
-  // A voxel is a box, whose variance is a twelfth of its side's square.
-  Vec3 sigma = voxel_size(level.grid);
-  for (double& along : sigma) along = std::sqrt(std::max(std::pow(sigma_mm / along, 2) - 1.0 / 12, 0.0));
-  if (std::ranges::max(sigma) > 0.3)
-    level.values = filtered(level.values, level.grid.size, gaussian_taps(sigma), host);
-  return level;
+Level Pyramid::level(double spacing_mm, const Host& host) const {
+  const auto read_row = [&](std::size_t first, std::span<float> row) {
+    std::copy_n(&finest_.values[first], row.size(), row.begin());
+  };
+  return block_means(finest_.grid, spacing_mm, read_row, host);
 }
 
 }  // namespace tracta::mri

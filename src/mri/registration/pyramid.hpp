@@ -21,6 +21,13 @@ struct Level {
 /// The side of a cube as large as a voxel, in mm.
 double mean_spacing(const Grid& grid);
 
+/// A Gaussian's, but with its full variance even where it is narrower than a voxel.
+Taps taps_of_variance(const Vec3& sigma_voxels);
+Taps taps_of_variance(const Grid& grid, double sigma_mm);
+
+/// Adds as much blur to that of the voxels themselves as makes a Gaussian of `sigma_mm`.
+void blur_to(Level& level, double sigma_mm, const Host& host);
+
 /// All that lies that deep within a head's outline, or the whole head where little does.
 Mask inner_part(const Mask& head, double depth_mm);
 
@@ -34,9 +41,8 @@ class Pyramid {
   /// blank.
   Pyramid(const Image& image, double spacing_mm, std::string_view name, const Host& host);
 
-  /// The means of blocks of voxels that are about `spacing_mm` wide, with as much more blur as makes a
-  /// Gaussian of `sigma_mm`.
-  Level level(double spacing_mm, double sigma_mm, const Host& host) const;
+  /// The means of blocks of voxels that are about `spacing_mm` wide.
+  Level level(double spacing_mm, const Host& host) const;
 
   /// What stands out from the background, on a coarse grid.
   const Mask& head() const { return head_; }
