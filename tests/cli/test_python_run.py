@@ -1,5 +1,7 @@
 """`tracta.run` gives the command's files."""
 
+import nibabel as nib
+import numpy as np
 import pytest
 import tracta as api
 from datasets import QUICK, files_in, write_dataset
@@ -17,9 +19,10 @@ def test_a_dataset_and_a_scan_in_memory_give_the_commands_files(tracta):
     scan = api.dwi.load(study / "sub-02/dwi/sub-02_dwi.nii")
     result = api.run(scan, tracta.folder / "memory", **OPTIONS)
     assert result.verdict in ("usable", "care", "unusable")
-    assert (result.folder / "md.nii.gz").read_bytes() == (
-        tracta.folder / "command/sub-02/md.nii.gz"
-    ).read_bytes()
+    ours, commands = (
+        nib.load(folder / "md.nii.gz") for folder in (result.folder, tracta.folder / "command/sub-02")
+    )
+    assert np.array_equal(ours.dataobj, commands.dataobj) and np.array_equal(ours.affine, commands.affine)
 
     (study / "sub-01/dwi/sub-01_dwi.bval").unlink()
     with pytest.raises(api.Error, match="1 of 2 scans failed:\n  sub-01"):
@@ -28,6 +31,7 @@ def test_a_dataset_and_a_scan_in_memory_give_the_commands_files(tracta):
         api.run(study, tracta.folder / "call", scan)
 
 
+@pytest.mark.filterwarnings("ignore:tracks.tck")
 def test_the_bundles_come_as_rows(tracta, phantom):
     result = api.run(
         phantom / "dwi.nii.gz", tracta.folder / "out", atlas=phantom / "atlas", seeds=2000, skip="clean"

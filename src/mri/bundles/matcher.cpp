@@ -17,6 +17,9 @@ constexpr float kRivalShare = 0.7F;
 /// The mean distance of a gathered end's points from their centre, and how near a fibre must end to one.
 constexpr double kGatheredEndMm = 6.5;
 constexpr double kEndReachMm = 10;
+/// Such a bundle is narrow. Further off, fibres on the other side of the ventricle pass for the optic
+/// radiation.
+constexpr double kGatheredToleranceMm = 6.5;
 
 std::vector<Shape> shapes_of_atlas(const PlacedAtlas& atlas) {
   std::vector<Shape> shapes;
@@ -43,7 +46,10 @@ BundleMatcher::BundleMatcher(const WantedBundle& wanted, const BundleModel& mode
       tolerance_mm_(static_cast<float>(
           std::min(kShapeToleranceMm * scale, kShapeToleranceShare * model.lengths_mm.mean))),
       starts_(gathered_ends(0)),
-      ends_(gathered_ends(kShapeNodes - 1)) {}
+      ends_(gathered_ends(kShapeNodes - 1)) {
+  if (!starts_.empty() || !ends_.empty())
+    tolerance_mm_ = std::min(tolerance_mm_, static_cast<float>(kGatheredToleranceMm * scale));
+}
 
 std::vector<Point> BundleMatcher::gathered_ends(std::size_t node) const {
   std::vector<Point> ends;

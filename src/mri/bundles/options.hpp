@@ -10,7 +10,7 @@ namespace tracta::mri {
 struct BundleOptions {
   Algorithm algorithm = Algorithm::tensor;
   /// For each bundle.
-  std::uint64_t seeds = 2000;
+  std::uint64_t seeds = 5000;
 };
 
 OptionTable<BundleOptions> bundle_option_table();

@@ -13,7 +13,7 @@ namespace tracta::mri {
 namespace {
 
 /// Along each axis, in a human brain.
-constexpr double kSeedJitterMm = 1;
+constexpr double kSeedJitterMm = 2;
 /// Lower than for a whole brain: a thin bundle such as the cingulum has little FA in voxels of 3 mm, and the
 /// fibres that stray into grey matter match no bundle.
 constexpr double kBundleFaStop = 0.12;

@@ -19,6 +19,8 @@ double finest_spacing(const Grid& grid) {
   return mean_spacing(grid) * std::max(std::cbrt(static_cast<double>(grid.voxel_count()) / kMostVoxels), 1.0);
 }
 
+bool differ_in_size(double ratio) { return std::abs(std::log(ratio)) > 0.15; }
+
 /// Tries one way of searching after another, until a match is good. `search` is the first.
 Registration register_linearly(const Pyramid& moving, const Pyramid& fixed, bool samples_moving,
                                const LinearSearch& search, const Host& host) {
@@ -84,11 +86,13 @@ Registration register_images(const Image& moving, const Image& fixed, const Regi
                       .spacing_mm = std::max(spacing_mm, radius / (has_warp ? 20 : 50)),
                       .points = has_warp ? kRoughSearchPoints : 100'000};
   Registration result = register_linearly(of_moving, of_fixed, samples_moving, search, host);
-  if (search.is_rigid && result.likeness.verdict() != MatchVerdict::good) {
-    // Heads of different sizes match only once they are scaled.
+  const bool is_good = result.likeness.verdict() == MatchVerdict::good;
+  if (search.is_rigid && (!is_good || differ_in_size(of_moving.length() / of_fixed.length()))) {
+    // Heads of different sizes match only once they are scaled. One image may just show more, though.
     search.is_rigid = false;
     const auto [scaled, likeness] = register_linearly(of_moving, of_fixed, samples_moving, search, host);
-    if (likeness.verdict() == MatchVerdict::good) {
+    const double scale = std::cbrt(determinant(scaled.to_moving.affine.linear));
+    if (likeness.verdict() == MatchVerdict::good && (!is_good || differ_in_size(scale))) {
       const Vec3 centre = samples_moving ? scaled.to_fixed(of_moving.centre()) : of_fixed.centre();
       result = {rigid_part(scaled.to_moving.affine, centre), likeness};
     }
