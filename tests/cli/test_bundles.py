@@ -138,6 +138,7 @@ def test_the_verdict_and_the_record_follow_the_bundles(tracta, fitted, results, 
     assert after["checks"].keys() - before["checks"].keys() == {
         "atlas_angle_deg",
         "atlas_size_ratio",
+        "bundles_cut_short",
         "bundles_found_percent",
     }
     assert page.verdict == Page(fitted / "report.html").verdict
@@ -263,3 +264,18 @@ def test_wrong_arguments_are_refused(tracta, results, own_atlas):
         *words, shutil.copytree(results, own_atlas, dirs_exist_ok=True), "--force"
     )
     assert files_in(own_atlas).items() >= before.items()
+
+
+def test_files_of_other_runs_are_named_and_set_aside_once(tracta, results, phantom):
+    def find(name):
+        words = ("dwi", "bundles", results, "--atlas", phantom / "atlas", "--seeds", 100, "--force")
+        return tracta.json(*words, "--bundles", name)["warnings"]
+
+    first, second = sorted(path.stem for path in phantom.glob("atlas/bundles/*.tck"))[:2]
+    find(first)
+    (results / f"bundles/{first}.tck").write_text("edited")
+    assert any(f"{first}.tck" in warning for warning in find(second))
+    (results / "tracta.json").unlink()
+    find(second)
+    find(second)
+    assert [path.name for path in results.glob(f"bundles/{first}*")] == [f"{first}.old-1.tck"]

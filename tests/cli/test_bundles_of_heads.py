@@ -9,6 +9,7 @@ import pytest
 from conftest import Tracta
 from datasets import rows_of
 from guides import run_guide, run_python_of
+from scipy.spatial import KDTree
 from test_bundles import fibres_of
 
 TILTS = ["ortho", "sag30", "ax30", "cor20", "all20"]
@@ -137,6 +138,21 @@ def test_a_head_that_cannot_be_the_atlass_fails_to_register(tracta, spoiled, atl
 def test_a_phantom_fails_to_register(tracta, data, atlas):
     summary, _ = bundles_of(tracta, data.parent / "pipeline/isbi2013/dwi.nii.gz", atlas)
     assert not summary["registration"]["is_registered"] and len(summary["bundles"]["missing"]) == 19
+
+
+@pytest.mark.parametrize("name", ["SuperiorLongitudinalFasciculusL", "UncinateFasciculusL"])
+def test_noise_in_a_bundles_place_is_no_bundle(tracta, spoiled, atlas, name):
+    bundles_of(tracta, spoiled(), atlas, folder="whole", names=[name])
+    course = KDTree(np.concatenate(fibres_of(tracta.folder / f"whole/bundles/{name}.tck")))
+
+    def without_directions(samples, world):
+        samples, near = np.float32(samples), course.query(world, distance_upper_bound=5)[0] < 5
+        noise = np.random.default_rng(0).normal(0, np.median(samples[near, 0]) / 20, (2, near.sum(), 12))
+        samples[near, 1:] = np.hypot(samples[near, 1:].mean(1, keepdims=True) + noise[0], noise[1])
+        return samples
+
+    _, rows = bundles_of(tracta, spoiled(without_directions), atlas, names=[name])
+    assert rows[name]["status"] == "missing"
 
 
 @pytest.mark.parametrize("mask", ["auto", "whole/mask.nii"])

@@ -1,5 +1,6 @@
 """`run` on a BIDS dataset: which files make a scan, failures, and reruns."""
 
+import gzip
 import json
 import os
 import shutil
@@ -189,3 +190,78 @@ def test_mistakes_are_refused_before_any_scan(tracta, study, words, status, mess
     before = files_in(tracta.folder)
     assert message in tracta.error("run", "study", *words, status=status)
     assert files_in(tracta.folder) == before
+
+
+@slow
+def test_no_session_vanishes_unseen(tracta, study, head):
+    write_dataset(study, "sub-03_ses-a_dwi", "sub-04_dwi")
+    (study / "sub-03/ses-a/dwi/sub-03_ses-a_dwi.nii").unlink()
+    (study / "sub-04/dwi/sub-04_dwi.nii.gz").write_bytes(
+        gzip.compress((study / "sub-04/dwi/sub-04_dwi.nii").read_bytes())
+    )
+    (study / "sub-05").symlink_to("not-mounted")
+    (study / "sub-06/dwi").mkdir(parents=True)
+    write_series(study, "sub-02_dwi_run-2", head)
+    assert "left out sub-02_dwi_run-2.nii" in run(tracta, status=1)["warnings"][0]
+    failures = rows_of(tracta.folder / "out/failures.csv")
+    assert [row["subject"] for row in failures] == ["03", "04", "05"]
+    for row, cause in zip(failures, ("no scan", "same name", "read this folder"), strict=True):
+        assert cause in row["message"]
+
+
+@slow
+def test_a_scan_that_moves_is_counted_once_and_one_that_left_is_named(tracta, study, head):
+    def joined():
+        tracta("cohort", "out", "-o", "again", "--force")
+        return scans_in(tracta.folder / "again/quality.csv")
+
+    run(tracta)
+    write_series(study, "sub-01_acq-slab_dwi", head.having(head.samples[:, :, 2:]))
+    run(tracta)
+    assert joined() == [("01", "acq-slab"), ("01", "dwi"), ("02", "")]
+    for file in study.glob("sub-01/dwi/*slab*"):
+        file.unlink()
+    shutil.rmtree(study / "sub-02")
+    assert "no longer has sub-02." in run(tracta)["warnings"][-1]
+    assert joined() == [("01", ""), ("02", "")]
+
+
+@slow
+def test_results_that_cannot_be_read_are_made_again(tracta, study):
+    run(tracta)
+    (tracta.folder / "out/sub-01/quality.json").write_text("{")
+    (tracta.folder / "out/sub-02/tracta.json").unlink()
+    assert set(statuses(run(tracta)).values()) == {"done"}
+    assert scans_in(tracta.folder / "out/quality.csv") == [("01", ""), ("02", "")]
+
+
+@slow
+@pytest.mark.parametrize("subject", ["sub-01", "sub-77"])
+def test_studies_without_names_are_told_apart(tracta, study, head, subject):
+    (study / "dataset_description.json").unlink()
+    run(tracta)
+    write_series(tracta.folder / "other", f"{subject}_dwi", head.with_noise(20))
+    assert "another study" in tracta.error("run", "other", "-o", "out", *QUICK)
+    study.rename(tracta.folder / "moved")
+    assert set(statuses(tracta.json("run", "moved", "-o", "out", *QUICK)).values()) == {"current"}
+
+
+@slow
+def test_runs_and_reversed_series_of_less_usual_studies(tracta, head):
+    study = write_dataset(tracta.folder / "study")
+    back, forth = ({"PhaseEncodingDirection": way} | ENCODED for way in ("j-", "j"))
+    weighted = np.flatnonzero(head.b > 0)
+    write_series(study, "sub-1_run-1_dwi", head, **back)
+    write_series(study, "sub-1_run-2_dwi", head.scaled(..., 1.15).volumes(weighted), **back)
+    write_series(study, "sub-1_dir-PA_epi", head.volumes([0]), IntendedFor="dwi/sub-1_run-2_dwi.nii", **forth)
+    write_series(study, "sub-2_dir-AP_dwi", head, **back)
+    write_series(study, "sub-2_acq-b0_dir-PA_dwi", head.volumes([0]), **forth | {"RepetitionTime": 9})
+    write_series(study, "sub-3_dir-AP_dwi", head, **back)
+    write_series(study, "sub-3_dir-PA_dwi", head, **forth | {"EchoTime": 0.15})
+    summary = run(tracta)
+    assert "Joined sub-1_run-1_dwi.nii, sub-1_run-2_dwi.nii." in summary["scans"][0]["account"]
+    assert any("gave only the field" in warning for warning in summary["warnings"])
+    samples, count = cleaned(tracta, "sub-1").samples, len(head.b)
+    assert samples[..., count:].mean() == pytest.approx(samples[..., weighted].mean(), rel=1e-3)
+    assert len(cleaned(tracta, "sub-2").b) == len(cleaned(tracta, "sub-3").b) == count
+    assert len(list(tracta.folder.glob("out/sub-*/clean/field_hz.nii.gz"))) == 3

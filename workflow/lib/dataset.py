@@ -18,7 +18,6 @@ from sheets import plain_name
 from snakemake.exceptions import WorkflowError
 from stamps import is_whole, stamp
 
-_SCAN_NAME = re.compile(r"([^.].*_)?dwi\.(nii|nii\.gz|mif|mif\.gz|mih|nrrd|nhdr)", re.IGNORECASE)
 # The scans, their reversed series, and the tables and sidecars that they may inherit.
 _SOURCE_NAME = re.compile(r"dwi|epi|bval|bvec", re.IGNORECASE)
 
@@ -27,8 +26,10 @@ def _sessions(subject: Path) -> list[Path]:
     return [subject, *sorted(subject.glob("ses-?*"))]
 
 
-def _scans_in(session: Path) -> list[Path]:
-    return [file for file in session.glob("dwi/*") if _SCAN_NAME.fullmatch(file.name)]
+def _may_have_scans(session: Path) -> bool:
+    """`tracta run` fails a session whose scan is gone or misnamed, so that it is not lost unseen."""
+    dwi = session / "dwi"
+    return any(dwi.glob("*")) or any(path.is_symlink() and not path.exists() for path in (session, dwi))
 
 
 def _sources_in(folder: Path) -> list[Path]:
@@ -58,7 +59,7 @@ class Dataset:
     @cached_property
     def _with_scans(self) -> list[str]:
         """Lazy, since every job on a cluster makes this object too."""
-        return [path.name for path in self._folders.values() if any(map(_scans_in, _sessions(path)))]
+        return [path.name for path in self._folders.values() if any(map(_may_have_scans, _sessions(path)))]
 
     @cached_property
     def _subjects(self) -> list[str]:

@@ -35,6 +35,8 @@ bool holds_kind(const Path& folder, ResultKind kind, ResultKind wanted) {
     if (is_mask && (wanted == ResultKind::fods || wanted == ResultKind::kurtosis)) return false;
     return kind_of(*record) == kind && std::ranges::any_of(record->files, is_there);
   }
+  if (wanted == ResultKind::whole_run && kind == ResultKind::maps && is_taken(folder / kRunFile))
+    return false;
   if (kind == ResultKind::exam) return is_taken(folder / kExamTable) && is_taken(folder / kExamSource);
   if (kind != ResultKind::maps) return false;
   for (const std::string map : {"fa", "md", "tensor"}) {

@@ -77,6 +77,7 @@ UsageError unknown_bundle_error(std::span<const WantedBundle> known, std::string
 
 std::vector<WantedBundle> choose_bundles(const Atlas& atlas, std::span<const std::string> names) {
   std::vector<WantedBundle> every;
+  every.reserve(atlas.bundles.size());
   for (const AtlasBundle& bundle : atlas.bundles) every.push_back({bundle.name, {every.size()}});
   std::vector<WantedBundle> known = major_bundles_among(every);
   if (names.empty()) return known.empty() ? every : known;

@@ -11,6 +11,9 @@ namespace {
 constexpr double kShapeToleranceMm = 9;
 /// Any scrap of a fibre lies within 9 mm of a short bundle, so its tolerance is this share of its length.
 constexpr double kShapeToleranceShare = 1.0 / 6;
+/// Of the length of the atlas's nearest fibre, and of its bundle's median one, since an atlas has scraps too.
+/// Noise alone gives shorter fibres.
+constexpr double kLeastLengthShare = 0.6;
 /// Bundles that share a course, as those of the internal capsule do, lie closer together than a scan can
 /// tell. So another bundle takes a fibre only if it is clearly nearer.
 constexpr float kRivalShare = 0.7F;
@@ -44,7 +47,7 @@ BundleMatcher::BundleMatcher(const WantedBundle& wanted, const BundleModel& mode
       scale_(scale),
       own_(model.telling.shapes, backend),
       tolerance_mm_(static_cast<float>(
-          std::min(kShapeToleranceMm * scale, kShapeToleranceShare * model.lengths_mm.mean))),
+          std::min(kShapeToleranceMm * scale, kShapeToleranceShare * model.median_length_mm))),
       starts_(gathered_ends(0)),
       ends_(gathered_ends(kShapeNodes - 1)) {
   if (!starts_.empty() || !ends_.empty())
@@ -70,9 +73,13 @@ bool BundleMatcher::reaches(const std::vector<Point>& ends, const Point& end) co
          });
 }
 
-std::optional<ShapeMatch> BundleMatcher::match(const Shape& shape) const {
+double BundleMatcher::least_length_mm() const { return kLeastLengthShare * model_.median_length_mm; }
+
+std::optional<ShapeMatch> BundleMatcher::match(const Shape& shape, double length_mm) const {
+  if (length_mm < least_length_mm()) return std::nullopt;
   const auto nearest = own_.nearest(shape, tolerance_mm_);
-  if (!nearest || !reaches(nearest->is_reversed ? ends_ : starts_, shape.front()) ||
+  if (!nearest || length_mm < kLeastLengthShare * model_.lengths_mm[nearest->index] ||
+      !reaches(nearest->is_reversed ? ends_ : starts_, shape.front()) ||
       !reaches(nearest->is_reversed ? starts_ : ends_, shape.back()))
     return std::nullopt;
   const auto rival = rivals_.index.nearest(shape, kRivalShare * nearest->distance);

@@ -23,7 +23,8 @@ class BundleMatcher {
                 CpuBackend backend);
 
   /// The nearest of the model's telling fibres, if a fibre of this shape is one of the bundle.
-  std::optional<ShapeMatch> match(const Shape& shape) const;
+  std::optional<ShapeMatch> match(const Shape& shape, double length_mm) const;
+  double least_length_mm() const;
 
  private:
   /// Where the bundle gathers at one end, as the optic radiation does in the thalamus: its fibres' ends

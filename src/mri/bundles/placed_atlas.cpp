@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "base/math/algebra.hpp"
+#include "base/math/statistics.hpp"
 #include "mri/tracts/batch_source.hpp"
 #include "mri/tracts/measures.hpp"
 #include "mri/tracts/profile.hpp"
@@ -92,14 +92,10 @@ BundleModel PlacedAtlas::model(const WantedBundle& wanted) const {
   BundleModel model{.axis = orient_fibres(fibres), .above_floor = floor_of(fibres)};
   model.whole = carried(std::move(fibres));
   model.telling = cut_to_brain(model.whole, Kept::telling);
-  std::vector<double> lengths(model.telling.fibres.size());
-  for (std::size_t i = 0; i < lengths.size(); ++i)
-    lengths[i] = fibre_length(model.telling.fibres.fibre(i), CpuBackend::reference);
-  if (!lengths.empty()) {
-    model.lengths_mm = {std::ranges::min(lengths),
-                        std::reduce(lengths.begin(), lengths.end()) / static_cast<double>(lengths.size()),
-                        std::ranges::max(lengths)};
-  }
+  model.lengths_mm.resize(model.telling.fibres.size());
+  for (std::size_t i = 0; i < model.lengths_mm.size(); ++i)
+    model.lengths_mm[i] = fibre_length(model.telling.fibres.fibre(i), CpuBackend::reference);
+  if (!model.lengths_mm.empty()) model.median_length_mm = median_of(model.lengths_mm);
   return model;
 }
 

@@ -36,9 +36,9 @@ struct BundleModel {
   /// Those of which the cut to the brain took only ends, and so little that the rest still tells its bundle.
   /// What a hole in the brain leaves of a fibre does not.
   CutFibres telling;
-  struct {
-    double least = 0, mean = 0, most = 0;
-  } lengths_mm;
+  /// Of each telling fibre.
+  std::vector<double> lengths_mm;
+  double median_length_mm = 0;
   std::size_t axis = 0;
   /// For a bundle that runs out of the bottom of the atlas, as the corticospinal tract does: what lies above.
   std::optional<HalfSpace> above_floor;

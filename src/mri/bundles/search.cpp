@@ -48,7 +48,7 @@ void add_matching(const FibreBatch& batch, const BundleModel& model, const Cours
     if (!resampler.measure(fibre)) continue;
     Shape shape;
     resampler.place(shape);
-    const auto match = matcher.match(shape);
+    const auto match = matcher.match(shape, resampler.length());
     if (!match) continue;
     append_fibre(found.fibres, fibre);
     if (match->is_reversed) std::ranges::reverse(std::span(found.fibres.points).last(fibre.size()));
@@ -83,8 +83,8 @@ FoundFibres BundleSearch::find(const WantedBundle& wanted, const BundleModel& mo
       .integrator = Integrator::rk2,
       .max_angle_deg = on_fods_ ? 0.0 : 45.0,
       .fa_stop = kBundleFaStop,
-      .min_length_mm = 0.6 * model.lengths_mm.least,
-      .max_length_mm = 2 * model.lengths_mm.most + norm(voxel_size(brain.grid)),
+      .min_length_mm = matcher.least_length_mm(),
+      .max_length_mm = 2 * std::ranges::max(model.lengths_mm) + norm(voxel_size(brain.grid)),
       .algorithm = options_.algorithm};
   const Execution execution = silent_execution(host);
   if (on_fods_) {

@@ -52,7 +52,7 @@ std::string profiles_csv(const BundleStep& step) {
 
 bool is_bundle_file(std::string_view name) {
   return name == "bundles.csv" || name == "profiles.csv" ||
-         (name.starts_with("bundles/") && name.ends_with(".tck"));
+         (name.starts_with("bundles/") && name.ends_with(".tck") && !is_kept_copy(name));
 }
 
 BundleFiles::BundleFiles(Outputs& outputs, Path folder)

@@ -143,6 +143,7 @@ BundleStep find_bundles(const BundleInput& input, const BundlePlan& plan, const 
   BundleScene scene{.credit = atlas.credit};
   std::tie(scene.brain, scene.fa) = brain_and_fa(input);
   std::vector<Bundle> bundles;
+  bundles.reserve(plan.wanted.size());
   for (const WantedBundle& wanted : plan.wanted) bundles.push_back({wanted.name});
   BundleStep step{.grid = input.fa.grid};
   for (const auto& [name, map] : measured_maps(input)) step.maps.push_back(name);
@@ -156,7 +157,8 @@ BundleStep find_bundles(const BundleInput& input, const BundlePlan& plan, const 
       scene.carried_template = carry_image(to_scan, atlas.anisotropy, host);
       if (!scene.fit.is_registered()) return;
       bundles = search_bundles(input, plan, placed, scene.fit, host);
-      if (atlas.labels) step.labels = carry_labels(to_scan, *atlas.labels, host);
+      if (atlas.labels && scene.fit.verdict == AtlasVerdict::fits)
+        step.labels = carry_labels(to_scan, *atlas.labels, host);
     });
   }
 

@@ -32,7 +32,7 @@ constexpr std::array<std::string_view, 14> kNumberColumns{
     "rk",     "node",           "mean",      "sd"};
 
 /// A pipe of that name would block for ever.
-const Path& regular_file(const Path& file) {
+Path regular_file(const Path& file) {
   file_bytes(file);
   return file;
 }
@@ -232,7 +232,8 @@ std::string clause_without_folders(std::string_view clause, bool is_whole_path) 
 }  // namespace
 
 bool holds_scan_results(const Path& folder) {
-  return is_taken(folder / "quality.json") || is_taken(folder / kFailureFile);
+  return (is_taken(folder / "quality.json") || is_taken(folder / kFailureFile)) &&
+         !is_taken(folder / kSupersededFile);
 }
 
 ScanResults read_scan_results(const Path& folder) {

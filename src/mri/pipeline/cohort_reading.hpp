@@ -13,7 +13,10 @@ namespace tracta::mri {
 
 inline constexpr std::string_view kFailureFile = "failure.txt";
 
-/// Whether it has a quality.json or a failure.txt.
+/// Marks results whose series a later run has grouped into other scans.
+inline constexpr std::string_view kSupersededFile = "superseded.txt";
+
+/// Whether it has a quality.json or a failure.txt, and has not been superseded.
 bool holds_scan_results(const Path& folder);
 
 struct ScanResults {

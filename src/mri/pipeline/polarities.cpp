@@ -7,8 +7,10 @@
 #include <cmath>
 #include <vector>
 
+#include "base/core/progress.hpp"
 #include "base/core/text.hpp"
 #include "mri/pipeline/reversed_series.hpp"
+#include "mri/pipeline/series_match.hpp"
 #include "mri/preprocess/displacements.hpp"
 #include "mri/preprocess/series.hpp"
 #include "mri/volume_io/axis_order.hpp"
@@ -133,6 +135,19 @@ bool fill_readouts(Scan& scan, std::optional<Scan>& reversed) {
   return known > 0;
 }
 
+void keep_first_unweighted(Scan& series) {
+  std::vector<Gradient>& gradients = series.table.gradients;
+  const auto volume = static_cast<std::size_t>(
+      std::ranges::find_if(gradients, [](const Gradient& one) { return one.b <= kMaxUnweightedB; }) -
+      gradients.begin());
+  const FloatImage kept(series.image.grid, 1);
+  copy_volume(series.image, volume, kept.values);
+  series.image = kept.image;
+  gradients = {gradients.at(volume)};
+  series.table.vector_lengths.clear();
+  series.acquisition.phase_encodings = {series.acquisition.phase_encodings.at(volume)};
+}
+
 }  // namespace
 
 void apply_encoding_settings(Scan& scan, const std::optional<Scan>& reversed, const CleanSettings& settings) {
@@ -197,6 +212,12 @@ Polarities settle_polarities(Scan& scan, std::optional<Scan> given, const CleanS
         throw file_error(polarities.reversed->header.path, "it cannot serve as the reversed series: " + cause,
                          "Give unweighted volumes of the opposite phase encoding");
       return {.why_not = fmt::format("The reversed series cannot serve: {}.", cause)};
+    }
+    if (is_whole_series(*polarities.reversed) && have_equal_times(scan, *polarities.reversed) == false) {
+      warn(job.execution, fmt::format("{}: its echo or repetition time is not the scan's, so it gave only "
+                                      "the field, and its weighted volumes were left out.",
+                                      polarities.reversed->header.path.filename().string()));
+      keep_first_unweighted(*polarities.reversed);
     }
     settle_slice_axis(scan);
   }

@@ -18,13 +18,15 @@ constexpr int kRunStampFormat = 1;
 
 std::uint32_t checksum_of_text(std::string_view text) { return crc32_of(std::as_bytes(std::span(text))); }
 
+/// One without a name is known by its place.
 std::string name_of_dataset(const Path& dataset) {
+  std::vector<std::string> names;
   try {
-    const HeaderKeys keys = read_sidecar_keys(dataset / "dataset_description.json");
-    return values_of(keys, "Name").empty() ? "" : values_of(keys, "Name").front();
+    names = values_of(read_sidecar_keys(dataset / "dataset_description.json"), "Name");
   } catch (const Error&) {
-    return "";
+    names.clear();
   }
+  return names.empty() || names[0].empty() ? canonical(dataset / ".").string() : names[0];
 }
 
 }  // namespace
@@ -52,6 +54,11 @@ bool are_of_one_study(const nlohmann::json& sources, const nlohmann::json& other
          std::ranges::any_of(sources["files"], [&](const nlohmann::json& file) {
            return file["is_image"] == true && std::ranges::find(theirs, file) != theirs.end();
          });
+}
+
+bool is_same_work(const RunStamp& earlier, const RunStamp& stamp) {
+  return earlier.settings == stamp.settings && earlier.sources.contains("files") &&
+         earlier.sources["files"] == stamp.sources["files"];
 }
 
 void write_run_stamp(Outputs& outputs, const Path& folder, const RunStamp& stamp) {

@@ -10,8 +10,6 @@
 namespace tracta::mri {
 
 struct RunStamp {
-  bool operator==(const RunStamp&) const = default;
-
   nlohmann::json settings;
   /// Null for a scan that is of no dataset.
   nlohmann::json sources;
@@ -22,6 +20,8 @@ struct RunStamp {
 nlohmann::json describe_sources(const Path& dataset, std::span<const Path> files, const Execution& execution);
 /// Whether both are of datasets with one name, or have a file's bytes in common.
 bool are_of_one_study(const nlohmann::json& sources, const nlohmann::json& others);
+/// Whether both have the same settings and files. `stamp` is of a dataset.
+bool is_same_work(const RunStamp& earlier, const RunStamp& stamp);
 
 void write_run_stamp(Outputs& outputs, const Path& folder, const RunStamp& stamp);
 /// Empty where there is none that can be read.

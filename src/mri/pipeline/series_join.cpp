@@ -45,15 +45,13 @@ bool leads(std::span<const ImageHeader> ours, std::span<const ImageHeader> oppos
   return reordered(direction, order_towards(ours[0].image.grid, kIdentity)).sign < 0;
 }
 
-/// The mean of the head in its first unweighted volume, which hardly changes as the head moves. 0 without
-/// one.
-double brightness_of(const Scan& scan) {
-  const std::vector<Gradient>& gradients = scan.table.gradients;
-  const auto unweighted =
-      std::ranges::find_if(gradients, [](const Gradient& one) { return one.b <= kMaxUnweightedB; });
-  if (unweighted == gradients.end()) return 0;
-  std::vector<float> values(scan.image.grid.voxel_count());
-  copy_volume(scan.image, static_cast<std::size_t>(unweighted - gradients.begin()), values);
+bool is_of_shell(const Gradient& gradient, double b) {
+  return b <= kMaxUnweightedB ? gradient.b <= kMaxUnweightedB : std::abs(gradient.b - b) <= 0.02 * b;
+}
+
+/// The mean of the head over the volumes of one shell, which hardly changes as the head moves.
+double brightness_of(const Image& image, std::span<const Gradient> gradients, double b) {
+  std::vector<float> values(image.grid.voxel_count());
   const auto mean_above = [&](double least) {
     double sum = 0, count = 0;
     for (const float value : values) {
@@ -62,7 +60,31 @@ double brightness_of(const Scan& scan) {
     }
     return count > 0 ? sum / count : 0;
   };
-  return mean_above(mean_above(-1));
+  double sum = 0, count = 0;
+  for (std::size_t volume = 0; volume < gradients.size(); ++volume) {
+    if (!is_of_shell(gradients[volume], b)) continue;
+    copy_volume(image, volume, values);
+    sum += mean_above(mean_above(-1));
+    ++count;
+  }
+  return sum / count;
+}
+
+/// What brings `part` to the brightness of the volumes before it, by the lowest shell that both have.
+float gain_for(const Scan& part, const Scan& before, const Job& job) {
+  double b = INFINITY;
+  for (const Gradient& own : part.table.gradients) {
+    const auto is_shared = [&](const Gradient& other) { return is_of_shell(other, own.b); };
+    if (std::ranges::any_of(before.table.gradients, is_shared)) b = std::min(b, own.b);
+  }
+  const double gain = std::isinf(b) ? NAN
+                                    : brightness_of(before.image, before.table.gradients, b) /
+                                          brightness_of(part.image, part.table.gradients, b);
+  if (std::isnormal(gain)) return static_cast<float>(gain);
+  warn(job.execution, fmt::format("{}: it has no b-value in common with the series before it, so its "
+                                  "brightness could not be matched to theirs.",
+                                  part.header.path.filename().string()));
+  return 1;
 }
 
 /// `first` is the first of `series`, loaded. Scanners set their gain anew for each series.
@@ -71,17 +93,7 @@ Scan concatenated(Scan first, std::span<const ImageHeader> series, Job& job) {
   std::size_t volumes = 0;
   for (const ImageHeader& header : series) volumes += header.image.volumes;
   const FloatImage joined(first.image.grid, volumes);
-  double brightness = 0;
-  const auto place = [&](const Scan& part, std::size_t start) {
-    const std::span<float> values =
-        joined.values.subspan(start * joined.image.grid.voxel_count(), sample_count(part.image));
-    read_samples(part.image, 0, values);
-    const double own = brightness_of(part);
-    if (brightness == 0) brightness = own;
-    if (own == 0) return;
-    for (float& value : values) value *= static_cast<float>(brightness / own);
-  };
-  place(first, 0);
+  read_samples(first.image, 0, joined.values.first(sample_count(first.image)));
   first.image = joined.image;
   first.table.vector_lengths.clear();
   std::vector<Gradient>& gradients = first.table.gradients;
@@ -90,7 +102,11 @@ Scan concatenated(Scan first, std::span<const ImageHeader> series, Job& job) {
     // Here a missing table is a fault, since the volumes would pass for b=0.
     if (weighted_volumes(series[0]) > 0) load_gradients(header, {}, job);
     const Scan part = load_onto(header, order_onto(header.image.grid, first.image.grid).value(), first, job);
-    place(part, gradients.size());
+    const std::span<float> values =
+        joined.values.subspan(gradients.size() * joined.image.grid.voxel_count(), sample_count(part.image));
+    read_samples(part.image, 0, values);
+    const float gain = gain_for(part, first, job);
+    for (float& value : values) value *= gain;
     gradients.insert(gradients.end(), part.table.gradients.begin(), part.table.gradients.end());
     encodings.insert(encodings.end(), part.acquisition.phase_encodings.begin(),
                      part.acquisition.phase_encodings.end());
@@ -116,7 +132,16 @@ SeriesPair join_series(std::span<const ImageHeader> series, bool takes_reversed,
 
   SeriesPair pair{concatenated(load_whole_scan(note_image(ours[0], job), {}, job), ours, job)};
   if (ours.size() > 1) pair.summary.lines.push_back(fmt::format("Joined {}.", names_of_series(ours)));
-  if (opposite.empty()) return pair;
+  if (opposite.empty()) {
+    // A field map that names any of the runs serves them all.
+    for (std::size_t run = 0; takes_reversed && ours.size() > 1 && run < ours.size() && !pair.reversed;
+         ++run) {
+      Scan named = pair.scan;
+      named.header.path = ours[run].path;
+      pair.reversed = find_reversed_series(named, job).scan;
+    }
+    return pair;
+  }
   if (!takes_reversed) {
     if (std::ranges::any_of(opposite, [](const ImageHeader& header) { return weighted_volumes(header) > 0; }))
       warn(job.execution,

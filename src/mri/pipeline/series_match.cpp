@@ -1,6 +1,7 @@
 #include "mri/pipeline/series_match.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/math/algebra.hpp"
 #include "mri/pipeline/inputs.hpp"
@@ -62,6 +63,16 @@ Polarity polarity_of(const ImageHeader& header, const Scan& scan) {
   return turned.axis != ours->axis   ? Polarity::across
          : turned.sign == ours->sign ? Polarity::same
                                      : Polarity::opposite;
+}
+
+std::optional<bool> have_equal_times(const Scan& a, const Scan& b) {
+  bool are_known = true;
+  for (const char* time : {"EchoTime", "RepetitionTime"}) {
+    const double ours = a.sidecar.value(time, 0.0), theirs = b.sidecar.value(time, 0.0);
+    if (ours * theirs > 0 && std::abs(ours - theirs) > 0.02 * ours) return false;
+    are_known = are_known && ours * theirs > 0;
+  }
+  return are_known ? std::optional(true) : std::nullopt;
 }
 
 Scan load_onto(const ImageHeader& header, const AxisOrder& order, const Scan& scan, Job& job) {

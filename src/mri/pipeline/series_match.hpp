@@ -19,6 +19,10 @@ enum class Polarity { unknown, same, opposite, across };
 /// In the world, so that it holds on any grid. `scan` has its acquisition.
 Polarity polarity_of(const ImageHeader& header, const Scan& scan);
 
+/// Whether their echo and repetition times agree within 2%, so that they measure the same signal. Empty where
+/// their sidecars do not tell.
+std::optional<bool> have_equal_times(const Scan& a, const Scan& b);
+
 /// Without a gradient table all its volumes are b=0.
 GradientTable table_of_series(const ImageHeader& header, Job& job);
 /// Whether it has a .bval, with no weighted volume in it.

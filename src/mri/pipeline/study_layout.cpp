@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/core/result_record.hpp"
 #include "base/core/text.hpp"
@@ -27,10 +26,12 @@ std::vector<Path> entries_in_order(const Path& folder, const auto& is_wanted) {
   return paths;
 }
 
+/// With the links that lead nowhere, as those to a disk that is not mounted do.
 std::vector<Path> folders_starting(const Path& folder, std::string_view start) {
   return entries_in_order(folder, [&](const std::string& name) {
     std::error_code missing;
-    return name.starts_with(start) && name.size() > start.size() && is_directory(folder / name, missing);
+    return name.starts_with(start) && name.size() > start.size() &&
+           (is_directory(folder / name, missing) || !exists(folder / name, missing));
   });
 }
 
@@ -46,15 +47,35 @@ std::vector<Path> series_in(const Path& session) {
 }
 
 /// The subject's own folder counts as a session without a label.
-std::vector<Path> sessions_with_series(const Path& subject) {
+std::vector<Path> sessions_of(const Path& subject) {
   std::vector<Path> sessions = folders_starting(subject, "ses-");
   sessions.insert(sessions.begin(), subject);
-  std::erase_if(sessions, [](const Path& session) { return series_in(session).empty(); });
   return sessions;
 }
 
+/// Where it is not clear which scans a session has, none may vanish from the tables unseen.
+std::optional<Error> fault_of_session(const Path& session, const std::vector<Path>& series) {
+  for (const Path& folder : {session, session / "dwi"}) {
+    std::error_code error;
+    if (is_taken(folder) && std::filesystem::is_empty(folder, error)) return std::nullopt;
+    if (error) return system_error(folder, "read this folder", error.value());
+  }
+  if (series.empty() && is_taken(session / "dwi"))
+    return file_error(session / "dwi", "it holds files, but no scan whose name ends in _dwi.nii.gz",
+                      "Restore or rename the scan, or remove this folder");
+  for (const Path& one : series) {
+    if (std::ranges::count(series, stem_of_image(one), [](const Path& path) { return stem_of_image(path); }) >
+        1)
+      return file_error(one, "another image has the same name but for its extension",
+                        "Remove one of the two");
+  }
+  return std::nullopt;
+}
+
 bool is_subject_of_study(const Path& folder) {
-  return last_part(absolute(folder)).native().starts_with("sub-") && !sessions_with_series(folder).empty();
+  return last_part(absolute(folder)).native().starts_with("sub-") &&
+         std::ranges::any_of(sessions_of(folder),
+                             [](const Path& session) { return !series_in(session).empty(); });
 }
 
 /// The session's scans and field maps, and the tables and sidecars that they may inherit.
@@ -103,14 +124,12 @@ bool can_be_joined(const Scan& a, const Scan& b) {
   // These name other images of one acquisition, or other parts of the head.
   if (std::ranges::any_of(std::array{"rec-", "desc-", "space-", "chunk-", "echo-"}, differ_in)) return false;
   if (!order_onto(b.image.grid, a.image.grid)) return false;
-  // The cleaning would find such a one by its name in any case.
-  const bool is_reversed_twin = differ_in("dir-") && !differ_in("acq-");
-  for (const char* time : {"EchoTime", "RepetitionTime"}) {
-    const double ours = a.sidecar.value(time, 0.0), theirs = b.sidecar.value(time, 0.0);
-    const bool are_equal = std::abs(ours - theirs) <= 0.02 * ours;
-    if (ours * theirs > 0 ? !are_equal && !is_reversed_twin : differ_in("acq-")) return false;
-  }
   const Polarity polarity = polarity_of(b.header, a);
+  // Whatever their times, since the cleaning then takes only the field from the reversed one.
+  if (polarity == Polarity::opposite && ((differ_in("dir-") && !differ_in("acq-")) ||
+                                         states_no_weighting(a.header) || states_no_weighting(b.header)))
+    return true;
+  if (!have_equal_times(a, b).value_or(!differ_in("acq-"))) return false;
   if (polarity == Polarity::opposite) return true;
   const auto &ours = a.acquisition.phase_encodings, &theirs = b.acquisition.phase_encodings;
   const bool are_alike =
@@ -168,13 +187,22 @@ std::string name_of_group(const std::vector<Path>& group, const std::vector<std:
 }
 
 void add_session(StudyLayout& layout, const Path& subject, const Path& session) {
-  const std::vector<std::vector<Path>> groups = grouped_series(series_in(session));
+  const std::vector<Path> series = series_in(session);
+  const std::optional<Error> fault = fault_of_session(session, series);
+  if (series.empty() && !fault) return;
+  for (const std::string& name : file_names_in(session / "dwi")) {
+    if (!fault && !name.starts_with('.') && is_named_as_image(name) &&
+        lower_case(name).find("_dwi_") != std::string::npos)
+      layout.misnamed.push_back(name);
+  }
+  const auto groups = fault ? std::vector<std::vector<Path>>(1) : grouped_series(series);
   for (const std::vector<Path>& group : groups) {
     StudyScan& scan =
         layout.scans.emplace_back(StudyScan{.subject = label_in(subject),
                                             .place = subject.filename(),
                                             .series = group,
-                                            .sources = sources_in(layout.root, subject, session)});
+                                            .sources = sources_in(layout.root, subject, session),
+                                            .fault = fault});
     if (session != subject) {
       scan.session = label_in(session);
       scan.place /= session.filename();
@@ -202,9 +230,9 @@ StudyLayout lay_out_study(const Path& input) {
     layout.only_subject = label_in(last_part(absolute(input)));
   }
   for (const Path& subject : folders_starting(layout.root, "sub-")) {
-    const std::vector<Path> sessions = sessions_with_series(subject);
-    if (sessions.empty()) layout.subjects_without.push_back(label_in(subject));
-    for (const Path& session : sessions) add_session(layout, subject, session);
+    const std::size_t before = layout.scans.size();
+    for (const Path& session : sessions_of(subject)) add_session(layout, subject, session);
+    if (layout.scans.size() == before) layout.subjects_without.push_back(label_in(subject));
   }
   if (layout.scans.empty()) {
     throw file_error(input,

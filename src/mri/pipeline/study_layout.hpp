@@ -21,6 +21,8 @@ struct StudyScan {
   std::vector<Path> series;
   /// Every file that may bear on its results.
   std::vector<Path> sources;
+  /// Why it cannot be run, as where its image is gone. It then has no series.
+  std::optional<Error> fault;
 };
 
 struct StudyLayout {
@@ -29,6 +31,8 @@ struct StudyLayout {
   std::vector<StudyScan> scans;
   /// The labels of those who have no diffusion scan.
   std::vector<std::string> subjects_without;
+  /// Images that seem to be diffusion scans, beside others, but are not named as BIDS asks.
+  std::vector<std::string> misnamed;
   /// The subject whose own folder was named in place of the dataset's.
   std::optional<std::string> only_subject;
 };

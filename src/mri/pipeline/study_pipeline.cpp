@@ -15,7 +15,7 @@
 #include "mri/pipeline/cohort_step.hpp"
 #include "mri/pipeline/recorded_job.hpp"
 #include "mri/pipeline/run_stamp.hpp"
-#include "mri/pipeline/study_scan.hpp"
+#include "mri/pipeline/study_results.hpp"
 
 namespace tracta::mri {
 namespace {
@@ -43,27 +43,6 @@ std::vector<StudyScan> chosen_scans(const StudyLayout& layout, const std::vector
     return !labels.empty() && std::ranges::count(labels, scan.subject) == 0;
   });
   return scans;
-}
-
-/// A rerun replaces what has changed without being forced to, so it must be sure that the results are its
-/// own.
-void refuse_foreign_results(std::span<const StudyScan> scans, const StudyContext& study,
-                            const Execution& execution) {
-  if (std::error_code missing; equivalent(study.dataset, study.results, missing))
-    throw UsageError(
-        "-o names the dataset itself. Choose another folder, such as derivatives/tracta within it.");
-  refuse_other_kind(study.results, ResultKind::cohort);
-  if (study.is_forced) return;
-  const nlohmann::json name_alone = describe_sources(study.dataset, {}, execution);
-  for (const StudyScan& scan : scans) {
-    const Path folder = study.results / scan.place;
-    const std::optional<RunStamp> earlier = read_run_stamp(folder);
-    if (!earlier || are_of_one_study(name_alone, earlier->sources) ||
-        are_of_one_study(describe_sources(study.dataset, scan.sources, execution), earlier->sources))
-      continue;
-    throw file_error(folder, "it holds the results of a scan of another study",
-                     "Choose another folder with -o, or add --force to replace them");
-  }
 }
 
 unsigned scans_at_once(std::span<const StudyScan> scans, const RunSettings& settings, double memory_gib,
@@ -157,6 +136,10 @@ Summary join_study(const StudyLayout& layout, std::span<const StudyScan> scans,
     warn(recorded.job().execution, fmt::format("the tables hold scans that were run with other settings: {}. "
                                                "Run again without --subjects to bring them into line.",
                                                fmt::join(unlike, ", ")));
+  if (const auto left = results_without_scans(layout, study.results); !left.empty())
+    warn(recorded.job().execution, fmt::format("the dataset no longer has {}. Their results stay, but are "
+                                               "not in the tables. `tracta cohort` would take them.",
+                                               fmt::join(left, ", ")));
   const CohortStep step = write_cohort(std::move(cohort), study.results, {}, recorded.job());
   recorded.commit();
   return {{{"cohort", step.summary.figures}}, step.summary.lines};
@@ -169,7 +152,9 @@ StudyResult run_study(const Path& input, const Path& folder, const RunPlan& plan
   const StudyLayout layout = lay_out_study(input);
   const std::vector<StudyScan> scans = chosen_scans(layout, settings.subjects);
   const StudyContext study{plan, layout.root, folder, settings.command, settings.is_forced};
-  refuse_foreign_results(scans, study, execution);
+  refuse_foreign_results(layout, scans, study, execution);
+  for (const std::string& name : layout.misnamed)
+    warn(execution, fmt::format("left out {}, since the name of a scan must end in _dwi.", name));
   // Beforehand, since a job that fails removes the folders that it made, which another may be about to use.
   for (const StudyScan& scan : scans) {
     std::error_code error;
@@ -179,6 +164,7 @@ StudyResult run_study(const Path& input, const Path& folder, const RunPlan& plan
   try {
     const unsigned at_once = scans_at_once(scans, plan.settings, settings.memory_gib, execution);
     const std::vector<ScanOutcome> outcomes = update_scans(scans, study, at_once, execution);
+    mark_superseded_results(scans, folder);
     StudyResult result = account_of_scans(scans, outcomes);
     result.summary.figures["scans_at_once"] = at_once;
     if (scans.size() == layout.scans.size() && !layout.subjects_without.empty())

@@ -1,6 +1,9 @@
 #include "mri/pipeline/study_scan.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <array>
 
 #include "base/core/input_watch.hpp"
 #include "base/core/progress.hpp"
@@ -23,13 +26,25 @@ bool has_all_its_files(const Path& folder) {
          });
 }
 
+bool can_join_cohort(const Path& folder) {
+  try {
+    read_scan_results(folder);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 ScanOutcome compute_scan(const StudyScan& scan, const StudyContext& study, const Execution& execution) {
   const Path folder = study.results / scan.place;
   const RunSettings& settings = study.plan.settings;
+  if (scan.fault) throw Error(*scan.fault);
   restore_folder(folder);
   const RunStamp stamp{study.plan.description(), describe_sources(study.dataset, scan.sources, execution)};
   const std::optional<RunStamp> earlier = read_run_stamp(folder);
-  if (!study.is_forced && earlier == stamp && has_all_its_files(folder)) return {ScanOutcome::Kind::current};
+  if (!study.is_forced && earlier && is_same_work(*earlier, stamp) && has_all_its_files(folder) &&
+      can_join_cohort(folder))
+    return {ScanOutcome::Kind::current};
 
   const std::optional<ResultRecord> record = read_record(folder / kRecordFile);
   const bool is_ours = earlier ? are_of_one_study(stamp.sources, earlier->sources)
@@ -42,9 +57,12 @@ ScanOutcome compute_scan(const StudyScan& scan, const StudyContext& study, const
   series.reserve(scan.series.size());
   for (const Path& path : scan.series) series.push_back(load_header(path, job));
   const bool takes_reversed = settings.undistorts() && settings.clean.finds_reversed;
-  const RunResult result = pipeline.run(join_series(series, takes_reversed, job), recorded.provenance());
+  SeriesPair pair = join_series(series, takes_reversed, job);
+  std::vector<std::string> account = pair.summary.lines;
+  account.push_back(pipeline.run(std::move(pair), recorded.provenance()).verdict.words);
   recorded.commit();
-  return {ScanOutcome::Kind::done, result.verdict.words, recorded.provenance()().stage_seconds};
+  return {ScanOutcome::Kind::done, fmt::to_string(fmt::join(account, " ")),
+          recorded.provenance()().stage_seconds};
 }
 
 void leave_failure_note(const Path& folder, const std::string& note, const Execution& execution) {
@@ -94,10 +112,11 @@ ScanOutcome update_scan(const StudyScan& scan, const StudyContext& study, const 
   throw_if_cancelled(execution);
   // The note reaches the cohort's report, which is mailed.
   std::string note = outcome.account;
-  for (const Path& root : {study.dataset, study.results}) {
-    for (const Path& form : {absolute(root).lexically_normal(), root})
-      replace_all(note, (form / "sub-").native(), "sub-");
-  }
+  std::array roots{study.dataset, study.results, absolute(study.dataset).lexically_normal(),
+                   absolute(study.results).lexically_normal()};
+  // One may be the end of another.
+  std::ranges::sort(roots, std::greater(), [](const Path& root) { return root.native().size(); });
+  for (const Path& root : roots) replace_all(note, (root / "sub-").native(), "sub-");
   for (const Path& source : scan.sources)
     replace_all(note, absolute(source).lexically_normal().native(), source.filename().native());
   leave_failure_note(folder, note, execution);

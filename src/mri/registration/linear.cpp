@@ -23,7 +23,7 @@ struct LinearMatch {
 };
 
 void move_points(const Affine& affine, const SamplePoints& from, SamplePoints& to) {
-  const auto& [x, y, z] = from.coordinates;
+  const auto &x = from.coordinates[0], &y = from.coordinates[1], &z = from.coordinates[2];
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const Point row = to_point(affine.linear[axis]);
     const auto offset = static_cast<float>(affine.offset[axis]);

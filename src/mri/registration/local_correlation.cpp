@@ -210,7 +210,6 @@ void LocalCorrelation::fit_windows(bool is_falling) {
 
 void LocalCorrelation::weigh(const Taps& pooling, double damping, bool is_falling) {
   fit_windows(is_falling);
-  auto& [xx, yy, zz, xy, xz, yz] = inverse_normal_;
   for (std::size_t k = 0; k < 6; ++k)
     pool(pooling, inverse_normal_[k],
          [&](std::size_t cell) { return fit_[1][cell] * slope_products_[k][cell]; });
@@ -219,6 +218,9 @@ void LocalCorrelation::weigh(const Taps& pooling, double damping, bool is_fallin
   for (double& side : sides) side *= 2 * damping * side;
   const Point added = to_point(sides);
   for_each_slice(cells_.size, host_, [&](std::size_t first, std::size_t end) {
+    float *const xx = inverse_normal_[0].data(), *const yy = inverse_normal_[1].data(),
+                 *const zz = inverse_normal_[2].data(), *const xy = inverse_normal_[3].data(),
+                 *const xz = inverse_normal_[4].data(), *const yz = inverse_normal_[5].data();
 #pragma omp simd
     for (std::size_t cell = first; cell < end; ++cell) {
       const float a = xx[cell] + added.x, b = yy[cell] + added.y, c = zz[cell] + added.z;
@@ -244,7 +246,9 @@ void LocalCorrelation::step(const Taps& pooling, bool is_falling, CellShifts& st
     });
   }
   for_each_slice(cells_.size, host_, [&](std::size_t first, std::size_t end) {
-    const auto& [xx, yy, zz, xy, xz, yz] = inverse_normal_;
+    const float *const xx = inverse_normal_[0].data(), *const yy = inverse_normal_[1].data(),
+                       *const zz = inverse_normal_[2].data(), *const xy = inverse_normal_[3].data(),
+                       *const xz = inverse_normal_[4].data(), *const yz = inverse_normal_[5].data();
 #pragma omp simd
     for (std::size_t cell = first; cell < end; ++cell) {
       const float x = step[0][cell], y = step[1][cell], z = step[2][cell];

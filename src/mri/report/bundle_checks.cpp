@@ -75,7 +75,11 @@ Check bundles_check(const AtlasFit& fit, std::span<const Bundle> bundles) {
   std::vector<Measure> measures{{"bundles_found_percent",
                                  "%",
                                  {.care_below = 60},
-                                 100.0 * static_cast<double>(found) / static_cast<double>(bundles.size())}};
+                                 100.0 * static_cast<double>(found) / static_cast<double>(bundles.size())},
+                                {"bundles_cut_short",
+                                 "",
+                                 {.care_above = 0},
+                                 static_cast<double>(std::ranges::count_if(bundles, &Bundle::is_cut_short))}};
   const std::string lost =
       listed_bundles("Missing", bundles,
                      [](const Bundle& one) { return one.status == BundleStatus::missing; }) +

@@ -33,6 +33,6 @@ Check registration_check(const AtlasFit& fit);
 Check bundles_check(const AtlasFit& fit, std::span<const Bundle> bundles);
 
 /// Its first check is the registration's.
-Section bundle_section(BundleScene scene);
+Section bundle_section(BundleScene given);
 
 }  // namespace tracta::mri

@@ -194,6 +194,7 @@ std::string bundle_plots_html(std::span<const CohortMember> scans, std::span<con
   std::set<std::string_view> plotted;
   for (const CohortSeries& series : bundles) plotted.insert(series.bundle);
   std::vector<std::string> absent;
+  absent.reserve(lacking.size());
   for (const auto& [bundle, places] : lacking) {
     absent.push_back(
         fmt::format("<b>{}</b>: {}", plot::escaped(bundle),

@@ -43,7 +43,7 @@ import { clamp, moved } from "./vectors.js";
 export const REST_MS = 150;
 
 /** The most points to draw of a file while the hand moves, and at rest, and of all named bundles. */
-const FILE_POINTS = { draft: 400_000, one: 2048 * 2048, named: 6_000_000 };
+const FILE_POINTS = { draft: 400_000, one: 2048 * 2048, named: 1_500_000 };
 
 export class Bundle {
   /** @type {import("./fibres.js").Fibres[]} One set; or that of RK4, then that of RK2. */
