@@ -90,6 +90,7 @@ LinearStage linear_stage(const Pyramid& sampled, const Pyramid& other, const Mas
   const Sampled own = read(level_of(sampled, spacing_mm), region, in_region);
   const Binning own_bins(own.values, own.seen);
   std::vector<std::size_t> rows;
+  rows.reserve(own.values.size());
   for (const float value : own.values) rows.push_back(JointHistogram::row_of(own_bins(value)));
   move_points(to_radii * region.grid.voxel_to_world, in_region, points);
 
