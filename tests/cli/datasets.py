@@ -3,10 +3,12 @@
 import csv
 import json
 import os
+import shutil
 
 from heads import small_head
 
 QUICK = ("--seeds", 300, "--skip", "denoise,unring,motion,bias")
+QUICK_SETTING = "run_options=" + " ".join(map(str, QUICK))
 
 
 def write_series(folder, name, scan=None, **sidecar):
@@ -24,6 +26,18 @@ def write_dataset(folder, *names, title="A study"):
     for seed, name in enumerate(names):
         write_series(folder, name, head.with_noise(10, seed))
     return folder
+
+
+def write_phantoms(tracta):
+    """Three scans of the demo's head, whose atlas names its bundles. Returns the workflow's settings."""
+    study = write_dataset(tracta.folder / "my study")
+    for seed, place in enumerate(("sub-007/ses-a", "sub-007/ses-b", "sub-2")):
+        tracta("demo", "--pipeline", "none", "--rng-seed", seed, "-o", "phantom", "--force")
+        (study / place / "dwi").mkdir(parents=True)
+        for name in ("dwi.nii.gz", "dwi.bval", "dwi.bvec"):
+            copy = study / place / "dwi" / f"{place.replace('/', '_')}_{name}"
+            shutil.copyfile(tracta.folder / "phantom" / name, copy)
+    return ["bids=my study", "atlas=phantom/atlas", QUICK_SETTING]
 
 
 def rows_of(path):

@@ -4,7 +4,8 @@ import subprocess
 import time
 
 from conftest import ROOT, Tracta
-from studies import finish_workflow, results_in, run_workflow, start_workflow, write_study
+from datasets import QUICK, write_phantoms
+from studies import assert_same_results, finish_workflow, run_workflow, start_workflow, write_study
 
 ON_SLURM = ["--workflow-profile", ROOT / "workflow/profiles/slurm", "--latency-wait", "5"]
 # This Slurm keeps no accounts for sacct.
@@ -51,8 +52,12 @@ def test_a_killed_job_is_made_up_for_and_the_result_is_the_local_one(tracta, tmp
     (tmp_path / "hold").unlink()
     run_workflow(tmp_path, settings, *ON_SLURM)
     assert of_every_job("%T") == ["CANCELLED"] + ["COMPLETED"] * 9
-    local, cluster = results_in(tmp_path / "local"), results_in(tmp_path / "cluster")
-    assert local.keys() == cluster.keys() and len(local) > 30
-    # A report holds its run's command line and times, and the record beside it its checksum.
-    for name in (name for name in local if name.suffix != ".html" and name.name != "tracta.json"):
-        assert cluster[name].read_bytes() == local[name].read_bytes(), name
+    assert_same_results(tmp_path / "cluster", tmp_path / "local")
+
+
+def test_a_dataset_gets_the_results_of_one_run(tracta, tmp_path):
+    before = of_every_job("%T")
+    run_workflow(tmp_path, write_phantoms(tracta), *ON_SLURM)
+    assert of_every_job("%T") == [*before, "COMPLETED", "COMPLETED"]
+    tracta("run", "my study", "-o", "whole", "--atlas", "phantom/atlas", *QUICK)
+    assert_same_results(tmp_path / "results", tmp_path / "whole")

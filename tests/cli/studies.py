@@ -101,5 +101,14 @@ def results_in(folder):
     return {
         path.relative_to(folder): path
         for path in folder.rglob("*")
-        if path.is_file() and "logs" not in path.parts[len(folder.parts) :] and path.name[0] != "."
+        if path.is_file()
+        and not any(part == "logs" or part[0] == "." for part in path.parts[len(folder.parts) :])
     }
+
+
+def assert_same_results(folder, other):
+    ours, theirs = results_in(folder), results_in(other)
+    assert ours.keys() == theirs.keys() and len(ours) > 30
+    # A report holds its run's command line and times, and the record beside it its checksum.
+    for name in (name for name in ours if name.suffix != ".html" and name.name != "tracta.json"):
+        assert ours[name].read_bytes() == theirs[name].read_bytes(), name
