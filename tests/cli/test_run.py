@@ -62,6 +62,7 @@ def test_each_file_is_what_its_own_command_writes(tracta, phantom, results):
     assert recorded(results) >= {f"{name}.nii.gz" for name in MAPS}
 
 
+@slow
 def test_threads_change_no_byte(tracta, head):
     for threads in (1, 3):
         tracta("run", head, *QUICK, "--threads", threads, "-o", threads)

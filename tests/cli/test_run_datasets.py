@@ -35,8 +35,13 @@ def cleaned(tracta, place):
     return Scan.read(tracta.folder / "out" / place / "clean/dwi")
 
 
-def test_scans_on_several_threads_equal_each_scan_alone(tracta, study):
+def test_scans_on_several_threads_equal_each_scan_alone(tracta, head):
+    study = write_dataset(tracta.folder / "study")
+    # Slabs, since ThreadSanitizer takes minutes to deconvolve whole heads.
+    for subject, first in (("01", 10), ("02", 13)):
+        write_series(study, f"sub-{subject}_dwi", head.having(head.samples[:, :, first : first + 3]))
     assert run(tracta, "--threads", 2)["scans_at_once"] == 2
+    assert (tracta.folder / "out/sub-02/weights.txt").exists()
     tracta("run", study / "sub-02/dwi/sub-02_dwi.nii", *QUICK, "--threads", 1, "-o", "alone")
     varying = ["report.html", "tracta.json", "run.json"]
     assert files_in(tracta.folder / "out/sub-02", varying) == files_in(tracta.folder / "alone", varying)
